@@ -1,0 +1,107 @@
+name: stack-tests
+version: "1.0"
+homepage: https://pytorch.org
+description: Model and regression tests for a PyTorch installation, each with a fault that it must catch.
+toolchain: SYSTEM
+easyblock: PythonPackage
+moduleclass: ai
+
+sources: [{path: src}]
+dependencies: [PyTorch/system]
+
+sanity_check_paths:
+  files: []
+  dirs: ["lib/python%(pyshortver)s/site-packages/stack_tests"]
+
+tests:
+  - name: zero-checkpoint
+    run: python3 -m stack_tests.zero_checkpoint
+    timeout: 3m
+  - name: zero-checkpoint-catches-lost-shard
+    run: python3 -m stack_tests.fails_with "state differs" zero_checkpoint --inject-fault lost-shard
+    timeout: 3m
+  - name: zero-checkpoint-catches-wrong-device
+    run: python3 -m stack_tests.fails_with "wrong device" zero_checkpoint --inject-fault wrong-device
+    timeout: 3m
+  - name: zero-checkpoint-on-gpu
+    run: python3 -m stack_tests.zero_checkpoint --device cuda
+    timeout: 3m
+    requires: {cuda: {devices: 1}}
+  - name: zero-checkpoint-catches-lost-shard-on-gpu
+    run: >-
+      python3 -m stack_tests.fails_with "state differs"
+      zero_checkpoint --device cuda --inject-fault lost-shard
+    timeout: 3m
+    requires: {cuda: {devices: 1}}
+  - name: zero-checkpoint-catches-wrong-device-on-gpu
+    run: >-
+      python3 -m stack_tests.fails_with "wrong device"
+      zero_checkpoint --device cuda --inject-fault wrong-device
+    timeout: 3m
+    requires: {cuda: {devices: 1}}
+
+  - name: empty-cache
+    run: python3 -m stack_tests.empty_cache
+    timeout: 3m
+  - name: empty-cache-catches-stray-context
+    run: python3 -m stack_tests.fails_with "stray context" empty_cache --inject-fault
+    timeout: 3m
+  - name: empty-cache-beside-gpu
+    run: python3 -m stack_tests.empty_cache --case cpu-worker
+    timeout: 3m
+    requires: {cuda: {devices: 1}}
+  - name: empty-cache-catches-stray-context-beside-gpu
+    run: python3 -m stack_tests.fails_with "stray context" empty_cache --case cpu-worker --inject-fault
+    timeout: 3m
+    requires: {cuda: {devices: 1}}
+  - name: empty-cache-on-second-gpu
+    run: python3 -m stack_tests.empty_cache --case second-gpu
+    timeout: 3m
+    requires: {cuda: {devices: 2}}
+  - name: empty-cache-catches-stray-context-on-second-gpu
+    run: python3 -m stack_tests.fails_with "stray context" empty_cache --case second-gpu --inject-fault
+    timeout: 3m
+    requires: {cuda: {devices: 2}}
+
+  - name: batch-freed
+    run: python3 -m stack_tests.batch_freed
+    timeout: 3m
+  - name: batch-freed-catches-kept-batch
+    run: python3 -m stack_tests.fails_with "batch still alive" batch_freed --inject-fault
+    timeout: 3m
+  - name: batch-freed-on-gpu
+    run: python3 -m stack_tests.batch_freed --device cuda
+    timeout: 3m
+    requires: {cuda: {devices: 1}}
+  - name: batch-freed-catches-kept-batch-on-gpu
+    run: python3 -m stack_tests.fails_with "batch still alive" batch_freed --device cuda --inject-fault
+    timeout: 3m
+    requires: {cuda: {devices: 1}}
+
+  - name: transformer-trains
+    tier: model
+    run: python3 -m stack_tests.transformer_trains
+    timeout: 10m
+  - name: transformer-trains-catches-frozen-weights
+    tier: model
+    run: python3 -m stack_tests.fails_with "loss too high" transformer_trains --inject-fault
+    timeout: 10m
+  - name: transformer-trains-on-gpu
+    tier: model
+    run: python3 -m stack_tests.transformer_trains --device cuda
+    timeout: 10m
+    requires: {cuda: {devices: 1}}
+
+  - name: ranks-match
+    tier: model
+    run: python3 -m stack_tests.ranks_match
+    timeout: 10m
+  - name: ranks-match-catches-unshared-gradients
+    tier: model
+    run: python3 -m stack_tests.fails_with "weights differ" ranks_match --inject-fault
+    timeout: 10m
+  - name: ranks-match-on-gpu
+    tier: model
+    run: python3 -m stack_tests.ranks_match --device cuda
+    timeout: 10m
+    requires: {cuda: {devices: 1}}
