@@ -38,9 +38,10 @@ class WatchedBatches:
         return [index for index, storage in enumerate(self._storages) if not storage.expired()]
 
 
-def train_epoch(model: nn.Module, batches: WatchedBatches, retain_graph: bool) -> torch.Tensor:
+def train_epoch(
+    model: nn.Module, optimizer: torch.optim.Optimizer, batches: WatchedBatches, retain_graph: bool
+) -> torch.Tensor:
     """Returns the last loss, graph and all, as a loop that logs it after validation does."""
-    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
     for index, batch in enumerate(batches):
         require(index in batches.alive(), f"batch {index} is in use, yet its memory is seen as freed")
         optimizer.zero_grad()
@@ -59,10 +60,12 @@ def check(options: argparse.Namespace) -> str:
     device = claim_device(options.device)
     torch.manual_seed(0)
     model = nn.Sequential(nn.Linear(FEATURES, 32), nn.Tanh(), nn.Linear(32, FEATURES)).to(device)
+    # Not in train_epoch: on PyTorch 2 the first optimizer leaves its caller's frame in a reference cycle.
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
     training, validation = WatchedBatches(device), WatchedBatches(device)
 
     gc.disable()  # A batch that waits for the cycle collector is not freed in time.
-    last_loss = train_epoch(model, training, retain_graph=options.inject_fault)
+    last_loss = train_epoch(model, optimizer, training, retain_graph=options.inject_fault)
     alive = training.alive()
     require(not alive, f"batch still alive: training batches {alive} hold memory as validation begins")
     losses = f"training loss {last_loss.item():.3f}, validation loss {validate(model, validation):.3f}"
