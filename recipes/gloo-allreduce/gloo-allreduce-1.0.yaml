@@ -19,8 +19,8 @@ tests:
     timeout: 2m
   - name: wrong-sum-is-caught
     run: >-
-      gloo-allreduce --inject-fault 2> errors;
-      test $? -eq 1 && grep '^FAILED: wrong sum' errors
+      gloo-allreduce --inject-fault 2> errors || status=$?;
+      test "${status:-0}" -eq 1 && grep '^FAILED: wrong sum' errors
     timeout: 2m
   - name: sums-over-verbs
     run: gloo-allreduce --transport verbs

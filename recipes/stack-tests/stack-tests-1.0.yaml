@@ -7,6 +7,7 @@ easyblock: PythonPackage
 moduleclass: ai
 
 sources: [{path: src}]
+osdependencies: [OS_PKG_PYTHON_SETUPTOOLS, OS_PKG_PYTHON_WHEEL]
 dependencies: [PyTorch/system]
 
 sanity_check_paths:

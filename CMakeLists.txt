@@ -1,0 +1,78 @@
+cmake_minimum_required(VERSION 3.20)
+project(kiln VERSION 0.1.0 DESCRIPTION "Builds and validates software on HPC clusters" LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+option(KILN_TESTS "Build the unit tests" OFF)
+# One translation unit a folder parses the heavy headers once, for the compiler and for clang-tidy.
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+if(NOT CMAKE_BUILD_TYPE)
+  # Quicker to build than -O2, and kiln mostly waits for the kernel.
+  add_compile_options(-O1)
+endif()
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 REQUIRED)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.1)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-cpp)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto)
+# Headers only: the first three libraries are loaded at run time.
+find_path(CURL_HEADERS curl/curl.h REQUIRED)
+find_path(ARCHIVE_HEADERS archive.h REQUIRED)
+find_path(VERBS_HEADERS infiniband/verbs.h REQUIRED)
+find_path(MUSTACHE_HEADERS kainjow/mustache.hpp REQUIRED)
+include_directories(SYSTEM ${CURL_HEADERS} ${ARCHIVE_HEADERS} ${VERBS_HEADERS} ${MUSTACHE_HEADERS})
+include_directories(src .)
+# re2.pc asks for C++11, which would override the standard above.
+set_target_properties(PkgConfig::RE2 PROPERTIES INTERFACE_COMPILE_OPTIONS "")
+
+# One library a folder. Each names only the libraries below it.
+function(kiln_library folder)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main.cpp$")
+  add_library(kiln_${name} STATIC ${sources})
+  target_link_libraries(kiln_${name} PUBLIC ${ARGN})
+endfunction()
+
+kiln_library(src/base fmt::fmt tl::expected nlohmann_json::nlohmann_json PkgConfig::YAML PkgConfig::RE2
+             PkgConfig::CRYPTO Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(kiln_base PRIVATE KILN_VERSION="${PROJECT_VERSION}")
+kiln_library(probes kiln_base PkgConfig::HWLOC)
+kiln_library(src/check kiln_probes)
+kiln_library(src/recipe kiln_check)
+kiln_library(src/plan kiln_recipe)
+kiln_library(src/store kiln_recipe)
+kiln_library(src/memory kiln_probes)
+kiln_library(src/build kiln_plan kiln_store kiln_memory)
+kiln_library(src/report kiln_build)
+kiln_library(src/cli kiln_report CLI11::CLI11)
+
+add_executable(kiln src/cli/main.cpp)
+target_link_libraries(kiln PRIVATE kiln_cli)
+
+# The build tree has the layout of an installed one, so kiln finds its files the same way in both.
+add_executable(kiln-keeper src/keeper/main.cpp)
+target_link_options(kiln-keeper PRIVATE -Wl,--as-needed)
+set_target_properties(kiln-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY libexec/kiln)
+add_dependencies(kiln kiln-keeper)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/kiln)
+foreach(folder recipes modulefiles)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/kiln/${folder} SYMBOLIC)
+endforeach()
+
+install(TARGETS kiln DESTINATION bin)
+install(TARGETS kiln-keeper DESTINATION libexec/kiln)
+install(DIRECTORY recipes modulefiles DESTINATION share/kiln USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+
+if(KILN_TESTS)
+  add_subdirectory(tests)
+endif()

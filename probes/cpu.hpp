@@ -1,0 +1,15 @@
+#pragma once
+
+#include "probes/facts.hpp"
+
+namespace kiln {
+
+// Fills in the model, architecture and microarchitecture from the text of /proc/cpuinfo.
+void read_cpuinfo(const std::string& cpuinfo, CpuFacts& cpu);
+
+// archspec's names.
+Strings microarchitecture_names();
+// Whether code built for `ancestor` runs on `name`.
+bool descends_from(const std::string& name, const std::string& ancestor);
+
+}  // namespace kiln

@@ -1,0 +1,65 @@
+#include "probes/facts.hpp"
+
+#include "base/json.hpp"
+
+namespace kiln {
+
+std::string state_name(State state) {
+  return state == State::present ? "present" : state == State::failed ? "failed" : "absent";
+}
+
+void to_json(Json& json, const State& value) { json = state_name(value); }
+
+void from_json(const Json& json, State& value) {
+  value = json == "present" ? State::present : json == "absent" ? State::absent : State::failed;
+}
+
+KILN_JSON(OsFacts, id, name, family, kernel)
+KILN_JSON(CpuFacts, model, architecture, microarchitecture, packages, cores, threads, usable, usable_source,
+          reason)
+KILN_JSON(NumaNode, index, memory, cpus)
+KILN_JSON(DeviceLocality, kind, name, model, pci_bus_id, numa_nodes)
+KILN_JSON(MemoryFacts, total, available, limit, limit_source, limit_detail, swap)
+KILN_JSON(VerbsPort, number, state, physical_state, rate_gbps, link_layer)
+KILN_JSON(VerbsDevice, name, firmware, error, numa_nodes, ports)
+KILN_JSON(VerbsFacts, state, reason, devices, memlock)
+KILN_JSON(Gpu, index, name, memory, compute_capability, uuid, pci_bus_id, numa_nodes, error)
+KILN_JSON(CudaFacts, state, reason, toolkit, toolkit_root, driver, driver_release, devices)
+KILN_JSON(PythonFacts, path, version, system)
+
+// Packages are one line of "name" and "provided=package" words: thousands of JSON keys would slow every probe
+// and every reading of a fleet.
+void to_json(Json& json, const SoftwareFacts& value) {
+  std::string packages;
+  for (const auto& [name, owner] : value.packages) {
+    packages.append(packages.empty() ? "" : " ").append(name);
+    if (owner != name) packages.append("=").append(owner);
+  }
+  json = {{"packages", value.packages_known ? Json(packages) : Json()},
+          {"packages_error", value.packages_error},
+          {"files", value.files},
+          {"python", value.python}};
+}
+
+void from_json(const Json& json, SoftwareFacts& value) {
+  std::optional<std::string> packages;
+  read_field(json, "packages", packages);
+  value.packages_known = packages.has_value();
+  for (const auto& word : split(packages.value_or(""))) {
+    const auto cut = word.find('=');
+    value.packages.emplace_hint(value.packages.end(), word.substr(0, cut), word.substr(cut + 1));
+  }
+  read_field(json, "packages_error", value.packages_error);
+  read_field(json, "files", value.files);
+  read_field(json, "python", value.python);
+}
+
+KILN_JSON(Facts, host, os, cpu, numa_nodes, locality, memory, ibverbs, cuda, software)
+
+Result<Facts> load_facts(const fs::path& file) {
+  Facts facts = KILN_TRY(load_document<Facts>(file));
+  if (facts.host.empty()) return fail("{}: not Facts; `kiln probe --json` writes them", file.string());
+  return facts;
+}
+
+}  // namespace kiln

@@ -1,0 +1,141 @@
+#pragma once
+
+// What is known about one node. Absent hardware is a fact; a value that could not be read is empty, never
+// zero.
+
+#include "base/files.hpp"
+#include "base/json_fwd.hpp"
+
+namespace kiln {
+
+enum class State { absent, present, failed };
+KILN_DECLARE_JSON(State)
+std::string state_name(State state);
+
+struct OsFacts {
+  std::string id;      // ID of os-release
+  std::string name;    // PRETTY_NAME
+  std::string family;  // debian, rhel, suse, or empty
+  std::string kernel;
+};
+
+struct CpuFacts {
+  std::string model;
+  std::string architecture;
+  std::string microarchitecture;
+  std::optional<int> packages;  // these three describe the machine
+  std::optional<int> cores;
+  std::optional<int> threads;
+  std::optional<int> usable;  // what this process may use
+  std::string usable_source;
+  std::string reason;  // why the topology is unknown
+};
+
+struct NumaNode {
+  int index = 0;
+  std::optional<Bytes> memory;
+  std::string cpus;  // like 0-7,16-23
+};
+
+// A GPU or a network adapter, as hwloc places it.
+struct DeviceLocality {
+  std::string kind;  // gpu, ibverbs or network
+  std::string name;
+  std::string model;
+  std::string pci_bus_id;
+  std::vector<int> numa_nodes;
+};
+
+struct MemoryFacts {
+  std::optional<Bytes> total;
+  std::optional<Bytes> available;
+  std::optional<Bytes> limit;  // the tightest; the total when nothing is tighter
+  std::string limit_source;    // physical, cgroup-v1, cgroup-v2 or slurm
+  std::string limit_detail;    // the file or variable that sets it
+  std::optional<Bytes> swap;
+};
+
+struct VerbsPort {
+  int number = 0;
+  std::string state;  // active, armed, init, down or unknown
+  std::string physical_state;
+  std::optional<double> rate_gbps;
+  std::string link_layer;  // InfiniBand or Ethernet
+};
+
+struct VerbsDevice {
+  std::string name;
+  std::string firmware;
+  std::string error;  // it is listed, but would not open or answer
+  std::vector<int> numa_nodes;
+  std::vector<VerbsPort> ports;
+};
+
+struct VerbsFacts {
+  State state = State::absent;
+  std::string reason;
+  std::vector<VerbsDevice> devices;
+  std::optional<Bytes> memlock;  // kUnlimited for none
+};
+
+struct Gpu {
+  int index = 0;
+  std::string name;
+  std::optional<Bytes> memory;
+  std::string compute_capability;
+  std::string uuid;
+  std::string pci_bus_id;
+  std::vector<int> numa_nodes;
+  std::string error;
+};
+
+struct CudaFacts {
+  State state = State::absent;
+  std::string reason;
+  std::optional<std::string> toolkit;
+  std::string toolkit_root;
+  std::optional<std::string> driver;  // the CUDA level that it supports, like 12.4
+  std::string driver_release;         // like 550.54.15
+  std::vector<Gpu> devices;
+};
+
+struct PythonFacts {
+  std::string path;  // empty when there is none
+  std::string version;
+  bool system = false;  // the distribution's own, which its packages extend
+  Strings import_path;
+};
+
+struct SoftwareFacts {
+  bool packages_known = false;
+  std::string packages_error;
+  StringMap packages;  // installed packages and what they provide, to the package's own name
+  // "header:X", "library:X", "program:X" or "python:X" to its path, or to "" when it is missing. A key
+  // that is not here was not looked for.
+  StringMap files;
+  PythonFacts python;
+};
+
+struct Facts {
+  std::string host;
+  OsFacts os;
+  CpuFacts cpu;
+  std::vector<NumaNode> numa_nodes;
+  std::vector<DeviceLocality> locality;
+  MemoryFacts memory;
+  VerbsFacts ibverbs;
+  CudaFacts cuda;
+  SoftwareFacts software;
+};
+
+KILN_DECLARE_JSON(CpuFacts)
+KILN_DECLARE_JSON(NumaNode)
+KILN_DECLARE_JSON(DeviceLocality)
+KILN_DECLARE_JSON(VerbsFacts)
+KILN_DECLARE_JSON(CudaFacts)
+KILN_DECLARE_JSON(Facts)
+
+// A file that `kiln probe --json` wrote.
+Result<Facts> load_facts(const fs::path& file);
+
+}  // namespace kiln

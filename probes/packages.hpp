@@ -1,0 +1,10 @@
+#pragma once
+
+#include "probes/probe.hpp"
+
+namespace kiln {
+
+// The installed packages of dpkg and of rpm; a host may have both.
+void read_packages(const Host& host, SoftwareFacts& software);
+
+}  // namespace kiln

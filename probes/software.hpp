@@ -1,0 +1,10 @@
+#pragma once
+
+#include "probes/probe.hpp"
+
+namespace kiln {
+
+// The only error is a named Python that does not run.
+Result<SoftwareFacts> probe_software(const Host& host, const SoftwareQuery& query);
+
+}  // namespace kiln

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "probes/probe.hpp"
+
+namespace kiln {
+
+// Asks libibverbs. It may hang or crash: call it in a child process.
+VerbsFacts ask_verbs();
+// The same from /sys/class/infiniband, for another machine's root.
+VerbsFacts read_verbs_sysfs(const Host& host);
+
+std::string port_state_name(std::int64_t code);
+
+}  // namespace kiln

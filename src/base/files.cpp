@@ -1,0 +1,207 @@
+#include "base/files.hpp"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <random>
+
+namespace kiln {
+namespace {
+
+Result<> checked(const std::error_code& error, std::string_view verb, const fs::path& path) {
+  if (error) return fail("cannot {} {}: {}", verb, path.string(), error.message());
+  return {};
+}
+
+}  // namespace
+
+Fd::~Fd() {
+  if (fd_ >= 0) close(fd_);
+}
+
+Result<Pipe> Pipe::open() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail_errno("cannot make a pipe");
+  return Pipe{Fd(ends[0]), Fd(ends[1])};
+}
+
+Result<ScratchDir> ScratchDir::create(const fs::path& parent, const std::string& stem) {
+  KILN_TRY(make_dirs(parent));
+  std::string name = parent / (stem + "XXXXXX");
+  if (mkdtemp(name.data()) == nullptr) return fail_errno("cannot make a folder in " + parent.string());
+  return ScratchDir(name);
+}
+
+ScratchDir::~ScratchDir() {
+  if (!path_.empty()) (void)remove_tree(path_);
+}
+
+Result<Fd> open_file(const fs::path& file, int flags) {
+  Fd fd(open(file.c_str(), flags | O_CLOEXEC, 0666));
+  if (!fd) return fail_errno("cannot open " + file.string());
+  return fd;
+}
+
+Result<> write_all(const Fd& fd, std::string_view data) {
+  while (!data.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(fd.get(), data.data(), data.size()));
+    if (written < 0) return fail_errno("cannot write");
+    data.remove_prefix(written);
+  }
+  return {};
+}
+
+Result<std::string> read_all(const Fd& fd, Bytes limit) {
+  std::string text;
+  std::array<char, 65536> block;
+  while (const ssize_t count = TEMP_FAILURE_RETRY(read(fd.get(), block.data(), block.size()))) {
+    if (count < 0) return fail_errno("cannot read");
+    text.append(block.data(), count);
+    if (std::ssize(text) > limit) return fail("larger than the limit of {}", format_size(limit));
+  }
+  return text;
+}
+
+Result<std::string> read_file(const fs::path& file, Bytes limit) {
+  auto text = read_all(KILN_TRY(open_file(file, O_RDONLY)), limit);
+  if (!text) return fail("{}: {}", file.string(), text.error().message);
+  return text;
+}
+
+std::string read_value(const fs::path& file) { return trim(read_file(file).value_or("")); }
+
+std::string read_tail(const fs::path& file, Bytes length) {
+  const auto fd = open_file(file, O_RDONLY);
+  if (!fd) return {};
+  const Bytes size = std::max<Bytes>(lseek(fd->get(), 0, SEEK_END), 0);
+  std::string text(std::min(size, length), '\0');
+  text.resize(std::max<Bytes>(pread(fd->get(), text.data(), text.size(), size - std::ssize(text)), 0));
+  return text;
+}
+
+Result<> write_file(const fs::path& file, std::string_view data, Executable executable) {
+  KILN_TRY(make_dirs(file.parent_path()));
+  // A dot-name, because module tools list any other file as a version.
+  const fs::path draft = file.parent_path() / fmt::format(".draft-{:x}", std::random_device()());
+  const Fd fd(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                   executable == Executable::yes ? 0777 : 0666));
+  if (fd && write_all(fd, data) && rename(draft.c_str(), file.c_str()) == 0) return {};
+  auto error = fail_errno("cannot write " + file.string());
+  unlink(draft.c_str());
+  return error;
+}
+
+Result<> append_file(const fs::path& file, std::string_view data) {
+  if (write_all(KILN_TRY(open_file(file, O_WRONLY | O_CREAT | O_APPEND)), data)) return {};
+  return fail_errno("cannot write " + file.string());
+}
+
+Result<> make_dirs(const fs::path& dir) {
+  std::error_code error;
+  if (!dir.empty()) fs::create_directories(dir, error);
+  return checked(error, "create", dir);
+}
+
+Result<> move_path(const fs::path& from, const fs::path& to) {
+  if (rename(from.c_str(), to.c_str()) == 0) return {};
+  return fail_errno(fmt::format("cannot move {} to {}", from.string(), to.string()));
+}
+
+Result<> copy_tree(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  const auto status = fs::symlink_status(from, error);
+  if (fs::is_directory(status)) {
+    KILN_TRY(make_dirs(to));
+    for (const auto& entry : fs::directory_iterator(from, error)) {
+      KILN_TRY(copy_tree(entry.path(), to / entry.path().filename()));
+    }
+  } else if (fs::is_symlink(status)) {
+    fs::remove(to, error);
+    fs::copy_symlink(from, to, error);
+  } else if (fs::copy_file(from, to, fs::copy_options::overwrite_existing, error)) {
+    fs::permissions(to, fs::perms::owner_write, fs::perm_options::add, error);
+    fs::last_write_time(to, fs::last_write_time(from, error), error);
+  }
+  return checked(error, "copy", from);
+}
+
+Result<> remove_tree(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_directory(fs::symlink_status(path, error))) {
+    if (access(path.c_str(), R_OK | W_OK | X_OK) != 0) chmod(path.c_str(), S_IRWXU);
+    for (const auto& entry : list_dir(path)) KILN_TRY(remove_tree(entry));
+  }
+  fs::remove(path, error);
+  return checked(error, "remove", path);
+}
+
+bool path_exists(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
+
+bool is_dir(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool is_program(const fs::path& path) { return access(path.c_str(), X_OK) == 0 && is_file(path); }
+
+template <typename Iterator>
+static std::vector<fs::path> sorted_entries(const fs::path& dir) {
+  std::vector<fs::path> paths;
+  std::error_code error;
+  for (Iterator entry(dir, fs::directory_options::skip_permission_denied, error);
+       !error && entry != Iterator(); entry.increment(error)) {
+    paths.push_back(entry->path());
+  }
+  std::sort(paths.begin(), paths.end(), [](const auto& a, const auto& b) { return a.native() < b.native(); });
+  return paths;
+}
+
+std::vector<fs::path> list_dir(const fs::path& dir) { return sorted_entries<fs::directory_iterator>(dir); }
+
+std::vector<fs::path> list_tree(const fs::path& dir) {
+  return sorted_entries<fs::recursive_directory_iterator>(dir);
+}
+
+std::vector<fs::path> glob_paths(const fs::path& dir, const std::string& glob) {
+  std::string literal = dir;
+  for (const std::string special : {"\\", "*", "?", "["})
+    literal = replace_all(literal, special, "\\" + special);
+  glob_t found{};
+  ::glob((fs::path(literal) / glob).c_str(), 0, nullptr, &found);
+  std::vector<fs::path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return paths;
+}
+
+fs::path find_program(const std::string& name, const std::string& search_path) {
+  if (contains(name, "/")) return is_program(name) ? absolute_path(name) : fs::path();
+  for (const fs::path dir : split(search_path, ":")) {
+    if (is_program(dir / name)) return dir / name;
+  }
+  return {};
+}
+
+fs::path absolute_path(const fs::path& path) {
+  const fs::path normal = fs::absolute(path.empty() ? "." : path).lexically_normal();
+  return normal.has_filename() ? normal : normal.parent_path();
+}
+
+fs::path nearest_existing(fs::path path) {
+  while (!path_exists(path) && path.has_relative_path()) path = path.parent_path();
+  return path;
+}
+
+bool stays_inside(const fs::path& relative) {
+  const fs::path normal = relative.lexically_normal();
+  return relative.is_relative() && (normal.empty() || *normal.begin() != "..");
+}
+
+}  // namespace kiln

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <filesystem>
+
+#include "base/result.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace kiln {
+
+namespace fs = std::filesystem;
+
+// An owned file descriptor.
+class Fd {
+ public:
+  explicit Fd(int fd = -1) : fd_(fd) {}
+  Fd(Fd&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Fd& operator=(Fd&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Fd();
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_;
+};
+
+struct Pipe {
+  Fd read;
+  Fd write;
+  static Result<Pipe> open();
+};
+
+// A new folder that goes, with its contents, when this object does.
+class ScratchDir {
+ public:
+  static Result<ScratchDir> create(const fs::path& parent, const std::string& stem);
+  ScratchDir(ScratchDir&& other) noexcept : path_(std::exchange(other.path_, {})) {}
+  ~ScratchDir();
+  const fs::path& path() const { return path_; }
+
+ private:
+  explicit ScratchDir(fs::path path) : path_(std::move(path)) {}
+  fs::path path_;
+};
+
+// O_CLOEXEC is added to `flags`.
+Result<Fd> open_file(const fs::path& file, int flags);
+Result<> write_all(const Fd& fd, std::string_view data);
+Result<std::string> read_all(const Fd& fd, Bytes limit);
+
+Result<std::string> read_file(const fs::path& file, Bytes limit = 256 * kMiB);
+// Trimmed, and empty when unreadable: for /proc and /sys.
+std::string read_value(const fs::path& file);
+std::string read_tail(const fs::path& file, Bytes length);
+
+enum class Executable { no, yes };
+// Makes the parent folders, and replaces the file in one step.
+Result<> write_file(const fs::path& file, std::string_view data, Executable executable = Executable::no);
+Result<> append_file(const fs::path& file, std::string_view data);
+
+Result<> make_dirs(const fs::path& dir);
+Result<> move_path(const fs::path& from, const fs::path& to);
+// Keeps links and modification times; the copy is writable by its owner.
+Result<> copy_tree(const fs::path& from, const fs::path& to);
+// Also removes read-only folders. A missing path is no error.
+Result<> remove_tree(const fs::path& path);
+
+// These never throw: what cannot be read is not there.
+bool path_exists(const fs::path& path);
+bool is_dir(const fs::path& path);
+bool is_file(const fs::path& path);
+bool is_program(const fs::path& path);
+std::vector<fs::path> list_dir(const fs::path& dir);   // sorted
+std::vector<fs::path> list_tree(const fs::path& dir);  // sorted; links are not followed
+std::vector<fs::path> glob_paths(const fs::path& dir, const std::string& glob);
+// Empty when `name` is on no folder of the colon-separated `search_path`.
+fs::path find_program(const std::string& name, const std::string& search_path);
+
+// Absolute and normal, with no trailing slash; links are kept.
+fs::path absolute_path(const fs::path& path);
+// `path` itself or the closest ancestor that exists.
+fs::path nearest_existing(fs::path path);
+// Whether a relative path stays below the folder that it starts from.
+bool stays_inside(const fs::path& relative);
+
+}  // namespace kiln

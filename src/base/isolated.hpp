@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+
+#include "base/files.hpp"
+
+namespace kiln {
+
+// Runs a function in a forked child with a deadline, for calls into drivers and filesystems that may hang
+// or crash. Start it only while the process has one thread.
+class Isolated {
+ public:
+  Isolated(const std::function<std::string()>& work, Seconds deadline);
+  Isolated(const Isolated&) = delete;
+  ~Isolated();
+
+  // What the function returned, or "did not answer within ..." or "crashed ...".
+  Result<std::string> result();
+
+ private:
+  int pid_ = -1;
+  Fd answer_;
+  Seconds allowed_;
+  Clock::time_point start_ = Clock::now();
+};
+
+}  // namespace kiln

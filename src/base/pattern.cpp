@@ -1,0 +1,39 @@
+#include "base/pattern.hpp"
+
+#include <fnmatch.h>
+#include <re2/re2.h>
+
+namespace kiln {
+
+Pattern::Pattern(const std::string& expression) {
+  RE2::Options options(RE2::Latin1);
+  options.set_log_errors(false);
+  compiled_ = std::make_shared<const RE2>(expression, options);
+}
+
+std::string Pattern::error() const { return compiled_->error(); }
+
+bool Pattern::found_in(std::string_view text) const { return RE2::PartialMatch(text, *compiled_); }
+
+bool Pattern::matches(std::string_view text) const { return RE2::FullMatch(text, *compiled_); }
+
+Strings Pattern::groups(std::string_view text) const {
+  const int count = compiled_->NumberOfCapturingGroups() + 1;
+  std::vector<re2::StringPiece> pieces(count);
+  Strings found;
+  if (compiled_->Match(text, 0, text.size(), RE2::UNANCHORED, pieces.data(), count)) {
+    for (const auto& piece : pieces) found.emplace_back(piece.begin(), piece.end());
+  }
+  return found;
+}
+
+std::string Pattern::replace(std::string text, const std::string& rewrite) const {
+  RE2::GlobalReplace(&text, *compiled_, rewrite);
+  return text;
+}
+
+bool glob_matches(const std::string& glob, const std::string& text) {
+  return fnmatch(glob.c_str(), text.c_str(), 0) == 0;
+}
+
+}  // namespace kiln

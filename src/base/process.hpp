@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+
+#include "base/files.hpp"
+
+namespace kiln {
+
+using Environment = StringMap;
+
+// The command sees `source` at `target`, in a mount namespace of its own.
+struct BindMount {
+  fs::path source;
+  fs::path target;
+};
+
+struct Command {
+  Strings argv;
+  Environment environment;  // the whole of it; its PATH finds argv[0]
+  fs::path working_dir;
+  std::optional<Seconds> timeout;
+  std::optional<BindMount> bind;
+  fs::path cgroup;          // an existing cgroup to run in
+  bool foreground = false;  // keeps kiln's terminal and standard input
+};
+
+struct Outcome {
+  int exit_code = 0;  // 128 + signal after a signal, as in a shell
+  int signal = 0;
+  bool timed_out = false;
+  Bytes largest_process = 0;  // by the kernel's accounting, so no spike escapes it
+
+  bool ok() const { return exit_code == 0 && !timed_out; }
+  std::string describe() const;
+};
+
+// A running command, under a keeper process that ends all its descendants when the command ends, when
+// stop() is called and when kiln dies. The thread that starts it must outlive it.
+class Process {
+ public:
+  static Result<Process> start(const Command& command, int stdout_fd, int stderr_fd);
+  Process(Process&& other) noexcept;
+  ~Process();
+
+  // The keeper: the ancestor of every process of the command.
+  int pid() const { return pid_; }
+
+  // Stops the command at its timeout, on an interrupt, or when `keep_going`, asked about ten times a
+  // second, says false.
+  Outcome wait(const std::function<bool()>& keep_going = {});
+
+ private:
+  Process(int pid, Fd ended, std::optional<Seconds> timeout);
+  bool ended_within(Seconds time) const;
+  Outcome stop();
+  Outcome reap();
+
+  int pid_;
+  Fd ended_;  // closes when the keeper exits
+  std::optional<Seconds> timeout_;
+};
+
+struct Captured {
+  Outcome outcome;
+  std::string out;
+  std::string err;
+
+  // One line on why it failed.
+  std::string complaint() const;
+};
+
+// For commands with short output.
+Result<Captured> capture(const Command& command);
+// The standard output of a command that must succeed.
+Result<std::string> output_of(const Command& command);
+
+}  // namespace kiln

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "build/session.hpp"
+#include "plan/plan.hpp"
+
+namespace kiln {
+
+// A record with what is known before any work.
+BuildRecord start_record(const Session& session, const std::string& command);
+
+// Builds what is missing, unless one of the preflight's findings failed. A failure stops only the modules
+// that depend on it.
+BuildRecord build_plan(const Session& session, const Plan& plan, const Findings& preflight);
+
+}  // namespace kiln

@@ -1,0 +1,47 @@
+#include "build/easyblock.hpp"
+
+namespace kiln {
+namespace {
+
+// The matches of a wildcard in the start folder, or else in the build folder.
+Result<Strings> files_matching(const Workspace& w, const std::string& written) {
+  const std::string glob = KILN_TRY(w.expand(written));
+  for (const auto& dir : {w.start_dir, w.build_dir}) {
+    const auto paths = path_exists(dir / glob) ? std::vector{dir / glob} : glob_paths(dir, glob);
+    if (!paths.empty()) return Strings(paths.begin(), paths.end());
+  }
+  return fail("files_to_copy: nothing in {} matches '{}'", w.start_dir.string(), glob);
+}
+
+Result<> copy_listed_files(Workspace& w) {
+  Strings lines{"set -e"};
+  for (const auto& entry : w.recipe.keys["files_to_copy"].items) {
+    const bool to_folder = entry.items.size() == 2;
+    if (!to_folder && !entry.is_text()) {
+      return fail_with({{entry.where, "an entry of files_to_copy is a name or [[names], folder]"}});
+    }
+    const fs::path target = w.install_dir / (to_folder ? KILN_TRY(w.expand(entry.items[1].text)) : "");
+    lines.push_back("mkdir -p " + shell_quote(target));
+    for (const auto& item : (to_folder ? entry.items[0] : entry).as_list()) {
+      // An inner pair is [name, new name].
+      const Strings names = item.as_texts();
+      if (names.empty()) continue;
+      const Strings files = KILN_TRY(files_matching(w, names[0]));
+      const fs::path to = names.size() > 1 ? target / KILN_TRY(w.expand(names[1])) : target;
+      lines.push_back(
+          fmt::format("cp -RH --preserve=timestamps -- {} {}", shell_join(files), shell_quote(to)));
+    }
+  }
+  return w.runner.shell({join(lines, "\n"), w.start_dir, w.environment});
+}
+
+}  // namespace
+
+Easyblock make_cp(const Recipe& recipe) {
+  Easyblock block = configure_make(recipe);
+  if (!recipe.flag("with_configure")) block.configure = nullptr;
+  block.install = copy_listed_files;
+  return block;
+}
+
+}  // namespace kiln

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "build/workspace.hpp"
+
+namespace kiln {
+
+// The module of a finished install. `tree` is where its files are now.
+Result<ModuleSpec> make_module_spec(const Workspace& workspace, const fs::path& tree,
+                                    const Strings& dependencies);
+
+}  // namespace kiln

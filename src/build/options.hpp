@@ -1,0 +1,27 @@
+#pragma once
+
+#include "store/transaction.hpp"
+
+namespace kiln {
+
+struct BuildOptions {
+  int jobs = 1;
+  bool rebuild = false;  // the modules that were asked for, not their dependencies
+  bool module_only = false;
+  bool offline = false;
+  bool keep_build_dir = false;
+  std::string tier = "unit";  // unit, model, all or none
+  Strings mirrors;
+  int download_attempts = 3;
+  Bytes max_unpacked = 200 * kGiB;
+  Strings cuda_compute_capabilities;
+  Transaction::Namespaces namespaces = Transaction::Namespaces::if_allowed;
+  Environment environment;  // what every step starts from
+  fs::path log_dir;
+};
+
+// The few variables of `user` that steps see, plus those that match `keep`, with a PATH of `tool_dirs` and
+// the system's folders.
+Environment clean_environment(const Environment& user, const Strings& keep, const Strings& tool_dirs);
+
+}  // namespace kiln

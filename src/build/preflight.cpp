@@ -1,0 +1,187 @@
+#include "build/preflight.hpp"
+
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <set>
+
+#include "build/fetch.hpp"
+#include "build/module_build.hpp"
+#include "check/requirements.hpp"
+
+namespace kiln {
+namespace {
+
+Finding judge_folder(const std::string& name, const fs::path& dir, const std::string& flag) {
+  const fs::path existing = nearest_existing(dir);
+  std::string fault;
+  // Root passes access() on /proc and /sys too; filesystems like those have no blocks.
+  struct statvfs space {};
+  if (!is_dir(existing)) {
+    fault = existing.string() + " is not a folder";
+  } else if (access(existing.c_str(), W_OK | X_OK) != 0) {
+    fault = fmt::format("{}: {}", existing.string(), std::strerror(errno));
+  } else if (statvfs(existing.c_str(), &space) == 0 && space.f_blocks == 0 &&
+             !ScratchDir::create(existing, ".kiln-")) {
+    fault = existing.string() + " takes no new folders";
+  } else if (dir.string().find_first_of(":\n") != std::string::npos) {
+    fault = "its path holds ':' or a newline, which search paths cannot";
+  }
+  return verdict(
+      name, fault.empty(), "a writable " + dir.string(), fault.empty() ? "it is writable" : fault,
+      fmt::format("sudo install -d -o \"$USER\" {}  # or choose another with {}", shell_quote(dir), flag));
+}
+
+Finding judge_source(const Fetcher& fetcher, const Source& source) {
+  const auto copies = fetcher.local_copies(source);
+  const Strings urls = fetcher.urls(source);
+  Finding finding = verdict("source " + source.filename, !copies.empty() || !urls.empty(),
+                            "a local copy or a URL to download it from",
+                            !copies.empty()       ? copies[0].string()
+                            : !urls.empty()       ? "a URL"
+                            : source.urls.empty() ? "neither"
+                                                  : "no local copy, and --offline forbids a download",
+                            fetcher.advice(source));
+  if (finding.status == Status::passed && copies.empty() && source.checksums.empty()) {
+    finding = {finding.name, Status::warning, "a checksum for a download", "none",
+               "add its SHA-256 under 'checksums'"};
+  }
+  return finding;
+}
+
+// The name of the software that brings a tool, where that is not the tool's own.
+bool brings_tool(const std::string& software, const std::string& program) {
+  static const Strings compilers{"cc", "c++", "gcc", "g++", "gfortran"};
+  return lower(software) == program || (software.starts_with("GCC") && has(compilers, program)) ||
+         (software == "Python" && program == "python3") || (software == "CUDA" && program == "nvcc");
+}
+
+}  // namespace
+
+Preflight::Preflight(const Plan& plan, const Store& store, const BuildOptions& options)
+    : store_(store), options_(options) {
+  for (const auto& step : plan) {
+    steps_[step.module] = &step;
+    const Work work = work_for(step, store, options);
+    if (work == Work::build) to_build_.push_back(&step);
+    writes_ = writes_ || work != Work::nothing;
+  }
+}
+
+SoftwareQuery Preflight::query() const {
+  SoftwareQuery query{.search_path = value_of(options_.environment, "PATH")};
+  for (const auto& [module, step] : steps_) {
+    if (options_.module_only && step->recipe)
+      query.python = query.python || easyblock_for(*step->recipe).needs_python;
+  }
+  for (const PlanStep* step : to_build_) {
+    const Easyblock block = easyblock_for(*step->recipe);
+    for (const auto& tool : block.tools) add_once(query.files, "program:" + tool);
+    query.python = query.python || block.needs_python;
+    for (const auto& dependency : block.python_packages) add_to_query(dependency, query);
+    add_to_query(step->recipe->keys["requires"], query);
+    for (const auto& dependency : step->recipe->os_dependencies) add_to_query(dependency, query);
+  }
+  return query;
+}
+
+void Preflight::add(Finding finding, const std::string& module) {
+  const auto [entry, added] =
+      positions_.emplace(finding.name + "\n" + finding.expected + "\n" + finding.found, findings_.size());
+  if (added) findings_.push_back(std::move(finding));
+  Strings& modules = findings_[entry->second].needed_by;
+  if (!module.empty() && (modules.empty() || modules.back() != module)) modules.push_back(module);
+}
+
+bool Preflight::provided_by_dependency(const PlanStep& step, const std::string& program) const {
+  Strings pending = step.all_dependencies();
+  for (std::set<std::string> seen; !pending.empty();) {
+    const std::string module = pending.back();
+    pending.pop_back();
+    if (!seen.insert(module).second) continue;
+    if (brings_tool(fs::path(module).parent_path(), program) ||
+        is_program(store_.tree(module) / "bin" / program))
+      return true;
+    const PlanStep& dependency = *steps_.at(module);
+    if (dependency.recipe &&
+        has(dependency.recipe->keys["sanity_check_paths"]["files"].as_texts(), "bin/" + program))
+      return true;
+    append(pending, dependency.dependencies);
+  }
+  return false;
+}
+
+void Preflight::judge_host(const Facts& facts) {
+  for (const PlanStep* step : to_build_) {
+    const Recipe& recipe = *step->recipe;
+    const Easyblock block = easyblock_for(recipe);
+    Findings found;
+    for (const auto& dependency : recipe.os_dependencies)
+      found.push_back(judge_os_dependency(dependency, facts));
+    for (const auto& tool : block.tools) found.push_back(judge_program(tool, facts));
+    if (block.needs_python) {
+      Finding& python = found.emplace_back(judge_program("python3", facts));
+      if (const PythonFacts& chosen = facts.software.python; !chosen.path.empty()) {
+        python = verdict(python.name, true, "a Python 3", trim(chosen.path + " " + chosen.version), "");
+      }
+    }
+    for (const auto& dependency : block.python_packages) {
+      Finding finding = judge_os_dependency(dependency, facts);
+      if (finding.status == Status::passed || !provided_by_dependency(*step, "python3"))
+        found.push_back(std::move(finding));
+    }
+    append(found, judge(recipe.keys["requires"], facts));
+    if (uses_template(recipe.keys, "cuda_")) {
+      const Strings capabilities = compute_capabilities_for(recipe, options_, facts);
+      found.push_back(verdict("cuda compute capabilities", !capabilities.empty(),
+                              "at least one to compile for",
+                              capabilities.empty() ? "none" : join(capabilities, ", "),
+                              "add --cuda-compute-capabilities 8.0,9.0"));
+    }
+    for (auto& finding : found) {
+      const bool comes_later = finding.status != Status::passed && finding.name.starts_with("program ") &&
+                               provided_by_dependency(*step, finding.name.substr(8));
+      add(comes_later ? verdict(finding.name, true, finding.expected, "in a dependency", "")
+                      : std::move(finding),
+          step->module);
+    }
+  }
+}
+
+void Preflight::judge_files() {
+  if (!writes_) return;
+  add(judge_folder("prefix", store_.state(), "--prefix"), "");
+  // Parts that lie in a prefix that does not exist yet share its verdict.
+  const auto judge_part = [&](const char* name, const fs::path& dir, const char* flag) {
+    Finding finding = judge_folder(name, dir, flag);
+    const bool in_prefix = stays_inside(dir.lexically_relative(store_.prefix));
+    if (!in_prefix || (finding.status != Status::passed && findings_.back().found != finding.found))
+      add(std::move(finding), "");
+  };
+  judge_part("software folder", store_.software, "--installpath-software");
+  judge_part("module folder", store_.module_path(), "--installpath-modules");
+  judge_part("build folder", store_.builds, "--buildpath");
+  for (const PlanStep* step : to_build_) {
+    const Fetcher fetcher(*step->recipe, store_, options_);
+    for (const auto& source : fetcher.needs()) {
+      add(judge_source(fetcher, source), step->module);
+      if (fetcher.local_copies(source).empty() && !fetcher.urls(source).empty() &&
+          !stays_inside(store_.sources[0].lexically_relative(store_.prefix))) {
+        add(judge_folder("source folder", store_.sources[0], "--sourcepath"), "");
+      }
+    }
+  }
+}
+
+std::string cause_of(const Finding& finding) {
+  const std::string& name = finding.name;
+  if (name.starts_with("source ") && name != "source folder") return "download";
+  if (name == "prefix" || name.ends_with(" folder")) return "permission";
+  if (name == "ibverbs.memlock") return "memlock";
+  if (name == "cuda.driver") return "cuda-driver";
+  if (name == "cuda.compute_capability") return "cuda-arch";
+  return name == "memory" || name == "total_memory" ? "oom-host" : "missing-dependency";
+}
+
+}  // namespace kiln

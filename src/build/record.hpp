@@ -1,0 +1,94 @@
+#pragma once
+
+// What a build or a test run did: the value behind every report.
+
+#include "check/finding.hpp"
+#include "memory/incident.hpp"
+
+namespace kiln {
+
+struct LogLine {
+  std::int64_t line = 0;
+  std::string text;
+};
+
+struct Failure {
+  std::string cause = "unknown";
+  std::string step;
+  std::string summary;  // one line
+  std::string advice;
+  std::vector<LogLine> evidence;
+  std::optional<MemoryIncident> memory;
+  std::string log;
+  std::string script;  // runs the failed command again
+};
+
+struct StepRecord {
+  std::string name;
+  std::string status;  // success or failed
+  double started = 0;  // seconds into the run
+  double seconds = 0;
+  Bytes peak_memory = 0;
+  std::string log;
+};
+
+struct TestRecord {
+  std::string name;
+  std::string tier;
+  std::string status;  // passed, failed or skipped
+  std::string reason;
+  double seconds = 0;
+  std::string log;
+};
+
+struct ModuleResult {
+  std::string module;
+  std::string status = "skipped";  // success, failed or skipped
+  std::string reason;              // why it was skipped or failed
+  std::string cause = "none";
+  bool already_installed = false;
+  std::string recipe;
+  double seconds = 0;
+  Bytes peak_memory = 0;
+  std::vector<StepRecord> steps;
+  std::vector<TestRecord> tests;
+  std::optional<Failure> failure;
+
+  void fail_with(Failure failed);
+  bool ok() const { return status == "success" || already_installed; }
+};
+
+struct HostSummary {
+  std::string name;
+  std::string os;
+  std::string architecture;
+  std::string cpu_model;
+  std::string microarchitecture;
+  Strings gpus;
+
+  static HostSummary of(const Facts& facts);
+  std::string line() const;
+};
+
+struct BuildRecord {
+  std::string command = "build";
+  std::string status;  // success or failed
+  std::string kiln_version;
+  std::string started_at;
+  double seconds = 0;
+  HostSummary host;
+  std::string module_path;
+  int jobs = 0;
+  Budget budget;
+  Bytes peak_memory = 0;
+  bool refused = false;  // by preflight
+  Findings findings;     // those that did not pass
+  std::vector<ModuleResult> results;
+
+  // Sets the status and the peak from the results.
+  void conclude();
+};
+KILN_DECLARE_JSON(LogLine)
+KILN_DECLARE_JSON(BuildRecord)
+
+}  // namespace kiln

@@ -1,0 +1,41 @@
+#include "build/reproduce.hpp"
+
+#include "base/installation.hpp"
+#include "base/pattern.hpp"
+
+namespace kiln {
+
+std::string reproduction_script(const ShellCommand& command, const std::optional<BindMount>& failed_tree) {
+  std::string script = fmt::format(
+      "#!/bin/bash\n"
+      "# Runs the failed command again, as kiln ran it. With --shell, opens a shell there instead.\n"
+      "command=(bash -c {0})\n"
+      "[ \"$1\" = --shell ] && command=(TERM=\"$TERM\" bash --norc -i)\n"
+      "mkdir -p {1} && cd {1} || exit\n"
+      "environment=(\n",
+      shell_quote(command.script), shell_quote(command.dir));
+  static const Pattern secret("(?i)token|secret|passw|credential|_key$|_proxy$");
+  for (const auto& [name, value] : command.environment) {
+    // A secret is taken from the environment of whoever runs the script.
+    const bool withheld = secret.found_in(name) && !name.starts_with("EB") && Pattern(R"(\w+)").matches(name);
+    script += withheld ? fmt::format("  {0}=\"${0}\"\n", name)
+                       : fmt::format("  {}={}\n", shell_quote(name), shell_quote(value));
+  }
+  script += ")\n";
+  if (failed_tree) {
+    script += fmt::format(
+        "failed={}\n"
+        "final={}\n"
+        "if [ -e \"$final\" ]; then\n"
+        "  exec {} --foreground --bind \"$failed\" \"$final\" -- env -i \"${{environment[@]}}\" "
+        "\"${{command[@]}}\"\n"
+        "fi\n"
+        "mv -T \"$failed\" \"$final\" || exit\n"
+        "trap 'mv -T \"$final\" \"$failed\"' EXIT\n",
+        shell_quote(failed_tree->source), shell_quote(failed_tree->target),
+        shell_quote(helper_path("kiln-keeper")));
+  }
+  return script + "env -i \"${environment[@]}\" \"${command[@]}\"\n";
+}
+
+}  // namespace kiln

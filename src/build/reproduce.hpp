@@ -1,0 +1,11 @@
+#pragma once
+
+#include "build/step_runner.hpp"
+
+namespace kiln {
+
+// A shell script that runs `command` again in its own folder and environment. With `failed_tree`, the tree
+// that the failed build left stands at its final path meanwhile, and a working install is never touched.
+std::string reproduction_script(const ShellCommand& command, const std::optional<BindMount>& failed_tree);
+
+}  // namespace kiln

@@ -1,0 +1,93 @@
+#include "build/smoke_tests.hpp"
+
+#include "base/interrupt.hpp"
+#include "check/requirements.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr int kSkippedExitCode = 77;  // as in Automake and Meson
+
+std::string reason_to_skip(const TestSpec& test, const Session& session, const Environment& environment) {
+  const std::string& tier = session.options.tier;
+  if (tier != "all" && tier != test.tier) return fmt::format("the {} tier was not asked for", test.tier);
+  Facts facts = session.facts;  // programs may come from the modules under test
+  for (const auto& program : test.requirements["programs"].as_texts()) {
+    facts.software.files["program:" + program] = find_program(program, value_of(environment, "PATH"));
+  }
+  Strings unmet;
+  for (const auto& finding : judge(test.requirements, facts)) {
+    if (finding.status == Status::failed || finding.status == Status::unknown)
+      unmet.push_back(finding.summary());
+  }
+  return join(unmet, "; ");
+}
+
+Result<> run_test(StepRunner& runner, const TestSpec& test, const Environment& environment,
+                  const fs::path& scratch_root, TestRecord& record) {
+  record.log = runner.log_file();
+  const ScratchDir scratch = KILN_TRY(ScratchDir::create(scratch_root, ".test-"));
+  const std::string script =
+      replace_all(test.run, "%(parallel)s", std::to_string(runner.session().options.jobs));
+  // -e: any line of a longer script can fail the test.
+  const ShellCommand command{"set -e; " + script, scratch.path(), environment, Seconds(test.timeout_seconds)};
+  const Watched watched = KILN_TRY(runner.run(command));
+  if (watched.outcome.ok()) {
+    record.status = "passed";
+  } else if (watched.outcome.exit_code == kSkippedExitCode) {
+    const std::string last = split(read_tail(runner.log_file(), 4 * kKiB), "\n").back();
+    record.status = "skipped";
+    record.reason = last.starts_with("$ ") ? "it exited with code 77" : printable(last);
+  } else {
+    return runner.command_failed(command, watched, "test-failure");
+  }
+  return {};
+}
+
+}  // namespace
+
+Environment step_environment(const Session& session) {
+  Environment environment = session.options.environment;
+  for (const char* name : {"KILN_JOBS", "OMP_NUM_THREADS"})
+    environment.emplace(name, std::to_string(session.options.jobs));
+  return environment;
+}
+
+Result<> run_tests(StepRunner& runner, const std::vector<TestSpec>& tests, const Environment& environment,
+                   const fs::path& scratch_root) {
+  Result<> all;
+  for (const auto& test : tests) {
+    TestRecord record{test.name, test.tier, "skipped",
+                      interrupted() ? "interrupted" : reason_to_skip(test, runner.session(), environment)};
+    if (record.reason.empty()) {
+      const auto ran = runner.step("test " + test.name,
+                                   [&] { return run_test(runner, test, environment, scratch_root, record); });
+      record.seconds = runner.result().steps.back().seconds;
+      if (record.status == "skipped") runner.result().steps.back().status = "skipped";
+      if (!ran) {
+        record.status = runner.result().steps.back().status = "failed";
+        record.reason = ran.error().message;
+        all = ran;
+      }
+    }
+    runner.session().observer.test_finished(runner.result().module, record);
+    runner.result().tests.push_back(record);
+  }
+  if (all && interrupted()) return runner.step("tests", [] { return fail("interrupted"); });
+  return all;
+}
+
+ModuleResult test_installed(const Session& session, const InstallRecord& record,
+                            const fs::path& scratch_root) {
+  ModuleResult result{.module = record.module, .recipe = record.recipe_file};
+  StepRunner runner(session, result);
+  Environment environment = step_environment(session);
+  if (const auto loaded = session.store.load({record.module}, environment); !loaded) {
+    result.fail_with({.cause = "missing-dependency", .step = "load", .summary = loaded.error().message});
+  } else if (run_tests(runner, record.tests, environment, scratch_root)) {
+    result.status = "success";
+  }
+  return result;
+}
+
+}  // namespace kiln

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "build/step_runner.hpp"
+#include "recipe/recipe.hpp"
+#include "recipe/templates.hpp"
+
+namespace kiln {
+
+// What the steps of one recipe work with.
+struct Workspace {
+  const Recipe& recipe;
+  StepRunner& runner;
+  fs::path install_dir;  // the final path, which is what commands see
+  fs::path build_dir;
+  fs::path start_dir;
+  int jobs = 1;
+  std::size_t round = 0;  // which item of list-valued options this build takes
+  Environment environment;
+  StringMap templates;  // the late ones, but for the folders above
+  Adopted adopted;
+
+  Result<std::string> expand(const std::string& text, Quoting quoting = Quoting::none) const;
+
+  // A recipe's key as shell text with its templates still in it; for a list, this round's item.
+  std::string option(std::string_view key, const std::string& otherwise = "") const;
+  // "preSTEMopts COMMAND STEMopts", as EasyBuild puts them together.
+  std::string with_options(const std::string& stem, const std::string& command) const;
+
+  // Resolves the script's templates. It runs in `dir`, or else the start folder.
+  Result<ShellCommand> command(const std::string& script, const fs::path& dir = {}) const;
+  Result<> shell(const std::string& script, const fs::path& dir = {}) const;
+};
+
+}  // namespace kiln

@@ -1,0 +1,98 @@
+#include "check/constraint.hpp"
+
+#include "base/pattern.hpp"
+#include "base/version.hpp"
+#include "probes/cpu.hpp"
+
+namespace kiln {
+namespace {
+
+Result<std::string> parse_operand(Quantity quantity, const std::string& text) {
+  switch (quantity) {
+    case Quantity::size:
+      return std::to_string(KILN_TRY(parse_size(text)));
+    case Quantity::rate:
+      return fmt::format("{}", KILN_TRY(parse_rate(text)));
+    case Quantity::count:
+      if (lower(text) == "unlimited") return std::to_string(kUnlimited);
+      if (parse_integer(text).value_or(-1) < 0) return fail("'{}' is not a whole number", text);
+      return std::to_string(*parse_integer(text));
+    case Quantity::number:
+      if (!parse_number(text)) return fail("'{}' is not a number", text);
+      return text;
+    case Quantity::microarchitecture:
+      if (has(microarchitecture_names(), text)) return text;
+      return fail("unknown microarchitecture '{}'{}", text, suggestion(text, microarchitecture_names()));
+    default:
+      if (!Pattern(R"(\d[\w.+~-]*)").matches(text)) return fail("'{}' is not a version", text);
+      return text;
+  }
+}
+
+}  // namespace
+
+Result<Constraint> Constraint::parse(Quantity quantity, const std::string& text) {
+  static const Pattern form(R"((?s)^\s*(==|!=|>=|<=|>|<|=)?\s*(.*?)\s*$)");
+  Constraint constraint;
+  constraint.quantity_ = quantity;
+  if (quantity == Quantity::glob) {
+    constraint.terms_ = {{"", text}};
+    return constraint;
+  }
+  for (const auto& part : split(text, ",")) {
+    const Strings term = form.groups(part);
+    // "1,5G" and "4,096" must not pass as two terms.
+    if (term[1].empty() && contains(text, ",")) {
+      return fail(
+          "'{}' is ambiguous: write a decimal point, no thousands separator, and a range as '>=1, <2'", text);
+    }
+    if (quantity == Quantity::microarchitecture && !term[1].empty() && term[1] != "==" && term[1] != ">=") {
+      return fail("a microarchitecture takes only == or >=, not {}", term[1]);
+    }
+    constraint.terms_.push_back({term[1].empty()  ? ">="
+                                 : term[1] == "=" ? "=="
+                                                  : term[1],
+                                 KILN_TRY(parse_operand(quantity, term[2]))});
+  }
+  if (constraint.terms_.empty()) return fail("it needs a value");
+  return constraint;
+}
+
+bool Constraint::admits(const std::string& found) const {
+  return std::all_of(terms_.begin(), terms_.end(), [&](const Term& term) {
+    const auto& [comparison, operand] = term;
+    if (quantity_ == Quantity::glob) return found == operand || glob_matches(operand, found);
+    if (quantity_ == Quantity::microarchitecture)
+      return comparison == "==" ? found == operand : descends_from(found, operand);
+    const double order = quantity_ == Quantity::version
+                             ? compare_versions(found, operand)
+                             : parse_number(found).value_or(0) - parse_number(operand).value_or(0);
+    if (comparison == "!=") return order != 0;
+    return contains(comparison, order == 0  ? "="
+                                : order < 0 ? "<"
+                                            : ">") &&
+           (order != 0 || comparison.ends_with('='));
+  });
+}
+
+std::string Constraint::describe() const {
+  static const StringMap words{{">=", "at least "}, {"<=", "at most "},  {"==", "exactly "},
+                               {">", "more than "}, {"<", "less than "}, {"!=", "not "}};
+  Strings parts;
+  for (const auto& [comparison, operand] : terms_) {
+    if (quantity_ == Quantity::microarchitecture && comparison == ">=") {
+      parts.push_back(operand + " or a descendant");
+    } else {
+      parts.push_back((show(operand) == "unlimited" ? "" : value_of(words, comparison)) + show(operand));
+    }
+  }
+  return join(parts, " and ");
+}
+
+std::string Constraint::show(const std::string& found) const {
+  if (found == std::to_string(kUnlimited)) return "unlimited";
+  if (quantity_ == Quantity::size) return format_size(parse_integer(found).value_or(0));
+  return quantity_ == Quantity::rate ? found + " Gb/s" : found;
+}
+
+}  // namespace kiln

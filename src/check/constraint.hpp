@@ -1,0 +1,29 @@
+#pragma once
+
+#include "base/files.hpp"
+
+namespace kiln {
+
+enum class Quantity { count, number, size, rate, version, microarchitecture, glob };
+
+// The right-hand side of a requirement: "4GiB" (at least), "==4", "<=2", ">=12.0, <13", "skylake", "*A100*".
+class Constraint {
+ public:
+  static Result<Constraint> parse(Quantity quantity, const std::string& text);
+
+  // `found` is a plain number (bytes for a size, Gb/s for a rate), or else the version or name.
+  bool admits(const std::string& found) const;
+  std::string describe() const;
+  // `found` as people read it.
+  std::string show(const std::string& found) const;
+
+ private:
+  struct Term {
+    std::string comparison;
+    std::string operand;  // in the same form as `found`
+  };
+  Quantity quantity_ = Quantity::count;
+  std::vector<Term> terms_;
+};
+
+}  // namespace kiln

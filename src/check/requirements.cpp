@@ -1,0 +1,106 @@
+#include "check/requirements.hpp"
+
+#include "check/measures.hpp"
+#include "check/os_packages.hpp"
+
+namespace kiln {
+namespace {
+
+const Measure* find_measure(const std::string& name) {
+  const auto found = std::find_if(measures().begin(), measures().end(),
+                                  [&](const Measure& one) { return one.name == name; });
+  return found == measures().end() ? nullptr : &*found;
+}
+
+// The keys that may stand under `prefix`, which is empty or like "cuda.".
+Strings keys_under(const std::string& prefix) {
+  Strings keys = prefix.empty() ? Strings{"programs"} : Strings{};
+  for (const auto& measure : measures()) {
+    if (measure.name.starts_with(prefix)) add_once(keys, split(measure.name.substr(prefix.size()), ".")[0]);
+  }
+  return keys;
+}
+
+void check_level(const Value& map, const std::string& prefix, Problems& problems) {
+  if (map.is_null()) return;
+  const Strings keys = keys_under(prefix);
+  if (!map.is_map()) {
+    problems.emplace_back(map.where,
+                          fmt::format("'{}' takes a mapping, with keys such as {}", map.key, keys.back()));
+    return;
+  }
+  check_keys(map, keys, problems);
+  for (const auto& item : map.items) {
+    const std::string name = prefix + item.key;
+    if (!has(keys, item.key)) continue;
+    if (name == "programs") {
+      if (item.is_map() || has(item.as_texts(), ""))
+        problems.emplace_back(item.where, "'programs' takes a list of names");
+    } else if (const Measure* measure = find_measure(name); measure == nullptr) {
+      check_level(item, name + ".", problems);
+    } else if (!item.is_text()) {
+      problems.emplace_back(item.where, fmt::format("'{}' takes one value", name));
+    } else if (const auto parsed = Constraint::parse(measure->quantity, item.text); !parsed) {
+      problems.emplace_back(item.where, fmt::format("{}: {}", name, parsed.error().message));
+    }
+  }
+}
+
+Finding judge_measure(const Measure& measure, const Constraint& constraint, const Facts& facts) {
+  const Reading reading = measure.read(facts);
+  Strings good;
+  Strings bad;
+  Strings unread;
+  for (const auto& [label, value] : reading.items) {
+    const std::string where = label.empty() ? "" : " on " + label;
+    if (value.empty()) {
+      unread.push_back("unknown" + where);
+    } else if (constraint.admits(value)) {
+      add_once(good, constraint.show(value));
+    } else {
+      bad.push_back(constraint.show(value) + where);
+    }
+  }
+  if (reading.items.empty()) bad.emplace_back("none");
+  std::string found = join(!bad.empty() ? bad : !unread.empty() ? unread : good, ", ");
+  if (!reading.note.empty()) found += " (" + reading.note + ")";
+  Finding finding =
+      verdict(measure.name, bad.empty() && unread.empty(), constraint.describe(), found, measure.advice);
+  if (bad.empty() && !unread.empty()) {
+    finding.status = Status::unknown;
+    finding.advice = "run `kiln probe` on the node to see why it cannot be read";
+  }
+  return finding;
+}
+
+void judge_level(const Value& map, const std::string& prefix, const Facts& facts, Findings& findings) {
+  for (const auto& item : map.items) {
+    const std::string name = prefix + item.key;
+    if (name == "programs") {
+      for (const auto& program : item.as_texts()) findings.push_back(judge_program(program, facts));
+    } else if (const Measure* measure = find_measure(name)) {
+      findings.push_back(
+          judge_measure(*measure, Constraint::parse(measure->quantity, item.text).value(), facts));
+    } else {
+      judge_level(item, name + ".", facts, findings);
+    }
+  }
+}
+
+}  // namespace
+
+void check_requirements(const Value& requirements, Problems& problems) {
+  check_level(requirements, "", problems);
+}
+
+void add_to_query(const Value& requirements, SoftwareQuery& query) {
+  for (const auto& program : requirements["programs"].as_texts()) add_once(query.files, "program:" + program);
+}
+
+Findings judge(const Value& requirements, const Facts& facts) {
+  Findings findings;
+  judge_level(requirements, "", facts, findings);
+  return findings;
+}
+
+}  // namespace kiln

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "cli/invocation.hpp"
+
+namespace kiln {
+
+enum class Exit { success = 0, failed = 1, bad_input = 2, refused = 3, out_of_memory = 4 };
+
+struct CommandSpec {
+  std::string name;
+  std::string operands;  // "RECIPE" for one, "RECIPE..." for one or more, "[RECIPE]" for optional
+  std::string summary;
+  std::string example;
+  std::string options;  // names, separated by spaces
+  // An error is the user's to mend, and exits with Exit::bad_input.
+  Result<Exit> (*run)(const Invocation&);
+};
+
+CommandSpec probe_command();
+CommandSpec show_command();
+CommandSpec lint_command();
+CommandSpec plan_command();
+CommandSpec check_command();
+CommandSpec fetch_command();
+CommandSpec build_command();
+CommandSpec test_command();
+CommandSpec list_command();
+CommandSpec clean_command();
+
+std::vector<CommandSpec> all_commands();
+
+// Parses the command line and runs the command.
+int run_command_line(int argc, char** argv, Environment environment);
+
+}  // namespace kiln

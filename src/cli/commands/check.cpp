@@ -1,0 +1,39 @@
+#include "base/json.hpp"
+#include "build/preflight.hpp"
+#include "cli/commands.hpp"
+#include "cli/setup.hpp"
+#include "report/terminal.hpp"
+
+namespace kiln {
+namespace {
+
+Result<Exit> run_check(const Invocation& invocation) {
+  const Store store = KILN_TRY(open_store(invocation));
+  const Plan plan = KILN_TRY(plan_operands(invocation, store));
+  BuildOptions options = KILN_TRY(build_options(invocation, store));
+  options.rebuild = true;  // the question is whether these recipes can be built, installed or not
+  Preflight preflight(plan, store, options);
+  preflight.judge_host(KILN_TRY(gather_facts(invocation, preflight.query())));
+  if (!about_another_host(invocation)) preflight.judge_files();
+
+  const Findings& findings = preflight.findings();
+  const std::size_t failed = count_status(findings, Status::failed);
+  invocation.print({{"ok", failed == 0}, {"findings", findings}},
+                   render_findings(findings) +
+                       (failed == 0 ? "\nPreflight passed.\n"
+                                    : fmt::format("\nPreflight refused: {}.\n", counted(failed, "problem"))));
+  return failed == 0 ? Exit::success : Exit::refused;
+}
+
+}  // namespace
+
+CommandSpec check_command() {
+  return {"check",
+          "RECIPE...",
+          "Say whether a node has all that the whole plan needs",
+          "kiln check pytorch-stack --facts node.json",
+          kOtherHostOptions + kRecipeOptions + kStoreOptions + kFetchOptions + kPlanOptions + kRunOptions,
+          run_check};
+}
+
+}  // namespace kiln

@@ -1,0 +1,44 @@
+#include "base/json.hpp"
+#include "cli/commands.hpp"
+#include "cli/setup.hpp"
+#include "report/terminal.hpp"
+
+namespace kiln {
+namespace {
+
+// Saved Facts must answer for recipes that nobody has named yet: so all packages, the usual tools, and the
+// files of every OS_PKG_* constant. Asking a Python takes longer than all the rest, and waits for --python.
+Result<SoftwareQuery> inventory_query(const Invocation& invocation) {
+  SoftwareQuery query{.packages = true,
+                      .search_path = clean_environment({}, {}, invocation.texts("tool-path"))["PATH"]};
+  for (const auto& program : common_programs()) query.files.push_back("program:" + program);
+  const Library library = KILN_TRY(open_library(invocation, {}));
+  Problems told_when_used;
+  for (const auto& name : library.constants().names()) {
+    const Value& constant = *library.constants().find(name);
+    if (!constant["packages"].is_null()) add_to_query(OsDependency::read(constant, told_when_used), query);
+  }
+  if (!invocation.given("python"))
+    std::erase_if(query.files, [](const std::string& key) { return key.starts_with("python:"); });
+  return query;
+}
+
+Result<Exit> run_probe(const Invocation& invocation) {
+  const Facts facts = KILN_TRY(gather_facts(
+      invocation, invocation.flag("json") ? KILN_TRY(inventory_query(invocation)) : SoftwareQuery{}));
+  invocation.print(facts, render_facts(facts));
+  return Exit::success;
+}
+
+}  // namespace
+
+CommandSpec probe_command() {
+  return {"probe",
+          "",
+          "Print what this node has: CPUs, memory and limits, verbs, CUDA",
+          "kiln probe --json > node.json",
+          "sysroot topology probe-timeout python tool-path " + kRecipeOptions,
+          run_probe};
+}
+
+}  // namespace kiln

@@ -1,0 +1,28 @@
+#include "cli/conclude.hpp"
+
+#include "base/json.hpp"
+#include "report/files.hpp"
+#include "report/terminal.hpp"
+
+namespace kiln {
+
+Exit conclude_run(const Invocation& invocation, const BuildRecord& record, const fs::path& log_dir) {
+  const fs::path dir = invocation.path("report-dir", log_dir);
+  const auto written = write_reports(record, dir);
+  std::string summary = render_summary(record);
+  if (written) summary += fmt::format("Report: {}\n", (dir / "report.md").string());
+  if (record.status == "success" && record.command == "build")
+    summary += fmt::format("Modules: module use {}\n", shell_quote(record.module_path));
+  Json object = record;
+  object["report_dir"] = written ? Json(dir.string()) : Json();
+  invocation.print(object, summary);
+  if (!written) tell("kiln: no report was saved: " + written.error().message);
+
+  if (record.refused) return Exit::refused;
+  const auto out_of_memory = [](const ModuleResult& result) { return result.cause == "oom-host"; };
+  if (std::any_of(record.results.begin(), record.results.end(), out_of_memory)) return Exit::out_of_memory;
+  return record.status == "success" && (written || !invocation.given("report-dir")) ? Exit::success
+                                                                                    : Exit::failed;
+}
+
+}  // namespace kiln

@@ -1,0 +1,21 @@
+#include <unistd.h>
+
+#include <clocale>
+#include <exception>
+
+#include "cli/commands.hpp"
+
+int main(int argc, char** argv) {
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive converts file names to this
+  kiln::Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    environment.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
+  }
+  try {
+    return kiln::run_command_line(argc, argv, std::move(environment));
+  } catch (const std::exception& error) {
+    kiln::tell(std::string("kiln: ") + error.what());
+    return static_cast<int>(kiln::Exit::failed);
+  }
+}

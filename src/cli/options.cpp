@@ -1,0 +1,57 @@
+#include "cli/options.hpp"
+
+#include <stdexcept>
+
+namespace kiln {
+
+const std::vector<Option>& all_options() {
+  using enum Option::Kind;
+  using enum Option::Count;
+  static const std::vector<Option> table{
+      {"json", "", "Print one JSON object"},
+      {"config", "FILE", "Read settings from this file first"},
+      {"prefix", "DIR", "The store (default: ~/.local/kiln)", setting},
+      {"installpath-software", "DIR", "Where installs go (default: PREFIX/software)", setting},
+      {"installpath-modules", "DIR", "Where modules go, below all/ (default: PREFIX/modules)", setting},
+      {"sourcepath", "DIR", "Where sources are kept; downloads go to the first (default: PREFIX/sources)",
+       setting, many},
+      {"buildpath", "DIR", "Where builds run (default: PREFIX/build)", setting},
+      {"module-syntax", "lua|tcl", "The language of modulefiles (default: lua)", setting},
+      {"robot", "DIR", "Add a folder to the recipe path", setting, many, 'r'},
+      {"constants", "FILE", "Read more constants", setting, many},
+      {"facts", "FILE", "Judge the node that `kiln probe --json` described"},
+      {"sysroot", "DIR", "Read /proc, /sys, /etc and packages below this folder"},
+      {"topology", "FILE", "Read the machine from hwloc XML"},
+      {"probe-timeout", "TIME", "How long a driver may take to answer (default: 10s)", setting},
+      {"offline", "", "Download nothing", setting},
+      {"mirror", "URL", "Try this server before a recipe's own URLs", setting, many},
+      {"download-attempts", "N", "Tries for each URL that fails in passing (default: 3)", setting},
+      {"max-unpacked", "SIZE", "The most that one archive may unpack to (default: 200GiB)", setting},
+      {"jobs", "N", "Jobs at once (default: the CPUs that this process may use)", setting, one, 'j'},
+      {"memory", "SIZE", "The memory budget (default: the tightest of cgroup, Slurm and available memory)",
+       setting},
+      {"report-dir", "DIR", "Write the reports here (default: beside the logs, in PREFIX/.kiln/runs)",
+       setting},
+      {"keep-env", "NAME", "Pass this variable on to steps; wildcards work", setting, many},
+      {"tool-path", "DIR", "Add a folder to the PATH of steps", setting, many},
+      {"python", "PATH", "The Python to adopt and to build with, or its venv or conda folder", setting},
+      {"cuda-compute-capabilities", "LIST", "What to compile GPU code for, like 8.0,9.0", setting},
+      {"rebuild", "", "Build the named recipes even if they are installed"},
+      {"module-only", "", "Only check the install and write its module again"},
+      {"tier", "unit|model|all|none", "Which tests to run (default: unit)"},
+      {"keep-build-dir", "", "Keep the build folder after a success too", setting},
+      {"no-namespace", "", "Rebuild by moving the old tree aside, not in a mount namespace", setting},
+      {"no-deps", "", "Leave out the tests of the module's dependencies"},
+      {"dry-run", "", "Say what would be done, and change nothing"},
+  };
+  return table;
+}
+
+const Option& option_named(const std::string& name) {
+  for (const auto& option : all_options()) {
+    if (option.name == name) return option;
+  }
+  throw std::logic_error("no option " + name);
+}
+
+}  // namespace kiln

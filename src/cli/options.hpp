@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/text.hpp"
+
+namespace kiln {
+
+// One flag. A setting can also come from KILN_NAME or from a config file.
+struct Option {
+  enum class Kind { argument, setting };
+  enum class Count { one, many };
+
+  std::string name;
+  std::string value;  // how --help names the value; empty for a switch
+  std::string help;
+  Kind kind = Kind::argument;
+  Count count = Count::one;
+  char letter = 0;
+};
+
+const std::vector<Option>& all_options();
+const Option& option_named(const std::string& name);
+
+// Groups that several commands share, as names separated by spaces.
+inline const std::string kStoreOptions =
+    "prefix installpath-software installpath-modules sourcepath buildpath module-syntax ";
+inline const std::string kRecipeOptions = "robot constants ";
+inline const std::string kOtherHostOptions = "facts sysroot topology ";
+inline const std::string kFetchOptions = "offline mirror download-attempts ";
+inline const std::string kRunOptions = "jobs memory report-dir keep-env tool-path probe-timeout ";
+inline const std::string kPlanOptions = "rebuild module-only python cuda-compute-capabilities ";
+
+}  // namespace kiln

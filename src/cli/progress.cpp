@@ -1,0 +1,73 @@
+#include "cli/progress.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+namespace kiln {
+namespace {
+constexpr const char* kEraseLine = "\r\033[K";
+}
+
+Progress::Progress(const Environment& environment)
+    : live_(isatty(STDERR_FILENO) != 0 && value_of(environment, "TERM") != "dumb") {}
+
+Progress::~Progress() {
+  if (live_) std::fputs(kEraseLine, stderr);
+}
+
+void Progress::draw() {
+  if (!live_) return;
+  Strings parts;
+  for (const auto& [module, now] : running_) {
+    parts.push_back(fmt::format("{}: {} {}{}", module, now.step,
+                                now.progress.empty() ? "" : "[" + now.progress + "] ",
+                                format_duration(seconds_since(now.start))));
+  }
+  winsize window{};
+  const std::size_t columns =
+      ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 30 ? window.ws_col : 80;
+  const std::string memory = parts.empty() || memory_ == 0 ? "" : " | " + format_size(memory_) + " in use";
+  // A line that wraps cannot be erased.
+  std::fputs((kEraseLine + printable(join(parts, " | "), columns - memory.size() - 4) + memory).c_str(),
+             stderr);
+}
+
+void Progress::note(const std::string& module, const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  std::fputs(fmt::format("{}== {}: {}\n", live_ ? kEraseLine : "", module, text).c_str(), stderr);
+  draw();
+}
+
+void Progress::step_started(const std::string& module, const std::string& step) {
+  if (!live_ && !step.starts_with("test ")) note(module, step);
+  const std::lock_guard lock(mutex_);
+  running_[module] = {step};
+  draw();
+}
+
+void Progress::step_running(const std::string& module, const std::string& progress, Bytes memory) {
+  const std::lock_guard lock(mutex_);
+  if (!progress.empty()) running_[module].progress = progress;
+  memory_ = memory;
+  draw();
+}
+
+void Progress::step_finished(const std::string& module, const StepRecord& step) {
+  {
+    const std::lock_guard lock(mutex_);
+    running_.erase(module);
+    draw();
+  }
+  if (step.name.starts_with("test ") || (step.status == "success" && step.seconds < 1)) return;
+  note(module, fmt::format("{} {} {}, peak {}", step.name, step.status == "success" ? "took" : "FAILED after",
+                           format_duration(step.seconds), format_size(step.peak_memory)));
+}
+
+void Progress::test_finished(const std::string& module, const TestRecord& test) {
+  note(module,
+       fmt::format("test {} {}{}", test.name, test.status, test.reason.empty() ? "" : ": " + test.reason));
+}
+
+}  // namespace kiln

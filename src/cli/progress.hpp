@@ -1,0 +1,35 @@
+#pragma once
+
+#include <mutex>
+
+#include "build/session.hpp"
+
+namespace kiln {
+
+// Progress on standard error: plain lines, and on a terminal also one live line below them.
+class Progress : public Observer {
+ public:
+  explicit Progress(const Environment& environment);
+  ~Progress() override;
+
+  void step_started(const std::string& module, const std::string& step) override;
+  void step_running(const std::string& module, const std::string& progress, Bytes memory) override;
+  void step_finished(const std::string& module, const StepRecord& step) override;
+  void test_finished(const std::string& module, const TestRecord& test) override;
+  void note(const std::string& module, const std::string& text) override;
+
+ private:
+  struct Running {
+    std::string step;
+    std::string progress;
+    Clock::time_point start = Clock::now();
+  };
+  void draw();
+
+  const bool live_;
+  std::mutex mutex_;
+  std::map<std::string, Running> running_;
+  Bytes memory_ = 0;
+};
+
+}  // namespace kiln

@@ -1,0 +1,109 @@
+#include "cli/setup.hpp"
+
+#include <unistd.h>
+
+#include "base/installation.hpp"
+#include "recipe/templates.hpp"
+
+namespace kiln {
+
+Result<Store> open_store(const Invocation& invocation) {
+  const fs::path prefix = invocation.path("prefix", "~/.local/kiln");
+  if (prefix.empty()) return invocation.bad("prefix", "it is empty");
+  Store store = Store::under(prefix);
+  store.software = invocation.path("installpath-software", store.software);
+  store.modules = invocation.path("installpath-modules", store.modules);
+  store.builds = invocation.path("buildpath", store.builds);
+  if (store.software.empty() || store.modules.empty() || store.builds.empty())
+    return fail("an install or build path is empty");
+  if (!invocation.paths("sourcepath").empty()) store.sources = invocation.paths("sourcepath");
+  if (KILN_TRY(invocation.choice("module-syntax", "lua")) == "tcl") store.syntax = ModuleSyntax::tcl;
+  for (const auto& module : recover_store(store))
+    tell(fmt::format("kiln: settled an interrupted install of {}", module));
+  return store;
+}
+
+Result<Library> open_library(const Invocation& invocation, const Strings& files) {
+  const std::vector<fs::path> robots = invocation.paths("robot");
+  for (const auto& dir : robots) {
+    if (!is_dir(dir)) return invocation.bad("robot", dir.string() + " is not a folder");
+  }
+  std::vector<fs::path> folders;
+  std::vector<fs::path> shallow;
+  for (const auto& file : files) {
+    const fs::path dir = is_dir(file) ? absolute_path(file) : absolute_path(file).parent_path();
+    if (!path_exists(file) || has(folders, dir)) continue;
+    folders.push_back(dir);
+    if (!has(robots, dir)) shallow.push_back(dir);
+  }
+  append(folders, robots);
+  folders.push_back(data_path("recipes"));
+
+  Constants constants;
+  KILN_TRY(constants.load(folders.back() / "constants.yaml"));
+  for (auto dir = folders.rbegin() + 1; dir != folders.rend(); ++dir) {
+    if (path_exists(*dir / "constants.yaml")) KILN_TRY(constants.load(*dir / "constants.yaml"));
+  }
+  for (const auto& file : invocation.paths("constants")) KILN_TRY(constants.load(file));
+  return Library(folders, shallow, constants);
+}
+
+Result<Plan> plan_operands(const Invocation& invocation, const Store& store) {
+  Strings files;
+  std::copy_if(invocation.operands.begin(), invocation.operands.end(), std::back_inserter(files),
+               [](const auto& word) { return is_file(word); });
+  Library library = KILN_TRY(open_library(invocation, files));
+  return make_plan(invocation.operands, library, [&](const std::string& module) {
+    return store.has_tree(module) && store.has_module_file(module);
+  });
+}
+
+Result<Host> host_of(const Invocation& invocation) {
+  const Seconds deadline = KILN_TRY(invocation.duration("probe-timeout", Seconds(10)));
+  return Host{invocation.path("sysroot", "/"), invocation.path("topology"), invocation.environment, deadline};
+}
+
+bool about_another_host(const Invocation& invocation) {
+  return invocation.given("facts") || invocation.given("sysroot") || invocation.given("topology");
+}
+
+Result<Facts> gather_facts(const Invocation& invocation, SoftwareQuery query) {
+  if (invocation.given("facts")) return load_facts(invocation.path("facts"));
+  const Host host = KILN_TRY(host_of(invocation));
+  query.named_python = invocation.text("python").starts_with("~") ? invocation.path("python").string()
+                                                                  : invocation.text("python");
+  return probe_host(host, query);
+}
+
+Result<BuildOptions> build_options(const Invocation& invocation, const Store& store) {
+  BuildOptions options{
+      .rebuild = invocation.flag("rebuild"),
+      .module_only = invocation.flag("module-only"),
+      .offline = invocation.flag("offline"),
+      .keep_build_dir = invocation.flag("keep-build-dir"),
+      .mirrors = invocation.texts("mirror"),
+      .cuda_compute_capabilities = split(invocation.text("cuda-compute-capabilities"), ",; ")};
+  options.tier = KILN_TRY(invocation.choice("tier", "unit"));
+  options.download_attempts = KILN_TRY(invocation.count("download-attempts", options.download_attempts));
+  options.max_unpacked = KILN_TRY(invocation.size("max-unpacked")).value_or(options.max_unpacked);
+  if (invocation.flag("no-namespace")) options.namespaces = Transaction::Namespaces::never;
+  for (const auto& capability : options.cuda_compute_capabilities) {
+    if (!is_compute_capability(capability)) {
+      return invocation.bad("cuda-compute-capabilities",
+                            fmt::format("'{}' is not a compute capability like 8.0", capability));
+    }
+  }
+  const auto tool_dirs = invocation.paths("tool-path");
+  options.environment = clean_environment(invocation.environment, invocation.texts("keep-env"),
+                                          {tool_dirs.begin(), tool_dirs.end()});
+  options.log_dir =
+      store.state() / "runs" / fmt::format("{}-{}", join(split(timestamp_now(), "-:Z"), ""), getpid());
+  return options;
+}
+
+Result<> use_host(const Invocation& invocation, const Facts& facts, BuildOptions& options) {
+  options.jobs = KILN_TRY(invocation.count("jobs", facts.cpu.usable.value_or(1)));
+  return {};
+}
+
+}  // namespace kiln

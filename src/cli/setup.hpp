@@ -1,0 +1,28 @@
+#pragma once
+
+// From an invocation's settings to the values that the libraries take.
+
+#include "build/options.hpp"
+#include "cli/invocation.hpp"
+#include "plan/plan.hpp"
+#include "probes/software.hpp"
+
+namespace kiln {
+
+// Also settles what a killed kiln left half done there.
+Result<Store> open_store(const Invocation& invocation);
+
+// `files` are recipes that the user named: their folders come first on the recipe path.
+Result<Library> open_library(const Invocation& invocation, const Strings& files);
+Result<Plan> plan_operands(const Invocation& invocation, const Store& store);
+
+Result<Host> host_of(const Invocation& invocation);
+// This node's facts with what `query` asks for, or those of --facts, --sysroot or --topology.
+Result<Facts> gather_facts(const Invocation& invocation, SoftwareQuery query);
+bool about_another_host(const Invocation& invocation);
+
+// With one job; use_host() sets the real count.
+Result<BuildOptions> build_options(const Invocation& invocation, const Store& store);
+Result<> use_host(const Invocation& invocation, const Facts& facts, BuildOptions& options);
+
+}  // namespace kiln

@@ -1,0 +1,177 @@
+// kiln-keeper [--parent PID] [--hold FD] [--bind FROM TO] [--dir DIR] [--cgroup DIR] [--foreground] --
+// COMMAND
+//
+// Runs one command for kiln and makes sure that none of its descendants outlives it or kiln. It is a program
+// of its own because kiln has threads, which rule out user namespaces and ordinary code after fork. It uses
+// the C library only, to start quickly and stay small.
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <initializer_list>
+
+namespace {
+
+struct Options {
+  int parent = 0;
+  const char* bind_source = nullptr;
+  const char* bind_target = nullptr;
+  const char* dir = nullptr;
+  const char* cgroup = nullptr;
+  bool foreground = false;
+  char** command = nullptr;
+};
+
+[[noreturn]] void die(const char* what, const char* subject, int code = 126) {
+  std::fprintf(stderr, "kiln: %s %s: %s\n", what, subject, std::strerror(errno));
+  _exit(code);
+}
+
+Options parse_options(int argc, char** argv) {
+  Options options;
+  int i = 1;
+  const auto is = [&](const char* flag, int values) {
+    return i + values < argc && std::strcmp(argv[i], flag) == 0;
+  };
+  for (; i < argc && options.command == nullptr; ++i) {
+    if (is("--", 1)) options.command = argv + i + 1;
+    if (is("--foreground", 0)) options.foreground = true;
+    if (is("--parent", 1)) options.parent = std::atoi(argv[++i]);
+    if (is("--hold", 1)) fcntl(std::atoi(argv[++i]), F_SETFD, FD_CLOEXEC);
+    if (is("--dir", 1)) options.dir = argv[++i];
+    if (is("--cgroup", 1)) options.cgroup = argv[++i];
+    if (is("--bind", 2)) {
+      options.bind_source = argv[++i];
+      options.bind_target = argv[++i];
+    }
+  }
+  errno = EINVAL;
+  if (options.command == nullptr) die("kiln-keeper", "needs -- COMMAND");
+  return options;
+}
+
+void write_line(const char* file, const char* format, unsigned id = 0) {
+  const int fd = open(file, O_WRONLY | O_CLOEXEC);
+  if (fd < 0 || dprintf(fd, format, id, id) < 0) die("cannot write", file);
+  close(fd);
+}
+
+void bind_privately(const char* source, const char* target) {
+  if (unshare(CLONE_NEWNS) != 0) {
+    const unsigned user = geteuid();
+    const unsigned group = getegid();
+    if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0) die("cannot make a mount namespace for", target);
+    write_line("/proc/self/setgroups", "deny");
+    write_line("/proc/self/uid_map", "%u %u 1", user);
+    write_line("/proc/self/gid_map", "%u %u 1", group);
+  }
+  // Slave, not private: the automounter's mounts must still arrive.
+  if (mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0 ||
+      mount(source, target, nullptr, MS_BIND, nullptr) != 0) {
+    die("cannot mount the new tree at", target);
+  }
+}
+
+[[noreturn]] void become_command(const Options& options) {
+  if (options.cgroup != nullptr) {
+    if (const int dir = open(options.cgroup, O_PATH | O_CLOEXEC),
+        procs = openat(dir, "cgroup.procs", O_WRONLY | O_CLOEXEC);
+        procs < 0 || write(procs, "0", 1) != 1) {
+      die("cannot join the cgroup", options.cgroup);
+    }
+  }
+  if (options.bind_source != nullptr) bind_privately(options.bind_source, options.bind_target);
+  if (options.dir != nullptr && chdir(options.dir) != 0) die("cannot enter", options.dir);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  execvp(options.command[0], options.command);
+  if (errno != ENOENT) die("cannot run", options.command[0]);
+  std::fprintf(stderr, "kiln: %s: command not found\n", options.command[0]);
+  _exit(127);
+}
+
+int parent_of(const char* pid) {
+  char text[512];
+  std::snprintf(text, sizeof text, "/proc/%s/stat", pid);
+  const int fd = open(text, O_RDONLY);
+  const ssize_t length = read(fd, text, sizeof text - 1);
+  close(fd);
+  text[length > 0 ? length : 0] = '\0';
+  const char* after_name = std::strrchr(text, ')');
+  return after_name == nullptr ? 0 : std::atoi(after_name + 4);
+}
+
+// Orphans become this process's children, so killing children until none is left reaches every descendant.
+void kill_descendants() {
+  for (int reaped = 0; (reaped = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
+    if (reaped > 0) continue;
+    DIR* proc = opendir("/proc");
+    if (proc == nullptr) return;
+    while (const dirent* entry = readdir(proc)) {
+      const int pid = std::atoi(entry->d_name);
+      if (pid > 0 && parent_of(entry->d_name) == getpid()) kill(pid, SIGKILL);
+    }
+    closedir(proc);
+    usleep(1000);
+  }
+}
+
+int wait_for(int child, const Options& options, const sigset_t& signals) {
+  for (;;) {
+    int status = 0;
+    while (const int pid = waitpid(-1, &status, WNOHANG)) {
+      if (pid == child || pid < 0) return status;
+    }
+    const int arrived = sigwaitinfo(&signals, nullptr);
+    if (arrived == SIGALRM) kill(child, SIGKILL);
+    if (arrived == SIGTERM) {
+      // A second's grace, in which make deletes its half-written targets.
+      kill(options.foreground ? child : -child, SIGTERM);
+      alarm(1);
+    }
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const Options options = parse_options(argc, argv);
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGCHLD, SIGTERM, SIGALRM, SIGINT, SIGHUP, SIGQUIT}) sigaddset(&signals, number);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  if (options.parent != 0 && getppid() != options.parent) return 1;
+
+  if (!options.foreground) setsid();
+  const int child = fork();
+  if (child < 0) die("cannot start", options.command[0]);
+  if (!options.foreground) setpgid(child, child);
+  if (child == 0) become_command(options);
+  setpgid(0, 0);  // so that the keeper survives a SIGKILL to kiln's process group
+
+  const int status = wait_for(child, options, signals);
+  kill_descendants();
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(WTERMSIG(status), SIG_DFL);
+  sigemptyset(&signals);
+  sigaddset(&signals, WTERMSIG(status));
+  sigprocmask(SIG_UNBLOCK, &signals, nullptr);
+  raise(WTERMSIG(status));
+  return 128 + WTERMSIG(status);
+}

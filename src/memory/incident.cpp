@@ -1,0 +1,38 @@
+#include "memory/incident.hpp"
+
+#include "base/json.hpp"
+
+namespace kiln {
+
+KILN_JSON(MemoryIncident, process, file, size, total, limit, witness)
+
+std::string MemoryIncident::describe() const {
+  std::string text =
+      fmt::format("out of memory: {} reached {} of {}", process, format_size(size), limit.describe());
+  if (!file.empty()) text += " on " + file;
+  if (total > size + size / 4) text += fmt::format(", with {} in use in all", format_size(total));
+  return text + (witness == "kernel" ? "; the kernel killed it" : "");
+}
+
+std::string MemoryIncident::advice() const {
+  // It was stopped on the way up, so its real need is unknown: twice is a guess that usually holds.
+  const Bytes gib = (2 * std::max(total, limit.bytes) + kGiB - 1) / kGiB;
+  return fmt::format("give it more memory: {}--mem={}G from Slurm",
+                     limit.source == "--memory" ? fmt::format("--memory {}G, and ", gib) : "", gib);
+}
+
+std::string subject_of(const Strings& argv) {
+  static const Strings sources{".c",   ".cc",  ".cpp", ".cxx", ".c++", ".cu", ".hip", ".f",  ".f77", ".f90",
+                               ".f95", ".f03", ".f08", ".for", ".cuf", ".rs", ".s",   ".ii", ".m",   ".mm"};
+  static const Strings take_a_file{"-o",       "-MF",       "-MT",           "-MQ",
+                                   "-include", "-dumpbase", "-dumpbase-ext", "-main-file-name"};
+  std::string output;
+  for (std::size_t i = 1; i < argv.size(); ++i) {
+    if (argv[i - 1] == "-o") output = argv[i];
+    if (argv[i].starts_with("-") || has(take_a_file, argv[i - 1])) continue;
+    if (has(sources, lower(fs::path(argv[i]).extension()))) return argv[i];
+  }
+  return output;
+}
+
+}  // namespace kiln

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "memory/budget.hpp"
+
+namespace kiln {
+
+// A command ran out of memory.
+struct MemoryIncident {
+  std::string process;  // the largest, like cc1plus
+  std::string file;     // what it was compiling or linking, if known
+  Bytes size = 0;       // of that process, when last seen
+  Bytes total = 0;      // of the whole tree
+  Budget limit;
+  std::string witness;  // "monitor": kiln stopped it; "kernel": the cgroup counted an OOM kill
+
+  // "out of memory: cc1plus reached 3.9 GiB of the 4 GiB Slurm limit on Foo.cpp"
+  std::string describe() const;
+  std::string advice() const;
+};
+KILN_DECLARE_JSON(MemoryIncident)
+
+// The source file on a compiler's command line, or else its output; empty if there is neither.
+std::string subject_of(const Strings& argv);
+
+}  // namespace kiln

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "recipe/read.hpp"
+
+namespace kiln {
+
+using RecipePtr = std::shared_ptr<const Recipe>;
+
+// The recipe path. Files are found by their names where they follow the convention, and read once.
+class Library {
+ public:
+  // Earlier folders win. Below `shallow` ones, which merely hold a recipe that the user named, only the
+  // conventional places are searched.
+  Library(std::vector<fs::path> folders, std::vector<fs::path> shallow, Constants constants);
+
+  const Constants& constants() const { return constants_; }
+  const std::vector<fs::path>& folders() const { return folders_; }
+
+  // A file, a name (its newest version, with no suffix if there is one) or name/version.
+  Result<RecipePtr> resolve(const std::string& request);
+  Result<RecipePtr> load(const fs::path& file);
+  // Null when there is none. An empty version means the newest.
+  Result<RecipePtr> find(const std::string& name, const std::string& full_version);
+
+  // For a message about a recipe that was not found.
+  std::string alternatives(const std::string& name);
+
+ private:
+  std::vector<fs::path> conventional_files(const std::string& name, const std::string& full_version) const;
+  Result<std::vector<RecipePtr>> all_versions(const std::string& name);
+  const std::multimap<std::string, fs::path>& files_by_content();
+
+  std::vector<fs::path> folders_;
+  std::vector<fs::path> shallow_;
+  Constants constants_;
+  std::map<fs::path, RecipePtr> loaded_;
+  std::map<std::string, RecipePtr> requested_;  // by module: named files go before the path
+  std::optional<std::multimap<std::string, fs::path>> by_content_;
+};
+
+bool has_recipe_extension(const fs::path& file);
+// The recipe files in and below a folder.
+std::vector<fs::path> recipe_files_in(const fs::path& folder);
+
+}  // namespace kiln

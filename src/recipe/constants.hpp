@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/value.hpp"
+
+namespace kiln {
+
+class Constants {
+ public:
+  // Later definitions override earlier ones, and may use them.
+  void define(const Value& definitions, Problems& problems);
+  Result<> load(const fs::path& file);
+
+  // Replaces each unquoted value that names a constant, and adds the names to `used`.
+  void resolve(Value& value, Strings& used, Problems& problems) const;
+
+  const Value* find(const std::string& name) const;
+  Strings names() const;
+
+ private:
+  void resolve_in(Value& value, bool expected, Strings& used, Problems& problems) const;
+
+  // Shared, so that a recipe can cheaply add its own to a copy.
+  std::map<std::string, std::shared_ptr<const Value>> values_;
+};
+
+}  // namespace kiln

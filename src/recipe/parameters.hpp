@@ -1,0 +1,34 @@
+#pragma once
+
+#include "base/value.hpp"
+
+namespace kiln {
+
+enum class Shape {
+  text,
+  flag,
+  count,
+  texts,     // a list of text; one value counts as a list
+  text_map,  // names to text
+  list_map,  // names to text or lists of text
+  list,      // a list that has a reader of its own
+  special,   // has a reader of its own
+};
+
+// One key of a recipe. This table drives validation and the reference page.
+struct Parameter {
+  std::string_view name;
+  Shape shape;
+  std::string_view easyblocks;  // those that take it; empty for all
+  std::string_view meaning;
+};
+
+const std::vector<Parameter>& parameters();
+const Parameter* find_parameter(std::string_view name);
+
+const Strings& easyblock_names();
+
+// Checks names and shapes, drops empty values, and makes a list of a single value where a list is expected.
+void check_parameters(Value& keys, const std::string& easyblock, Problems& problems);
+
+}  // namespace kiln

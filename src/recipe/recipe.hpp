@@ -1,0 +1,71 @@
+#pragma once
+
+#include "base/value.hpp"
+#include "check/os_packages.hpp"
+#include "recipe/test_spec.hpp"
+
+namespace kiln {
+
+struct Toolchain {
+  std::string name = "system";
+  std::string version = "system";
+
+  bool is_system() const { return lower(name) == "system"; }
+  // "-foss-2024a" as it stands in a module's version; empty for the system's.
+  std::string label() const { return is_system() ? "" : "-" + name + "-" + version; }
+};
+
+struct Dependency {
+  std::string name;
+  std::string version;  // empty for the newest
+  std::string versionsuffix;
+  std::optional<Toolchain> toolchain;  // otherwise the recipe's own, or one below it
+  bool build_only = false;
+  Position where;
+};
+
+struct Source {
+  std::string filename;
+  std::string download_filename;
+  Strings urls;     // folders, tried in order
+  fs::path folder;  // a local folder to copy, instead of a file
+  std::string extract_cmd;
+  Strings checksums;  // SHA-256; any one will do
+  Position where;
+};
+
+struct Patch {
+  Source file;
+  std::optional<int> level;
+  std::string folder;  // below the sources: where to apply it, or where to copy it
+  bool copy = false;
+};
+
+struct Recipe {
+  fs::path file;
+  std::string name;
+  std::string version;
+  Toolchain toolchain;
+  std::string easyblock;
+  std::vector<Dependency> dependencies;
+  std::vector<OsDependency> os_dependencies;
+  std::vector<Source> sources;
+  std::vector<Patch> patches;
+  std::vector<TestSpec> tests;
+  Value keys;  // every key as written, with constants and early templates resolved
+  Strings constants_used;
+
+  const std::string& text(std::string_view key) const { return keys[key].text; }
+  Strings texts(std::string_view key) const { return keys[key].as_texts(); }
+  bool flag(std::string_view key, bool otherwise = false) const {
+    return keys[key].as_bool().value_or(otherwise);
+  }
+
+  // "1.10-foss-2024a-CUDA"
+  std::string full_version() const {
+    return text("versionprefix") + version + toolchain.label() + text("versionsuffix");
+  }
+  std::string module() const { return name + "/" + full_version(); }
+};
+
+}  // namespace kiln

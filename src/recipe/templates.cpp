@@ -1,0 +1,158 @@
+#include "recipe/templates.hpp"
+
+#include <functional>
+
+#include "base/pattern.hpp"
+
+namespace kiln {
+namespace {
+
+const Strings kPathTemplates{"installdir", "builddir", "start_dir", "python"};
+
+const Strings& late_template_names() {
+  static const Strings names = [] {
+    Strings all = kPathTemplates;
+    StringMap others = cuda_templates({"8.0"});
+    add_dependency_templates("Python", "3.0", others);
+    for (const auto& entry : others) all.push_back(entry.first);
+    append(all, {"parallel", "arch"});
+    return all;
+  }();
+  return names;
+}
+
+// `replace` gets the name and the text so far, and returns the value, or nothing to leave the template there.
+// "%%(" is never a template.
+using Replacer = std::function<std::optional<std::string>(const std::string&, const std::string&)>;
+std::string substitute(const std::string& text, const Replacer& replace) {
+  std::string result;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find("%(", at)) != text.npos; at += 2) {
+    const std::size_t end =
+        text.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", at + 2);
+    if (end == text.npos || text.compare(end, 2, ")s") != 0 || (at > 0 && text[at - 1] == '%')) continue;
+    result.append(text, done, at - done);
+    const auto value = replace(text.substr(at + 2, end - at - 2), result);
+    result += value.value_or("");
+    done = value ? end + 2 : at;
+  }
+  return result.append(text, done);
+}
+
+std::string quote_after(const std::string& before, const std::string& path) {
+  char open = 0;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    if (before[i] == '\\' && open != '\'') {
+      ++i;
+    } else if (open != 0 ? before[i] == open : before[i] == '"' || before[i] == '\'') {
+      open = open != 0 ? '\0' : before[i];
+    }
+  }
+  if (open == 0) return shell_quote(path);
+  if (open == '\'') return replace_all(path, "'", "'\\''");
+  std::string escaped = path;
+  for (const std::string special : {"\\", "\"", "$", "`"})
+    escaped = replace_all(escaped, special, "\\" + special);
+  return escaped;
+}
+
+}  // namespace
+
+StringMap early_templates(const Value& keys) {
+  const std::string& name = keys["name"].text;
+  const std::string& version = keys["version"].text;
+  const auto stated = [&](const Value& value, const std::string& otherwise) {
+    return value.is_text() ? value.text : otherwise;
+  };
+  StringMap templates{{"name", name},
+                      {"namelower", lower(name)},
+                      {"nameletter", name.substr(0, 1)},
+                      {"nameletterlower", lower(name.substr(0, 1))},
+                      {"version", version},
+                      {"versionprefix", keys["versionprefix"].text},
+                      {"versionsuffix", keys["versionsuffix"].text},
+                      {"github_account", stated(keys["github_account"], lower(name))},
+                      {"bitbucket_account", stated(keys["bitbucket_account"], lower(name))},
+                      {"toolchain_name", stated(keys["toolchain"]["name"], "system")},
+                      {"toolchain_version", stated(keys["toolchain"]["version"], "system")}};
+  const Strings parts = split(version, ".-_");
+  if (!parts.empty()) templates["version_major"] = parts[0];
+  if (parts.size() > 1) {
+    templates["version_minor"] = parts[1];
+    templates["version_major_minor"] = parts[0] + "." + parts[1];
+  }
+  if (parts.size() > 2) {
+    templates["version_patch"] = parts[2];
+    templates["version_minor_patch"] = parts[1] + "." + parts[2];
+    templates["version_major_minor_patch"] = parts[0] + "." + parts[1] + "." + parts[2];
+  }
+  return templates;
+}
+
+void add_dependency_templates(const std::string& name, const std::string& version, StringMap& templates) {
+  static const StringMap stems{{"CUDA", "cuda"}, {"CUDAcore", "cuda"}, {"Java", "java"},
+                               {"Perl", "perl"}, {"Python", "py"},     {"R", "r"}};
+  const std::string stem = value_of(stems, name);
+  const Strings parts = split(version, ".");
+  if (stem.empty() || parts.empty()) return;
+  templates[stem + "ver"] = version;
+  templates[stem + "majver"] = parts[0];
+  templates[stem + "shortver"] = parts.size() > 1 ? parts[0] + "." + parts[1] : parts[0];
+  if (parts.size() > 1) templates[stem + "minver"] = parts[1];
+}
+
+bool is_compute_capability(const std::string& text) { return Pattern(R"(\d{1,2}\.\d[af]?)").matches(text); }
+
+StringMap cuda_templates(const Strings& compute_capabilities) {
+  if (compute_capabilities.empty()) return {};
+  const auto listed = [&](const char* prefix, const char* point, const char* separator) {
+    Strings words;
+    for (const auto& capability : compute_capabilities)
+      words.push_back(prefix + replace_all(capability, ".", point));
+    return join(words, separator);
+  };
+  return {{"cuda_compute_capabilities", listed("", ".", ",")},  {"cuda_cc_space_sep", listed("", ".", " ")},
+          {"cuda_cc_semicolon_sep", listed("", ".", ";")},      {"cuda_cc_cmake", listed("", "", ";")},
+          {"cuda_cc_space_sep_no_period", listed("", "", " ")}, {"cuda_cc_nvhpc", listed("cc", "", ",")},
+          {"cuda_int_comma_sep", listed("", "", ",")},          {"cuda_int_space_sep", listed("", "", " ")},
+          {"cuda_int_semicolon_sep", listed("", "", ";")},      {"cuda_sm_comma_sep", listed("sm_", "", ",")},
+          {"cuda_sm_space_sep", listed("sm_", "", " ")}};
+}
+
+void resolve_early(Value& value, const StringMap& templates, Problems& problems) {
+  for (auto& item : value.items) resolve_early(item, templates, problems);
+  const Replacer replace = [&](const std::string& name,
+                               const std::string& so_far) -> std::optional<std::string> {
+    if (std::ssize(so_far) > 4 * kMiB) return "";  // past what any command can take; do not let it multiply
+    if (templates.contains(name)) return templates.at(name);
+    if (has(late_template_names(), name)) return std::nullopt;
+    Strings known = late_template_names();
+    for (const auto& entry : templates) known.push_back(entry.first);
+    problems.emplace_back(value.where,
+                          fmt::format("unknown template %({})s{}", name, suggestion(name, known)));
+    return "";
+  };
+  for (std::string* text : {&value.key, &value.text}) {
+    // A value may hold templates itself, as a versionsuffix often does.
+    for (int pass = 0; pass < 3 && contains(*text, "%("); ++pass) *text = substitute(*text, replace);
+  }
+}
+
+Result<std::string> resolve_late(const std::string& text, const StringMap& templates, Quoting quoting) {
+  std::string unknown;
+  std::string result = substitute(text, [&](const std::string& name, const std::string& before) {
+    if (!templates.contains(name)) unknown = name;
+    const std::string value = value_of(templates, name);
+    return quoting == Quoting::shell && has(kPathTemplates, name) ? quote_after(before, value) : value;
+  });
+  if (!unknown.empty()) return fail("the template %({})s has no value in this build", unknown);
+  return replace_all(result, "%%(", "%(");
+}
+
+bool uses_template(const Value& value, const std::string& prefix) {
+  return contains(value.text, "%(" + prefix) ||
+         std::any_of(value.items.begin(), value.items.end(),
+                     [&](const Value& item) { return uses_template(item, prefix); });
+}
+
+}  // namespace kiln

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/value.hpp"
+
+namespace kiln {
+
+// One entry of `tests`, in a recipe or a node profile.
+struct TestSpec {
+  std::string name;
+  std::string run;
+  std::string tier = "unit";
+  double timeout_seconds = 600;
+  Value requirements;
+};
+KILN_DECLARE_JSON(TestSpec)
+
+std::vector<TestSpec> read_tests(const Value& tests, Problems& problems);
+
+}  // namespace kiln

@@ -1,0 +1,79 @@
+#include "report/terminal.hpp"
+
+#include "report/table.hpp"
+#include "report/wording.hpp"
+
+namespace kiln {
+namespace {
+
+std::string labelled(const std::string& label, const std::string& text) {
+  return text.empty() ? ""
+                      : fmt::format("    {:<11}{}\n", label + ":",
+                                    replace_all(text, "\n", "\n" + std::string(15, ' ')));
+}
+
+std::string render_failure(const std::string& module, const Failure& failure) {
+  std::string text = fmt::format("\n{} failed in step '{}': {}\n", module, failure.step, failure.summary);
+  for (const auto& line : failure.evidence) text += fmt::format("  {:>6} | {}\n", line.line, line.text);
+  return text + labelled("cause", failure.cause) + labelled("advice", failure.advice) +
+         labelled("log", failure.log) + labelled("reproduce", failure.script);
+}
+
+std::string render_results(const BuildRecord& record) {
+  std::vector<Strings> rows;
+  for (const auto& result : record.results) {
+    if (result.steps.empty()) {
+      rows.push_back({result_word(result), result.module, result.already_installed ? "" : result.reason});
+      continue;
+    }
+    const std::string tally = test_tally(result.tests);
+    rows.push_back({result_word(result), result.module, format_duration(result.seconds),
+                    format_size(result.peak_memory), tally.empty() ? "" : "tests: " + tally});
+    for (const auto& step : result.steps) {
+      if (step.status == "skipped") continue;
+      rows.push_back({"", "  " + step.name, format_duration(step.seconds), format_size(step.peak_memory),
+                      step.status == "failed" ? "FAILED" : ""});
+    }
+    for (const auto& test : result.tests) {
+      if (test.status == "skipped") rows.push_back({"", "  test " + test.name, "skipped: " + test.reason});
+    }
+  }
+  return aligned(rows);
+}
+
+}  // namespace
+
+std::string render_findings(const Findings& findings) {
+  std::vector<Strings> passed;
+  std::string problems;
+  for (const auto& finding : findings) {
+    if (finding.status == Status::passed) {
+      passed.push_back({"passed ", finding.name, finding.found});
+      continue;
+    }
+    Strings modules = finding.needed_by;
+    if (modules.size() > 5)
+      modules = {modules[0], modules[1], modules[2], fmt::format("and {} more", modules.size() - 3)};
+    problems += fmt::format("{:<9}{}\n", upper(status_name(finding.status)), finding.name) +
+                labelled("expected", finding.expected) + labelled("found", finding.found) +
+                labelled("needed by", join(modules, ", ")) + labelled("fix", finding.advice);
+  }
+  return aligned(passed) + problems;
+}
+
+std::string render_summary(const BuildRecord& record) {
+  std::string text = record.refused
+                         ? render_findings(record.findings) +
+                               "\nPreflight refused the build; nothing was downloaded or compiled.\n"
+                         : render_results(record);
+  for (const auto& result : record.results) {
+    if (result.failure && !record.refused) text += render_failure(result.module, *result.failure);
+  }
+  const auto installed = std::count_if(record.results.begin(), record.results.end(),
+                                       [](const auto& one) { return one.already_installed; });
+  return text + fmt::format("\n{}\n{}{}\n{}\n{}\n", verdict_word(record), score_line(record),
+                            installed > 0 ? fmt::format(" ({} already installed)", installed) : "",
+                            record.host.line(), cost_line(record));
+}
+
+}  // namespace kiln

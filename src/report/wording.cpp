@@ -1,0 +1,40 @@
+#include "report/wording.hpp"
+
+namespace kiln {
+
+std::string verdict_word(const BuildRecord& record) { return upper(record.status); }
+
+std::string score_line(const BuildRecord& record) {
+  int succeeded = 0;
+  int tried = 0;
+  for (const auto& result : record.results) {
+    succeeded += result.status == "success" ? 1 : 0;
+    tried += result.already_installed ? 0 : 1;
+  }
+  return fmt::format("{} succeeded for {} out of {}", record.command == "test" ? "Tests" : "Build", succeeded,
+                     tried);
+}
+
+std::string test_tally(const std::vector<TestRecord>& tests, const std::string& tier) {
+  Strings parts;
+  for (const char* status : {"passed", "failed", "skipped"}) {
+    const auto count = std::count_if(tests.begin(), tests.end(), [&](const TestRecord& test) {
+      return test.status == status && (tier.empty() || test.tier == tier);
+    });
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, status));
+  }
+  return join(parts, ", ");
+}
+
+std::string cost_line(const BuildRecord& record) {
+  std::string line = format_duration(record.seconds);
+  if (record.peak_memory == 0) return line;
+  line += fmt::format(", peak memory {} of {}", format_size(record.peak_memory), record.budget.describe());
+  return record.jobs > 0 ? line + ", " + counted(record.jobs, "job") : line;
+}
+
+std::string result_word(const ModuleResult& result) {
+  return result.already_installed ? "INSTALLED" : upper(result.status);
+}
+
+}  // namespace kiln

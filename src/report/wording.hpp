@@ -1,0 +1,20 @@
+#pragma once
+
+// The sentences that every form of a report shares.
+
+#include "build/record.hpp"
+
+namespace kiln {
+
+// SUCCESS or FAILED.
+std::string verdict_word(const BuildRecord& record);
+// "Build succeeded for 2 out of 3"; modules that were already installed are not counted.
+std::string score_line(const BuildRecord& record);
+// "3 passed, 1 skipped", for one tier or, when `tier` is empty, for all; empty without tests.
+std::string test_tally(const std::vector<TestRecord>& tests, const std::string& tier = "");
+// "1 min 05 s, peak memory 1.2 GiB of the 4 GiB Slurm limit, 8 jobs"
+std::string cost_line(const BuildRecord& record);
+// SUCCESS, FAILED, INSTALLED or SKIPPED.
+std::string result_word(const ModuleResult& result);
+
+}  // namespace kiln

@@ -1,0 +1,21 @@
+#include "store/install_record.hpp"
+
+#include "base/json.hpp"
+
+namespace kiln {
+
+KILN_JSON(Adopted, version, vars, paths)
+KILN_JSON(InstallRecord, module, transaction, installed_at, kiln_version, host, microarchitecture,
+          recipe_file, recipe_digest, build_dependencies, cuda_compute_capabilities, adopted, spec, tests)
+
+fs::path record_file(const fs::path& tree) { return tree / ".kiln/install.json"; }
+
+Result<InstallRecord> load_record(const fs::path& tree) {
+  return load_document<InstallRecord>(record_file(tree));
+}
+
+Result<> save_record(const fs::path& tree, const InstallRecord& record) {
+  return save_document(record_file(tree), record);
+}
+
+}  // namespace kiln

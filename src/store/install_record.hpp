@@ -1,0 +1,38 @@
+#pragma once
+
+#include "recipe/test_spec.hpp"
+#include "store/modulefile.hpp"
+
+namespace kiln {
+
+// What an Adopt recipe found on the system.
+struct Adopted {
+  std::string version;
+  StringMap vars;
+  std::map<std::string, Strings> paths;
+};
+KILN_DECLARE_JSON(Adopted)
+
+// Kept inside the install, so that the two are swapped in together. A tree with a record is complete.
+struct InstallRecord {
+  std::string module;
+  std::string transaction;
+  std::string installed_at;
+  std::string kiln_version;
+  std::string host;
+  std::string microarchitecture;
+  std::string recipe_file;
+  std::string recipe_digest;
+  Strings build_dependencies;
+  Strings cuda_compute_capabilities;
+  Adopted adopted;
+  ModuleSpec spec;
+  std::vector<TestSpec> tests;  // with all templates but %(parallel)s resolved
+};
+KILN_DECLARE_JSON(InstallRecord)
+
+fs::path record_file(const fs::path& tree);
+Result<InstallRecord> load_record(const fs::path& tree);
+Result<> save_record(const fs::path& tree, const InstallRecord& record);
+
+}  // namespace kiln

@@ -1,0 +1,94 @@
+#include "store/modulefile.hpp"
+
+#include <kainjow/mustache.hpp>
+
+#include "base/installation.hpp"
+#include "base/json.hpp"
+
+namespace kiln {
+namespace {
+
+// The inside of a double-quoted string.
+std::string escape_for(ModuleSyntax syntax, const std::string& text) {
+  const std::string_view special = syntax == ModuleSyntax::lua ? "\\\"" : "\\\"$[]{}";
+  std::string escaped;
+  for (const char c : text) {
+    if (c == '\n') {
+      escaped += "\\n";
+    } else if (c >= 0 && c < ' ') {
+      escaped +=
+          syntax == ModuleSyntax::lua ? fmt::format("\\{:03d}", int{c}) : fmt::format("\\{:03o}", int{c});
+    } else {
+      escaped.append(has(special, c) ? "\\" : "") += c;
+    }
+  }
+  return escaped;
+}
+
+}  // namespace
+
+KILN_JSON(ModuleSpec, name, version, description, homepage, category, load_message, dependencies, variables,
+          paths)
+
+void prepend_path(Environment& environment, const std::string& variable, const std::string& dir) {
+  Strings dirs = split(environment[variable], ":");
+  std::erase(dirs, dir);
+  dirs.insert(dirs.begin(), dir);
+  environment[variable] = join(dirs, ":");
+}
+
+void ModuleSpec::apply_to(Environment& environment) const {
+  for (const auto& [variable, dirs] : paths) {
+    for (const auto& dir : dirs) prepend_path(environment, variable, dir);
+  }
+  for (const auto& [variable, value] : variables) environment[variable] = value;
+}
+
+std::string variable_stem(const std::string& name) {
+  std::string stem = replace_all(replace_all(upper(name), "+", "PLUS"), "-", "MIN");
+  std::erase_if(stem, [](unsigned char c) { return !std::isalnum(c) && c != '_'; });
+  return stem;
+}
+
+Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
+  using Data = kainjow::mustache::data;
+  Data dependencies(Data::type::list);
+  Data variables(Data::type::list);
+  Data paths(Data::type::list);
+  for (const auto& module : spec.dependencies) dependencies.push_back(Data("module", module));
+  const auto add = [](Data& list, const std::string& variable, const std::string& value) -> Result<> {
+    if (contains(value, "\n"))
+      return fail("the value of {} holds a newline, which a module cannot set safely", variable);
+    Data entry("variable", variable);
+    entry.set("value", value);
+    list.push_back(entry);
+    return {};
+  };
+  for (const auto& [variable, value] : spec.variables) KILN_TRY(add(variables, variable, value));
+  for (const auto& [variable, dirs] : spec.paths) {
+    for (const auto& dir : dirs) KILN_TRY(add(paths, variable, dir));
+  }
+  Data data;
+  for (const auto& [key, text] : StringMap{{"name", spec.name},
+                                           {"version", spec.version},
+                                           {"description", spec.description},
+                                           {"homepage", spec.homepage},
+                                           {"category", spec.category},
+                                           {"load_message", spec.load_message}}) {
+    data.set(key, text);
+    data.set("has_" + key, Data(!text.empty()));
+  }
+  data.set("dependencies", dependencies);
+  data.set("variables", variables);
+  data.set("paths", paths);
+
+  const fs::path file = data_path(syntax == ModuleSyntax::lua ? "modulefiles/module.lua.mustache"
+                                                              : "modulefiles/module.tcl.mustache");
+  kainjow::mustache::mustache layout(KILN_TRY(read_file(file)));
+  layout.set_custom_escape([syntax](const std::string& text) { return escape_for(syntax, text); });
+  std::string text = layout.render(data);
+  if (!layout.is_valid()) return fail("{}: {}", file.string(), layout.error_message());
+  return text;
+}
+
+}  // namespace kiln

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "base/json_fwd.hpp"
+#include "base/process.hpp"
+
+namespace kiln {
+
+enum class ModuleSyntax { lua, tcl };
+
+// What loading a module does. kiln applies it by itself too, so it needs no module tool for its own installs.
+struct ModuleSpec {
+  std::string name;
+  std::string version;
+  std::string description;
+  std::string homepage;
+  std::string category;
+  std::string load_message;
+  Strings dependencies;
+  StringMap variables;
+  std::map<std::string, Strings> paths;  // prepended in order, so the last ends up first
+
+  // Leaves the dependencies to the caller.
+  void apply_to(Environment& environment) const;
+};
+KILN_DECLARE_JSON(ModuleSpec)
+
+// From the templates in modulefiles/.
+Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax);
+
+// The X of EBROOTX and EBVERSIONX.
+std::string variable_stem(const std::string& name);
+
+void prepend_path(Environment& environment, const std::string& variable, const std::string& dir);
+
+}  // namespace kiln

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "store/install_record.hpp"
+
+namespace kiln {
+
+// An install tree in EasyBuild's layout. A module is named NAME/VERSION.
+struct Store {
+  fs::path prefix;
+  fs::path software;
+  fs::path modules;               // all/ is below it
+  std::vector<fs::path> sources;  // downloads go to the first
+  fs::path builds;
+  ModuleSyntax syntax = ModuleSyntax::lua;
+
+  static Store under(const fs::path& prefix);
+
+  fs::path state() const { return prefix / ".kiln"; }
+  fs::path module_path() const { return modules / "all"; }
+  fs::path tree(const std::string& module) const { return software / module; }
+  // A hidden neighbour of the tree, like .1.0.new.
+  fs::path beside_tree(const std::string& module, const std::string& role) const;
+  fs::path module_file(const std::string& module, ModuleSyntax in) const;
+  fs::path build_dir(const std::string& module) const;
+
+  // Its tree is complete; the module file may be missing.
+  bool has_tree(const std::string& module) const;
+  bool has_module_file(const std::string& module) const;
+  Strings installed_modules() const;
+  // `request` is NAME/VERSION, or NAME for its newest version.
+  Result<std::string> find_installed(const std::string& request) const;
+
+  // Writes it in `syntax`, and again in the other syntax if that is there too.
+  Result<> write_module(const InstallRecord& record) const;
+
+  // Does what `module load` would, dependencies first.
+  Result<> load(const Strings& modules_to_load, Environment& environment) const;
+};
+
+}  // namespace kiln

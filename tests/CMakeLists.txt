@@ -1,0 +1,22 @@
+find_package(doctest REQUIRED)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(kiln-tests main.cpp ${sources})
+target_link_libraries(kiln-tests PRIVATE kiln_report doctest::doctest)
+target_compile_options(kiln-tests PRIVATE -O0)
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_target_properties(kiln-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_dependencies(kiln-tests kiln-keeper)
+
+# Stand-ins for the drivers, compiled with their real headers and found through LD_LIBRARY_PATH.
+function(fake_driver name)
+  add_library(fake_${name} SHARED probes/fakes/${name}.cpp)
+  target_link_libraries(fake_${name} PRIVATE fmt::fmt tl::expected)
+  set_target_properties(fake_${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes)
+endfunction()
+fake_driver(ibverbs)
+find_path(CUDA_HEADERS cuda.h HINTS $ENV{CUDA_HOME}/include /usr/local/cuda/include)
+if(CUDA_HEADERS)
+  fake_driver(cuda)
+  target_include_directories(fake_cuda SYSTEM PRIVATE ${CUDA_HEADERS})
+endif()

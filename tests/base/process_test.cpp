@@ -1,0 +1,20 @@
+#include "base/process.hpp"
+
+#include <doctest/doctest.h>
+
+using namespace kiln;
+
+TEST_CASE("a_command_takes_its_descendants_with_it") {
+  const std::string pid = trim(output_of({.argv = {"/bin/sh", "-c", "setsid sleep 100 & echo $!"}}).value());
+  CHECK_FALSE(path_exists("/proc/" + pid));
+}
+
+TEST_CASE("outcomes_tell_exit_signal_and_timeout_apart") {
+  const auto outcome = [](const char* script) {
+    return capture({.argv = {"/bin/sh", "-c", script}, .timeout = Seconds(0.5)})->outcome;
+  };
+  CHECK(outcome("exit 3").exit_code == 3);
+  CHECK(outcome("kill -9 $$").signal == 9);
+  CHECK(outcome("trap 'exit 0' TERM; sleep 100").timed_out);
+  CHECK(capture({.argv = {"no-such-program"}})->outcome.exit_code == 127);
+}

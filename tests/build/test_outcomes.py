@@ -1,0 +1,52 @@
+import json
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+from harness import KILN, by_name
+
+
+def test_a_failure_shows_its_lines_and_can_be_reproduced(site):
+    site.recipe("bad", files={"x.c": "int main(void) { return nope; }\n", "Makefile": "x:\n"})
+    site.recipe("other")
+    site.recipe("top", dependencies=["bad", "other"])
+    out = site.run("build", "top", "--report-dir", "out", code=1).stdout
+    assert "nope" in out and "FAILED" in out and "Build succeeded for 1 out of 3" in out and "\x1b" not in out
+    record = json.loads((site.root / "out/report.json").read_text())
+    assert [result["status"] for result in record["results"]] == ["failed", "success", "skipped"]
+    failure = record["results"][0]["failure"]
+    assert failure["log"] in out and "nope" in Path(failure["log"]).read_text()
+    again = subprocess.run([failure["script"]], capture_output=True, text=True)
+    assert again.returncode == 2 and "nope" in again.stderr
+    report = (site.root / "out/report.md").read_text()
+    assert "**FAILED**" in report and record["host"]["microarchitecture"] in report
+
+
+def test_tiers_skips_and_timeouts(site):
+    site.recipe("a", tests=[
+        {"name": "quick", "run": "true"},
+        {"name": "gpu", "run": "false", "requires": {"cuda": {"devices": 999}}},
+        {"name": "declines", "run": "echo no licence; exit 77"},
+        {"name": "slow", "tier": "model", "run": "sleep 100", "timeout": "0.2s"}])
+    tests = by_name(site.json("build", "a")["results"][0]["tests"])
+    assert [test["status"] for test in tests.values()] == ["passed", "skipped", "skipped", "skipped"]
+    assert "cuda.devices" in tests["gpu"]["reason"] and tests["declines"]["reason"] == "no licence"
+    [result] = site.json("test", "a", "--tier", "model", code=1)["results"]
+    assert result["cause"] == "timeout" and by_name(result["tests"])["quick"]["status"] == "skipped"
+
+
+def test_outgrowing_the_budget_is_out_of_memory(site):
+    site.recipe("a", postinstallcmds=["python3 -c 'import time; x = b\"x\" * (300 << 20); time.sleep(60)'"])
+    [result] = site.json("build", "a", "--memory", "100M", code=4)["results"]
+    memory = result["failure"]["memory"]
+    assert result["cause"] == "oom-host" and "python3" in result["reason"] and "100 MiB" in result["reason"]
+    assert memory["total"] >= memory["size"] > 50 << 20
+
+
+def test_a_terminal_gets_a_live_line(site):
+    site.recipe("a", postinstallcmds=["echo '[ 40%] Building'; sleep 1"])
+    reader, terminal = pty.openpty()
+    subprocess.run([KILN, "build", "a"], env=site.env, stderr=terminal, stdout=subprocess.DEVNULL, check=True)
+    shown = os.read(reader, 65536).decode()
+    assert "\r\x1b[Ka/1.0: postinstall [40%]" in shown and "MiB in use" in shown

@@ -1,0 +1,95 @@
+"""Drives the real binary in a scratch prefix."""
+import hashlib
+import io
+import json
+import os
+import subprocess
+import tarfile
+import time
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("KILN_BUILD_DIR", ROOT / "build"))
+KILN = str(BUILD / "kiln")
+SHARED = ROOT.parent / "shared"
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the test data in ../shared is not there")
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+
+
+class Site:
+    def __init__(self, root):
+        self.root = root
+        self.prefix = root / "prefix"
+        self.recipes = root / "recipes"
+        self.recipes.mkdir()
+        self.env = {"PATH": "/usr/bin:/bin:/usr/sbin", "HOME": str(root), "KILN_ROBOT": str(self.recipes)}
+
+    def start(self, *args, env=None, **options):
+        environment = {**self.env, "KILN_PREFIX": str(self.prefix), **(env or {})}
+        return subprocess.Popen([KILN, *map(str, args)], env=environment, cwd=self.root, text=True,
+                                stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+
+    def run(self, *args, code=0, stdin=None, **options):
+        process = self.start(*args, stdin=subprocess.PIPE, **options)
+        try:
+            out, err = process.communicate(stdin, timeout=900)
+        finally:
+            process.kill()
+        assert process.returncode == code, out + err
+        return subprocess.CompletedProcess(args, code, out, err)
+
+    def json(self, command, *args, **options):
+        document = json.loads(self.run(*command.split(), "--json", *args, **options).stdout)
+        assert document["schema"] == 1
+        return document
+
+    def recipe(self, name, version="1.0", files=None, **keys):
+        """Writes a recipe: a Bundle, or with `files` a MakeCp of a local folder."""
+        keys.setdefault("easyblock", "MakeCp" if files else "Bundle")
+        if files:
+            write_tree(self.recipes / f"{name}-src", files)
+            keys["sources"] = [{"path": f"{name}-src"}]
+        path = self.recipes / f"{name}-{version}.yaml"
+        path.write_text(yaml.safe_dump({"name": name, "version": version, **keys}, sort_keys=False))
+        return path
+
+    def tree(self, module):
+        return self.prefix / "software" / module
+
+
+def write_tree(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+        if text.startswith("#!"):
+            (root / name).chmod(0o755)
+    return root
+
+
+def tarball(files):
+    """The bytes and the SHA-256 of a .tar.gz. A value ("link", target) makes a symbolic link."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for name, content in files.items():
+            entry = tarfile.TarInfo(name)
+            entry.mode = 0o755
+            if isinstance(content, tuple):
+                entry.type, entry.linkname, content = tarfile.SYMTYPE, content[1], ""
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content.encode()))
+    return buffer.getvalue(), hashlib.sha256(buffer.getvalue()).hexdigest()
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+
+
+def by_name(entries, key="name"):
+    return {entry[key]: entry for entry in entries}

@@ -1,0 +1,72 @@
+// A CUDA driver with two GPUs. FAKE_CUDA picks a fault, or the number that cuInit returns.
+
+#include <cuda.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "probes/cuda_api.hpp"
+
+using kiln::CudaApi;
+static_assert(CudaApi::kStubLibrary == CUDA_ERROR_STUB_LIBRARY);
+static_assert(CudaApi::kNoDevice == CUDA_ERROR_NO_DEVICE);
+static_assert(CudaApi::kCapabilityMajor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+static_assert(CudaApi::kCapabilityMinor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+static_assert(sizeof(CudaApi::Uuid) == sizeof(CUuuid));
+
+namespace {
+
+const char* chosen_fault() {
+  const char* chosen = std::getenv("FAKE_CUDA");
+  return chosen == nullptr ? "" : chosen;
+}
+
+bool fault(const char* name) { return std::strcmp(chosen_fault(), name) == 0; }
+
+}  // namespace
+
+CUresult cuInit(unsigned /*flags*/) {
+  if (fault("hang")) pause();
+  if (fault("crash")) std::abort();
+  return static_cast<CUresult>(std::atoi(chosen_fault()));
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  *version = 12040;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  *count = 2;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice* device, int index) {
+  *device = index;
+  return fault("lost-gpu") && index == 1 ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char* name, int length, CUdevice /*device*/) {
+  std::snprintf(name, length, "NVIDIA A100-SXM4-80GB");
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice /*device*/) {
+  *bytes = size_t{80} << 30;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
+  *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 8 : 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetPCIBusId(char* id, int length, CUdevice device) {
+  std::snprintf(id, length, "0000:%02X:00.0", 0x3b + device);
+  return CUDA_SUCCESS;
+}
+
+// A probe that made a context would be reported as crashed.
+CUresult cuDevicePrimaryCtxRetain(CUcontext* /*context*/, CUdevice /*device*/) { std::abort(); }

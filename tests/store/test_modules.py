@@ -1,0 +1,44 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+LMOD = Path("/usr/share/lmod/lmod/libexec/lmod")
+MODULES = Path(os.environ.get("ENVIRONMENT_MODULES_CMD", "/usr/lib/x86_64-linux-gnu/modulecmd.tcl"))
+TEXT = """]] ]==] { "quoted" 'too' $(touch ran) `touch ran` [exec touch ran] \\ é"""
+
+
+@pytest.mark.parametrize("tool, syntax", [(LMOD, "lua"), (LMOD, "tcl"), (MODULES, "tcl")])
+def test_load_and_unload(site, tool, syntax):
+    if not tool.exists():
+        pytest.skip(f"{tool} is not installed")
+    site.recipe("my-lib")
+    site.recipe("app", dependencies=["my-lib"], description=TEXT + "\nsecond line", modextravars={"ODD": TEXT},
+                postinstallcmds=["install -D /bin/true %(installdir)s/bin/app"])
+    site.run("build", "app", "--module-syntax", syntax)
+    script = f"""module() {{ eval "$({'tclsh' if tool == MODULES else ''} {tool} bash "$@")"; }}
+        module load app/1.0
+        printf '%s\\n' "$EBROOTAPP" "$EBVERSIONMYMINLIB" "$(command -v app)" "$ODD"
+        module unload app/1.0
+        echo "left:$EBROOTAPP$EBVERSIONMYMINLIB$ODD$(command -v app)"
+        module help app/1.0"""
+    result = subprocess.run(["bash", "-c", script], cwd=site.root, capture_output=True, text=True,
+                            env={**site.env, "LANG": "C.UTF-8", "MODULEPATH": str(site.prefix / "modules/all")})
+    tree = site.tree("app/1.0")
+    assert result.stdout.splitlines() == [str(tree), "1.0", f"{tree}/bin/app", TEXT, "left:"], result.stderr
+    assert TEXT + "\nsecond line" in result.stderr
+    assert not (site.root / "ran").exists()
+
+
+def test_installed_is_skipped_and_module_only_rewrites(site):
+    count = f"echo >> {site.root}/builds"
+    site.recipe("a", postinstallcmds=[count])
+    site.run("build", "a")
+    assert site.json("build", "a")["results"][0]["status"] == "skipped"
+    site.recipe("a", postinstallcmds=[count], modextravars={"NEW": "value"})
+    site.run("build", "a", "--module-only")
+    assert 'setenv("NEW", "value")' in (site.prefix / "modules/all/a/1.0.lua").read_text()
+    assert (site.root / "builds").read_text() == "\n"
+    site.recipe("b")
+    assert "needs an install" in site.run("build", "b", "--module-only", code=1).stdout
