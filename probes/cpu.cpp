@@ -131,10 +131,10 @@ std::string arm_microarchitecture(const std::string& implementer, const std::str
   return best_by_flags("aarch64", "0x41", flags);
 }
 
-// cpuinfo does not give the byte order. Linux on POWER is little-endian from POWER8 on.
-std::string power_microarchitecture(std::int64_t generation) {
-  if (generation < 8) return generation == 7 ? "power7" : "ppc64";
-  return fmt::format("power{}le", std::min<std::int64_t>(generation, 10));
+std::string power_microarchitecture(std::int64_t generation, const std::string& architecture) {
+  if (generation < 7) return "ppc64";
+  return fmt::format("power{}{}", std::min<std::int64_t>(generation, 10),
+                     architecture == "ppc64le" ? "le" : "");
 }
 
 }  // namespace
@@ -152,8 +152,8 @@ void read_cpuinfo(const std::string& cpuinfo, CpuFacts& cpu) {
     if (model.empty()) model = fmt::format("Arm implementer {}, part {}", implementer, field("CPU part"));
   } else if (const Strings power = Pattern(R"(POWER(\d{1,3})\w*)").groups(upper(field("cpu")));
              !power.empty()) {
-    cpu.microarchitecture = power_microarchitecture(*parse_integer(power[1]));
-    cpu.architecture = cpu.microarchitecture.ends_with("le") ? "ppc64le" : "ppc64";
+    if (cpu.architecture != "ppc64le") cpu.architecture = "ppc64";
+    cpu.microarchitecture = power_microarchitecture(*parse_integer(power[1]), cpu.architecture);
     model = power[0];
   }
   if (!model.empty()) cpu.model = model;

@@ -4,7 +4,8 @@
 
 namespace kiln {
 
-// Fills in the model, architecture and microarchitecture from the text of /proc/cpuinfo.
+// Fills in the model, architecture and microarchitecture from the text of /proc/cpuinfo. That does not give
+// the byte order of POWER, so an architecture of ppc64le that is already set stays.
 void read_cpuinfo(const std::string& cpuinfo, CpuFacts& cpu);
 
 // archspec's names.

@@ -1,6 +1,14 @@
 #include "probes/os.hpp"
 
+#include <sys/utsname.h>
+
 namespace kiln {
+
+std::string kernel_architecture(const Host& host) {
+  if (utsname names{}; host.live() && uname(&names) == 0) return names.machine;
+  if (contains(read_value(host.at("/proc/sys/kernel/osrelease")), "64le")) return "ppc64le";
+  return read_value(host.at("/proc/sys/kernel/arch"));
+}
 
 void read_os(const Host& host, Facts& facts) {
   const auto first_of = [&](const char* file, const char* otherwise) {

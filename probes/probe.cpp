@@ -72,6 +72,7 @@ Result<Facts> probe_host(const Host& host, const SoftwareQuery& query) {
   // A topology file alone says nothing of the system, and this machine's would be the wrong one.
   if (host.topology.empty() || host.root != "/") {
     if (!host.topology.empty()) KILN_TRY(read_system(host, query, facts));
+    if (facts.cpu.architecture.empty()) facts.cpu.architecture = kernel_architecture(host);
     read_cpuinfo(read_value(host.at("/proc/cpuinfo")), facts.cpu);
     read_limits(host, facts);
   }

@@ -12,6 +12,8 @@ struct Host {
   Environment environment;
   Seconds deadline{10};  // for each driver
 
+  bool locality = true;  // placing devices reads the whole PCI bus, which is most of a probe's time
+
   // Whether this is the machine that kiln runs on, so that drivers may be asked.
   bool live() const { return root == "/" && topology.empty(); }
   fs::path at(const fs::path& absolute) const { return root / absolute.relative_path(); }

@@ -67,9 +67,10 @@ bool about_another_host(const Invocation& invocation) {
   return invocation.given("facts") || invocation.given("sysroot") || invocation.given("topology");
 }
 
-Result<Facts> gather_facts(const Invocation& invocation, SoftwareQuery query) {
+Result<Facts> gather_facts(const Invocation& invocation, SoftwareQuery query, Locality locality) {
   if (invocation.given("facts")) return load_facts(invocation.path("facts"));
-  const Host host = KILN_TRY(host_of(invocation));
+  Host host = KILN_TRY(host_of(invocation));
+  host.locality = locality == Locality::read;
   query.named_python = invocation.text("python").starts_with("~") ? invocation.path("python").string()
                                                                   : invocation.text("python");
   return probe_host(host, query);

@@ -18,7 +18,9 @@ Result<Plan> plan_operands(const Invocation& invocation, const Store& store);
 
 Result<Host> host_of(const Invocation& invocation);
 // This node's facts with what `query` asks for, or those of --facts, --sysroot or --topology.
-Result<Facts> gather_facts(const Invocation& invocation, SoftwareQuery query);
+enum class Locality { skip, read };
+Result<Facts> gather_facts(const Invocation& invocation, SoftwareQuery query,
+                           Locality locality = Locality::skip);
 bool about_another_host(const Invocation& invocation);
 
 // With one job; use_host() sets the real count.

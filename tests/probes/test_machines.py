@@ -72,6 +72,11 @@ def test_the_tightest_memory_limit_and_its_source(site, files, env, limit, sourc
     assert (memory["total"], memory["limit"], memory["limit_source"]) == (16 * GIB, limit * GIB, source)
 
 
+def test_little_endian_power(site):
+    root = write_tree(site.root / "node", {"proc/cpuinfo": "cpu : POWER9\n", "proc/sys/kernel/arch": "ppc64le"})
+    assert site.json("probe", "--sysroot", root)["cpu"]["microarchitecture"] == "power9le"
+
+
 def test_an_empty_root_is_unknown_not_this_machine(site):
     facts = site.json("probe", "--sysroot", site.recipes)
     assert facts["cpu"]["cores"] is None and facts["memory"]["total"] is None and facts["cuda"]["toolkit"] is None

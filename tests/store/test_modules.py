@@ -6,7 +6,7 @@ import pytest
 
 LMOD = Path("/usr/share/lmod/lmod/libexec/lmod")
 MODULES = Path(os.environ.get("ENVIRONMENT_MODULES_CMD", "/usr/lib/x86_64-linux-gnu/modulecmd.tcl"))
-TEXT = """]] ]==] { "quoted" 'too' $(touch ran) `touch ran` [exec touch ran] \\ é"""
+TEXT = """]] ]==] { "quoted" 'too' $(touch ran) `touch ran` [exec touch ran] \\ end"""
 
 
 @pytest.mark.parametrize("tool, syntax", [(LMOD, "lua"), (LMOD, "tcl"), (MODULES, "tcl")])

@@ -25,7 +25,8 @@ Result<SoftwareQuery> inventory_query(const Invocation& invocation) {
 
 Result<Exit> run_probe(const Invocation& invocation) {
   const Facts facts = KILN_TRY(gather_facts(
-      invocation, invocation.flag("json") ? KILN_TRY(inventory_query(invocation)) : SoftwareQuery{}));
+      invocation, invocation.flag("json") ? KILN_TRY(inventory_query(invocation)) : SoftwareQuery{},
+      Locality::read));
   invocation.print(facts, render_facts(facts));
   return Exit::success;
 }
