@@ -61,7 +61,7 @@ target_link_libraries(kiln PRIVATE kiln_cli)
 
 # The build tree has the layout of an installed one, so kiln finds its files the same way in both.
 add_executable(kiln-keeper src/keeper/main.cpp)
-target_link_options(kiln-keeper PRIVATE -Wl,--as-needed)
+target_link_options(kiln-keeper PRIVATE -static-libgcc -Wl,--as-needed)
 set_target_properties(kiln-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY libexec/kiln)
 add_dependencies(kiln kiln-keeper)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/kiln)

@@ -125,6 +125,7 @@ Result<> ModuleBuild::compile_and_install(Transaction& transaction) {
     KILN_TRY(run_step("build", block_.build));
     if (session_.options.tier != "none") KILN_TRY(run_step("runtest", block_.test));
     KILN_TRY(transaction.open_tree());
+    workspace_.tree = transaction.new_tree();
     KILN_TRY(run_step("install", block_.install));
   }
   if (recipe_.texts("postinstallcmds").empty()) return {};

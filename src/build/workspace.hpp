@@ -13,6 +13,7 @@ struct Workspace {
   fs::path install_dir;  // the final path, which is what commands see
   fs::path build_dir;
   fs::path start_dir;
+  fs::path tree;  // where kiln itself finds the new tree, from the install step on
   int jobs = 1;
   std::size_t round = 0;  // which item of list-valued options this build takes
   Environment environment;

@@ -11,12 +11,8 @@ Result<> wrap_programs(Workspace& w) {
     const fs::path program = find_program(wanted, w.environment["PATH"]);
     if (program.empty())
       return w.runner.failed("missing-dependency", fmt::format("there is no program '{}' to adopt", wanted));
-    const std::string wrapper = shell_quote(w.install_dir / "bin" / entry.key);
-    KILN_TRY(w.runner.shell(
-        {fmt::format("mkdir -p {} && printf '%s\\n' '#!/bin/sh' {} >{} && chmod +x {}",
-                     shell_quote(w.install_dir / "bin"),
-                     shell_quote("exec " + shell_quote(program) + " \"$@\""), wrapper, wrapper),
-         w.start_dir, w.environment}));
+    KILN_TRY(write_file(w.tree / "bin" / entry.key,
+                        fmt::format("#!/bin/sh\nexec {} \"$@\"\n", shell_quote(program)), Executable::yes));
   }
   return {};
 }

@@ -14,25 +14,29 @@ Result<Strings> files_matching(const Workspace& w, const std::string& written) {
 }
 
 Result<> copy_listed_files(Workspace& w) {
-  Strings lines{"set -e"};
   for (const auto& entry : w.recipe.keys["files_to_copy"].items) {
     const bool to_folder = entry.items.size() == 2;
     if (!to_folder && !entry.is_text()) {
       return fail_with({{entry.where, "an entry of files_to_copy is a name or [[names], folder]"}});
     }
-    const fs::path target = w.install_dir / (to_folder ? KILN_TRY(w.expand(entry.items[1].text)) : "");
-    lines.push_back("mkdir -p " + shell_quote(target));
+    const fs::path target = w.tree / (to_folder ? KILN_TRY(w.expand(entry.items[1].text)) : "");
+    if (!stays_inside(target.lexically_normal().lexically_relative(w.tree))) {
+      return fail_with({{entry.where, "files_to_copy: the folder is outside the install"}});
+    }
+    KILN_TRY(make_dirs(target));
     for (const auto& item : (to_folder ? entry.items[0] : entry).as_list()) {
       // An inner pair is [name, new name].
       const Strings names = item.as_texts();
       if (names.empty()) continue;
-      const Strings files = KILN_TRY(files_matching(w, names[0]));
-      const fs::path to = names.size() > 1 ? target / KILN_TRY(w.expand(names[1])) : target;
-      lines.push_back(
-          fmt::format("cp -RH --preserve=timestamps -- {} {}", shell_join(files), shell_quote(to)));
+      for (const fs::path file : KILN_TRY(files_matching(w, names[0]))) {
+        const fs::path name =
+            names.size() > 1 ? fs::path(KILN_TRY(w.expand(names[1]))) : absolute_path(file).filename();
+        w.runner.log("copying " + file.string());
+        KILN_TRY(copy_tree(fs::weakly_canonical(file), target / name.filename()));
+      }
     }
   }
-  return w.runner.shell({join(lines, "\n"), w.start_dir, w.environment});
+  return {};
 }
 
 }  // namespace
