@@ -61,16 +61,22 @@ target_link_libraries(kiln PRIVATE kiln_cli)
 
 # The build tree has the layout of an installed one, so kiln finds its files the same way in both.
 add_executable(kiln-keeper src/keeper/main.cpp)
-target_link_options(kiln-keeper PRIVATE -static-libgcc -Wl,--as-needed)
-set_target_properties(kiln-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY libexec/kiln)
-add_dependencies(kiln kiln-keeper)
+add_library(kiln-launcher MODULE src/launcher/launcher.cpp)
+foreach(helper kiln-keeper kiln-launcher)
+  # They use the C library only, and start with every command or process of a build.
+  target_compile_options(${helper} PRIVATE -fno-exceptions -fno-sanitize=all -fvisibility=hidden)
+  target_link_options(${helper} PRIVATE -static-libgcc -fno-sanitize=all -Wl,--as-needed)
+  set_target_properties(${helper} PROPERTIES RUNTIME_OUTPUT_DIRECTORY libexec/kiln
+                                             LIBRARY_OUTPUT_DIRECTORY libexec/kiln)
+  add_dependencies(kiln ${helper})
+endforeach()
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/kiln)
 foreach(folder recipes modulefiles)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/kiln/${folder} SYMBOLIC)
 endforeach()
 
 install(TARGETS kiln DESTINATION bin)
-install(TARGETS kiln-keeper DESTINATION libexec/kiln)
+install(TARGETS kiln-keeper kiln-launcher DESTINATION libexec/kiln)
 install(DIRECTORY recipes modulefiles DESTINATION share/kiln USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 
 if(KILN_TESTS)

@@ -63,6 +63,12 @@ std::optional<std::pair<Bytes, fs::path>> Cgroup::memory_limit() const {
   return lowest;
 }
 
+Bytes Cgroup::unreclaimable(const fs::path& dir) const {
+  const std::string stat = read_value(dir / "memory.stat");
+  const auto field = [&](const char* key) { return parse_integer(field_of(stat, key, ' ')).value_or(0); };
+  return version == 2 ? field("anon") + field("shmem") : field("total_rss") + field("total_shmem");
+}
+
 std::optional<int> Cgroup::cpu_quota() const {
   std::optional<int> lowest;
   for (const auto& dir : dirs) {

@@ -13,6 +13,8 @@ struct Cgroup {
 
   // The lowest memory limit among the folders, and the file that sets it.
   std::optional<std::pair<Bytes, fs::path>> memory_limit() const;
+  // What the processes of one of the folders hold that the kernel cannot drop, unlike page cache.
+  Bytes unreclaimable(const fs::path& dir) const;
   // The lowest quota, in whole CPUs rounded up.
   std::optional<int> cpu_quota() const;
   // How many processes the kernel has killed here for lack of memory.

@@ -138,6 +138,10 @@ Problem explain_syntax_error(const YAML::Exception& error, const std::string& te
   const Strings lines = split_lines(text);
   where.line = std::clamp(error.mark.line + 1, 1, std::max(1, static_cast<int>(lines.size())));
   const std::string line = lines.empty() ? "" : lines[where.line - 1];
+  if (contains(line, "\u00a0")) return {where, "this line holds a no-break space; type a plain one"};
+  if (contains(trim(line), "\r"))
+    return {where, "its lines end in a bare carriage return; save it with LF or CRLF"};
+  if (line.starts_with("```")) return {where, "this line is a Markdown fence, not YAML"};
   if (Pattern("^ *\t").found_in(line) || contains(error.msg, "tab")) {
     return {where, "a tab indents this line; YAML takes only spaces"};
   }

@@ -1,5 +1,7 @@
 #include "build/build_plan.hpp"
 
+#include <set>
+
 #include "base/installation.hpp"
 #include "base/interrupt.hpp"
 #include "build/module_build.hpp"
@@ -24,28 +26,59 @@ void refuse(BuildRecord& record) {
   }
 }
 
+// Builds each module once its dependencies are done, as many side by side as there are jobs.
 class PlanRun {
  public:
   PlanRun(const Session& session, const Plan& plan, std::vector<ModuleResult>& results)
-      : plan_(plan), results_(results), builds_(plan.size()) {
+      : session_(session), plan_(plan), results_(results), nodes_(plan.size()) {
     for (std::size_t i = 0; i < plan.size(); ++i) {
       positions_[plan[i].module] = i;
       if (!results[i].already_installed)
-        builds_[i] = std::make_unique<ModuleBuild>(session, plan[i], results[i]);
+        nodes_[i].build = std::make_unique<ModuleBuild>(session, plan[i], results[i]);
+      for (const auto& module : plan[i].all_dependencies()) {
+        nodes_[positions_.at(module)].dependents.push_back(i);
+        ++nodes_[i].unfinished;
+      }
+      if (nodes_[i].unfinished == 0) ready_.insert(i);
     }
   }
 
   void run() {
-    for (auto& build : builds_) {
-      if (build && !interrupted() && !build->fetch()) build.reset();
+    std::size_t to_build = 0;
+    for (auto& node : nodes_) {
+      if (node.build && !interrupted() && !node.build->fetch()) node.build.reset();
+      to_build += node.build ? 1 : 0;
     }
-    for (std::size_t i = 0; i < plan_.size(); ++i) {
-      if (builds_[i] && may_start(i)) builds_[i]->run();
-      builds_[i].reset();
-    }
+    std::vector<std::jthread> helpers;
+    while (helpers.size() + 1 < std::min<std::size_t>(to_build, session_.options.jobs))
+      helpers.emplace_back([this] { work(); });
+    work();
   }
 
  private:
+  struct Node {
+    std::unique_ptr<ModuleBuild> build;
+    std::vector<std::size_t> dependents;
+    int unfinished = 0;  // dependencies
+  };
+
+  void work() {
+    std::unique_lock lock(mutex_);
+    for (;;) {
+      changed_.wait(lock, [&] { return !ready_.empty() || finished_ == nodes_.size(); });
+      if (ready_.empty()) return;
+      const std::size_t index = ready_.extract(ready_.begin()).value();
+      lock.unlock();
+      if (const auto build = std::move(nodes_[index].build); build && may_start(index)) build->run();
+      lock.lock();
+      ++finished_;
+      for (const std::size_t dependent : nodes_[index].dependents) {
+        if (--nodes_[dependent].unfinished == 0) ready_.insert(dependent);
+      }
+      changed_.notify_all();
+    }
+  }
+
   // Its dependencies have finished. If it may not start, its result says why.
   bool may_start(std::size_t index) {
     ModuleResult& result = results_[index];
@@ -61,10 +94,15 @@ class PlanRun {
     return !interrupted();
   }
 
+  const Session& session_;
   const Plan& plan_;
   std::vector<ModuleResult>& results_;
-  std::vector<std::unique_ptr<ModuleBuild>> builds_;
+  std::vector<Node> nodes_;
   std::map<std::string, std::size_t> positions_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::set<std::size_t> ready_;
+  std::size_t finished_ = 0;
 };
 
 }  // namespace
@@ -77,6 +115,12 @@ BuildRecord start_record(const Session& session, const std::string& command) {
           .module_path = session.store.module_path(),
           .jobs = session.options.jobs,
           .budget = session.governor.budget()};
+}
+
+void finish_record(const Session& session, BuildRecord& record) {
+  record.seconds = seconds_since(session.start);
+  record.memory = session.governor.usage();
+  record.conclude();
 }
 
 BuildRecord build_plan(const Session& session, const Plan& plan, const Findings& preflight) {
@@ -94,8 +138,7 @@ BuildRecord build_plan(const Session& session, const Plan& plan, const Findings&
   } else {
     PlanRun(session, plan, record.results).run();
   }
-  record.seconds = seconds_since(session.start);
-  record.conclude();
+  finish_record(session, record);
   return record;
 }
 

@@ -43,9 +43,17 @@ Result<> add_python_templates(const Session& session, Workspace& workspace) {
 Work work_for(const PlanStep& step, const Store& store, const BuildOptions& options) {
   if (!step.recipe) return Work::nothing;
   if (options.module_only) return step.requested || !step.installed ? Work::write_module : Work::nothing;
-  if (step.requested && options.rebuild) return Work::build;
+  if (step.requested &&
+      (options.rebuild || (options.resume && Checkpoint::exists(store.build_dir(step.module)))))
+    return Work::build;
   if (!store.has_tree(step.module)) return step.installed ? Work::nothing : Work::build;
   return is_file(store.module_file(step.module, store.syntax)) ? Work::nothing : Work::write_module;
+}
+
+std::string recipe_digest(const Recipe& recipe) {
+  // Sorted, so that moving a key changes nothing.
+  return sha256_of_text(
+      nlohmann::json(Json(recipe.keys)).dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 Strings compute_capabilities_for(const Recipe& recipe, const BuildOptions& options, const Facts& facts) {
@@ -84,7 +92,9 @@ Result<> ModuleBuild::prepare() {
   const Facts& facts = session_.facts;
   workspace_.start_dir = workspace_.build_dir;
   workspace_.jobs = static_cast<int>(std::min<std::int64_t>(
-      session_.options.jobs, parse_integer(recipe_.text("maxparallel")).value_or(1 << 30)));
+      session_.options.jobs,
+      parse_integer(recipe_.text(recipe_.text("maxparallel").empty() ? "parallel" : "maxparallel"))
+          .value_or(1 << 30)));
   Environment& environment = workspace_.environment = step_environment(session_);
   if (!recipe_.keys["requires"]["cuda"]["toolkit"].is_null() && facts.cuda.toolkit) {
     environment["CUDA_HOME"] = facts.cuda.toolkit_root;
@@ -115,12 +125,35 @@ Result<> ModuleBuild::unpack_and_patch() {
   return runner_.step("patch", [&] { return apply_patches(workspace_, files_, source_dir); });
 }
 
+Result<> ModuleBuild::resumable(const std::string& name, const std::string& inputs,
+                                const std::function<Result<>()>& action) {
+  const std::string stage = name + " " + sha256_of_text(inputs);
+  if (stages_passed_ < checkpoint_.stages.size() && checkpoint_.stages[stages_passed_] == stage) {
+    session_.observer.note(step_.module, name + " is done already");
+    workspace_.start_dir = checkpoint_.start_dir;
+    workspace_.adopted = checkpoint_.adopted;
+    ++stages_passed_;
+    return name == "unpack" ? refresh_local_sources(workspace_) : Result<>();
+  }
+  checkpoint_.stages.resize(stages_passed_);
+  KILN_TRY(checkpoint_.save(workspace_.build_dir));
+  KILN_TRY(action());
+  checkpoint_.stages.push_back(stage);
+  checkpoint_.start_dir = workspace_.start_dir;
+  checkpoint_.adopted = workspace_.adopted;
+  ++stages_passed_;
+  return checkpoint_.save(workspace_.build_dir);
+}
+
 Result<> ModuleBuild::compile_and_install(Transaction& transaction) {
-  const auto run_step = [&](const char* name, const Easyblock::Step& action) -> Result<> {
-    return action ? runner_.step(name, [&] { return action(workspace_); }) : Result<>();
+  const auto run_step = [&](const std::string& name, const Easyblock::Step& action) -> Result<> {
+    if (!action) return {};
+    return resumable(name, inputs_of(name, workspace_, files_),
+                     [&] { return runner_.step(name, [&] { return action(workspace_); }); });
   };
   for (workspace_.round = 0; workspace_.round < rounds_of(recipe_); ++workspace_.round) {
-    KILN_TRY(unpack_and_patch());
+    KILN_TRY(
+        resumable("unpack", inputs_of("unpack", workspace_, files_), [&] { return unpack_and_patch(); }));
     KILN_TRY(run_step("configure", block_.configure));
     KILN_TRY(run_step("build", block_.build));
     if (session_.options.tier != "none") KILN_TRY(run_step("runtest", block_.test));
@@ -129,8 +162,9 @@ Result<> ModuleBuild::compile_and_install(Transaction& transaction) {
     KILN_TRY(run_step("install", block_.install));
   }
   if (recipe_.texts("postinstallcmds").empty()) return {};
-  return runner_.step("postinstall", [&]() -> Result<> {
-    for (const auto& script : recipe_.texts("postinstallcmds")) KILN_TRY(workspace_.shell(script));
+  return run_step("postinstall", [](Workspace& w) -> Result<> {
+    for (const auto& script : w.recipe.texts("postinstallcmds"))
+      KILN_TRY(w.shell(stop_at_first_failure(script)));
     return {};
   });
 }
@@ -143,10 +177,12 @@ Result<InstallRecord> ModuleBuild::check_install(const fs::path& tree) {
                        .host = facts.host,
                        .microarchitecture = facts.cpu.microarchitecture,
                        .recipe_file = recipe_.file,
-                       .recipe_digest = sha256_of_text(json_text(recipe_.keys)),
+                       .recipe_digest = recipe_digest(recipe_),
                        .build_dependencies = step_.build_dependencies,
                        .adopted = workspace_.adopted,
                        .tests = recipe_.tests};
+  if (value_of(workspace_.templates, "python") == facts.software.python.path)
+    record.python = facts.software.python.path;
   if (uses_template(recipe_.keys, "cuda_"))
     record.cuda_compute_capabilities = compute_capabilities_for(recipe_, session_.options, facts);
   KILN_TRY(runner_.step("sanity", [&]() -> Result<> {
@@ -164,15 +200,39 @@ Result<InstallRecord> ModuleBuild::check_install(const fs::path& tree) {
 }
 
 Result<> ModuleBuild::build() {
-  KILN_TRY(remove_tree(workspace_.build_dir));
+  if (session_.options.resume) checkpoint_ = KILN_TRY(Checkpoint::load(workspace_.build_dir));
+  if (!is_dir(session_.store.beside_tree(step_.module, "new"))) checkpoint_.forget_from("install");
+  const bool resuming = !checkpoint_.stages.empty();
+  if (!resuming) KILN_TRY(remove_tree(workspace_.build_dir));
   KILN_TRY(prepare());
-  const auto transaction = KILN_TRY(Transaction::begin(
-      session_.store, step_.module, Transaction::Start::empty, session_.options.namespaces));
+  runner_.jobs().dir = fs::weakly_canonical(workspace_.build_dir);
+  const auto transaction =
+      KILN_TRY(Transaction::begin(session_.store, step_.module,
+                                  resuming ? Transaction::Start::from_failed_tree : Transaction::Start::empty,
+                                  session_.options.namespaces));
   runner_.install_through(transaction.get());
   KILN_TRY(compile_and_install(*transaction));
   const InstallRecord record = KILN_TRY(check_install(transaction->new_tree()));
   KILN_TRY(run_tests(runner_, record.tests, loaded_, workspace_.build_dir));
   return runner_.step("module", [&] { return transaction->commit(record); });
+}
+
+Result<> ModuleBuild::build_and_learn() {
+  const fs::path file = session_.store.history_file(recipe_.variant());
+  JobContext& jobs = runner_.jobs();
+  jobs.version = recipe_.version;
+  const auto stored = MemoryHistory::load(file);  // preflight has warned of one that cannot be read
+  jobs.known = stored.value_or(MemoryHistory{});
+  Result<> built = build();
+  if (built) (void)remove_tree(Checkpoint::file_in(workspace_.build_dir));
+  // Only a whole build shows which of the old jobs are gone.
+  const bool whole = built && !session_.options.resume;
+  if (!stored || (jobs.learned.heaviest().empty() && (!whole || jobs.known.heaviest().empty()))) return built;
+  if (whole) jobs.known = {};
+  jobs.known.update(jobs.learned);
+  if (const auto saved = jobs.known.save(file); !saved)
+    session_.observer.note(step_.module, saved.error().message);
+  return built;
 }
 
 Result<> ModuleBuild::rewrite_module() {
@@ -209,12 +269,17 @@ void ModuleBuild::run() {
       result.reason = "installed meanwhile by another kiln";
       return {};
     }
-    KILN_TRY(work == Work::build && work_ == Work::build ? build() : rewrite_module());
+    KILN_TRY(work == Work::build && work_ == Work::build ? build_and_learn() : rewrite_module());
     if (!session_.options.keep_build_dir) (void)remove_tree(workspace_.build_dir);
     result.status = "success";
     return {};
   };
-  const Result<> done = locked_work();
+  Result<> done;
+  try {
+    done = locked_work();
+  } catch (const std::exception& error) {  // from std::filesystem; it must not end the other builds' threads
+    done = fail("{}", error.what());
+  }
   runner_.install_through(nullptr);
   if (!done && !result.failure) (void)runner_.step("prepare", [&]() -> Result<> { return done; });
 }

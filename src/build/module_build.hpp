@@ -1,5 +1,6 @@
 #pragma once
 
+#include "build/checkpoint.hpp"
 #include "build/easyblock.hpp"
 #include "plan/plan.hpp"
 
@@ -8,6 +9,8 @@ namespace kiln {
 // What a run has to do about one step of the plan.
 enum class Work { nothing, write_module, build };
 Work work_for(const PlanStep& step, const Store& store, const BuildOptions& options);
+
+std::string recipe_digest(const Recipe& recipe);
 
 // The capabilities to compile for: the option's, the recipe's, or those of this node's GPUs.
 Strings compute_capabilities_for(const Recipe& recipe, const BuildOptions& options, const Facts& facts);
@@ -24,6 +27,10 @@ class ModuleBuild {
  private:
   Result<> prepare();
   Result<> build();
+  Result<> build_and_learn();
+  // Runs `action` unless a resumed build has done it already with the same `inputs`.
+  Result<> resumable(const std::string& name, const std::string& inputs,
+                     const std::function<Result<>()>& action);
   Result<> compile_and_install(Transaction& transaction);
   Result<> unpack_and_patch();
   Result<> rewrite_module();
@@ -38,6 +45,8 @@ class ModuleBuild {
   Workspace workspace_;
   Environment loaded_;  // with the new module loaded
   std::vector<fs::path> files_;
+  Checkpoint checkpoint_;
+  std::size_t stages_passed_ = 0;
 };
 
 }  // namespace kiln

@@ -8,9 +8,12 @@ struct BuildOptions {
   int jobs = 1;
   bool rebuild = false;  // the modules that were asked for, not their dependencies
   bool module_only = false;
+  bool resume = false;
   bool offline = false;
   bool keep_build_dir = false;
   std::string tier = "unit";  // unit, model, all or none
+  bool ignore_memory_history = false;
+  bool python_named = false;
   Strings mirrors;
   int download_attempts = 3;
   Bytes max_unpacked = 200 * kGiB;

@@ -70,7 +70,7 @@ Preflight::Preflight(const Plan& plan, const Store& store, const BuildOptions& o
 }
 
 SoftwareQuery Preflight::query() const {
-  SoftwareQuery query{.search_path = value_of(options_.environment, "PATH")};
+  SoftwareQuery query{.search_path = value_of(options_.environment, "PATH"), .python = options_.python_named};
   for (const auto& [module, step] : steps_) {
     if (options_.module_only && step->recipe)
       query.python = query.python || easyblock_for(*step->recipe).needs_python;
@@ -78,6 +78,7 @@ SoftwareQuery Preflight::query() const {
   for (const PlanStep* step : to_build_) {
     const Easyblock block = easyblock_for(*step->recipe);
     for (const auto& tool : block.tools) add_once(query.files, "program:" + tool);
+    if (block.needs_python) add_once(query.files, "program:python3");
     query.python = query.python || block.needs_python;
     for (const auto& dependency : block.python_packages) add_to_query(dependency, query);
     add_to_query(step->recipe->keys["requires"], query);
@@ -149,14 +150,50 @@ void Preflight::judge_host(const Facts& facts) {
   }
 }
 
-void Preflight::judge_files() {
+void Preflight::judge_installs(const Facts& facts) {
+  for (const auto& [module, step] : steps_) {
+    const std::string rebuild =
+        fmt::format("kiln build --rebuild {}",
+                    step->requested && step->recipe ? shell_quote(step->recipe->file) : module);
+    const bool builds = work_for(*step, store_, options_) == Work::build;
+    if (builds && !store_.has_tree(module) && !list_dir(store_.tree(module)).empty() &&
+        !is_being_installed(store_, module) && !(step->requested && options_.rebuild)) {
+      add({"existing tree", Status::failed, "nothing in " + store_.tree(module).string(),
+           "files that kiln did not install",
+           rebuild + "  # replaces them; --module-only takes them over as they are"},
+          module);
+    }
+    if (builds || !step->recipe || options_.module_only || !store_.has_tree(module)) continue;
+    const auto record = load_record(store_.tree(module));
+    if (!record) {
+      add({"install record", Status::failed, "one that this kiln can read", record.error().message, rebuild},
+          module);
+      continue;
+    }
+    if (record->recipe_digest != recipe_digest(*step->recipe)) {
+      add({"recipe of " + module, Status::warning, "the one that it was built from",
+           "one that has changed since", rebuild},
+          module);
+    }
+    if (const std::string& named = facts.software.python.path;
+        options_.python_named && !record->python.empty() && record->python != named) {
+      add({"python of " + module, Status::failed, named, record->python,
+           rebuild + "  # and what depends on it; or use another --prefix"},
+          module);
+    }
+  }
+}
+
+void Preflight::judge_files(const fs::path& report_dir) {
+  if (!report_dir.empty()) add(judge_folder("report folder", report_dir, "--report-dir"), "");
   if (!writes_) return;
-  add(judge_folder("prefix", store_.state(), "--prefix"), "");
+  const Finding prefix = judge_folder("prefix", store_.state(), "--prefix");
+  add(prefix, "");
   // Parts that lie in a prefix that does not exist yet share its verdict.
   const auto judge_part = [&](const char* name, const fs::path& dir, const char* flag) {
     Finding finding = judge_folder(name, dir, flag);
     const bool in_prefix = stays_inside(dir.lexically_relative(store_.prefix));
-    if (!in_prefix || (finding.status != Status::passed && findings_.back().found != finding.found))
+    if (!in_prefix || (finding.status != Status::passed && prefix.found != finding.found))
       add(std::move(finding), "");
   };
   judge_part("software folder", store_.software, "--installpath-software");
@@ -174,14 +211,38 @@ void Preflight::judge_files() {
   }
 }
 
+void Preflight::judge_history(const Budget& budget) {
+  for (const PlanStep* step : to_build_) {
+    const auto history = MemoryHistory::load(store_.history_file(step->recipe->variant()));
+    if (!history)
+      add({"largest job", Status::warning, "a memory history", history.error().message,
+           "delete it to start a new one"},
+          step->module);
+    const std::string key = history ? history->heaviest() : "";
+    if (key.empty()) continue;
+    const Bytes need = history->need_of(key);
+    const bool finished = !history->outgrew.contains(key);
+    Finding finding = verdict(
+        "largest job", need <= budget.bytes, "one that fits " + budget.describe(),
+        fmt::format("{} needed {}{} in an earlier build", replace_all(key, "*", step->recipe->version),
+                    finished ? "" : "more than ", format_size(need)),
+        fmt::format("fewer jobs cannot help; give it more memory (--memory, and --mem={}G from Slurm), or "
+                    "try anyway with --ignore-memory-history",
+                    gib_to_ask_for(finished ? need + need / 4 : 2 * need - 2)));
+    if (finding.status == Status::failed && options_.ignore_memory_history) finding.status = Status::warning;
+    add(std::move(finding), step->module);
+  }
+}
+
 std::string cause_of(const Finding& finding) {
   const std::string& name = finding.name;
   if (name.starts_with("source ") && name != "source folder") return "download";
-  if (name == "prefix" || name.ends_with(" folder")) return "permission";
+  if (name == "prefix" || name == "existing tree" || name.ends_with(" folder")) return "permission";
   if (name == "ibverbs.memlock") return "memlock";
   if (name == "cuda.driver") return "cuda-driver";
   if (name == "cuda.compute_capability") return "cuda-arch";
-  return name == "memory" || name == "total_memory" ? "oom-host" : "missing-dependency";
+  return name == "memory" || name == "largest job" || name == "total_memory" ? "oom-host"
+                                                                             : "missing-dependency";
 }
 
 }  // namespace kiln

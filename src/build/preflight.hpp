@@ -2,6 +2,7 @@
 
 #include "build/options.hpp"
 #include "check/finding.hpp"
+#include "memory/budget.hpp"
 #include "plan/plan.hpp"
 
 namespace kiln {
@@ -18,7 +19,12 @@ class Preflight {
   // OS packages, build tools and `requires`. The facts may be another node's.
   void judge_host(const Facts& facts);
   // The store's folders and the sources, which only this node can see.
-  void judge_files();
+  void judge_files(const fs::path& report_dir);
+  // What is in the store already: trees of other tools, and installs that differ from what is asked for now.
+  void judge_installs(const Facts& facts);
+
+  // The largest job that earlier builds have seen, against the budget.
+  void judge_history(const Budget& budget);
 
   // A finding that several modules share is listed once.
   const Findings& findings() const { return findings_; }

@@ -5,14 +5,14 @@
 namespace kiln {
 
 KILN_JSON(LogLine, line, text)
-KILN_JSON(Failure, cause, step, summary, advice, evidence, memory, log, script)
+KILN_JSON(Failure, cause, step, summary, advice, evidence, memory, command, log, script)
 KILN_JSON(StepRecord, name, status, started, seconds, peak_memory, log)
 KILN_JSON(TestRecord, name, tier, status, reason, seconds, log)
 KILN_JSON(ModuleResult, module, status, reason, cause, already_installed, recipe, seconds, peak_memory, steps,
           tests, failure)
 KILN_JSON(HostSummary, name, os, architecture, cpu_model, microarchitecture, gpus)
 KILN_JSON(BuildRecord, command, status, kiln_version, started_at, seconds, host, module_path, jobs, budget,
-          peak_memory, refused, findings, results)
+          peak_memory, refused, findings, results, memory)
 
 void ModuleResult::fail_with(Failure failed) {
   status = "failed";
@@ -41,6 +41,7 @@ void BuildRecord::conclude() {
   const bool all_ok =
       std::all_of(results.begin(), results.end(), [](const ModuleResult& result) { return result.ok(); });
   status = all_ok && !refused ? "success" : "failed";
+  peak_memory = memory.peak;
   for (const auto& result : results) peak_memory = std::max(peak_memory, result.peak_memory);
 }
 

@@ -4,6 +4,7 @@
 
 #include "check/finding.hpp"
 #include "memory/incident.hpp"
+#include "memory/usage.hpp"
 
 namespace kiln {
 
@@ -19,6 +20,7 @@ struct Failure {
   std::string advice;
   std::vector<LogLine> evidence;
   std::optional<MemoryIncident> memory;
+  std::string command;
   std::string log;
   std::string script;  // runs the failed command again
 };
@@ -81,6 +83,7 @@ struct BuildRecord {
   int jobs = 0;
   Budget budget;
   Bytes peak_memory = 0;
+  MemoryUsage memory;
   bool refused = false;  // by preflight
   Findings findings;     // those that did not pass
   std::vector<ModuleResult> results;

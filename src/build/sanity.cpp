@@ -39,8 +39,9 @@ Result<> check_sanity(const Workspace& workspace, const Easyblock& block, const 
   for (const auto& script : commands) {
     // Away from the sources, where an import or a relative path could succeed by accident.
     const ScratchDir scratch = KILN_TRY(ScratchDir::create(workspace.build_dir, ".sanity-"));
-    ShellCommand command = KILN_TRY(workspace.command(script, scratch.path()));
+    ShellCommand command = KILN_TRY(workspace.command(stop_at_first_failure(script), scratch.path()));
     command.environment = environment;
+    command.jobs = Supervision::Jobs::measured;
     command.timeout = std::chrono::minutes(30);
     KILN_TRY(workspace.runner.shell(command));
   }

@@ -25,7 +25,7 @@ struct Session {
   const BuildOptions& options;
   Governor& governor;
   Observer& observer;
-  Clock::time_point start = Clock::now();
+  Clock::time_point start = governor.started();
 };
 
 }  // namespace kiln

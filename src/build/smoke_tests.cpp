@@ -30,7 +30,8 @@ Result<> run_test(StepRunner& runner, const TestSpec& test, const Environment& e
   const std::string script =
       replace_all(test.run, "%(parallel)s", std::to_string(runner.session().options.jobs));
   // -e: any line of a longer script can fail the test.
-  const ShellCommand command{"set -e; " + script, scratch.path(), environment, Seconds(test.timeout_seconds)};
+  const ShellCommand command{"set -e; " + script, scratch.path(), environment, Seconds(test.timeout_seconds),
+                             Supervision::Jobs::measured};
   const Watched watched = KILN_TRY(runner.run(command));
   if (watched.outcome.ok()) {
     record.status = "passed";
@@ -48,7 +49,7 @@ Result<> run_test(StepRunner& runner, const TestSpec& test, const Environment& e
 
 Environment step_environment(const Session& session) {
   Environment environment = session.options.environment;
-  for (const char* name : {"KILN_JOBS", "OMP_NUM_THREADS"})
+  for (const char* name : {"KILN_JOBS", "OMP_NUM_THREADS", "MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"})
     environment.emplace(name, std::to_string(session.options.jobs));
   return environment;
 }

@@ -51,16 +51,37 @@ Result<fs::path> unpack_sources(const Workspace& workspace, const std::vector<fs
   return first;
 }
 
+Result<> refresh_local_sources(const Workspace& workspace) {
+  for (const auto& source : workspace.recipe.sources) {
+    for (const auto& file : source.folder.empty() ? std::vector<fs::path>{} : list_tree(source.folder)) {
+      const fs::path copy = workspace.build_dir / source.filename / file.lexically_relative(source.folder);
+      std::error_code missing;
+      if (!is_file(file) || fs::last_write_time(file, missing) <= fs::last_write_time(copy, missing))
+        continue;
+      KILN_TRY(make_dirs(copy.parent_path()));
+      KILN_TRY(copy_tree(file, copy));
+      fs::last_write_time(copy, fs::file_time_type::clock::now(),
+                          missing);  // newer than any object made from the old one
+    }
+  }
+  return {};
+}
+
 Result<> apply_patches(const Workspace& workspace, const std::vector<fs::path>& files,
                        const fs::path& source_dir) {
   std::size_t next = workspace.recipe.sources.size();
   for (const auto& patch : workspace.recipe.patches) {
-    const fs::path& file = files[next++];
+    fs::path file = files[next++];
     const fs::path dir = source_dir / KILN_TRY(workspace.expand(patch.folder));
     if (patch.copy) {
       KILN_TRY(make_dirs(dir));
       KILN_TRY(copy_tree(fs::canonical(file), dir / file.filename()));
       continue;
+    }
+    if (has(Strings{".gz", ".bz2", ".xz", ".zst"}, file.extension().string())) {
+      KILN_TRY(
+          unpack(file, workspace.build_dir / ".patches", workspace.runner.session().options.max_unpacked));
+      file = workspace.build_dir / ".patches" / file.stem();
     }
     const int level = patch.level.value_or(guess_patch_level(KILN_TRY(read_file(file)), dir));
     const ShellCommand command{fmt::format("patch --batch --forward -p{} -i {}", level, shell_quote(file)),

@@ -20,7 +20,8 @@ std::string progress_in(const fs::path& log) {
 
 }  // namespace
 
-StepRunner::StepRunner(const Session& session, ModuleResult& result) : session_(session), result_(result) {}
+StepRunner::StepRunner(const Session& session, ModuleResult& result)
+    : session_(session), result_(result), jobs_{.module = result.module} {}
 
 Result<> StepRunner::step(const std::string& name, const std::function<Result<>()>& action) {
   static const Pattern unsafe(R"([^\w.-]+)");
@@ -66,10 +67,11 @@ Result<Watched> StepRunner::run(const ShellCommand& command) {
                         .working_dir = command.dir,
                         .timeout = command.timeout,
                         .bind = transaction_ == nullptr ? std::nullopt : transaction_->bind()};
-  Watched watched =
-      KILN_TRY(session_.governor.run(process, (out ? out : log).get(), log.get(), [&](Bytes memory) {
-        session_.observer.step_running(result_.module, progress_in(log_), memory);
-      }));
+  const auto progress = [&](Bytes memory) {
+    session_.observer.step_running(result_.module, progress_in(log_), memory);
+  };
+  Watched watched = KILN_TRY(
+      session_.governor.run(process, {jobs_, command.jobs, (out ? out : log).get(), log.get(), progress}));
   Bytes& peak = result_.steps.back().peak_memory;
   peak = std::max(peak, watched.peak);
   return watched;
@@ -84,6 +86,7 @@ Result<> StepRunner::shell(const ShellCommand& command) {
 tl::unexpected<Error> StepRunner::command_failed(const ShellCommand& command, const Watched& watched,
                                                  const std::string& cause) {
   failure_ = explain_command(watched, log_, command.timeout, cause);
+  failure_->command = printable(command.script, 1000);
   const fs::path script = fs::path(log_).replace_extension(".sh");
   std::optional<BindMount> failed_tree;
   if (transaction_ != nullptr) {

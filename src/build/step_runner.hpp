@@ -9,8 +9,14 @@ struct ShellCommand {
   fs::path dir;
   Environment environment;
   std::optional<Seconds> timeout;
+  Supervision::Jobs jobs = Supervision::Jobs::governed;
   fs::path stdout_file;  // otherwise the step's log takes that too
 };
+
+// Any line of a script of several can then fail it, not only the last.
+inline std::string stop_at_first_failure(const std::string& script) {
+  return contains(trim(script), "\n") ? "set -e\n" + script : script;
+}
 
 // Runs the steps of one module: each gets a log, a record, and on failure an explanation.
 class StepRunner {
@@ -38,11 +44,13 @@ class StepRunner {
 
   const Session& session() const { return session_; }
   ModuleResult& result() { return result_; }
+  JobContext& jobs() { return jobs_; }
 
  private:
   const Session& session_;
   ModuleResult& result_;
   const Transaction* transaction_ = nullptr;
+  JobContext jobs_;
   fs::path log_;
   std::optional<Failure> failure_;
 };

@@ -18,7 +18,8 @@ std::string Workspace::option(std::string_view key, const std::string& otherwise
 }
 
 std::string Workspace::with_options(const std::string& stem, const std::string& command) const {
-  return trim(fmt::format("{} {} {}", option("pre" + stem + "opts"), command, option(stem + "opts")));
+  return trim(fmt::format("{} {} {}", option("pre" + stem + "opts"), command,
+                          replace_all(replace_all(option(stem + "opts"), "\\\n", " "), "\n", " ")));
 }
 
 Result<ShellCommand> Workspace::command(const std::string& script, const fs::path& dir) const {

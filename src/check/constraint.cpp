@@ -10,6 +10,8 @@ namespace {
 Result<std::string> parse_operand(Quantity quantity, const std::string& text) {
   switch (quantity) {
     case Quantity::size:
+      if (const double bare = parse_number(text).value_or(0); bare > 0 && bare < kMiB)
+        return fail("'{0}' needs a unit, like {0}M or {0}G", text);
       return std::to_string(KILN_TRY(parse_size(text)));
     case Quantity::rate:
       return fmt::format("{}", KILN_TRY(parse_rate(text)));

@@ -38,7 +38,10 @@ std::string package_to_install(const OsDependency& dependency, const OsFacts& os
   return dependency.packages.front();
 }
 
-std::string file_name_of(const std::string& key) { return key.substr(key.find(':') + 1); }
+// Of alternatives, the first.
+std::string file_name_of(const std::string& key) {
+  return split(key.substr(key.find(':') + 1) + "|?", "|")[0];
+}
 
 void read_provides(const Value& provides, OsDependency& dependency, Problems& problems) {
   static const StringMap kinds{

@@ -23,6 +23,7 @@ CommandSpec plan_command();
 CommandSpec check_command();
 CommandSpec fetch_command();
 CommandSpec build_command();
+CommandSpec run_command();
 CommandSpec test_command();
 CommandSpec list_command();
 CommandSpec clean_command();

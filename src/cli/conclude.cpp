@@ -1,10 +1,26 @@
 #include "cli/conclude.hpp"
 
+#include "base/interrupt.hpp"
 #include "base/json.hpp"
+#include "cli/progress.hpp"
 #include "report/files.hpp"
 #include "report/terminal.hpp"
 
 namespace kiln {
+
+Result<Exit> run_session(const Invocation& invocation, const Store& store, const Facts& facts,
+                         BuildOptions options, const GovernorOptions& limits,
+                         const std::function<BuildRecord(const Session&)>& work) {
+  options.jobs = limits.slots;
+  catch_interrupts();
+  BuildRecord record;
+  {
+    const auto governor = KILN_TRY(Governor::start(limits));
+    Progress progress(invocation.environment);
+    record = work({store, facts, options, *governor, progress});
+  }
+  return conclude_run(invocation, record, options.log_dir);
+}
 
 Exit conclude_run(const Invocation& invocation, const BuildRecord& record, const fs::path& log_dir) {
   const fs::path dir = invocation.path("report-dir", log_dir);

@@ -30,6 +30,11 @@ const std::vector<Option>& all_options() {
       {"jobs", "N", "Jobs at once (default: the CPUs that this process may use)", setting, one, 'j'},
       {"memory", "SIZE", "The memory budget (default: the tightest of cgroup, Slurm and available memory)",
        setting},
+      {"cgroup", "DIR", "Make a cgroup below this one, so that the kernel enforces the budget too", setting},
+      {"govern", "PROGRAM", "Treat this program like a compiler: admit it, stop it and run it again", setting,
+       many},
+      {"ignore-memory-history", "", "Build even if a job of an earlier build would not fit"},
+      {"resume", "", "Continue a failed or interrupted build at its step"},
       {"report-dir", "DIR", "Write the reports here (default: beside the logs, in PREFIX/.kiln/runs)",
        setting},
       {"keep-env", "NAME", "Pass this variable on to steps; wildcards work", setting, many},
@@ -42,7 +47,7 @@ const std::vector<Option>& all_options() {
       {"keep-build-dir", "", "Keep the build folder after a success too", setting},
       {"no-namespace", "", "Rebuild by moving the old tree aside, not in a mount namespace", setting},
       {"no-deps", "", "Leave out the tests of the module's dependencies"},
-      {"dry-run", "", "Say what would be done, and change nothing"},
+      {"dry-run", "", "For `clean`: say what would be done, and change nothing"},
   };
   return table;
 }

@@ -26,7 +26,9 @@ inline const std::string kStoreOptions =
 inline const std::string kRecipeOptions = "robot constants ";
 inline const std::string kOtherHostOptions = "facts sysroot topology ";
 inline const std::string kFetchOptions = "offline mirror download-attempts ";
-inline const std::string kRunOptions = "jobs memory report-dir keep-env tool-path probe-timeout ";
-inline const std::string kPlanOptions = "rebuild module-only python cuda-compute-capabilities ";
+inline const std::string kRunOptions =
+    "jobs memory cgroup govern report-dir keep-env tool-path probe-timeout ";
+inline const std::string kPlanOptions =
+    "rebuild resume module-only ignore-memory-history python cuda-compute-capabilities ";
 
 }  // namespace kiln

@@ -5,6 +5,8 @@
 
 #include <cstdio>
 
+#include "base/interrupt.hpp"
+
 namespace kiln {
 namespace {
 constexpr const char* kEraseLine = "\r\033[K";
@@ -61,7 +63,10 @@ void Progress::step_finished(const std::string& module, const StepRecord& step) 
     draw();
   }
   if (step.name.starts_with("test ") || (step.status == "success" && step.seconds < 1)) return;
-  note(module, fmt::format("{} {} {}, peak {}", step.name, step.status == "success" ? "took" : "FAILED after",
+  note(module, fmt::format("{} {} {}, peak {}", step.name,
+                           step.status == "success" ? "took"
+                           : interrupted()          ? "was interrupted after"
+                                                    : "FAILED after",
                            format_duration(step.seconds), format_size(step.peak_memory)));
 }
 

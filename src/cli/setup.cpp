@@ -80,8 +80,11 @@ Result<BuildOptions> build_options(const Invocation& invocation, const Store& st
   BuildOptions options{
       .rebuild = invocation.flag("rebuild"),
       .module_only = invocation.flag("module-only"),
+      .resume = invocation.flag("resume"),
       .offline = invocation.flag("offline"),
       .keep_build_dir = invocation.flag("keep-build-dir"),
+      .ignore_memory_history = invocation.flag("ignore-memory-history"),
+      .python_named = invocation.given("python"),
       .mirrors = invocation.texts("mirror"),
       .cuda_compute_capabilities = split(invocation.text("cuda-compute-capabilities"), ",; ")};
   options.tier = KILN_TRY(invocation.choice("tier", "unit"));
@@ -99,12 +102,19 @@ Result<BuildOptions> build_options(const Invocation& invocation, const Store& st
                                           {tool_dirs.begin(), tool_dirs.end()});
   options.log_dir =
       store.state() / "runs" / fmt::format("{}-{}", join(split(timestamp_now(), "-:Z"), ""), getpid());
+  // Anyone may test a site's installs or govern a command, without the right to write in the prefix.
+  if (access(nearest_existing(options.log_dir).c_str(), W_OK) != 0) {
+    options.log_dir = invocation.path(
+        "report-dir", fs::temp_directory_path() / ("kiln-" + options.log_dir.filename().string()));
+  }
   return options;
 }
 
-Result<> use_host(const Invocation& invocation, const Facts& facts, BuildOptions& options) {
-  options.jobs = KILN_TRY(invocation.count("jobs", facts.cpu.usable.value_or(1)));
-  return {};
+Result<GovernorOptions> governor_options(const Invocation& invocation, const Facts& facts) {
+  const int cpus = facts.cpu.usable.value_or(1);
+  const int jobs = KILN_TRY(invocation.count("jobs", cpus));
+  const Budget budget = choose_budget(KILN_TRY(invocation.size("memory")), facts.memory);
+  return GovernorOptions{budget, jobs, cpus, invocation.texts("govern"), invocation.path("cgroup")};
 }
 
 }  // namespace kiln

@@ -4,6 +4,7 @@
 
 #include "build/options.hpp"
 #include "cli/invocation.hpp"
+#include "memory/governor.hpp"
 #include "plan/plan.hpp"
 #include "probes/software.hpp"
 
@@ -23,8 +24,8 @@ Result<Facts> gather_facts(const Invocation& invocation, SoftwareQuery query,
                            Locality locality = Locality::skip);
 bool about_another_host(const Invocation& invocation);
 
-// With one job; use_host() sets the real count.
+// With one job: the real count needs the facts, and is GovernorOptions::slots.
 Result<BuildOptions> build_options(const Invocation& invocation, const Store& store);
-Result<> use_host(const Invocation& invocation, const Facts& facts, BuildOptions& options);
+Result<GovernorOptions> governor_options(const Invocation& invocation, const Facts& facts);
 
 }  // namespace kiln

@@ -1,16 +1,36 @@
 #pragma once
 
 #include <condition_variable>
-#include <list>
 #include <mutex>
 #include <thread>
 
-#include "base/process.hpp"
+#include "memory/history.hpp"
 #include "memory/incident.hpp"
+#include "memory/job_server.hpp"
+#include "memory/own_cgroup.hpp"
 #include "memory/process_table.hpp"
-#include "probes/cgroup.hpp"
+#include "memory/ram_folder.hpp"
+#include "memory/usage.hpp"
 
 namespace kiln {
+
+struct GovernorOptions {
+  Budget budget;
+  int slots = 1;  // jobs at once, over all commands
+  int cpus = 1;
+  Strings more_programs;  // to govern like compilers
+  fs::path cgroup;        // a folder to make a cgroup in, or empty
+};
+
+// How the governor treats one command.
+struct Supervision {
+  enum class Jobs { governed, measured };
+  JobContext& context;
+  Jobs jobs = Jobs::governed;
+  int stdout_fd = 1;
+  int stderr_fd = 2;
+  std::function<void(Bytes)> progress;  // gets the memory in use about ten times a second
+};
 
 struct Watched {
   Outcome outcome;
@@ -19,38 +39,84 @@ struct Watched {
   std::optional<MemoryIncident> incident;
 };
 
-// Runs commands and watches the memory of all of them together against one budget.
+// Runs commands, from any number of threads, and keeps all of them together within one budget. A thread of
+// its own samples their processes (governor_watch.cpp) and answers their launchers (governor_jobs.cpp).
 class Governor {
  public:
-  explicit Governor(Budget budget);
+  static Result<std::unique_ptr<Governor>> start(GovernorOptions options);
+  Governor(GovernorOptions options, JobServer server, std::unique_ptr<OwnCgroup> own_cgroup);
   ~Governor();
 
-  // `progress` gets the memory in use about ten times a second.
-  Result<Watched> run(const Command& command, int stdout_fd, int stderr_fd,
-                      const std::function<void(Bytes)>& progress);
+  Result<Watched> run(Command command, const Supervision& supervision);
 
-  const Budget& budget() const { return budget_; }
+  const Budget& budget() const { return options_.budget; }
+  Clock::time_point started() const { return started_; }
+  MemoryUsage usage();
 
  private:
   struct Watch {
+    int id = 0;
     int root = 0;
+    JobContext* context = nullptr;
     Bytes peak = 0;
-    MemoryIncident largest;
+    Bytes settled_peak = 0;  // before the latest sample, which may yet be corrected
+    Bytes ungoverned = 0;
+    ProcessSample largest;
     std::optional<MemoryIncident> incident;
+    bool must_stop = false;
+    bool run_again_alone = false;
   };
-  void sample();
-  void check_kernel();
+  struct Sample {
+    std::vector<ProcessSample> processes;
+    Bytes total = 0;
+    Bytes beyond_processes = 0;  // kiln and folders in RAM
+    Bytes other = 0;             // all but the running jobs
+    Bytes ungoverned = 0;        // in processes that are neither jobs nor launchers
+    bool ungoverned_busy = false;
+  };
 
-  const Budget budget_;
-  const Cgroup cgroup_ = Cgroup::find("/", "memory");
-  std::optional<std::int64_t> oom_kills_ = cgroup_.oom_kills();
+  void loop();
+  Watch* watch_of(int id);
+  Scheduler::Room room() const;
+  Seconds sampling_interval() const;
+
+  void take_sample();
+  void assign_to_jobs();
+  void check_kernel();
+  void enforce_budget();
+  void resolve_overrun(Job* last_job);
+  MemoryIncident incident_for(const Watch& watch, const Job* job, const std::string& witness) const;
+
+  void serve_launchers(const std::vector<int>& ready);
+  void job_is_ready(Job& job, const launcher::Request& request);
+  void job_ended(Job& job, const launcher::Request& request);
+  void note_rerun(Job& job, const std::string& reason);
+  void give_up_on(const Job& job, const std::string& witness);
+  void review_deferred_jobs();
+
+  const GovernorOptions options_;
+  const JobServer server_;
+  const std::unique_ptr<OwnCgroup> own_cgroup_;
+  const Cgroup cgroup_;
+  const Clock::time_point started_ = Clock::now();
+  bool kernel_enforces_ = false;
+  Bytes ceiling_;  // the budget, or less where the kernel has shown that there is less
+  Bytes available_ = kUnlimited;
+  std::int64_t oom_kills_;
+
+  std::mutex mutex_;  // for all below
+  std::condition_variable command_ended_;
+  Scheduler scheduler_;
   ProcessTable table_;
   std::list<Watch> watches_;
-  Bytes total_ = 0;
+  std::map<fs::path, RamFolder> folders_;
+  Sample sample_;
+  MemoryUsage usage_;
+  Seconds sampling_cost_{0};
   int samples_over_ = 0;
+  int next_watch_ = 1;
+  int wanting_solitude_ = 0;
   bool stopping_ = false;
-  std::mutex mutex_;
-  std::condition_variable wake_;
   std::thread thread_;
 };
 

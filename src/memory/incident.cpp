@@ -4,7 +4,7 @@
 
 namespace kiln {
 
-KILN_JSON(MemoryIncident, process, file, size, total, limit, witness)
+KILN_JSON(MemoryIncident, process, file, size, total, limit, witness, one_job, in_build_folder)
 
 std::string MemoryIncident::describe() const {
   std::string text =
@@ -16,10 +16,17 @@ std::string MemoryIncident::describe() const {
 
 std::string MemoryIncident::advice() const {
   // It was stopped on the way up, so its real need is unknown: twice is a guess that usually holds.
-  const Bytes gib = (2 * std::max(total, limit.bytes) + kGiB - 1) / kGiB;
-  return fmt::format("give it more memory: {}--mem={}G from Slurm",
-                     limit.source == "--memory" ? fmt::format("--memory {}G, and ", gib) : "", gib);
+  const Bytes gib = gib_to_ask_for(2 * std::max(total, limit.bytes));
+  std::string text = one_job ? "this one job does not fit, so fewer jobs cannot help; " : "";
+  if (in_build_folder > limit.bytes / 16) {
+    text += fmt::format("the build folder takes {} of RAM, so move it to a disk (--buildpath), or ",
+                        format_size(in_build_folder));
+  }
+  return text + fmt::format("give it more memory: {}--mem={}G from Slurm",
+                            limit.source == "--memory" ? fmt::format("--memory {}G, and ", gib) : "", gib);
 }
+
+Bytes gib_to_ask_for(Bytes bytes) { return (bytes + kGiB - 1) / kGiB; }
 
 std::string subject_of(const Strings& argv) {
   static const Strings sources{".c",   ".cc",  ".cpp", ".cxx", ".c++", ".cu", ".hip", ".f",  ".f77", ".f90",

@@ -13,11 +13,17 @@ struct MemoryIncident {
   Budget limit;
   std::string witness;  // "monitor": kiln stopped it; "kernel": the cgroup counted an OOM kill
 
+  bool one_job = false;  // a single compile or link did not fit
+  Bytes in_build_folder = 0;
+
   // "out of memory: cc1plus reached 3.9 GiB of the 4 GiB Slurm limit on Foo.cpp"
   std::string describe() const;
   std::string advice() const;
 };
 KILN_DECLARE_JSON(MemoryIncident)
+
+// A whole number of GiB to ask Slurm for, when at least `bytes` were needed.
+Bytes gib_to_ask_for(Bytes bytes);
 
 // The source file on a compiler's command line, or else its output; empty if there is neither.
 std::string subject_of(const Strings& argv);

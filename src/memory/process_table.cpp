@@ -20,7 +20,8 @@ std::optional<ProcessSample> read_process(int pid) {
   const char* name = std::strchr(buffer.data(), '(');
   const char* rest = std::strrchr(buffer.data(), ')');
   if (name == nullptr || rest == nullptr) return std::nullopt;
-  ProcessSample process{.pid = pid, .parent = std::atoi(rest + 4), .name = {name + 1, rest}};
+  ProcessSample process{
+      .pid = pid, .parent = std::atoi(rest + 4), .name = {name + 1, rest}, .runnable = rest[2] == 'R'};
   for (int field = 2; field < 24 && rest != nullptr; ++field) rest = std::strchr(rest + 1, ' ');
   if (rest != nullptr) process.resident = std::atoll(rest) * getpagesize();
   return process;

@@ -12,6 +12,7 @@ struct ProcessSample {
   int root = 0;  // the watched process that it descends from
   std::string name;
   Bytes resident = 0;
+  bool runnable = false;
 };
 
 // Follows the descendants of some processes through /proc.

@@ -11,6 +11,7 @@ Source source_named(const std::string& name, const Value& entry, const Recipe& r
   }
   source.download_filename =
       entry["download_filename"].is_text() ? entry["download_filename"].text : source.filename;
+  if (contains(name, "://")) source.filename = source.filename.substr(0, source.filename.find_first_of("?#"));
   Strings own_urls = entry["source_urls"].as_texts();
   source.urls.insert(source.urls.begin(), own_urls.begin(), own_urls.end());
   if (source.filename.empty()) problems.emplace_back(entry.where, "this entry names no file");

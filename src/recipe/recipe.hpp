@@ -65,6 +65,7 @@ struct Recipe {
   std::string full_version() const {
     return text("versionprefix") + version + toolchain.label() + text("versionsuffix");
   }
+  std::string variant() const { return name + text("versionsuffix"); }
   std::string module() const { return name + "/" + full_version(); }
 };
 

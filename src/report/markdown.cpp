@@ -20,6 +20,7 @@ std::string markdown_failure(const Failure& failure) {
                                  failure.cause, markdown_text(failure.summary));
   if (!failure.evidence.empty()) text += "\n" + markdown_block(evidence_text(failure));
   text += "\n";
+  if (!failure.command.empty()) text += "- Command: " + markdown_text(failure.command) + "\n";
   if (!failure.advice.empty()) text += "- Advice: " + markdown_text(failure.advice) + "\n";
   if (!failure.log.empty()) text += "- Log: " + markdown_text(failure.log) + "\n";
   if (!failure.script.empty()) text += "- To reproduce: " + markdown_text(failure.script) + "\n";
@@ -81,6 +82,8 @@ std::string render_markdown(const BuildRecord& record) {
       fmt::format("## kiln {} report\n\n**{}**\n\n{}\n\n{}\n\n{}; started {} by kiln {}\n", record.command,
                   verdict_word(record), score_line(record), markdown_text(record.host.line()),
                   cost_line(record), record.started_at, record.kiln_version);
+  if (const std::string governed = governor_line(record); !governed.empty())
+    text += "\n" + markdown_text(governed) + "\n";
   text += markdown_heading_row({"Module", "Result", "Time", "Peak memory", "Tests", "Note"});
   for (const auto& result : record.results) {
     const bool ran = !result.steps.empty();
@@ -96,6 +99,12 @@ std::string render_markdown(const BuildRecord& record) {
   }
   for (const auto& result : record.results) {
     if (!result.steps.empty() || !result.tests.empty()) text += markdown_module(result);
+  }
+  if (!record.memory.heaviest.empty())
+    text += "\n### Heaviest jobs\n" + markdown_heading_row({"File", "Module", "Peak memory", "Time", "Runs"});
+  for (const auto& job : record.memory.heaviest) {
+    text += markdown_row({job.file, job.module, format_size(job.peak), format_duration(job.seconds),
+                          std::to_string(job.runs)});
   }
   return text;
 }

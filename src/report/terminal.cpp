@@ -15,14 +15,15 @@ std::string labelled(const std::string& label, const std::string& text) {
 std::string render_failure(const std::string& module, const Failure& failure) {
   std::string text = fmt::format("\n{} failed in step '{}': {}\n", module, failure.step, failure.summary);
   for (const auto& line : failure.evidence) text += fmt::format("  {:>6} | {}\n", line.line, line.text);
-  return text + labelled("cause", failure.cause) + labelled("advice", failure.advice) +
-         labelled("log", failure.log) + labelled("reproduce", failure.script);
+  return text + labelled("command", failure.command) + labelled("cause", failure.cause) +
+         labelled("advice", failure.advice) + labelled("log", failure.log) +
+         labelled("reproduce", failure.script);
 }
 
 std::string render_results(const BuildRecord& record) {
   std::vector<Strings> rows;
   for (const auto& result : record.results) {
-    if (result.steps.empty()) {
+    if (result.steps.empty() && result.tests.empty()) {
       rows.push_back({result_word(result), result.module, result.already_installed ? "" : result.reason});
       continue;
     }
@@ -71,9 +72,10 @@ std::string render_summary(const BuildRecord& record) {
   }
   const auto installed = std::count_if(record.results.begin(), record.results.end(),
                                        [](const auto& one) { return one.already_installed; });
-  return text + fmt::format("\n{}\n{}{}\n{}\n{}\n", verdict_word(record), score_line(record),
+  const std::string governed = governor_line(record);
+  return text + fmt::format("\n{}\n{}{}\n{}\n{}\n{}", verdict_word(record), score_line(record),
                             installed > 0 ? fmt::format(" ({} already installed)", installed) : "",
-                            record.host.line(), cost_line(record));
+                            record.host.line(), cost_line(record), governed.empty() ? "" : governed + "\n");
 }
 
 }  // namespace kiln

@@ -30,7 +30,25 @@ std::string cost_line(const BuildRecord& record) {
   std::string line = format_duration(record.seconds);
   if (record.peak_memory == 0) return line;
   line += fmt::format(", peak memory {} of {}", format_size(record.peak_memory), record.budget.describe());
-  return record.jobs > 0 ? line + ", " + counted(record.jobs, "job") : line;
+  return record.jobs > 0 ? fmt::format("{}, -j {}", line, record.jobs) : line;
+}
+
+std::string governor_line(const BuildRecord& record) {
+  const MemoryUsage& memory = record.memory;
+  Strings parts;
+  if (!memory.heaviest.empty()) {
+    parts.push_back(
+        fmt::format("{} governed, {}", counted(memory.jobs, "job"), counted(memory.reruns.size(), "rerun")));
+    parts.push_back(fmt::format("the heaviest was {} ({})", memory.heaviest[0].file,
+                                format_size(memory.heaviest[0].peak)));
+  }
+  if (memory.ungoverned_peak > 16 * kMiB) {
+    parts.push_back(fmt::format("ungoverned processes peaked at {} (the largest: {})",
+                                format_size(memory.ungoverned_peak), memory.ungoverned_process));
+  }
+  if (memory.build_folder_peak > 0)
+    parts.push_back(fmt::format("the build folder took {} of RAM", format_size(memory.build_folder_peak)));
+  return join(parts, "; ");
 }
 
 std::string result_word(const ModuleResult& result) {

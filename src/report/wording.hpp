@@ -14,6 +14,8 @@ std::string score_line(const BuildRecord& record);
 std::string test_tally(const std::vector<TestRecord>& tests, const std::string& tier = "");
 // "1 min 05 s, peak memory 1.2 GiB of the 4 GiB Slurm limit, 8 jobs"
 std::string cost_line(const BuildRecord& record);
+// "412 compile and link jobs, 3 reruns; ..."; empty when there is nothing to say.
+std::string governor_line(const BuildRecord& record);
 // SUCCESS, FAILED, INSTALLED or SKIPPED.
 std::string result_word(const ModuleResult& result);
 

@@ -6,7 +6,8 @@ namespace kiln {
 
 KILN_JSON(Adopted, version, vars, paths)
 KILN_JSON(InstallRecord, module, transaction, installed_at, kiln_version, host, microarchitecture,
-          recipe_file, recipe_digest, build_dependencies, cuda_compute_capabilities, adopted, spec, tests)
+          recipe_file, recipe_digest, python, build_dependencies, cuda_compute_capabilities, adopted, spec,
+          tests)
 
 fs::path record_file(const fs::path& tree) { return tree / ".kiln/install.json"; }
 
@@ -15,7 +16,13 @@ Result<InstallRecord> load_record(const fs::path& tree) {
 }
 
 Result<> save_record(const fs::path& tree, const InstallRecord& record) {
-  return save_document(record_file(tree), record);
+  // A recipe may have made its install read-only.
+  std::error_code ignored;
+  const fs::perms mode = fs::status(tree, ignored).permissions();
+  fs::permissions(tree, fs::perms::owner_write, fs::perm_options::add, ignored);
+  Result<> saved = save_document(record_file(tree), record);
+  fs::permissions(tree, mode, ignored);
+  return saved;
 }
 
 }  // namespace kiln

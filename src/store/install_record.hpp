@@ -23,6 +23,7 @@ struct InstallRecord {
   std::string microarchitecture;
   std::string recipe_file;
   std::string recipe_digest;
+  std::string python;  // the host's, if the build used it
   Strings build_dependencies;
   Strings cuda_compute_capabilities;
   Adopted adopted;

@@ -23,6 +23,9 @@ struct Store {
   fs::path module_file(const std::string& module, ModuleSyntax in) const;
   fs::path build_dir(const std::string& module) const;
 
+  // `variant` is a name with its version suffix, so that all versions of one variant share the file.
+  fs::path history_file(const std::string& variant) const { return state() / "memory" / (variant + ".json"); }
+
   // Its tree is complete; the module file may be missing.
   bool has_tree(const std::string& module) const;
   bool has_module_file(const std::string& module) const;

@@ -114,6 +114,10 @@ Result<> Transaction::commit(InstallRecord record) {
   return settle(store_, journal_);
 }
 
+bool is_being_installed(const Store& store, const std::string& module) {
+  return path_exists(journal_file(store, module));
+}
+
 Result<> recover_module(const Store& store, const std::string& module) {
   const fs::path file = journal_file(store, module);
   if (!path_exists(file)) return {};

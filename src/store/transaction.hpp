@@ -45,6 +45,9 @@ class Transaction {
   bool in_place_ = false;
 };
 
+// Whether another kiln is in the middle of it, or was when it died.
+bool is_being_installed(const Store& store, const std::string& module);
+
 // Finishes or undoes an earlier transaction on a module whose lock the caller holds.
 Result<> recover_module(const Store& store, const std::string& module);
 // The same for every module that nobody is working on. Returns their names.

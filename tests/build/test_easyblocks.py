@@ -1,3 +1,4 @@
+import gzip
 import subprocess
 
 from harness import by_name, tarball, write_tree
@@ -13,9 +14,9 @@ def test_configure_make_unpacks_patches_and_builds_once_for_each_option(site):
     site.prefix = site.root / "my prefix"
     data, digest = tarball({"a-1.0/configure": CONFIGURE, "a-1.0/hello.c": HELLO})
     (site.recipes / "a-1.0.tar.gz").write_bytes(data)
-    write_tree(site.recipes, {"fix.patch": PATCH})
+    (site.recipes / "fix.patch.gz").write_bytes(gzip.compress(PATCH.encode()))
     site.recipe("a", easyblock="ConfigureMake", sources=["SOURCE_TAR_GZ"], checksums=[digest],
-                patches=["fix.patch"], configopts=["one", "two"])
+                patches=["fix.patch.gz"], configopts=["one", "two\n--on-the-next-line"])
     site.run("build", "a")
     for name in "one", "two":
         assert subprocess.check_output([site.tree("a/1.0") / "bin" / name]) == b"patched\n"

@@ -50,3 +50,9 @@ def test_a_terminal_gets_a_live_line(site):
     subprocess.run([KILN, "build", "a"], env=site.env, stderr=terminal, stdout=subprocess.DEVNULL, check=True)
     shown = os.read(reader, 65536).decode()
     assert "\r\x1b[Ka/1.0: postinstall [40%]" in shown and "MiB in use" in shown
+
+
+def test_any_line_of_a_command_can_fail_it_and_the_command_is_shown(site):
+    for key in "postinstallcmds", "sanity_check_commands":
+        site.recipe("a", **{key: ["true", "test -d nowhere\necho ok\n"]})
+        assert "test -d nowhere" in site.run("build", "a", code=1).stdout

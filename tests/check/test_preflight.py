@@ -67,3 +67,19 @@ def test_a_tool_may_come_from_a_dependency(site):
     site.recipe("Frob")
     site.recipe("a", builddependencies=["Frob"], requires={"programs": ["frob"]})
     assert findings(site, "a", code=0)["program frob"]["found"] == "in a dependency"
+
+
+def test_another_tools_install_is_replaced_only_on_request(site):
+    write_tree(site.tree("a/1.0"), {"bin/a": "theirs"})
+    site.recipe("a")
+    assert "did not install" in site.run("build", "a", code=3).stdout
+    site.run("build", "a", "--rebuild")
+
+
+def test_an_install_that_differs_from_the_request_is_noticed(site):
+    subprocess.run(["/usr/bin/python3", "-m", "venv", "--without-pip", site.root / "venv"], check=True)
+    site.recipe("a", easyblock="Adopt", adopt_programs={"python3": "%(python)s"})
+    site.run("build", "a")
+    assert "python of a/1.0" in site.run("build", "a", "--python", "venv", code=3).stdout
+    site.recipe("a", easyblock="Adopt", adopt_programs={"python": "%(python)s"})
+    assert "has changed" in site.run("build", "a").stderr

@@ -1,8 +1,7 @@
-#include "base/interrupt.hpp"
 #include "build/build_plan.hpp"
+#include "build/module_build.hpp"
 #include "build/preflight.hpp"
 #include "cli/conclude.hpp"
-#include "cli/progress.hpp"
 #include "cli/setup.hpp"
 
 namespace kiln {
@@ -11,26 +10,28 @@ namespace {
 Result<Exit> run_build(const Invocation& invocation) {
   const Store store = KILN_TRY(open_store(invocation));
   const Plan plan = KILN_TRY(plan_operands(invocation, store));
-  BuildOptions options = KILN_TRY(build_options(invocation, store));
-  const auto requested_memory = KILN_TRY(invocation.size("memory"));
+  const BuildOptions options = KILN_TRY(build_options(invocation, store));
   Preflight preflight(plan, store, options);
   const Facts facts = KILN_TRY(gather_facts(invocation, preflight.query()));
-  KILN_TRY(use_host(invocation, facts, options));
+  const GovernorOptions limits = KILN_TRY(governor_options(invocation, facts));
   preflight.judge_host(facts);
-  preflight.judge_files();
+  preflight.judge_files(invocation.path("report-dir"));
+  preflight.judge_installs(facts);
+  preflight.judge_history(limits.budget);
   for (const auto& finding : preflight.findings()) {
     if (finding.status == Status::warning || finding.status == Status::unknown)
-      tell("kiln: warning: " + finding.summary());
+      tell(fmt::format("kiln: warning: {} ({})", finding.summary(), finding.advice));
+  }
+  for (const auto& step : plan) {
+    if (invocation.given("tier") && options.tier != "none" && step.requested &&
+        work_for(step, store, options) == Work::nothing) {
+      tell(fmt::format("kiln: {0} is installed, so no test runs; `kiln test {0} --tier {1}` runs them",
+                       step.module, options.tier));
+    }
   }
 
-  catch_interrupts();
-  BuildRecord record;
-  {
-    Governor governor(choose_budget(requested_memory, facts.memory));
-    Progress progress(invocation.environment);
-    record = build_plan({store, facts, options, governor, progress}, plan, preflight.findings());
-  }
-  return conclude_run(invocation, record, options.log_dir);
+  return run_session(invocation, store, facts, options, limits,
+                     [&](const Session& session) { return build_plan(session, plan, preflight.findings()); });
 }
 
 }  // namespace

@@ -9,12 +9,19 @@ namespace {
 
 Result<Exit> run_check(const Invocation& invocation) {
   const Store store = KILN_TRY(open_store(invocation));
-  const Plan plan = KILN_TRY(plan_operands(invocation, store));
+  Plan plan = KILN_TRY(plan_operands(invocation, store));
+  // What is installed here says nothing of another node.
+  for (auto& step : plan) step.requested = step.requested || about_another_host(invocation);
   BuildOptions options = KILN_TRY(build_options(invocation, store));
   options.rebuild = true;  // the question is whether these recipes can be built, installed or not
   Preflight preflight(plan, store, options);
-  preflight.judge_host(KILN_TRY(gather_facts(invocation, preflight.query())));
-  if (!about_another_host(invocation)) preflight.judge_files();
+  const Facts facts = KILN_TRY(gather_facts(invocation, preflight.query()));
+  preflight.judge_host(facts);
+  preflight.judge_history(KILN_TRY(governor_options(invocation, facts)).budget);
+  if (!about_another_host(invocation)) {
+    preflight.judge_files(invocation.path("report-dir"));
+    preflight.judge_installs(facts);
+  }
 
   const Findings& findings = preflight.findings();
   const std::size_t failed = count_status(findings, Status::failed);

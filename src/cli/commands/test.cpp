@@ -1,10 +1,6 @@
-#include <unistd.h>
-
-#include "base/interrupt.hpp"
 #include "build/build_plan.hpp"
 #include "build/smoke_tests.hpp"
 #include "cli/conclude.hpp"
-#include "cli/progress.hpp"
 #include "cli/setup.hpp"
 
 namespace kiln {
@@ -31,29 +27,16 @@ Result<Exit> run_installed_tests(const Invocation& invocation) {
     KILN_TRY(collect_installs(store, KILN_TRY(store.find_installed(operand)), !invocation.flag("no-deps"),
                               installs));
   }
-  BuildOptions options = KILN_TRY(build_options(invocation, store));
-  const auto requested_memory = KILN_TRY(invocation.size("memory"));
+  const BuildOptions options = KILN_TRY(build_options(invocation, store));
   const Facts facts = KILN_TRY(gather_facts(invocation, {}));
-  KILN_TRY(use_host(invocation, facts, options));
-  // Anyone may test a site's installs, without the right to write there.
-  if (access(store.state().c_str(), W_OK) != 0) {
-    options.log_dir = invocation.path(
-        "report-dir", fs::temp_directory_path() / ("kiln-" + options.log_dir.filename().string()));
-  }
-
-  catch_interrupts();
-  BuildRecord record;
-  {
-    Governor governor(choose_budget(requested_memory, facts.memory));
-    Progress progress(invocation.environment);
-    const Session session{store, facts, options, governor, progress};
-    record = start_record(session, "test");
+  const GovernorOptions limits = KILN_TRY(governor_options(invocation, facts));
+  return run_session(invocation, store, facts, options, limits, [&](const Session& session) {
+    BuildRecord record = start_record(session, "test");
     for (const auto& install : installs)
       record.results.push_back(test_installed(session, install, options.log_dir));
-    record.seconds = seconds_since(session.start);
-    record.conclude();
-  }
-  return conclude_run(invocation, record, options.log_dir);
+    finish_record(session, record);
+    return record;
+  });
 }
 
 }  // namespace

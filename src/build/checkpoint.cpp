@@ -1,0 +1,68 @@
+#include "build/checkpoint.hpp"
+
+#include "base/json.hpp"
+
+namespace kiln {
+namespace {
+
+// The earliest stage that reads a key; empty for those that only the sanity check, tests or module read.
+std::string stage_reading(const std::string& key) {
+  static const std::map<std::string, Strings> readers{
+      {"unpack",
+       {"sources", "patches", "checksums", "start_dir", "easyblock", "toolchain", "dependencies",
+        "builddependencies"}},
+      {"build", {"prebuildopts", "buildopts", "build_cmd"}},
+      {"runtest", {"runtest", "pretestopts", "testopts"}},
+      {"install", {"preinstallopts", "installopts", "install_cmd", "files_to_copy", "adopt_programs"}},
+      {"postinstall", {"postinstallcmds"}},
+      {"",
+       {"description", "homepage", "moduleclass", "requires", "osdependencies", "tests", "sanity_check_paths",
+        "sanity_check_commands", "modextravars", "modextrapaths", "modloadmsg", "maxparallel", "source_urls",
+        "download_instructions", "options"}}};
+  for (const auto& [stage, keys] : readers) {
+    if (has(keys, key)) return stage;
+  }
+  return "configure";
+}
+
+std::string identity_of(const fs::path& file) {
+  std::error_code ignored;
+  return fmt::format("{} {} {}\n", file.string(), fs::file_size(file, ignored),
+                     fs::last_write_time(file, ignored).time_since_epoch().count());
+}
+
+}  // namespace
+
+KILN_JSON(Checkpoint, stages, start_dir, adopted)
+
+Result<Checkpoint> Checkpoint::load(const fs::path& build_dir) {
+  return exists(build_dir) ? load_document<Checkpoint>(file_in(build_dir)) : Checkpoint{};
+}
+
+Result<> Checkpoint::save(const fs::path& build_dir) const {
+  return save_document(file_in(build_dir), *this);
+}
+
+void Checkpoint::forget_from(const std::string& name) {
+  stages.erase(std::find_if(stages.begin(), stages.end(),
+                            [&](const std::string& stage) { return contains(stage, name + " "); }),
+               stages.end());
+}
+
+std::string inputs_of(const std::string& stage, const Workspace& workspace,
+                      const std::vector<fs::path>& files) {
+  std::string inputs;
+  for (const auto& value : workspace.recipe.keys.items) {
+    if (stage_reading(value.key) == stage) inputs += value.key + json_text(value);
+  }
+  if (stage == "configure") inputs += json_text(workspace.templates);
+  for (const auto& file : stage == "unpack" ? files : std::vector<fs::path>{}) {
+    if (!is_dir(file)) inputs += identity_of(file);
+    // Edits in a local folder are copied over the build, unless they would undo a patch.
+    for (const auto& inner : workspace.recipe.patches.empty() ? std::vector<fs::path>{} : list_tree(file))
+      inputs += identity_of(inner);
+  }
+  return inputs;
+}
+
+}  // namespace kiln

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "build/workspace.hpp"
+
+namespace kiln {
+
+// How far a build got. It lives in the build folder, and goes with it.
+struct Checkpoint {
+  Strings stages;  // "NAME DIGEST-OF-INPUTS" for each that is done, in order
+  std::string start_dir;
+  Adopted adopted;
+
+  static fs::path file_in(const fs::path& build_dir) { return build_dir / ".kiln-checkpoint.json"; }
+  static bool exists(const fs::path& build_dir) { return path_exists(file_in(build_dir)); }
+  // Empty when there is none.
+  static Result<Checkpoint> load(const fs::path& build_dir);
+  Result<> save(const fs::path& build_dir) const;
+
+  // Drops the first stage of that name, and all after it.
+  void forget_from(const std::string& name);
+};
+
+// All that a stage depends on, as text. When it differs, a resumed build starts again at that stage.
+std::string inputs_of(const std::string& stage, const Workspace& workspace,
+                      const std::vector<fs::path>& files);
+
+}  // namespace kiln

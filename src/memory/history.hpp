@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/files.hpp"
+
+namespace kiln {
+
+// The peak memory of each compile and link job of one piece of software, from its earlier builds.
+struct MemoryHistory {
+  // By file, relative to the build folder and with the version as '*', so that the next version matches.
+  std::map<std::string, Bytes> peaks;
+  // Jobs that never finished, with the budget that each outgrew.
+  std::map<std::string, Bytes> outgrew;
+
+  // Empty when the file does not exist.
+  static Result<MemoryHistory> load(const fs::path& file);
+  Result<> save(const fs::path& file) const;
+
+  // Takes over what `newer` knows.
+  void update(const MemoryHistory& newer);
+  // The least that a job is known to need; 0 for a new one.
+  Bytes need_of(const std::string& key) const;
+  // The key of the job that needs most; empty when there is none.
+  std::string heaviest() const;
+};
+
+// What one build tells the governor about itself, and learns from it.
+struct JobContext {
+  std::string module;
+  fs::path dir;
+  std::string version;
+  MemoryHistory known;
+  MemoryHistory learned;
+
+  // A job's file as people should see it, and as the history knows it.
+  std::string name_of(const fs::path& file) const;
+  std::string key_of(const std::string& name) const;
+};
+
+}  // namespace kiln

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "base/files.hpp"
+#include "base/json_fwd.hpp"
+
+namespace kiln {
+
+struct JobRecord {
+  std::string module;
+  std::string file;
+  std::string process;
+  Bytes peak = 0;
+  double seconds = 0;
+  int runs = 1;
+};
+
+struct Rerun {
+  double time = 0;  // seconds into the run
+  std::string module;
+  std::string file;
+  Bytes size = 0;
+  std::string reason;  // "budget": kiln stopped it; "killed": something else did
+};
+
+// What the governor saw in one run.
+struct MemoryUsage {
+  Bytes peak = 0;
+  std::vector<std::pair<double, Bytes>> timeline;  // the highest sample of each stretch; at most 1,000
+  int jobs = 0;
+  std::vector<JobRecord> heaviest;  // the first 20
+  std::vector<Rerun> reruns;
+  Bytes ungoverned_peak = 0;       // of all that is no compile or link job
+  std::string ungoverned_process;  // the largest process then
+  Bytes build_folder_peak = 0;     // when it lives in RAM
+
+  void add_sample(double time, Bytes in_use);
+  void add_job(JobRecord job);
+
+  double stretch = 0.02;  // seconds; not stored
+};
+KILN_DECLARE_JSON(MemoryUsage)
+
+}  // namespace kiln

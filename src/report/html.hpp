@@ -1,0 +1,9 @@
+#pragma once
+
+#include "build/record.hpp"
+
+namespace kiln {
+
+std::string render_html(const BuildRecord& record);
+
+}  // namespace kiln
