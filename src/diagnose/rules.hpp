@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace kiln {
+
+// What a line means for the diagnosis.
+enum class Sign {
+  // Evidence for a cause, weakest first.
+  hint,     // counts only in a log that is known to have failed
+  symptom,  // a failure that a deeper cause may explain
+  likely,   // an error that programs often survive
+  certain,
+  ruling,  // the word of the kernel, a scheduler or a verifier, even if it reads like a warning
+  // The course of the run.
+  error_like,   // shown when no cause is found
+  failure,      // something gave up: confirms the evidence before it
+  retry,        // the lack of memory just before it was survived
+  test_passed,  // what it printed was no cause
+  step_passed,  // likewise, and the log may end here
+  finished,     // likewise, and earlier failures were overcome
+};
+
+struct Rule {
+  std::string_view cause;
+  Sign sign;
+  // Separated by '|', in lower case, five bytes or longer. The line must hold one of them.
+  std::string_view phrases;
+  // Expressions that the line must and must not match as well. They ignore case, and ^ comes after any
+  // timestamp or rank.
+  std::string_view also = {};
+  std::string_view unless = {};
+  int context = 0;  // how many of the next lines belong to the message
+};
+
+// The first rule that fits a line decides.
+const std::vector<Rule>& diagnosis_rules();
+
+// Timestamps, ranks and wrappers' tags at the start of a line.
+extern const char* const kLinePrefix;
+// Commands, source code, optional checks and skipped tests: they report nothing.
+extern const char* const kQuotedLine;
+// Warnings, and errors that the program says it survives.
+extern const char* const kSurvivedLine;
+
+}  // namespace kiln
