@@ -1,51 +1,56 @@
 #include "build/explain.hpp"
 
-#include <fstream>
-
-#include "base/pattern.hpp"
+#include <csignal>
 
 namespace kiln {
-namespace {
-
-// The first errors, or else the last lines.
-std::vector<LogLine> lines_that_matter(const fs::path& log) {
-  static const Pattern error(R"((?i)\berror\b|undefined reference|not found|killed|failed)");
-  std::vector<LogLine> errors;
-  std::vector<LogLine> tail;
-  std::ifstream input(log);
-  std::int64_t number = 0;
-  for (std::string line; errors.size() < 6 && std::getline(input, line);) {
-    ++number;
-    if (line.starts_with("$ ")) continue;
-    if (error.found_in(line)) errors.push_back({number, printable(line)});
-    if (tail.size() == 8) tail.erase(tail.begin());
-    tail.push_back({number, printable(line)});
-  }
-  return errors.empty() ? tail : errors;
-}
-
-}  // namespace
 
 Failure explain_command(const Watched& watched, const fs::path& log, std::optional<Seconds> timeout,
                         const std::string& fallback) {
-  Failure failure{.cause = fallback,
-                  .summary = "the command " + watched.outcome.describe(),
-                  .evidence = lines_that_matter(log)};
-  // The cgroup also counts the kills of whatever else runs in it, so the command must show one too.
+  const Outcome& outcome = watched.outcome;
+  const Diagnosis diagnosis = diagnose_file(log, Verdict::failed).value_or(Diagnosis{.cause = "unknown"});
+  Failure failure{.cause = diagnosis.cause,
+                  .summary = diagnosis.summary,
+                  .advice = diagnosis.advice,
+                  .evidence = diagnosis.evidence};
+  const auto conclude = [&](std::string cause, std::string summary, std::string advice) {
+    failure.cause = std::move(cause);
+    failure.summary = std::move(summary);
+    failure.advice = std::move(advice);
+    return failure;
+  };
+
+  // A cgroup also counts the kills of whatever else runs in it, so the command must show one too.
   const bool killed =
-      watched.outcome.exit_code == 137 || contains(lower(read_tail(log, 64 * kKiB)), "killed");
-  if (watched.incident && (watched.incident->witness == "monitor" || killed)) {
-    failure.cause = "oom-host";
-    failure.memory = watched.incident;
-    failure.summary = watched.incident->describe();
-    failure.advice = watched.incident->advice();
-  } else if (watched.outcome.timed_out) {
-    failure.cause = "timeout";
-    failure.summary = "timed out after " + format_duration(timeout.value_or(Seconds(0)).count());
+      outcome.exit_code == 128 + SIGKILL || diagnosis.cause == "killed" || diagnosis.cause == "oom-host";
+  if (const auto& incident = watched.incident;
+      incident && (incident->witness == "monitor" || incident->one_job || killed)) {
+    failure.memory = incident;
+    if (!killed || incident->witness == "monitor")
+      failure.evidence.clear();  // only the noise of being stopped
+    return conclude("oom-host", incident->describe(), incident->advice());
   }
-  return failure;
+  if (outcome.timed_out) {
+    return conclude("timeout", "timed out after " + format_duration(timeout.value_or(Seconds(0)).count()),
+                    "find out where it hangs, or give the test a longer timeout");
+  }
+  if (diagnosis.cause != "unknown") return failure;
+  const std::string summary = "the command " + outcome.describe();
+  if (outcome.exit_code == 128 + SIGKILL) {
+    return conclude("killed", summary,
+                    "nothing shows who sent SIGKILL; look in dmesg and in the job's accounting");
+  }
+  if (outcome.exit_code == 128 + SIGILL) {
+    return conclude("illegal-instruction", summary,
+                    "it was built for a newer CPU than this one; build it here");
+  }
+  return conclude(fallback, summary, fallback == "unknown" ? diagnosis.advice : "");
 }
 
-Failure explain_error(const Error& error) { return {.summary = error.message}; }
+Failure explain_error(const Error& error) {
+  const Diagnosis diagnosis = diagnose_text(error.message, Verdict::failed);
+  return {.cause = diagnosis.cause,
+          .summary = error.message,
+          .advice = diagnosis.cause == "unknown" ? "" : diagnosis.advice};
+}
 
 }  // namespace kiln

@@ -4,7 +4,6 @@
 
 namespace kiln {
 
-KILN_JSON(LogLine, line, text)
 KILN_JSON(Failure, cause, step, summary, advice, evidence, memory, command, log, script)
 KILN_JSON(StepRecord, name, status, started, seconds, peak_memory, log)
 KILN_JSON(TestRecord, name, tier, status, reason, seconds, log)

@@ -3,15 +3,11 @@
 // What a build or a test run did: the value behind every report.
 
 #include "check/finding.hpp"
+#include "diagnose/diagnose.hpp"
 #include "memory/incident.hpp"
 #include "memory/usage.hpp"
 
 namespace kiln {
-
-struct LogLine {
-  std::int64_t line = 0;
-  std::string text;
-};
 
 struct Failure {
   std::string cause = "unknown";
@@ -91,7 +87,6 @@ struct BuildRecord {
   // Sets the status and the peak from the results.
   void conclude();
 };
-KILN_DECLARE_JSON(LogLine)
 KILN_DECLARE_JSON(BuildRecord)
 
 }  // namespace kiln

@@ -67,8 +67,9 @@ int refuse_input(const Invocation& invocation, const std::string& message) {
 }  // namespace
 
 std::vector<CommandSpec> all_commands() {
-  return {probe_command(), show_command(), lint_command(), plan_command(), check_command(), fetch_command(),
-          build_command(), run_command(),  test_command(), list_command(), clean_command()};
+  return {probe_command(), show_command(),     lint_command(),  plan_command(),
+          check_command(), fetch_command(),    build_command(), run_command(),
+          test_command(),  diagnose_command(), list_command(),  clean_command()};
 }
 
 int run_command_line(int argc, char** argv, Environment environment) {

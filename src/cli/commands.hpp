@@ -25,6 +25,7 @@ CommandSpec fetch_command();
 CommandSpec build_command();
 CommandSpec run_command();
 CommandSpec test_command();
+CommandSpec diagnose_command();
 CommandSpec list_command();
 CommandSpec clean_command();
 

@@ -4,6 +4,7 @@ import pty
 import subprocess
 from pathlib import Path
 
+import pytest
 from harness import KILN, by_name
 
 
@@ -16,6 +17,7 @@ def test_a_failure_shows_its_lines_and_can_be_reproduced(site):
     record = json.loads((site.root / "out/report.json").read_text())
     assert [result["status"] for result in record["results"]] == ["failed", "success", "skipped"]
     failure = record["results"][0]["failure"]
+    assert failure["cause"] == "compile-error"
     assert failure["log"] in out and "nope" in Path(failure["log"]).read_text()
     again = subprocess.run([failure["script"]], capture_output=True, text=True)
     assert again.returncode == 2 and "nope" in again.stderr
@@ -56,3 +58,11 @@ def test_any_line_of_a_command_can_fail_it_and_the_command_is_shown(site):
     for key in "postinstallcmds", "sanity_check_commands":
         site.recipe("a", **{key: ["true", "test -d nowhere\necho ok\n"]})
         assert "test -d nowhere" in site.run("build", "a", code=1).stdout
+
+
+@pytest.mark.parametrize("command, cause", [
+    ("kill -9 $$", "killed"), ("no-such-tool", "missing-dependency"), ("echo x > /dev/full", "disk-full"),
+    ("false # CUDA out of memory", "unknown"), ("kill -ILL $$", "illegal-instruction")])
+def test_every_failed_build_names_its_cause(site, command, cause):
+    site.recipe("a", postinstallcmds=[command])
+    assert site.json("build", "a", code=1)["results"][0]["cause"] == cause
