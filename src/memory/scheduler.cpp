@@ -71,7 +71,8 @@ std::vector<Job*> Scheduler::admit(const Room& room) {
     }
     // Once every CPU is busy, one more job gains nothing; unless memory is plentiful, it only risks being
     // stopped.
-    waits_for_cpu_ = busy >= cpus_ && (active + 1) * worst > space;
+    // Jobs that mostly sleep, as under distcc, are not held to that.
+    waits_for_cpu_ = busy >= cpus_ && 2 * busy > active && (active + 1) * worst > space;
     if (waits_for_cpu_) break;
     job->state = Job::State::running;
     job->since = Clock::now();

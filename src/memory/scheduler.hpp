@@ -26,7 +26,7 @@ struct Job {
 
   int command = 0;
   int launcher = 0;
-  Fd socket;
+  Fd socket{-1};
   std::string name;
   std::vector<ProcessSample> processes;
   std::string largest_process;

@@ -7,7 +7,9 @@ using namespace kiln;
 namespace {
 
 Job& waiting_job(Scheduler& scheduler, Bytes known_mib) {
-  return scheduler.jobs.emplace_back(Job{.known = known_mib * kMiB});
+  Job& job = scheduler.jobs.emplace_back();
+  job.known = known_mib * kMiB;
+  return job;
 }
 constexpr Scheduler::Room kOneGiB{kGiB, 0};
 
@@ -47,6 +49,6 @@ TEST_CASE("with_little_memory_jobs_beyond_the_cpus_wait_unless_the_others_sleep"
   for (int i = 0; i < 8; ++i) waiting_job(scheduler, 10);
   CHECK(scheduler.admit(kOneGiB).size() == 2);
   for (Job& job : scheduler.jobs) job.wants_cpu = false;
-  CHECK(scheduler.admit(kOneGiB).size() == 2);
-  CHECK(scheduler.admit({64 * kGiB, 0}).size() == 4);
+  CHECK(scheduler.admit(kOneGiB).size() == 3);
+  CHECK(scheduler.admit({64 * kGiB, 0}).size() == 3);
 }
