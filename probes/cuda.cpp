@@ -4,6 +4,7 @@
 
 #include "base/pattern.hpp"
 #include "probes/cuda_api.hpp"
+#include "probes/nvml.hpp"
 
 namespace kiln {
 namespace {
@@ -115,6 +116,7 @@ CudaFacts ask_cuda(const Host& host) {
     const Gpu& gpu = cuda.devices.emplace_back(describe_gpu(api, index));
     if (!gpu.error.empty()) faults.push_back(fmt::format("GPU {} does not answer: {}", index, gpu.error));
   }
+  if (host.inventory) ask_nvml(cuda);
   if (faults.empty()) cuda.state = State::present;
   cuda.reason = join(faults, "; ");
   return cuda;

@@ -14,16 +14,21 @@ void from_json(const Json& json, State& value) {
   value = json == "present" ? State::present : json == "absent" ? State::absent : State::failed;
 }
 
-KILN_JSON(OsFacts, id, name, family, kernel)
+KILN_JSON(OsFacts, id, name, family, kernel, load, dmi, limits)
 KILN_JSON(CpuFacts, model, architecture, microarchitecture, packages, cores, threads, usable, usable_source,
           reason)
 KILN_JSON(NumaNode, index, memory, cpus)
 KILN_JSON(DeviceLocality, kind, name, model, pci_bus_id, numa_nodes)
-KILN_JSON(MemoryFacts, total, available, limit, limit_source, limit_detail, swap)
+KILN_JSON(MemoryFacts, total, available, limit, limit_source, limit_detail, swap, free_swap,
+          uncorrected_errors, corrected_errors)
 KILN_JSON(VerbsPort, number, state, physical_state, rate_gbps, link_layer)
 KILN_JSON(VerbsDevice, name, firmware, error, numa_nodes, ports)
 KILN_JSON(VerbsFacts, state, reason, devices, memlock)
-KILN_JSON(Gpu, index, name, memory, compute_capability, uuid, pci_bus_id, numa_nodes, error)
+KILN_JSON(Gpu, index, name, memory, compute_capability, uuid, pci_bus_id, numa_nodes, error, ecc_errors,
+          pcie_width, temperature)
+KILN_JSON(Mount, path, type, source, options, state, error, size, free, inodes, free_inodes)
+KILN_JSON(Link, name, state, physical, mtu, rate_gbps)
+KILN_JSON(Program, name, uid, memory, cpu_seconds, cpu_percent)
 KILN_JSON(CudaFacts, state, reason, toolkit, toolkit_root, driver, driver_release, devices)
 KILN_JSON(PythonFacts, path, version, system)
 
@@ -54,7 +59,8 @@ void from_json(const Json& json, SoftwareFacts& value) {
   read_field(json, "python", value.python);
 }
 
-KILN_JSON(Facts, host, os, cpu, numa_nodes, locality, memory, ibverbs, cuda, software)
+KILN_JSON(Facts, host, os, cpu, numa_nodes, locality, memory, ibverbs, cuda, software, mounts, links,
+          programs, listening_ports)
 
 Result<Facts> load_facts(const fs::path& file) {
   Facts facts = KILN_TRY(load_document<Facts>(file));

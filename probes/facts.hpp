@@ -17,6 +17,9 @@ struct OsFacts {
   std::string name;    // PRETTY_NAME
   std::string family;  // debian, rhel, suse, or empty
   std::string kernel;
+  std::optional<double> load;  // over one minute
+  StringMap dmi;
+  std::map<std::string, std::int64_t> limits;  // this process's soft ones; kUnlimited for none
 };
 
 struct CpuFacts {
@@ -53,6 +56,9 @@ struct MemoryFacts {
   std::string limit_source;    // physical, cgroup-v1, cgroup-v2 or slurm
   std::string limit_detail;    // the file or variable that sets it
   std::optional<Bytes> swap;
+  std::optional<Bytes> free_swap;
+  std::optional<std::int64_t> uncorrected_errors;  // by EDAC
+  std::optional<std::int64_t> corrected_errors;
 };
 
 struct VerbsPort {
@@ -87,6 +93,9 @@ struct Gpu {
   std::string pci_bus_id;
   std::vector<int> numa_nodes;
   std::string error;
+  std::optional<std::int64_t> ecc_errors;  // uncorrected, since the driver was loaded
+  std::optional<std::int64_t> pcie_width;
+  std::optional<std::int64_t> temperature;
 };
 
 struct CudaFacts {
@@ -116,6 +125,43 @@ struct SoftwareFacts {
   PythonFacts python;
 };
 
+struct Mount {
+  std::string path;
+  std::string type;
+  std::string source;
+  std::string options;
+  std::string state = "unknown";  // answering, failed or unknown
+  std::string error;
+  std::optional<Bytes> size;
+  std::optional<Bytes> free;
+  std::optional<std::int64_t> inodes;
+  std::optional<std::int64_t> free_inodes;
+};
+
+struct Link {
+  std::string name;
+  std::string state;
+  bool physical = false;
+  std::optional<std::int64_t> mtu;
+  std::optional<double> rate_gbps;
+};
+
+// The processes of one name and user, with the largest figures among them.
+struct Program {
+  std::string name;
+  int uid = 0;
+  Bytes memory = 0;
+  std::int64_t cpu_seconds = 0;
+  int cpu_percent = 0;  // over its life
+};
+
+// What was seen of one thing, such as a file or a command's output.
+struct Observation {
+  std::string error;        // the thing is missing or broken
+  bool unreadable = false;  // or rather, nothing could be told about it
+  StringMap values;
+};
+
 struct Facts {
   std::string host;
   OsFacts os;
@@ -126,6 +172,13 @@ struct Facts {
   VerbsFacts ibverbs;
   CudaFacts cuda;
   SoftwareFacts software;
+  // From here on, only in an inventory.
+  std::vector<Mount> mounts;
+  std::vector<Link> links;
+  std::vector<Program> programs;
+  std::optional<std::vector<int>> listening_ports;
+  // By "file:PATH" and "command:SCRIPT". Never saved: their text may be secret.
+  std::map<std::string, Observation> observations;
 };
 
 KILN_DECLARE_JSON(CpuFacts)
@@ -133,6 +186,7 @@ KILN_DECLARE_JSON(NumaNode)
 KILN_DECLARE_JSON(DeviceLocality)
 KILN_DECLARE_JSON(VerbsFacts)
 KILN_DECLARE_JSON(CudaFacts)
+KILN_DECLARE_JSON(Mount)
 KILN_DECLARE_JSON(Facts)
 
 // A file that `kiln probe --json` wrote.

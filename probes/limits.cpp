@@ -1,6 +1,5 @@
 #include "probes/limits.hpp"
 
-#include "base/pattern.hpp"
 #include "probes/cgroup.hpp"
 
 namespace kiln {
@@ -60,15 +59,27 @@ std::optional<Bytes> kib_field(const std::string& text, const char* key) {
 
 void read_limits(const Host& host, Facts& facts) {
   const std::string meminfo = read_value(host.at("/proc/meminfo"));
-  facts.memory = {.total = meminfo.empty() ? facts.memory.total : kib_field(meminfo, "MemTotal"),
-                  .available = kib_field(meminfo, "MemAvailable"),
-                  .swap = kib_field(meminfo, "SwapTotal")};
+  MemoryFacts& memory = facts.memory;
+  if (!meminfo.empty()) memory.total = kib_field(meminfo, "MemTotal");
+  memory.available = kib_field(meminfo, "MemAvailable");
+  memory.swap = kib_field(meminfo, "SwapTotal");
+  memory.free_swap = kib_field(meminfo, "SwapFree");
+  memory.limit.reset();
   limit_memory(host, facts.memory);
   limit_cpus(host, facts.cpu);
-  const Strings memlock =
-      Pattern(R"(Max locked memory +(\w+))").groups(read_value(host.at("/proc/self/limits")));
-  if (!memlock.empty())
-    facts.ibverbs.memlock = memlock[1] == "unlimited" ? kUnlimited : parse_integer(memlock[1]);
+  static const StringMap names{{"Max locked memory", "memlock"},
+                               {"Max open files", "open_files"},
+                               {"Max processes", "processes"},
+                               {"Max stack size", "stack"},
+                               {"Max address space", "address_space"}};
+  for (const auto& line : split_lines(read_value(host.at("/proc/self/limits")))) {
+    const std::string label = line.substr(0, line.find("  "));
+    const Strings values = split(line.substr(label.size()));
+    if (!names.contains(label) || values.empty()) continue;
+    if (const auto soft = values[0] == "unlimited" ? kUnlimited : parse_integer(values[0]))
+      facts.os.limits[names.at(label)] = *soft;
+  }
+  if (facts.os.limits.contains("memlock")) facts.ibverbs.memlock = facts.os.limits["memlock"];
 }
 
 }  // namespace kiln

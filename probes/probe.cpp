@@ -2,9 +2,12 @@
 
 #include "base/isolated.hpp"
 #include "base/json.hpp"
+#include "probes/activity.hpp"
 #include "probes/cpu.hpp"
 #include "probes/cuda.hpp"
 #include "probes/limits.hpp"
+#include "probes/mounts.hpp"
+#include "probes/observations.hpp"
 #include "probes/os.hpp"
 #include "probes/software.hpp"
 #include "probes/topology.hpp"
@@ -31,23 +34,54 @@ void place_devices(Facts& facts) {
   }
 }
 
-// The parts that only read files or run programs.
-Result<> read_system(const Host& host, SoftwareQuery query, Facts& facts) {
-  read_os(host, facts);
+Result<> read_software(const Host& host, SoftwareQuery query, Facts& facts) {
   read_cuda_toolkit(host, facts.cuda);
   if (facts.cuda.toolkit) query.search_path += ":" + facts.cuda.toolkit_root + "/bin";
   facts.software = KILN_TRY(probe_software(host, query));
   return {};
 }
 
+// In a child, because the toolkit, a Python or a folder on PATH may be on a mount that hangs.
+Result<> read_software_apart(const Host& host, const SoftwareQuery& query, Facts& facts) {
+  Isolated child(
+      "software",
+      [&] {
+        Facts found;
+        const Result<> read = read_software(host, query, found);
+        return json_text(read ? Json(found) : Json(read.error().message));
+      },
+      host.deadline);
+  read_activity(host, facts);
+  const auto answer = child.result();
+  if (!answer) {
+    facts.software = {.packages_known = true,
+                      .packages_error = "the search for software " + answer.error().message};
+    return {};
+  }
+  const Json json = Json::parse(*answer);
+  if (json.is_string()) return fail("{}", json.get<std::string>());
+  Facts found = json.get<Facts>();
+  facts.software = std::move(found.software);
+  facts.cuda = found.cuda;
+  return {};
+}
+
 Result<Facts> probe_with_drivers(const Host& host, const SoftwareQuery& query) {
-  Isolated topology([&] { return json_text(read_topology(host).value_or(Facts{})); }, host.deadline);
-  Isolated verbs([&] { return json_text(host.live() ? ask_verbs() : read_verbs_sysfs(host)); },
-                 host.deadline);
-  Isolated cuda([&] { return json_text(host.live() ? ask_cuda(host) : read_cuda_procfs(host)); },
-                host.deadline);
+  Isolated topology(
+      "hwloc", [&] { return json_text(read_topology(host).value_or(Facts{})); }, host.deadline);
+  Isolated verbs(
+      "verbs", [&] { return json_text(host.live() ? ask_verbs() : read_verbs_sysfs(host)); }, host.deadline);
+  Isolated cuda(
+      "cuda", [&] { return json_text(host.live() ? ask_cuda(host) : read_cuda_procfs(host)); },
+      host.deadline);
+  std::optional<MountProbe> mounts;
+  if (host.inventory) mounts.emplace(host);
+  ObservationProbe observations(host, query);
   Facts facts;
-  KILN_TRY(read_system(host, query, facts));
+  read_os(host, facts);
+  KILN_TRY(host.inventory ? read_software_apart(host, query, facts) : read_software(host, query, facts));
+  if (mounts) facts.mounts = mounts->collect();
+  facts.observations = observations.collect();
   facts.ibverbs = collect<VerbsFacts>(verbs, "the verbs driver");
   const CudaFacts from_files = std::exchange(facts.cuda, collect<CudaFacts>(cuda, "the CUDA driver"));
   facts.cuda.toolkit = from_files.toolkit;
@@ -71,7 +105,10 @@ Result<Facts> probe_host(const Host& host, const SoftwareQuery& query) {
   Facts facts = KILN_TRY(host.topology.empty() ? probe_with_drivers(host, query) : read_topology(host));
   // A topology file alone says nothing of the system, and this machine's would be the wrong one.
   if (host.topology.empty() || host.root != "/") {
-    if (!host.topology.empty()) KILN_TRY(read_system(host, query, facts));
+    if (!host.topology.empty()) {
+      read_os(host, facts);
+      KILN_TRY(read_software(host, query, facts));
+    }
     if (facts.cpu.architecture.empty()) facts.cpu.architecture = kernel_architecture(host);
     read_cpuinfo(read_value(host.at("/proc/cpuinfo")), facts.cpu);
     read_limits(host, facts);

@@ -12,7 +12,11 @@ struct Host {
   Environment environment;
   Seconds deadline{10};  // for each driver
 
-  bool locality = true;  // placing devices reads the whole PCI bus, which is most of a probe's time
+  // Also where devices are, GPU health, mounts, links and processes. A build needs none of it, and it is most
+  // of a probe's time.
+  bool inventory = false;
+  bool ask_all_mounts = true;
+  Strings named_mounts;  // asked in any case
 
   // Whether this is the machine that kiln runs on, so that drivers may be asked.
   bool live() const { return root == "/" && topology.empty(); }
@@ -22,7 +26,9 @@ struct Host {
 // What software to look for: reading everything would cost more than a preflight may.
 struct SoftwareQuery {
   bool packages = false;
+  bool inventory = false;   // a requirement needs Host::inventory
   Strings files;            // keys of SoftwareFacts::files
+  Strings observations;     // keys of Facts::observations
   std::string search_path;  // for programs
   bool python = false;
   std::string named_python;  // the user's choice; otherwise the first that has the "python:" files

@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(kiln-tests main.cpp ${sources})
-target_link_libraries(kiln-tests PRIVATE kiln_report doctest::doctest)
+target_link_libraries(kiln-tests PRIVATE kiln_cluster doctest::doctest)
 target_compile_options(kiln-tests PRIVATE -O0)
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(kiln-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

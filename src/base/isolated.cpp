@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,7 +15,39 @@
 
 namespace kiln {
 
-Isolated::Isolated(const std::function<std::string()>& work, Seconds deadline) : allowed_(deadline) {
+namespace {
+
+// A child listens on an abstract socket named after its subject. That needs no disk, and goes only when it
+// does.
+sockaddr_un marker_address(const std::string& subject) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  fmt::format("kiln-probe-{}-{:x}", geteuid(), std::hash<std::string>()(subject))
+      .copy(address.sun_path + 1, sizeof address.sun_path - 2);
+  return address;
+}
+
+// The process that holds the marker although it has been sent SIGKILL, or 0.
+int stuck_holder(sockaddr_un address) {
+  const Fd asking(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  ucred holder{};
+  socklen_t length = sizeof holder;
+  if (connect(asking.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 ||
+      getsockopt(asking.get(), SOL_SOCKET, SO_PEERCRED, &holder, &length) != 0 || holder.uid != geteuid()) {
+    return 0;
+  }
+  const std::string status = read_value(fmt::format("/proc/{}/status", holder.pid));
+  const auto pending = std::strtoull(field_of(status, "ShdPnd", ':').c_str(), nullptr, 16);
+  return (pending >> (SIGKILL - 1) & 1) != 0 && field_of(status, "State", ':').starts_with("D") ? holder.pid
+                                                                                                : 0;
+}
+
+}  // namespace
+
+Isolated::Isolated(const std::string& subject, const std::function<std::string()>& work, Seconds deadline)
+    : allowed_(deadline) {
+  sockaddr_un address = marker_address(subject);
+  stuck_ = stuck_holder(address);
+  if (stuck_ != 0) return;
   auto pipe = Pipe::open();
   if (!pipe) return;
   pid_ = fork();
@@ -27,9 +61,14 @@ Isolated::Isolated(const std::function<std::string()>& work, Seconds deadline) :
   // Drivers print warnings, and a child that is stuck must not hold kiln's output open.
   const int null = open("/dev/null", O_RDWR);
   for (int fd = 0; fd <= 2; ++fd) dup2(null, fd);
+  Fd marker(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (bind(marker.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0)
+    listen(marker.get(), SOMAXCONN);
   try {
     // The NUL marks a whole answer: a driver may call exit(0) by itself.
-    _exit(write_all(pipe->write, work() + '\0') ? 0 : 1);
+    const std::string answer = work() + '\0';
+    marker = Fd();
+    _exit(write_all(pipe->write, answer) ? 0 : 1);
   } catch (...) {
     std::abort();
   }
@@ -42,6 +81,7 @@ Isolated::~Isolated() {
 }
 
 Result<std::string> Isolated::result() {
+  if (stuck_ != 0) return fail("hung: an earlier probe, process {}, is still stuck in it", stuck_);
   if (pid_ < 0) return fail("could not be started: no more processes or files");
   std::string text;
   std::array<char, 16384> block;

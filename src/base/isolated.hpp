@@ -10,15 +10,18 @@ namespace kiln {
 // or crash. Start it only while the process has one thread.
 class Isolated {
  public:
-  Isolated(const std::function<std::string()>& work, Seconds deadline);
+  // While an earlier child for the same `subject` is stuck beyond SIGKILL, from any run of kiln, no other
+  // starts.
+  Isolated(const std::string& subject, const std::function<std::string()>& work, Seconds deadline);
   Isolated(const Isolated&) = delete;
   ~Isolated();
 
-  // What the function returned, or "did not answer within ..." or "crashed ...".
+  // What the function returned, or "hung: ..." or "crashed: ...".
   Result<std::string> result();
 
  private:
   int pid_ = -1;
+  int stuck_ = 0;
   Fd answer_;
   Seconds allowed_;
   Clock::time_point start_ = Clock::now();

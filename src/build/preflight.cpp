@@ -82,6 +82,7 @@ SoftwareQuery Preflight::query() const {
     query.python = query.python || block.needs_python;
     for (const auto& dependency : block.python_packages) add_to_query(dependency, query);
     add_to_query(step->recipe->keys["requires"], query);
+    for (const auto& test : step->recipe->tests) add_to_query(test.requirements, query);
     for (const auto& dependency : step->recipe->os_dependencies) add_to_query(dependency, query);
   }
   return query;

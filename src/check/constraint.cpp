@@ -1,6 +1,7 @@
 #include "check/constraint.hpp"
 
 #include "base/pattern.hpp"
+#include "base/value.hpp"
 #include "base/version.hpp"
 #include "probes/cpu.hpp"
 
@@ -19,6 +20,9 @@ Result<std::string> parse_operand(Quantity quantity, const std::string& text) {
       if (lower(text) == "unlimited") return std::to_string(kUnlimited);
       if (parse_integer(text).value_or(-1) < 0) return fail("'{}' is not a whole number", text);
       return std::to_string(*parse_integer(text));
+    case Quantity::duration:
+      return fmt::format("{}", KILN_TRY(parse_duration(text)).count());
+    case Quantity::percent:
     case Quantity::number:
       if (!parse_number(text)) return fail("'{}' is not a number", text);
       return text;
@@ -31,14 +35,38 @@ Result<std::string> parse_operand(Quantity quantity, const std::string& text) {
   }
 }
 
+bool is_textual(Quantity quantity) { return quantity >= Quantity::glob; }
+
+Result<std::string> parse_textual(Quantity quantity, const std::string& text) {
+  if (quantity == Quantity::flag) {
+    const auto truth = Value::of(text).as_bool();
+    if (!truth) return fail("'{}' is not true or false", text);
+    return *truth ? "true" : "false";
+  }
+  const std::string error =
+      quantity == Quantity::regex || quantity == Quantity::absent_regex ? Pattern(text).error() : "";
+  if (!error.empty()) return fail("not a regular expression: {}", error);
+  return text;
+}
+
+bool text_admits(Quantity quantity, const std::string& wanted, const std::string& found) {
+  if (quantity == Quantity::substring) return contains(found, wanted);
+  if (quantity == Quantity::regex || quantity == Quantity::absent_regex)
+    return Pattern("(?m)" + wanted).found_in(found) == (quantity == Quantity::regex);
+  if (quantity != Quantity::words) return found == wanted || glob_matches(wanted, found);
+  const Strings words = split(wanted, ", ");
+  return std::all_of(words.begin(), words.end(),
+                     [&](const std::string& word) { return has(split(found, ","), word); });
+}
+
 }  // namespace
 
 Result<Constraint> Constraint::parse(Quantity quantity, const std::string& text) {
   static const Pattern form(R"((?s)^\s*(==|!=|>=|<=|>|<|=)?\s*(.*?)\s*$)");
   Constraint constraint;
   constraint.quantity_ = quantity;
-  if (quantity == Quantity::glob) {
-    constraint.terms_ = {{"", text}};
+  if (is_textual(quantity)) {
+    constraint.terms_.push_back({"", KILN_TRY(parse_textual(quantity, text))});
     return constraint;
   }
   for (const auto& part : split(text, ",")) {
@@ -63,7 +91,7 @@ Result<Constraint> Constraint::parse(Quantity quantity, const std::string& text)
 bool Constraint::admits(const std::string& found) const {
   return std::all_of(terms_.begin(), terms_.end(), [&](const Term& term) {
     const auto& [comparison, operand] = term;
-    if (quantity_ == Quantity::glob) return found == operand || glob_matches(operand, found);
+    if (is_textual(quantity_)) return text_admits(quantity_, operand, found);
     if (quantity_ == Quantity::microarchitecture)
       return comparison == "==" ? found == operand : descends_from(found, operand);
     const double order = quantity_ == Quantity::version
@@ -80,6 +108,7 @@ bool Constraint::admits(const std::string& found) const {
 std::string Constraint::describe() const {
   static const StringMap words{{">=", "at least "}, {"<=", "at most "},  {"==", "exactly "},
                                {">", "more than "}, {"<", "less than "}, {"!=", "not "}};
+  if (is_textual(quantity_)) return terms_[0].operand;
   Strings parts;
   for (const auto& [comparison, operand] : terms_) {
     if (quantity_ == Quantity::microarchitecture && comparison == ">=") {
@@ -94,6 +123,17 @@ std::string Constraint::describe() const {
 std::string Constraint::show(const std::string& found) const {
   if (found == std::to_string(kUnlimited)) return "unlimited";
   if (quantity_ == Quantity::size) return format_size(parse_integer(found).value_or(0));
+  if (quantity_ == Quantity::percent) return found + "%";
+  if (quantity_ == Quantity::duration) return format_duration(parse_number(found).value_or(0));
+  if (quantity_ >= Quantity::substring) {
+    // Only the line that matches: the rest may be secret.
+    const Pattern wanted(quantity_ == Quantity::substring ? "\\Q" + terms_[0].operand : terms_[0].operand);
+    const Strings lines = split(found, "\n");
+    const auto match = std::find_if(lines.begin(), lines.end(),
+                                    [&](const std::string& line) { return wanted.found_in(line); });
+    return match != lines.end() ? "'" + printable(*match, 120) + "'"
+                                : fmt::format("no such text in {}", counted(lines.size(), "line"));
+  }
   return quantity_ == Quantity::rate ? found + " Gb/s" : found;
 }
 

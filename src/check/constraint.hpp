@@ -4,7 +4,25 @@
 
 namespace kiln {
 
-enum class Quantity { count, number, size, rate, version, microarchitecture, glob };
+enum class Quantity {
+  // Ordered: they take comparisons.
+  count,
+  number,
+  percent,
+  size,
+  rate,
+  duration,
+  version,
+  microarchitecture,
+  // Text.
+  glob,
+  flag,
+  words,  // all of these, in a comma-separated list
+  substring,
+  regex,
+  absent_regex,
+  selector,  // says what to look at, and is no condition
+};
 
 // The right-hand side of a requirement: "4GiB" (at least), "==4", "<=2", ">=12.0, <13", "skylake", "*A100*".
 class Constraint {

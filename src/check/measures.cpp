@@ -1,5 +1,7 @@
 #include "check/measures.hpp"
 
+#include "base/version.hpp"
+
 namespace kiln {
 namespace {
 
@@ -80,7 +82,80 @@ Reading cuda_driver(const Facts& facts) {
   return facts.cuda.state == State::absent ? Reading{{}, facts.cuda.reason} : single("", facts.cuda.reason);
 }
 
+Reading each_numa_memory(const Facts& facts) {
+  Reading reading{{}, facts.cpu.reason};
+  for (const auto& node : facts.numa_nodes)
+    reading.items.push_back({fmt::format("node {}", node.index), text_of(node.memory)});
+  return reading.items.empty() ? single("", facts.cpu.reason) : reading;
+}
+
+Reading each_firmware(const Facts& facts) {
+  std::vector<Reading::Item> items;
+  for (const auto& device : facts.ibverbs.devices) items.push_back({device.name, device.firmware});
+  return each_device(facts.ibverbs, items);
+}
+
+Reading load_per_cpu(const Facts& facts) {
+  return single(
+      facts.os.load && facts.cpu.threads ? fmt::format("{:.2f}", *facts.os.load / *facts.cpu.threads) : "");
+}
+
+std::function<Reading(const Facts&)> limit_of(const char* name) {
+  return [name](const Facts& facts) {
+    return single(facts.os.limits.contains(name) ? std::to_string(facts.os.limits.at(name)) : "");
+  };
+}
+
+std::function<Reading(const Facts&)> dmi_of(const char* name) {
+  return [name](const Facts& facts) { return single(value_of(facts.os.dmi, name)); };
+}
+
+// NVIDIA's rules: a driver runs toolkits up to its own level, and from CUDA 11 on, later ones of the same
+// major version, given a minimum release. CUDA 13 builds nothing for GPUs below 7.5.
+Reading driver_supports_toolkit(const Facts& facts) {
+  const CudaFacts& cuda = facts.cuda;
+  if (!cuda.toolkit || !cuda.driver)
+    return single("", cuda.toolkit ? "no driver answers" : "there is no toolkit");
+  const std::string note = fmt::format("toolkit {}, driver for {}", *cuda.toolkit, *cuda.driver);
+  const auto major = [](const std::string& version) { return version.substr(0, version.find('.')); };
+  for (const auto& gpu : cuda.devices) {
+    if (compare_versions(*cuda.toolkit, "13") >= 0 && !gpu.compute_capability.empty() &&
+        compare_versions(gpu.compute_capability, "7.5") < 0) {
+      return single("false", fmt::format("toolkit {} cannot build for compute capability {}", *cuda.toolkit,
+                                         gpu.compute_capability));
+    }
+  }
+  if (compare_versions(*cuda.driver, *cuda.toolkit) >= 0) return single("true", note);
+  static const StringMap minimum_releases{{"11", "450.80.02"}, {"12", "525"}, {"13", "580"}};
+  const bool compatible =
+      major(*cuda.driver) == major(*cuda.toolkit) && compare_versions(*cuda.toolkit, "11") >= 0 &&
+      (cuda.driver_release.empty() ||
+       compare_versions(cuda.driver_release, value_of(minimum_releases, major(*cuda.toolkit))) >= 0);
+  return compatible ? single("true", note + "; by minor-version compatibility, which leaves out newer PTX")
+                    : single("false", note);
+}
+
+Reading near_adapter(const Facts& facts) {
+  std::vector<Reading::Item> items;
+  for (const auto& gpu : facts.cuda.devices) {
+    bool known = !gpu.numa_nodes.empty() && facts.ibverbs.state != State::failed;
+    bool near = false;
+    for (const auto& device : facts.ibverbs.devices) {
+      known = known && !device.numa_nodes.empty();
+      for (const int node : device.numa_nodes) near = near || has(gpu.numa_nodes, node);
+    }
+    items.push_back({fmt::format("GPU {}", gpu.index), near ? "true" : known ? "false" : ""});
+  }
+  return each_device(facts.cuda, items);
+}
+
 }  // namespace
+
+const Measure* find_measure(const std::string& name) {
+  const auto found = std::find_if(measures().begin(), measures().end(),
+                                  [&](const Measure& one) { return one.name == name; });
+  return found == measures().end() ? nullptr : &*found;
+}
 
 const std::vector<Measure>& measures() {
   using enum Quantity;
@@ -88,6 +163,10 @@ const std::vector<Measure>& measures() {
   const std::string other_node = "use a node that has it";
   const std::string gpu_node = "use a GPU node (srun --gres=gpu:N), and see what nvidia-smi says there";
   const std::string fabric = "check the adapter, cable and subnet manager with ibv_devinfo and ibstat";
+  const std::string module = "look for a failed memory module (dmidecode -t memory, ras-mc-ctl --errors)";
+  const std::string processes = "look for stray processes with top";
+  const std::string image = "boot the node into the current image";
+  const std::string limits = "set it in /etc/security/limits.conf, and in slurmd's unit for jobs";
   static const std::vector<Measure> table{
       {"memory", size,
        [](F f) {
@@ -113,6 +192,30 @@ const std::vector<Measure>& measures() {
          return single(f.numa_nodes.empty() ? "" : std::to_string(f.numa_nodes.size()), f.cpu.reason);
        },
        "NUMA nodes", "check the firmware's NUMA settings (NPS, SNC, interleaving)"},
+      {"numa_memory", size, each_numa_memory, "The memory of each NUMA node", module},
+      {"available_memory", size, [](F f) { return single(text_of(f.memory.available)); },
+       "Memory that is free or can be freed", processes},
+      {"swap", size, [](F f) { return single(text_of(f.memory.swap)); }, "Swap space", "see swapon --show"},
+      {"free_swap", size, [](F f) { return single(text_of(f.memory.free_swap)); }, "Swap space that is free",
+       processes},
+      {"memory_errors.uncorrected", count,
+       [](F f) { return single(text_of(f.memory.uncorrected_errors), "EDAC"); },
+       "Uncorrected memory errors since boot", module},
+      {"memory_errors.corrected", count,
+       [](F f) { return single(text_of(f.memory.corrected_errors), "EDAC"); },
+       "Corrected memory errors since boot", module},
+      {"load", number, [](F f) { return single(text_of(f.os.load)); }, "The load average over one minute",
+       processes},
+      {"load_per_cpu", number, load_per_cpu, "That, for each hardware thread", processes},
+      {"kernel", version, [](F f) { return single(f.os.kernel); }, "The kernel's release", image},
+      {"os", glob, [](F f) { return single(f.os.name); }, "PRETTY_NAME of os-release", image},
+      {"limits.open_files", count, limit_of("open_files"), "The soft limit on open files", limits},
+      {"limits.processes", count, limit_of("processes"), "The soft limit on processes", limits},
+      {"limits.stack", size, limit_of("stack"), "The soft limit on the stack", limits},
+      {"limits.address_space", size, limit_of("address_space"), "The soft limit on address space", limits},
+      {"dmi.vendor", glob, dmi_of("sys_vendor"), "The machine's maker", other_node},
+      {"dmi.product", glob, dmi_of("product_name"), "The machine's model", other_node},
+      {"dmi.bios_version", glob, dmi_of("bios_version"), "The BIOS version", "update the firmware"},
       {"ibverbs.devices", count, [](F f) { return working_devices(f.ibverbs); }, "Adapters that open",
        fabric},
       {"ibverbs.active_ports", count, active_ports, "Ports in the active state", fabric},
@@ -120,6 +223,8 @@ const std::vector<Measure>& measures() {
        "The rate of each active port", fabric},
       {"ibverbs.link_layer", glob, each_active_port([](const VerbsPort& port) { return port.link_layer; }),
        "InfiniBand or Ethernet, for each active port", "check the port's mode"},
+      {"ibverbs.firmware", version, each_firmware, "The firmware of each adapter",
+       "update the adapter's firmware"},
       {"ibverbs.memlock", size, [](F f) { return single(text_of(f.ibverbs.memlock)); },
        "The locked-memory limit",
        "ulimit -l unlimited; for good, set memlock in /etc/security/limits.conf and LimitMEMLOCK for slurmd"},
@@ -137,6 +242,19 @@ const std::vector<Measure>& measures() {
        "The memory of each GPU", gpu_node},
       {"cuda.model", glob, each_gpu([](const Gpu& gpu) { return gpu.name; }), "The name of each GPU",
        gpu_node},
+      {"cuda.ecc_errors", count, each_gpu([](const Gpu& gpu) { return text_of(gpu.ecc_errors); }),
+       "Uncorrected ECC errors of each GPU since the driver was loaded",
+       "reset the GPU, and see nvidia-smi -q -d ECC,ROW_REMAPPER"},
+      {"cuda.pcie_width", count, each_gpu([](const Gpu& gpu) { return text_of(gpu.pcie_width); }),
+       "PCIe lanes in use by each GPU", "reseat the GPU or its riser"},
+      {"cuda.temperature", count, each_gpu([](const Gpu& gpu) { return text_of(gpu.temperature); }),
+       "Degrees Celsius of each GPU", "check the cooling"},
+      {"cuda.driver_release", version, [](F f) { return single(f.cuda.driver_release); },
+       "The driver's release, like 550.54.15", image},
+      {"cuda.driver_supports_toolkit", flag, driver_supports_toolkit,
+       "Driver, toolkit and GPUs agree, by NVIDIA's rules", "update the driver, or use an older toolkit"},
+      {"cuda.near_adapter", flag, near_adapter, "Each GPU shares a NUMA node with a verbs adapter",
+       "see lstopo, and move the card"},
   };
   return table;
 }

@@ -27,5 +27,7 @@ struct Measure {
 };
 
 const std::vector<Measure>& measures();
+// Null when there is none.
+const Measure* find_measure(const std::string& name);
 
 }  // namespace kiln

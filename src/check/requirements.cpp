@@ -1,20 +1,18 @@
 #include "check/requirements.hpp"
 
+#include "check/lists.hpp"
 #include "check/measures.hpp"
 #include "check/os_packages.hpp"
 
 namespace kiln {
 namespace {
 
-const Measure* find_measure(const std::string& name) {
-  const auto found = std::find_if(measures().begin(), measures().end(),
-                                  [&](const Measure& one) { return one.name == name; });
-  return found == measures().end() ? nullptr : &*found;
-}
-
 // The keys that may stand under `prefix`, which is empty or like "cuda.".
 Strings keys_under(const std::string& prefix) {
   Strings keys = prefix.empty() ? Strings{"programs"} : Strings{};
+  for (const auto& kind : list_kinds()) {
+    if (prefix.empty()) keys.push_back(kind.name);
+  }
   for (const auto& measure : measures()) {
     if (measure.name.starts_with(prefix)) add_once(keys, split(measure.name.substr(prefix.size()), ".")[0]);
   }
@@ -36,6 +34,8 @@ void check_level(const Value& map, const std::string& prefix, Problems& problems
     if (name == "programs") {
       if (item.is_map() || has(item.as_texts(), ""))
         problems.emplace_back(item.where, "'programs' takes a list of names");
+    } else if (const ListKind* kind = find_list_kind(name)) {
+      check_list(*kind, item, problems);
     } else if (const Measure* measure = find_measure(name); measure == nullptr) {
       check_level(item, name + ".", problems);
     } else if (!item.is_text()) {
@@ -78,6 +78,8 @@ void judge_level(const Value& map, const std::string& prefix, const Facts& facts
     const std::string name = prefix + item.key;
     if (name == "programs") {
       for (const auto& program : item.as_texts()) findings.push_back(judge_program(program, facts));
+    } else if (const ListKind* kind = find_list_kind(name)) {
+      for (const auto& entry : item.as_list()) findings.push_back(judge_entry(*kind, entry, facts));
     } else if (const Measure* measure = find_measure(name)) {
       findings.push_back(
           judge_measure(*measure, Constraint::parse(measure->quantity, item.text).value(), facts));
@@ -95,6 +97,16 @@ void check_requirements(const Value& requirements, Problems& problems) {
 
 void add_to_query(const Value& requirements, SoftwareQuery& query) {
   for (const auto& program : requirements["programs"].as_texts()) add_once(query.files, "program:" + program);
+  for (const char* name : {"files", "commands"}) {
+    const ListKind& kind = *find_list_kind(name);
+    for (const auto& entry : requirements[name].as_list())
+      add_once(query.observations, kind.noun + ":" + subject_in(kind, entry));
+  }
+  static const Strings quick{"memory",   "total_memory", "cpus",    "cpu",    "numa_nodes",         "ibverbs",
+                             "programs", "toolkit",      "devices", "driver", "compute_capability", "cuda"};
+  for (const Value* level : {&requirements, &requirements["cuda"]}) {
+    for (const auto& item : level->items) query.inventory = query.inventory || !has(quick, item.key);
+  }
 }
 
 Findings judge(const Value& requirements, const Facts& facts) {

@@ -8,6 +8,8 @@
 namespace kiln {
 namespace {
 
+const StringMap kGroupSummaries{{"fleet", "Validate and compare many nodes"}};
+
 void declare_option(CLI::App& app, const Option& option, Invocation& invocation) {
   const std::string names = (option.letter != 0 ? fmt::format("-{},--", option.letter) : "--") + option.name;
   const auto store = [&invocation, &option](const Strings& values) {
@@ -67,9 +69,10 @@ int refuse_input(const Invocation& invocation, const std::string& message) {
 }  // namespace
 
 std::vector<CommandSpec> all_commands() {
-  return {probe_command(), show_command(),     lint_command(),  plan_command(),
-          check_command(), fetch_command(),    build_command(), run_command(),
-          test_command(),  diagnose_command(), list_command(),  clean_command()};
+  return {probe_command(),         show_command(),     lint_command(),     plan_command(),
+          check_command(),         fetch_command(),    build_command(),    run_command(),
+          test_command(),          diagnose_command(), validate_command(), fleet_run_command(),
+          fleet_compare_command(), list_command(),     clean_command()};
 }
 
 int run_command_line(int argc, char** argv, Environment environment) {
@@ -82,9 +85,14 @@ int run_command_line(int argc, char** argv, Environment environment) {
   app.get_formatter()->column_width(38);
   declare_option(app, option_named("json"), invocation);
   std::vector<CLI::App*> parsers;
+  std::map<std::string, CLI::App*> groups;
   for (const auto& command : commands) {
     const Strings path = split(command.name);
-    parsers.push_back(app.add_subcommand(path.back(), command.summary));
+    if (path.size() > 1 && !groups.contains(path[0])) {
+      groups[path[0]] = app.add_subcommand(path[0], kGroupSummaries.at(path[0]))->require_subcommand(1);
+    }
+    parsers.push_back(
+        (path.size() > 1 ? groups[path[0]] : &app)->add_subcommand(path.back(), command.summary));
     // CLI11 checks each new option against all others, so declaring every command's would slow each start.
     if (has(words, path.back())) declare_command(*parsers.back(), command, invocation);
   }

@@ -26,6 +26,9 @@ CommandSpec build_command();
 CommandSpec run_command();
 CommandSpec test_command();
 CommandSpec diagnose_command();
+CommandSpec validate_command();
+CommandSpec fleet_run_command();
+CommandSpec fleet_compare_command();
 CommandSpec list_command();
 CommandSpec clean_command();
 

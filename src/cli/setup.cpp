@@ -58,6 +58,19 @@ Result<Plan> plan_operands(const Invocation& invocation, const Store& store) {
   });
 }
 
+fs::path profile_file(const Invocation& invocation) {
+  const std::string& name = invocation.operands.at(0);
+  const fs::path shipped = data_path("recipes/profiles") / (name + ".yaml");
+  return !is_file(name) && is_file(shipped) ? shipped : absolute_path(name);
+}
+
+Result<Profile> load_profile(const Invocation& invocation) {
+  const fs::path file = profile_file(invocation);
+  auto profile = read_profile(file, KILN_TRY(open_library(invocation, {file})).constants());
+  if (!profile) return fail_with(profile.error());
+  return *std::move(profile);
+}
+
 Result<Host> host_of(const Invocation& invocation) {
   const Seconds deadline = KILN_TRY(invocation.duration("probe-timeout", Seconds(10)));
   return Host{invocation.path("sysroot", "/"), invocation.path("topology"), invocation.environment, deadline};
@@ -67,10 +80,13 @@ bool about_another_host(const Invocation& invocation) {
   return invocation.given("facts") || invocation.given("sysroot") || invocation.given("topology");
 }
 
-Result<Facts> gather_facts(const Invocation& invocation, SoftwareQuery query, Locality locality) {
+Result<Facts> gather_facts(const Invocation& invocation, const SoftwareQuery& query) {
+  return gather_facts(invocation, query, KILN_TRY(host_of(invocation)));
+}
+
+Result<Facts> gather_facts(const Invocation& invocation, SoftwareQuery query, Host host) {
   if (invocation.given("facts")) return load_facts(invocation.path("facts"));
-  Host host = KILN_TRY(host_of(invocation));
-  host.locality = locality == Locality::read;
+  host.inventory = host.inventory || query.inventory;
   query.named_python = invocation.text("python").starts_with("~") ? invocation.path("python").string()
                                                                   : invocation.text("python");
   return probe_host(host, query);

@@ -7,6 +7,7 @@
 #include "memory/governor.hpp"
 #include "plan/plan.hpp"
 #include "probes/software.hpp"
+#include "validate/profile.hpp"
 
 namespace kiln {
 
@@ -17,11 +18,14 @@ Result<Store> open_store(const Invocation& invocation);
 Result<Library> open_library(const Invocation& invocation, const Strings& files);
 Result<Plan> plan_operands(const Invocation& invocation, const Store& store);
 
+// The operand: a file, or the name of a profile that comes with kiln.
+fs::path profile_file(const Invocation& invocation);
+Result<Profile> load_profile(const Invocation& invocation);
+
 Result<Host> host_of(const Invocation& invocation);
 // This node's facts with what `query` asks for, or those of --facts, --sysroot or --topology.
-enum class Locality { skip, read };
-Result<Facts> gather_facts(const Invocation& invocation, SoftwareQuery query,
-                           Locality locality = Locality::skip);
+Result<Facts> gather_facts(const Invocation& invocation, const SoftwareQuery& query);
+Result<Facts> gather_facts(const Invocation& invocation, SoftwareQuery query, Host host);
 bool about_another_host(const Invocation& invocation);
 
 // With one job: the real count needs the facts, and is GovernorOptions::slots.

@@ -19,8 +19,12 @@ Result<Exit> run_lint(const Invocation& invocation) {
   for (const auto& file : files) {
     const auto recipe = read_recipe(file, library.constants());
     if (recipe) continue;
+    const bool is_profile = looks_like_profile(file);
+    const auto profile =
+        is_profile ? read_profile(file, library.constants()) : tl::unexpected(recipe.error());
+    if (profile) continue;
     ++failed;
-    for (const auto& problem : recipe.error()) {
+    for (const auto& problem : profile.error()) {
       problems.push_back({{"file", problem.file}, {"line", problem.line}, {"message", problem.message}});
       text += problem.describe() + "\n";
     }
@@ -35,7 +39,7 @@ Result<Exit> run_lint(const Invocation& invocation) {
 CommandSpec lint_command() {
   return {"lint",
           "PATH...",
-          "Check recipes, or folders of them, with no look at the host",
+          "Check recipes and profiles, or folders of them, with no look at the host",
           "kiln lint recipes/",
           kRecipeOptions + kStoreOptions,
           run_lint};

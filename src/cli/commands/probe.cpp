@@ -24,9 +24,11 @@ Result<SoftwareQuery> inventory_query(const Invocation& invocation) {
 }
 
 Result<Exit> run_probe(const Invocation& invocation) {
-  const Facts facts = KILN_TRY(gather_facts(
-      invocation, invocation.flag("json") ? KILN_TRY(inventory_query(invocation)) : SoftwareQuery{},
-      Locality::read));
+  SoftwareQuery query = invocation.flag("json") ? KILN_TRY(inventory_query(invocation)) : SoftwareQuery{};
+  query.inventory = true;
+  Host host = KILN_TRY(host_of(invocation));
+  host.ask_all_mounts = invocation.flag("json");
+  const Facts facts = KILN_TRY(gather_facts(invocation, query, host));
   invocation.print(facts, render_facts(facts));
   return Exit::success;
 }

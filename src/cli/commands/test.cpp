@@ -1,5 +1,6 @@
 #include "build/build_plan.hpp"
 #include "build/smoke_tests.hpp"
+#include "check/requirements.hpp"
 #include "cli/conclude.hpp"
 #include "cli/setup.hpp"
 
@@ -28,7 +29,11 @@ Result<Exit> run_installed_tests(const Invocation& invocation) {
                               installs));
   }
   const BuildOptions options = KILN_TRY(build_options(invocation, store));
-  const Facts facts = KILN_TRY(gather_facts(invocation, {}));
+  SoftwareQuery query;
+  for (const auto& install : installs) {
+    for (const auto& test : install.tests) add_to_query(test.requirements, query);
+  }
+  const Facts facts = KILN_TRY(gather_facts(invocation, query));
   const GovernorOptions limits = KILN_TRY(governor_options(invocation, facts));
   return run_session(invocation, store, facts, options, limits, [&](const Session& session) {
     BuildRecord record = start_record(session, "test");

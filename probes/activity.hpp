@@ -1,0 +1,10 @@
+#pragma once
+
+#include "probes/probe.hpp"
+
+namespace kiln {
+
+// Load, processes, listening ports, network links, firmware names and memory errors: all from /proc and /sys.
+void read_activity(const Host& host, Facts& facts);
+
+}  // namespace kiln

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "cluster/traits.hpp"
+
+namespace kiln {
+
+struct Difference {
+  std::string fact;
+  std::string value;
+  std::string expected;  // what its peers have, or what it had before; empty for a group
+};
+
+struct NodeGroup {
+  Strings nodes;
+  std::string hostlist;
+  std::vector<Difference> differences;  // what tells it from the other groups
+};
+
+struct Outlier {
+  std::string host;
+  std::size_t group = 0;  // the one that it should be in
+  std::size_t peers = 0;
+  std::vector<Difference> differences;
+
+  // "gpu017: total_memory 176 GiB, its 127 peers have 192 GiB"
+  std::string describe() const;
+};
+
+struct Drift {
+  Strings nodes;
+  std::string hostlist;
+  std::vector<Difference> differences;
+};
+
+struct Comparison {
+  std::vector<NodeGroup> groups;  // largest first
+  std::vector<Outlier> outliers;
+  std::vector<Drift> drift;
+};
+KILN_DECLARE_JSON(Comparison)
+
+Comparison compare_fleet(std::vector<NodeTraits> nodes);
+// Nodes that changed in the same way are listed together. One that came or went differs in "node".
+std::vector<Drift> find_drift(const std::vector<NodeTraits>& before, const std::vector<NodeTraits>& now);
+
+std::string comparison_text(const Comparison& comparison);
+// A grid with a cell for each node.
+std::string comparison_html(const Comparison& comparison);
+
+}  // namespace kiln

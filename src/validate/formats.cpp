@@ -1,0 +1,61 @@
+#include "validate/formats.hpp"
+
+#include <ctime>
+
+#include "report/junit.hpp"
+#include "report/terminal.hpp"
+
+namespace kiln {
+namespace {
+
+std::string label_value(const std::string& text) {
+  return replace_all(replace_all(replace_all(printable(text), "\\", "\\\\"), "\"", "\\\""), "\n", "\\n");
+}
+
+std::string gauge_heading(const char* name, const char* meaning) {
+  return fmt::format("# HELP {0} {1}\n# TYPE {0} gauge\n", name, meaning);
+}
+
+}  // namespace
+
+std::string validation_table(const Validation& validation) {
+  Strings counts;
+  for (const auto status : {Status::passed, Status::warning, Status::failed, Status::unknown}) {
+    if (const auto count = count_status(validation.findings, status))
+      counts.push_back(fmt::format("{} {}", count, status_name(status)));
+  }
+  return fmt::format("{}\n{} {} {}: {}, in {}\n", render_findings(validation.findings), validation.host,
+                     validation.ok() ? "passes" : "FAILS", validation.profile, join(counts, ", "),
+                     format_duration(validation.seconds));
+}
+
+std::string validation_junit(const Validation& validation) {
+  JunitSuite suite{validation.host};
+  for (const auto& finding : validation.findings) {
+    // JUnit has no warning, and one must not look like a pass.
+    static const StringMap outcomes{{"failed", "failure"}, {"unknown", "error"}, {"warning", "skipped"}};
+    suite.cases.push_back(
+        {finding.name, value_of(outcomes, status_name(finding.status)), finding.summary(), finding.advice});
+  }
+  return render_junit({suite});
+}
+
+std::string validation_prometheus(const Validation& validation) {
+  const std::string profile = fmt::format("profile=\"{}\"", label_value(validation.profile));
+  std::string text =
+      gauge_heading("kiln_validation_ok", "1 if the node passes its profile.") +
+      fmt::format("kiln_validation_ok{{{}}} {:d}\n", profile, validation.ok()) +
+      gauge_heading("kiln_validation_timestamp_seconds", "When it was validated.") +
+      fmt::format("kiln_validation_timestamp_seconds{{{}}} {}\n", profile, std::time(nullptr)) +
+      gauge_heading("kiln_check_status", "0 passed, 1 warning, 2 failed, 3 unknown.");
+  // A series may appear only once.
+  std::map<std::string, int> seen;
+  for (const auto& finding : validation.findings) {
+    const int copy = ++seen[finding.name];
+    text += fmt::format("kiln_check_status{{{},check=\"{}{}\"}} {}\n", profile, label_value(finding.name),
+                        copy > 1 ? fmt::format(" ({})", copy) : "", static_cast<int>(finding.status));
+  }
+  return text;
+}
+
+}  // namespace kiln
