@@ -26,12 +26,13 @@ class Site:
         self.prefix = root / "prefix"
         self.recipes = root / "recipes"
         self.recipes.mkdir()
+        self.wrap = []  # goes before the kiln command
         self.env = {"PATH": "/usr/bin:/bin:/usr/sbin", "HOME": str(root), "KILN_ROBOT": str(self.recipes)}
 
     def start(self, *args, env=None, **options):
         environment = {**self.env, "KILN_PREFIX": str(self.prefix), **(env or {})}
-        return subprocess.Popen([KILN, *map(str, args)], env=environment, cwd=self.root, text=True,
-                                stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+        return subprocess.Popen([*self.wrap, KILN, *map(str, args)], env=environment, cwd=self.root,
+                                text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
 
     def run(self, *args, code=0, stdin=None, **options):
         process = self.start(*args, stdin=subprocess.PIPE, **options)
