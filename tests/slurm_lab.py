@@ -51,7 +51,10 @@ KillWait=5
 JobAcctGatherType=jobacct_gather/linux
 JobAcctGatherFrequency=task=1
 JobAcctGatherParams=OverMemoryKill
-NodeName=node[1-4] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[17001-17004] CPUs=2 RealMemory=1000
+GresTypes=gpu
+NodeName=DEFAULT CPUs=2 RealMemory=1000
+NodeName=node[1-3] NodeHostname=localhost NodeAddr=127.0.0.1 Port=[17001-17003]
+NodeName=node4 NodeHostname=localhost NodeAddr=127.0.0.1 Port=17004 Gres=gpu:1
 PartitionName=p Nodes=ALL Default=YES State=UP
 """
 
@@ -99,12 +102,13 @@ class Lab:
 
 @contextlib.contextmanager
 def slurm_lab(folder, health_program=None):
-    """Nodes node1 to node4, of 2 CPUs and 1000 MiB each, in partition p. The health program runs every 5 s
-    and gets neither PATH nor SLURM_CONF."""
+    """Nodes node1 to node4, of 2 CPUs and 1000 MiB each, in partition p. Slurm believes that node4 has a
+    GPU. The health program runs every 5 s and gets neither PATH nor SLURM_CONF."""
     for name in ["state", *(f"spool/{node}" for node in NODES)]:
         (folder / name).mkdir(parents=True)
     health = f"HealthCheckProgram={health_program}\nHealthCheckInterval=5\n" if health_program else ""
     (folder / "slurm.conf").write_text(CONFIG.format(folder=folder) + health)
+    (folder / "gres.conf").write_text("NodeName=node4 Name=gpu File=/dev/zero\n")
     # Without this line slurmd does not start. It makes no cgroups.
     (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
 

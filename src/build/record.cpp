@@ -7,8 +7,9 @@ namespace kiln {
 KILN_JSON(Failure, cause, step, summary, advice, evidence, memory, command, log, script)
 KILN_JSON(StepRecord, name, status, started, seconds, peak_memory, log)
 KILN_JSON(TestRecord, name, tier, status, reason, seconds, log)
+KILN_JSON(JobAttempt, job_id, host, state, cause, memory, minutes, log)
 KILN_JSON(ModuleResult, module, status, reason, cause, already_installed, recipe, seconds, peak_memory, steps,
-          tests, failure)
+          tests, failure, host, job_id, attempts)
 KILN_JSON(HostSummary, name, os, architecture, cpu_model, microarchitecture, gpus)
 KILN_JSON(BuildRecord, command, status, kiln_version, started_at, seconds, host, module_path, jobs, budget,
           peak_memory, refused, findings, results, memory)
@@ -34,6 +35,11 @@ std::string HostSummary::line() const {
   for (const auto& [model, count] : counts) kinds.push_back(fmt::format("{} x {}", count, model));
   return fmt::format("{} - {}, {}, {} ({}), {}", name, os.empty() ? "Linux" : os, architecture, cpu_model,
                      microarchitecture, kinds.empty() ? "no GPU" : join(kinds, ", "));
+}
+
+bool BuildRecord::refused_outright() const {
+  return refused && std::all_of(results.begin(), results.end(),
+                                [](const ModuleResult& result) { return result.attempts.empty(); });
 }
 
 void BuildRecord::conclude() {

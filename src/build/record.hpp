@@ -39,6 +39,17 @@ struct TestRecord {
   std::string log;
 };
 
+// One Slurm job that tried to build a module.
+struct JobAttempt {
+  std::string job_id;
+  std::string host;
+  std::string state;  // Slurm's word; empty if it gave none
+  std::string cause;  // kiln's; "none" for a success
+  Bytes memory = 0;
+  int minutes = 0;  // the time limit; 0 for none
+  std::string log;
+};
+
 struct ModuleResult {
   std::string module;
   std::string status = "skipped";  // success, failed or skipped
@@ -51,6 +62,10 @@ struct ModuleResult {
   std::vector<StepRecord> steps;
   std::vector<TestRecord> tests;
   std::optional<Failure> failure;
+  // Only through Slurm; the host and the id are the last job's.
+  std::string host;
+  std::string job_id;
+  std::vector<JobAttempt> attempts;
 
   void fail_with(Failure failed);
   bool ok() const { return status == "success" || already_installed; }
@@ -86,6 +101,8 @@ struct BuildRecord {
 
   // Sets the status and the peak from the results.
   void conclude();
+  // Preflight refused the whole plan, and not just one module inside its Slurm job.
+  bool refused_outright() const;
 };
 KILN_DECLARE_JSON(BuildRecord)
 

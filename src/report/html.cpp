@@ -25,7 +25,7 @@ std::string html_verdict(const BuildRecord& record) {
                      paragraph("", score_line(record) + "; " + cost_line(record));
   std::string details;
   for (const auto& result : record.results) {
-    if (!result.failure || record.refused) continue;
+    if (!result.failure || record.refused_outright()) continue;
     const Failure& failure = *result.failure;
     html += paragraph(result.module, failure.summary);
     details +=
@@ -35,7 +35,8 @@ std::string html_verdict(const BuildRecord& record) {
                paragraph("Advice", failure.advice) + paragraph("Log", failure.log) +
                paragraph("To reproduce", failure.script);
   }
-  return html + (record.refused ? paragraph("", "Preflight refused the build.") : "") + "</div>\n" + details;
+  return html + (record.refused_outright() ? paragraph("", "Preflight refused the build.") : "") +
+         "</div>\n" + details;
 }
 
 }  // namespace
@@ -71,7 +72,8 @@ std::string render_html(const BuildRecord& record) {
     body += "<h2>Memory</h2>\n" + render_memory_chart(record) + paragraph("", governor_line(record));
   body += table_section("Heaviest files", {"Peak", "File", "Process", "Time", "Runs", "Module"}, jobs) +
           table_section("Tests", {"Status", "Module", "Test", "Tier", "Reason"}, tests) +
-          table_section("Modules", {"Result", "Module", "Time", "Peak", "Note"}, modules);
+          table_section("Modules", {"Result", "Module", "Time", "Peak", "Note"}, modules) +
+          table_section("Slurm jobs", kAttemptHeading, attempt_rows(record));
   if (!steps.empty())
     body += "<details><summary>Every step</summary>\n" +
             html_table({"Status", "Module", "Step", "Time", "Peak"}, steps) + "</details>\n";

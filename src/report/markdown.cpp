@@ -91,6 +91,9 @@ std::string render_markdown(const BuildRecord& record) {
         markdown_row({result.module, result_word(result), ran ? format_duration(result.seconds) : "",
                       ran ? format_size(result.peak_memory) : "", test_tally(result.tests), result.reason});
   }
+  const std::vector<Strings> attempts = attempt_rows(record);
+  if (!attempts.empty()) text += "\n### Slurm jobs\n" + markdown_heading_row(kAttemptHeading);
+  for (const auto& row : attempts) text += markdown_row(row);
   if (!record.findings.empty())
     text += "\n### Preflight\n" + markdown_heading_row({"Check", "Status", "Expected", "Found", "Fix"});
   for (const auto& finding : record.findings) {
@@ -98,7 +101,8 @@ std::string render_markdown(const BuildRecord& record) {
         {finding.name, status_name(finding.status), finding.expected, finding.found, finding.advice});
   }
   for (const auto& result : record.results) {
-    if (!result.steps.empty() || !result.tests.empty()) text += markdown_module(result);
+    if (!result.steps.empty() || !result.tests.empty() || (result.failure && !record.refused_outright()))
+      text += markdown_module(result);
   }
   if (!record.memory.heaviest.empty())
     text += "\n### Heaviest jobs\n" + markdown_heading_row({"File", "Module", "Peak memory", "Time", "Runs"});

@@ -63,12 +63,16 @@ std::string render_findings(const Findings& findings) {
 }
 
 std::string render_summary(const BuildRecord& record) {
-  std::string text = record.refused
+  std::string text = record.refused_outright()
                          ? render_findings(record.findings) +
                                "\nPreflight refused the build; nothing was downloaded or compiled.\n"
                          : render_results(record);
+  if (std::vector<Strings> jobs = attempt_rows(record); !jobs.empty()) {
+    jobs.insert(jobs.begin(), kAttemptHeading);
+    text += "\n" + aligned(jobs);
+  }
   for (const auto& result : record.results) {
-    if (result.failure && !record.refused) text += render_failure(result.module, *result.failure);
+    if (result.failure && !record.refused_outright()) text += render_failure(result.module, *result.failure);
   }
   const auto installed = std::count_if(record.results.begin(), record.results.end(),
                                        [](const auto& one) { return one.already_installed; });

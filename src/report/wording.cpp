@@ -55,4 +55,16 @@ std::string result_word(const ModuleResult& result) {
   return result.already_installed ? "INSTALLED" : upper(result.status);
 }
 
+std::vector<Strings> attempt_rows(const BuildRecord& record) {
+  std::vector<Strings> rows;
+  for (const auto& result : record.results) {
+    for (const auto& job : result.attempts) {
+      rows.push_back({job.job_id, result.module, job.host, job.memory > 0 ? format_size(job.memory) : "",
+                      job.minutes > 0 ? fmt::format("{} min", job.minutes) : "none", job.state,
+                      job.cause == "none" ? "success" : job.cause});
+    }
+  }
+  return rows;
+}
+
 }  // namespace kiln

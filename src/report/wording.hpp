@@ -18,5 +18,9 @@ std::string cost_line(const BuildRecord& record);
 std::string governor_line(const BuildRecord& record);
 // SUCCESS, FAILED, INSTALLED or SKIPPED.
 std::string result_word(const ModuleResult& result);
+// One row for each Slurm job, under kAttemptHeading; none for a local build.
+inline const Strings kAttemptHeading{"Job",        "Module",      "Node",  "Memory",
+                                     "Time limit", "Slurm state", "Result"};
+std::vector<Strings> attempt_rows(const BuildRecord& record);
 
 }  // namespace kiln

@@ -1,0 +1,79 @@
+#include "cli/building.hpp"
+
+#include "base/interrupt.hpp"
+#include "build/build_plan.hpp"
+#include "build/module_build.hpp"
+#include "build/preflight.hpp"
+#include "cli/progress.hpp"
+#include "cli/setup.hpp"
+#include "cli/slurm_options.hpp"
+#include "slurm/slurm_build.hpp"
+
+namespace kiln {
+namespace {
+
+std::string local_building_options() {
+  return kRecipeOptions + kStoreOptions + kFetchOptions + kPlanOptions + kRunOptions +
+         "tier keep-build-dir no-namespace max-unpacked ";
+}
+
+Result<std::optional<SlurmOptions>> slurm_if_asked(const Invocation& invocation) {
+  if (invocation.flag("slurm")) return KILN_TRY(slurm_options(invocation, split(local_building_options())));
+  // As settings they wait for a build that needs them; as flags they show that --slurm was meant.
+  for (const auto& name : split(kSlurmOptions)) {
+    if (name != "slurm" && invocation.given(name) && invocation.settings.at(name).origin == "--" + name)
+      return invocation.bad(name, "it needs --slurm");
+  }
+  return std::nullopt;
+}
+
+void warn_before_building(const Invocation& invocation, const Findings& findings, const Plan& plan,
+                          const Store& store, const BuildOptions& options) {
+  for (const auto& finding : findings) {
+    if (finding.status == Status::warning || finding.status == Status::unknown)
+      tell(fmt::format("kiln: warning: {} ({})", finding.summary(), finding.advice));
+  }
+  for (const auto& step : plan) {
+    if (invocation.given("tier") && options.tier != "none" && step.requested &&
+        work_for(step, store, options) == Work::nothing) {
+      tell(fmt::format("kiln: {0} is installed, so no test runs; `kiln test {0} --tier {1}` runs them",
+                       step.module, options.tier));
+    }
+  }
+}
+
+}  // namespace
+
+std::string building_options() { return local_building_options() + kSlurmOptions; }
+
+Result<FinishedBuild> build_operands(const Invocation& invocation) {
+  const std::optional<SlurmOptions> slurm = KILN_TRY(slurm_if_asked(invocation));
+  const Store store = KILN_TRY(open_store(invocation));
+  Plan plan = KILN_TRY(plan_operands(invocation, store));
+  if (invocation.given("only")) plan = KILN_TRY(plan_of_one(plan, invocation.text("only")));
+  BuildOptions options = KILN_TRY(build_options(invocation, store));
+  Preflight preflight(plan, store, options);
+  const Facts facts = KILN_TRY(gather_facts(invocation, preflight.query()));
+  GovernorOptions limits = KILN_TRY(governor_options(invocation, facts));
+  if (slurm) limits.cgroup.clear();  // it names one on the nodes
+  options.jobs = limits.slots;
+
+  preflight.judge_host(facts);
+  preflight.judge_files(invocation.path("report-dir"));
+  preflight.judge_installs(facts);
+  if (!slurm) preflight.judge_history(limits.budget);
+  const Findings findings =
+      slurm ? without_hardware(preflight.findings(), plan, facts) : preflight.findings();
+  warn_before_building(invocation, findings, plan, store, options);
+
+  catch_interrupts();
+  const auto governor = KILN_TRY(Governor::start(limits));
+  Progress progress(invocation.environment);
+  const Session session{store, facts, options, *governor, progress};
+  if (!slurm) return FinishedBuild{build_plan(session, plan, findings), options.log_dir};
+  BuildRecord record =
+      KILN_TRY(build_through_slurm(session, plan, findings, SlurmClient(invocation.environment), *slurm));
+  return FinishedBuild{std::move(record), options.log_dir};
+}
+
+}  // namespace kiln

@@ -1,0 +1,65 @@
+#include "cli/slurm_options.hpp"
+
+#include <cmath>
+
+#include "base/installation.hpp"
+#include "base/pattern.hpp"
+
+namespace kiln {
+namespace {
+
+Result<int> job_minutes(const Invocation& invocation) {
+  const std::string text = invocation.text("time");
+  // Slurm reads a bare number as minutes, and kiln's other options as seconds.
+  if (parse_number(text)) return invocation.bad("time", fmt::format("'{0}' needs a unit, like {0}m", text));
+  if (const auto minutes = parse_slurm_minutes(text)) return *minutes;
+  const Seconds time = KILN_TRY(invocation.duration("time", Seconds(0)));
+  return static_cast<int>(std::min(std::ceil(time.count() / 60), 1e8));
+}
+
+Result<JobRequest> job_request(const Invocation& invocation) {
+  JobRequest request{.gpus = invocation.text("gpus"),
+                     .account = invocation.text("account"),
+                     .partition = invocation.text("partition"),
+                     .qos = invocation.text("qos")};
+  if (!Pattern(R"((([\w.-]+:)?\d{1,6})?)").matches(request.gpus))
+    return invocation.bad("gpus", fmt::format("'{}' is not like 2 or a100:2", request.gpus));
+  if (request.gpus == "0") request.gpus.clear();
+  request.cpus = KILN_TRY(invocation.count("jobs", 0));
+  request.memory = KILN_TRY(invocation.size("memory")).value_or(0);
+  request.minutes = KILN_TRY(job_minutes(invocation));
+  if (request.memory == kUnlimited) KILN_TRY(request.add_sbatch_args("--mem=0"));
+  for (const auto& args : invocation.texts("sbatch-args")) {
+    if (const auto added = request.add_sbatch_args(args); !added)
+      return invocation.bad("sbatch-args", added.error().message);
+  }
+  return request;
+}
+
+Strings job_command(const Invocation& invocation, const Strings& job_options) {
+  Strings argv{own_binary(), "build", "--offline"};
+  for (const auto& name : job_options) {
+    // Each job has its own of the first three, and a mirror's URL may hold a password.
+    if (!invocation.given(name) || has(Strings{"offline", "memory", "report-dir", "mirror"}, name)) continue;
+    if (option_named(name).value.empty()) {
+      argv.push_back(fmt::format("--{}={}", name, invocation.flag(name)));
+      continue;
+    }
+    for (const auto& value : invocation.texts(name)) append(argv, {"--" + name, value});
+  }
+  return argv;
+}
+
+}  // namespace
+
+Result<SlurmOptions> slurm_options(const Invocation& invocation, const Strings& job_options) {
+  SlurmOptions options{.command = job_command(invocation, job_options),
+                       .operands = invocation.operands,
+                       .working_dir = fs::current_path()};
+  options.request = KILN_TRY(job_request(invocation));
+  options.resubmissions = KILN_TRY(invocation.count("resubmit", options.resubmissions, 0));
+  options.record_wait = KILN_TRY(invocation.duration("record-wait", options.record_wait));
+  return options;
+}
+
+}  // namespace kiln

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "base/process.hpp"
+#include "slurm/request.hpp"
+
+namespace kiln {
+
+// What Slurm says about a job. The state is empty for one that it has forgotten.
+struct JobStatus {
+  std::string state;
+  std::string node;
+  std::string reason;  // why it waits
+  Bytes memory = 0;    // granted
+  int minutes = 0;     // its limit
+
+  bool ended() const;
+};
+
+// The most that a job can get in a partition.
+struct PartitionLimits {
+  Bytes memory = kUnlimited;
+  int minutes = std::numeric_limits<int>::max();
+};
+
+struct Submission {
+  std::string name;
+  fs::path script;
+  fs::path log;
+  JobRequest request;
+  Strings after;  // jobs that must succeed first; if one does not, Slurm cancels this one
+};
+
+// Slurm's commands. An interrupt does not cut one short: kiln must learn the id of every job that it
+// submits, and cancel them afterwards. It needs no accounting database.
+class SlurmClient {
+ public:
+  explicit SlurmClient(Environment environment);
+
+  // The job's id.
+  Result<std::string> submit(const Submission& job) const;
+  // All of this user's jobs that Slurm still knows, by id.
+  Result<std::map<std::string, JobStatus>> jobs() const;
+  Result<> cancel(const Strings& ids) const;
+  // `partition` is a comma-separated list, or empty for the default one.
+  Result<PartitionLimits> limits(const std::string& partition) const;
+
+ private:
+  Result<std::string> ask(const Strings& argv) const;
+
+  Environment environment_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "build/record.hpp"
+
+namespace kiln {
+
+// Adds the findings and the memory figures of one job's record to the whole run's. The budget that the run
+// shows is that of the job with the highest peak.
+void gather_record(const BuildRecord& job, BuildRecord& whole);
+
+}  // namespace kiln
