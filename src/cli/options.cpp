@@ -67,6 +67,17 @@ const std::vector<Option>& all_options() {
       {"baseline", "PATH", "An earlier run's Facts, to show what has changed"},
       {"html", "FILE", "Also write a grid of the nodes"},
       {"dry-run", "", "For `clean`: say what would be done, and change nothing"},
+      {"slurm", "", "Build each module in a Slurm job; -j and --memory size the jobs"},
+      {"account", "NAME", "The Slurm account", setting},
+      {"partition", "NAME", "The Slurm partition", setting},
+      {"qos", "NAME", "The Slurm quality of service", setting},
+      {"gpus", "[TYPE:]N", "GPUs for each job (default: what its recipe requires)", setting},
+      {"time", "TIME", "Each job's time limit, like 2h or 1-12:00:00 (default: the partition's)", setting},
+      {"sbatch-args", "ARGS", "More arguments for sbatch", setting},
+      {"resubmit", "N", "More tries for a job that runs out of memory or time (default: 2)", setting},
+      {"record-wait", "TIME", "How long a finished job's files may take to show here (default: 60s)",
+       setting},
+      {"only", "MODULE", "Build just this module of the plan; its dependencies must be installed"},
   };
   return table;
 }
