@@ -41,6 +41,21 @@ bool is_transient(CURLcode code, long status) {
       code);
 }
 
+// Where this node keeps its CA certificates, or null if libcurl knows. A libcurl that was built elsewhere, as
+// the portable build's is, names a file that is not here.
+const char* node_certificates(const Curl& curl, CURL* handle) {
+  static constexpr std::array bundles{"/etc/pki/tls/certs/ca-bundle.crt",                   // RHEL
+                                      "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora
+                                      "/etc/ssl/ca-bundle.pem"};                            // SUSE
+  const char* built_in = nullptr;
+  curl.info(handle, CURLINFO_CAINFO, &built_in);
+  if (built_in == nullptr || is_file(built_in)) return nullptr;
+  for (const char* bundle : bundles) {
+    if (is_file(bundle)) return bundle;
+  }
+  return "/etc/ssl/certs/ca-certificates.crt";  // Debian
+}
+
 }  // namespace
 
 tl::expected<void, TransferError> download(const std::string& url, const Fd& out) {
@@ -53,6 +68,10 @@ tl::expected<void, TransferError> download(const std::string& url, const Fd& out
   set(CURLOPT_URL, url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https,ftp,file");
   set(CURLOPT_USERAGENT, ("kiln/" + kiln_version()).c_str());
+  if (const char* certificates = node_certificates(curl, handle.get())) {
+    set(CURLOPT_CAINFO, certificates);
+    set(CURLOPT_PROXY_CAINFO, certificates);
+  }
   set(CURLOPT_FOLLOWLOCATION, 1L);
   set(CURLOPT_MAXREDIRS, 10L);
   set(CURLOPT_FAILONERROR, 1L);
