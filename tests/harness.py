@@ -17,6 +17,7 @@ KILN = str(BUILD / "kiln")
 SHARED = ROOT.parent / "shared"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the test data in ../shared is not there")
+needs_cuda_header = pytest.mark.skipif(not (BUILD / "fakes/libcuda.so.1").exists(), reason="no cuda.h")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
@@ -27,7 +28,9 @@ class Site:
         self.recipes = root / "recipes"
         self.recipes.mkdir()
         self.wrap = []  # goes before the kiln command
-        self.env = {"PATH": "/usr/bin:/bin:/usr/sbin", "HOME": str(root), "KILN_ROBOT": str(self.recipes)}
+        # With no configuration at all, Slurm's commands would ask DNS for a controller.
+        self.env = {"PATH": "/usr/bin:/bin:/usr/sbin", "HOME": str(root), "KILN_ROBOT": str(self.recipes),
+                    "SLURM_CONF": "/dev/null"}
 
     def start(self, *args, env=None, **options):
         environment = {**self.env, "KILN_PREFIX": str(self.prefix), **(env or {})}
@@ -56,6 +59,11 @@ class Site:
             keys["sources"] = [{"path": f"{name}-src"}]
         path = self.recipes / f"{name}-{version}.yaml"
         path.write_text(yaml.safe_dump({"name": name, "version": version, **keys}, sort_keys=False))
+        return path
+
+    def profile(self, requires, **keys):
+        path = self.root / "profile.yaml"
+        path.write_text(yaml.safe_dump({"name": "node", "requires": requires, **keys}, sort_keys=False))
         return path
 
     def tree(self, module):

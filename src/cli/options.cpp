@@ -69,7 +69,7 @@ const std::vector<Option>& all_options() {
       {"dry-run", "", "For `clean`: say what would be done, and change nothing"},
       {"slurm", "", "Build each module in a Slurm job; -j and --memory size the jobs"},
       {"account", "NAME", "The Slurm account", setting},
-      {"partition", "NAME", "The Slurm partition", setting},
+      {"partition", "NAME", "The Slurm partition; for `fleet run`, all its nodes", setting},
       {"qos", "NAME", "The Slurm quality of service", setting},
       {"gpus", "[TYPE:]N", "GPUs for each job (default: what its recipe requires)", setting},
       {"time", "TIME", "Each job's time limit, like 2h or 1-12:00:00 (default: the partition's)", setting},

@@ -1,9 +1,8 @@
 from pathlib import Path
 
 import pytest
-from harness import BUILD
+from harness import BUILD, needs_cuda_header
 
-needs_cuda_header = pytest.mark.skipif(not (BUILD / "fakes/libcuda.so.1").exists(), reason="cuda.h was not found")
 STUB = Path("/usr/local/cuda/lib64/stubs/libcuda.so")
 
 

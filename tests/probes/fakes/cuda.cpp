@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "probes/cuda_api.hpp"
+#include "validate/pattern_kernel.hpp"
 
 using kiln::CudaApi;
 static_assert(CudaApi::kStubLibrary == CUDA_ERROR_STUB_LIBRARY);
@@ -17,6 +18,9 @@ static_assert(CudaApi::kCapabilityMinor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILIT
 static_assert(sizeof(CudaApi::Uuid) == sizeof(CUuuid));
 
 namespace {
+
+CUdevice current_device = 0;
+std::uint32_t memory[1 << 20];
 
 const char* chosen_fault() {
   const char* chosen = std::getenv("FAKE_CUDA");
@@ -68,5 +72,41 @@ CUresult cuDeviceGetPCIBusId(char* id, int length, CUdevice device) {
   return CUDA_SUCCESS;
 }
 
-// A probe that made a context would be reported as crashed.
-CUresult cuDevicePrimaryCtxRetain(CUcontext* /*context*/, CUdevice /*device*/) { std::abort(); }
+// A probe that made a context would be reported as crashed. The deep check says that it means to.
+CUresult cuDevicePrimaryCtxRetain(CUcontext* /*context*/, CUdevice device) {
+  if (!fault("deep") && !fault("bad-memory")) std::abort();
+  current_device = device;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext /*context*/) { return CUDA_SUCCESS; }
+CUresult cuCtxSynchronize() { return CUDA_SUCCESS; }
+CUresult cuModuleLoadData(CUmodule* /*module*/, const void* /*image*/) { return CUDA_SUCCESS; }
+CUresult cuModuleGetFunction(CUfunction* /*kernel*/, CUmodule /*module*/, const char* /*name*/) {
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+  *free = *total = sizeof memory;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc(CUdeviceptr* address, size_t /*bytes*/) {
+  *address = 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoH(void* to, CUdeviceptr from, size_t bytes) {
+  std::memcpy(to, memory + from / 4, bytes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction /*kernel*/, unsigned blocks, unsigned, unsigned, unsigned width, unsigned,
+                        unsigned, unsigned /*shared*/, CUstream /*stream*/, void** arguments,
+                        void** /*extra*/) {
+  const auto count = *static_cast<std::uint32_t*>(arguments[1]);
+  const auto seed = *static_cast<std::uint32_t*>(arguments[2]);
+  for (std::uint32_t i = 0; i < blocks * width && i < count; ++i) memory[i] = kiln::gpu_pattern(i, seed);
+  if (fault("bad-memory") && current_device == 1) memory[1234] |= 1;  // one stuck bit
+  return CUDA_SUCCESS;
+}

@@ -1,0 +1,130 @@
+import os
+import re
+import shutil
+import socket
+import subprocess
+import xml.etree.ElementTree as ElementTree
+
+import pytest
+from harness import BUILD, ROOT, by_name, needs_cuda_header, needs_root
+
+FAKES = {"LD_LIBRARY_PATH": str(BUILD / "fakes")}
+
+
+def findings(site, *args, code, **options):
+    return by_name(site.json("validate", *args, code=code, **options)["findings"])
+
+
+@needs_cuda_header
+def test_a_node_passes_what_it_taught_until_it_wears(site):
+    site.run("validate", "--learn", "--output", "good.yaml", env=FAKES)
+    site.run("lint", "good.yaml")
+    passed = findings(site, "good.yaml", code=0, env=FAKES)
+    assert {"total_memory", "cpu.cores", "mount /", "ibverbs.rate", "cuda.ecc_errors"} <= set(passed)
+    worn = findings(site, "good.yaml", code=1, env={**FAKES, "FAKE_NVML": "worn"})
+    assert {name: one["found"] for name, one in worn.items() if one["status"] == "failed"} == {
+        "cuda.ecc_errors": "3 on GPU 1", "cuda.pcie_width": "8 on GPU 1"}
+    hung = findings(site, "good.yaml", "--probe-timeout", "2s", code=1, env={**FAKES, "FAKE_CUDA": "hang"})
+    assert {one["status"] for name, one in hung.items() if name.startswith("cuda.")} == {"unknown"}
+    assert hung["ibverbs.rate"]["status"] == "passed"
+
+
+def test_saved_facts_pass_their_own_profile(site):
+    (site.root / "facts.json").write_text(site.run("probe", "--json").stdout)
+    site.run("validate", "--learn", "--facts", "facts.json", "--output", "good.yaml")
+    site.run("validate", "good.yaml", "--facts", "facts.json")
+    found = findings(site, site.profile({"commands": ["true"]}), "--facts", "facts.json", code=1)
+    assert found["command true"]["status"] == "unknown"
+
+
+def test_the_shipped_profiles_are_clean(site):
+    assert site.json("lint", *ROOT.glob("recipes/profiles/*.yaml")) == {
+        "schema": 1, "files": 3, "failed": 0, "problems": []}
+
+
+def test_each_kind_of_check_can_pass_and_fail(site):
+    conf = site.root / "conf"
+    conf.write_text("a=1\nb=2\n")
+    shutil.copy("/bin/sleep", site.root / "a-long-daemon-name")
+    with socket.create_server(("127.0.0.1", 0)) as server, \
+            subprocess.Popen([site.root / "a-long-daemon-name", "100"]) as daemon:
+        good = {"kernel": "3.10", "load": "<=9999", "swap": "<=9TiB", "limits": {"open_files": 16},
+                "mounts": [{"path": "/proc/", "type": "proc", "options": ["rw"]}, {"path": "/", "free": "0%"}],
+                "network": ["lo"], "daemons": ["a-long-daemon-name"], "listening": [server.getsockname()[1]],
+                "processes": [{"name": "no-such-*", "running": False}],
+                "files": [{"path": str(conf), "matches": "^b=2$", "lacks": "c=", "age": "<1h"}],
+                "commands": [{"run": "echo hi; exit 3", "exit_code": 3, "contains": "hi"}]}
+        bad = {"kernel": "99", "load": "<0", "swap": "9TiB", "limits": {"open_files": "<16"},
+               "mounts": [str(site.root), {"path": "/", "free": "101%"}], "network": ["nope0"],
+               "daemons": ["nope"], "listening": [0], "processes": [{"name": "a-long-*", "memory": "<1KiB"}],
+               "files": ["/nope", {"path": str(conf), "lacks": "^b"}],
+               "commands": ["false", "sleep 100", {"run": "echo hi", "contains": "ho"}]}
+        try:
+            passed = findings(site, site.profile(good), code=0)
+            failed = findings(site, site.profile(bad), "--probe-timeout", "1s", code=1)
+        finally:
+            daemon.kill()
+    assert len(passed) == 12 and len(failed) == 15
+    assert {one["status"] for one in failed.values()} == {"failed"}
+    site.run("validate", site.profile({"daemons": ["nope"]}, warn=["daemon *"]))
+
+
+def test_junit_and_prometheus(site):
+    profile = site.profile({"cpus": 1, "commands": ['echo "a\\b"; false']})
+    [suite] = ElementTree.fromstring(site.run("validate", profile, "--format", "junit", code=1).stdout)
+    assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
+    lines = site.run("validate", profile, "--format", "prometheus", code=1).stdout.splitlines()
+    assert 'kiln_validation_ok{profile="node"} 0' in lines
+    assert r'kiln_check_status{profile="node",check="command echo \"a\\b\"; false"} 2' in lines
+
+
+@needs_cuda_header
+def test_the_gpu_test_finds_one_stuck_bit(site):
+    profile = site.profile({"cuda": {"devices": 2}}, tests=[{"name": "kiln", "run": "kiln --version"}])
+    env = {**FAKES, "FAKE_VERBS": "empty"}
+    found = findings(site, profile, "--deep", code=0, env={**env, "FAKE_CUDA": "deep"})
+    assert "iB/s" in found["bandwidth of NUMA node 0"]["found"] and found["test kiln"]["status"] == "passed"
+    found = findings(site, profile, "--deep", code=1, env={**env, "FAKE_CUDA": "bad-memory"})
+    assert found["kernel on GPU 0"]["status"] == "passed" and "word 1234" in found["kernel on GPU 1"]["found"]
+
+
+@pytest.mark.skipif(not os.path.exists("/usr/local/cuda/bin/ptxas"), reason="no CUDA toolkit")
+def test_the_kernel_assembles(site):
+    source = (ROOT / "src/validate/pattern_kernel.hpp").read_text()
+    (site.root / "k.ptx").write_text(re.search(r'R"\((.*)\)"', source, re.S)[1])
+    subprocess.run(["/usr/local/cuda/bin/ptxas", "-arch", "sm_80", "k.ptx"], cwd=site.root, check=True)
+    assert b"fill" in (site.root / "elf.o").read_bytes()
+
+
+def test_slow_memory_fails_and_the_deadline_cuts_tests_short(site):
+    profile = site.profile({}, memory_bandwidth="999TiB/s", tests=[{"name": "slow", "run": "sleep 600"}])
+    found = findings(site, profile, "--deep", "--deadline", "8s", code=1)
+    assert found["bandwidth of NUMA node 0"]["status"] == "failed" and found["test slow"]["status"] == "unknown"
+
+
+# Mounts a FUSE filesystem that takes each request and never answers, which even SIGKILL cannot interrupt.
+BLOCKED = """
+import ctypes, os, struct, subprocess, sys, threading
+fuse = os.open("/dev/fuse", os.O_RDWR)
+os.mkdir("blocked")
+options = f"fd={fuse},rootmode=40000,user_id=0,group_id=0".encode()
+assert ctypes.CDLL(None).mount(b"x", b"blocked", b"fuse", 0, options) == 0
+unique = os.read(fuse, 1 << 20)[8:16]
+os.write(fuse, struct.pack("Ii8sIIIIHHI", 40, 0, unique, 7, 22, 0, 0, 0, 0, 4096))
+threading.Thread(target=lambda: [os.read(fuse, 1 << 20) for _ in range(99)], daemon=True).start()
+subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4k", "full", os.environ["TMPDIR"]], check=True)
+open(os.environ["TMPDIR"] + "/fill", "w").write("x" * 4096)
+for run in range(3):
+    code = subprocess.run(sys.argv[1:], stdout=None if run == 2 else subprocess.DEVNULL).returncode
+os._exit(code)
+"""
+
+
+@needs_root
+@pytest.mark.skipif(not os.path.exists("/dev/fuse"), reason="no FUSE")
+def test_a_blocked_mount_and_a_full_tmp_fail_nothing_else_and_probes_do_not_pile_up(site):
+    site.wrap = ["unshare", "-m", "/usr/bin/python3", "-c", BLOCKED]
+    profile = site.profile({"cpus": 1, "mounts": ["/", f"{site.root}/blocked"], "commands": ["echo hi"]})
+    found = findings(site, profile, "--probe-timeout", "1s", code=1, env={"TMPDIR": str(site.recipes)})
+    assert [one["status"] for one in found.values()] == ["passed", "passed", "failed", "passed"]
+    assert "an earlier probe" in found[f"mount {site.root}/blocked"]["found"]
