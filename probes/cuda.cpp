@@ -57,7 +57,7 @@ Gpu describe_gpu(const CudaApi& api, int index) {
 
 std::string toolkit_version(const fs::path& root) {
   const Strings found =
-      Pattern(R"(#define +CUDA_VERSION +(\d{1,6}))").groups(read_value(root / "include/cuda.h"));
+      Pattern(R"(#define +CUDA_VERSION +(\d{1,6}))").groups(read_head(root / "include/cuda.h", 64 * kKiB));
   if (!found.empty()) return cuda_level(*parse_integer(found[1]));
   const Strings stated = Pattern(R"((?:"version" *: *"|CUDA Version )(\d+\.\d+))")
                              .groups(read_value(root / "version.json") + read_value(root / "version.txt"));

@@ -28,13 +28,18 @@ sanity_check_paths = {'files': ['bin/one'], 'dirs': []}
 def probe(bench: Bench) -> None:
     lstopo = shutil.which("lstopo-no-graphics") or "lstopo"
     plain, full, peer = bench.medians(
-        [[bench.kiln, "probe"], [bench.kiln, "probe", "--json"], [lstopo, "--of", "xml", "-"]], runs=50)
+        [[bench.kiln, "probe"], [bench.kiln, "probe", "--json"], [lstopo, "--of", "xml", "-"]], runs=50
+    )
     within("`probe`", plain, "`lstopo --of xml`", peer, 2)
     within("`probe --json`, with all packages", full, "`lstopo --of xml`", peer, 2)
 
 
 def rebuild(bench: Bench) -> None:
-    for name, text in {"one.c": "int main(void) { return 0; }\n", "one.yaml": YAML, "one-1.0.eb": EASYCONFIG}.items():
+    for name, text in {
+        "one.c": "int main(void) { return 0; }\n",
+        "one.yaml": YAML,
+        "one-1.0.eb": EASYCONFIG,
+    }.items():
         (bench.folder / name).write_text(text)
     ours = [bench.kiln, "build", "one.yaml", "--rebuild", "--prefix", "kiln"]
     if not bench.eb:

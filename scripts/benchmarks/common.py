@@ -15,10 +15,14 @@ class Bench:
 
     def seconds(self, command: list[str]) -> float:
         start = time.perf_counter()
-        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        subprocess.run(
+            command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         return time.perf_counter() - start
 
-    def medians(self, commands: list[list[str]], runs: int, before: Callable[[], object] = lambda: None) -> list[float]:
+    def medians(
+        self, commands: list[list[str]], runs: int, before: Callable[[], object] = lambda: None
+    ) -> list[float]:
         """Runs the commands in turn, so that all of them meet the same machine."""
         times: list[list[float]] = [[] for _ in commands]
         for _ in range(runs):
@@ -37,10 +41,20 @@ def row(*cells: str) -> None:
 
 
 def within(work: str, ours: float, peer: str, theirs: float, target: float) -> None:
-    row(work, shown(ours), f"{peer}: {shown(theirs)}", f"{ours / theirs:.2f}× its time",
-        f"at most {target}×: {'met' if ours / theirs <= target else 'MISSED'}")
+    row(
+        work,
+        shown(ours),
+        f"{peer}: {shown(theirs)}",
+        f"{ours / theirs:.2f}× its time",
+        f"at most {target}×: {'met' if ours / theirs <= target else 'MISSED'}",
+    )
 
 
 def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> None:
-    row(work, shown(ours), f"{peer}: {shown(theirs)}", f"{theirs / ours:.2f}× faster",
-        f"at least {target}×: {'met' if theirs / ours >= target else 'MISSED'}")
+    row(
+        work,
+        shown(ours),
+        f"{peer}: {shown(theirs)}",
+        f"{theirs / ours:.2f}× faster",
+        f"at least {target}×: {'met' if theirs / ours >= target else 'MISSED'}",
+    )

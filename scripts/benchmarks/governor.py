@@ -39,9 +39,13 @@ def write_project(bench: Bench, sources: list[str], compiler: str) -> None:
     names = [f"f{i:03}" for i in range(len(sources))]
     for name, text in zip(names, sources):
         (bench.folder / f"{name}.cpp").write_text(text)
-    (bench.folder / "Makefile").write_text(f"all: {'.o '.join(names)}.o\n%.o: %.cpp\n\t{compiler} -c $< -o $@\n")
+    (bench.folder / "Makefile").write_text(
+        f"all: {'.o '.join(names)}.o\n%.o: %.cpp\n\t{compiler} -c $< -o $@\n"
+    )
     (bench.folder / "build.ninja").write_text(
-        f"rule cc\n  command = {compiler} -c $in -o $out\n" + "".join(f"build {n}.o: cc {n}.cpp\n" for n in names))
+        f"rule cc\n  command = {compiler} -c $in -o $out\n"
+        + "".join(f"build {n}.o: cc {n}.cpp\n" for n in names)
+    )
 
 
 def clean(bench: Bench) -> None:
@@ -70,8 +74,13 @@ def measure(bench: Bench, command: list[str], give_up_above: int = 0) -> tuple[f
     """Seconds and peak bytes of a clean build."""
     clean(bench)
     start, peak = time.perf_counter(), 0
-    with subprocess.Popen(command, cwd=bench.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-                          start_new_session=True) as process:
+    with subprocess.Popen(
+        command,
+        cwd=bench.folder,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as process:
         while process.poll() is None:
             peak = max(peak, tree_size(process.pid))
             if 0 < give_up_above < peak:
@@ -103,26 +112,54 @@ def real_compiler(bench: Bench) -> None:
         shutil.rmtree(bench.folder / "store", ignore_errors=True)
         plain = measure(bench, [tool, "-j8"])[1]
         first, peak = measure(bench, governed(bench, budget, tool, "-j8"))
-        row(work, f"finishes, peak {peak // MIB} MiB", f"`{tool} -j8`: peak {plain // MIB} MiB",
-            f"{peak / budget:.2f}× the budget", f"within it: {'met' if peak <= budget < plain else 'MISSED'}")
+        row(
+            work,
+            f"finishes, peak {peak // MIB} MiB",
+            f"`{tool} -j8`: peak {plain // MIB} MiB",
+            f"{peak / budget:.2f}× the budget",
+            f"within it: {'met' if peak <= budget < plain else 'MISSED'}",
+        )
     peer = f"`make -j{best}`, the fastest that fits"
     within("The same, first run", first, peer, fixed[best], 1.15)
-    faster("The same, with history", measure(bench, governed(bench, budget, "make", "-j8"))[0], peer, fixed[best], 1)
+    faster(
+        "The same, with history",
+        measure(bench, governed(bench, budget, "make", "-j8"))[0],
+        peer,
+        fixed[best],
+        1,
+    )
 
 
 def many_slots(bench: Bench) -> None:
-    subprocess.run(["gcc", "-xc", "-", "-o", "sleeping-g++"], input=SLEEPER, text=True, cwd=bench.folder, check=True)
+    subprocess.run(
+        ["gcc", "-xc", "-", "-o", "sleeping-g++"], input=SLEEPER, text=True, cwd=bench.folder, check=True
+    )
     heavy, light, budget = 400, 12, 2048
-    write_project(bench, [f"{heavy} 1000" if i % 50 == 25 else f"{light} 300" for i in range(400)], "./sleeping-g++")
+    write_project(
+        bench, [f"{heavy} 1000" if i % 50 == 25 else f"{light} 300" for i in range(400)], "./sleeping-g++"
+    )
     safe = budget // (heavy + 3)  # in some order, that many heavy jobs run together
     peer = measure(bench, ["make", f"-j{safe}"])[0]
     seconds, peak = measure(bench, governed(bench, budget * MIB, "make", "-j64"))
-    faster(f"64 slots, 400 sleeping jobs, 2% heavy, in {budget} MiB (peak {peak // MIB})", seconds,
-           f"`make -j{safe}`, safe in any order", peer, 3)
+    faster(
+        f"64 slots, 400 sleeping jobs, 2% heavy, in {budget} MiB (peak {peak // MIB})",
+        seconds,
+        f"`make -j{safe}`, safe in any order",
+        peer,
+        3,
+    )
 
 
 def small_files(bench: Bench) -> None:
     write_project(bench, [f"int f{i}(int x) {{ return x * {i}; }}\n" for i in range(500)], "g++ -O2")
     make = ["make", f"-j{len(os.sched_getaffinity(0))}"]
-    ours, theirs = bench.medians([[bench.kiln, "run", "--prefix", "store", "--", *make], make], 5, lambda: clean(bench))
-    within(f"Plenty of memory, 500 one-line files ({shown(theirs / 500)} each)", ours, f"`{' '.join(make)}`", theirs, 1.05)
+    ours, theirs = bench.medians(
+        [[bench.kiln, "run", "--prefix", "store", "--", *make], make], 5, lambda: clean(bench)
+    )
+    within(
+        f"Plenty of memory, 500 one-line files ({shown(theirs / 500)} each)",
+        ours,
+        f"`{' '.join(make)}`",
+        theirs,
+        1.05,
+    )

@@ -73,6 +73,13 @@ Result<std::string> read_file(const fs::path& file, Bytes limit) {
 
 std::string read_value(const fs::path& file) { return trim(read_file(file).value_or("")); }
 
+std::string read_head(const fs::path& file, Bytes length) {
+  const auto fd = open_file(file, O_RDONLY);
+  std::string text(length, '\0');
+  text.resize(fd ? std::max<Bytes>(read(fd->get(), text.data(), text.size()), 0) : 0);
+  return text;
+}
+
 std::string read_tail(const fs::path& file, Bytes length) {
   const auto fd = open_file(file, O_RDONLY);
   if (!fd) return {};

@@ -54,6 +54,7 @@ Result<std::string> read_all(const Fd& fd, Bytes limit);
 Result<std::string> read_file(const fs::path& file, Bytes limit = 256 * kMiB);
 // Trimmed, and empty when unreadable: for /proc and /sys.
 std::string read_value(const fs::path& file);
+std::string read_head(const fs::path& file, Bytes length);
 std::string read_tail(const fs::path& file, Bytes length);
 
 enum class Executable { no, yes };

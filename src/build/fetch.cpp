@@ -1,9 +1,6 @@
 #include "build/fetch.hpp"
 
 #include <fcntl.h>
-#include <unistd.h>
-
-#include <array>
 
 #include "base/http.hpp"
 #include "base/interrupt.hpp"
@@ -18,10 +15,7 @@ using FetchLog = std::function<void(const std::string&)>;
 std::string without_password(const std::string& url) { return Pattern("://[^/@]+@").replace(url, "://***@"); }
 
 bool is_web_page(const fs::path& file) {
-  std::array<char, 256> start{};
-  const auto fd = open_file(file, O_RDONLY);
-  if (!fd || read(fd->get(), start.data(), start.size() - 1) <= 0) return false;
-  const std::string text = lower(trim(start.data()));
+  const std::string text = lower(trim(read_head(file, 256)));
   return text.starts_with("<!doctype html") || text.starts_with("<html");
 }
 
@@ -59,8 +53,7 @@ std::vector<Source> Fetcher::needs() const {
 }
 
 fs::path Fetcher::cache_dir(const fs::path& root) const {
-  const char first = lower(recipe_.name)[0];
-  return root / std::string(1, first >= 'a' && first <= 'z' ? first : '0') / recipe_.name;
+  return root / letter_folder(recipe_.name) / recipe_.name;
 }
 
 std::vector<fs::path> Fetcher::local_copies(const Source& source) const {

@@ -83,10 +83,8 @@ std::vector<fs::path> Library::conventional_files(const std::string& name,
                                                   const std::string& full_version) const {
   std::vector<fs::path> files;
   if (!module_part_fault(name).empty()) return files;
-  const char first = lower(name)[0];
-  const std::string letter(1, first >= 'a' && first <= 'z' ? first : '0');
   for (const auto& folder : folders_) {
-    for (const auto& dir : {folder, folder / name, folder / letter / name}) {
+    for (const auto& dir : {folder, folder / name, folder / letter_folder(name) / name}) {
       for (const auto& extension : kRecipeExtensions) {
         const std::string file =
             fmt::format("{}-{}{}", name, full_version.empty() ? "*" : full_version, extension);

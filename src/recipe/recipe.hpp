@@ -41,6 +41,12 @@ struct Patch {
   bool copy = false;
 };
 
+// The folder that EasyBuild files a name under, in its collection and among sources.
+inline std::string letter_folder(const std::string& name) {
+  const char first = lower(name)[0];
+  return {first >= 'a' && first <= 'z' ? first : '0'};
+}
+
 struct Recipe {
   fs::path file;
   std::string name;

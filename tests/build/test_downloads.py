@@ -10,6 +10,7 @@ DATA, DIGEST = tarball({"a-1.0/file": "text"})
 @pytest.fixture
 def server():
     """The first part of a path picks the behaviour."""
+
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
             kind = self.path.split("/")[1]
@@ -22,6 +23,7 @@ def server():
 
         def log_message(self, *args):
             pass
+
     httpd = http.server.HTTPServer(("127.0.0.1", 0), Handler)
     httpd.requests = []
     httpd.url = f"http://127.0.0.1:{httpd.server_port}"
@@ -31,7 +33,9 @@ def server():
 
 
 def recipe(site, server, *kinds):
-    site.recipe("a", sources=["SOURCE_TAR_GZ"], checksums=[DIGEST], source_urls=[f"{server.url}/{k}" for k in kinds])
+    site.recipe(
+        "a", sources=["SOURCE_TAR_GZ"], checksums=[DIGEST], source_urls=[f"{server.url}/{k}" for k in kinds]
+    )
 
 
 def test_mirrors_then_the_cache_offline(site, server):
@@ -49,7 +53,9 @@ def test_a_passing_fault_is_retried(site, server):
     assert server.requests == ["flaky", "flaky"]
 
 
-@pytest.mark.parametrize("kind, cause, words", [("short", "download", "/short/"), ("html", "checksum", DIGEST)])
+@pytest.mark.parametrize(
+    "kind, cause, words", [("short", "download", "/short/"), ("html", "checksum", DIGEST)]
+)
 def test_a_bad_download_is_never_cached(site, server, kind, cause, words):
     recipe(site, server, kind)
     [result] = site.json("build", "a", "--download-attempts", 1, code=1)["results"]
@@ -57,8 +63,9 @@ def test_a_bad_download_is_never_cached(site, server, kind, cause, words):
     assert list((site.prefix / "sources/a/a").iterdir()) == []
 
 
-@pytest.mark.parametrize("entries", [
-    {"../out": "x"}, {"a/link": ("link", "/etc")}, {"a/up": ("link", "../.."), "a/up/out": "x"}])
+@pytest.mark.parametrize(
+    "entries", [{"../out": "x"}, {"a/link": ("link", "/etc")}, {"a/up": ("link", "../.."), "a/up/out": "x"}]
+)
 def test_an_archive_cannot_reach_outside(site, entries):
     (site.recipes / "a.tar.gz").write_bytes(tarball(entries)[0])
     site.recipe("a", sources=["a.tar.gz"])

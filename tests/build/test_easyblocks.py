@@ -15,8 +15,14 @@ def test_configure_make_unpacks_patches_and_builds_once_for_each_option(site):
     data, digest = tarball({"a-1.0/configure": CONFIGURE, "a-1.0/hello.c": HELLO})
     (site.recipes / "a-1.0.tar.gz").write_bytes(data)
     (site.recipes / "fix.patch.gz").write_bytes(gzip.compress(PATCH.encode()))
-    site.recipe("a", easyblock="ConfigureMake", sources=["SOURCE_TAR_GZ"], checksums=[digest],
-                patches=["fix.patch.gz"], configopts=["one", "two\n--on-the-next-line"])
+    site.recipe(
+        "a",
+        easyblock="ConfigureMake",
+        sources=["SOURCE_TAR_GZ"],
+        checksums=[digest],
+        patches=["fix.patch.gz"],
+        configopts=["one", "two\n--on-the-next-line"],
+    )
     site.run("build", "a")
     for name in "one", "two":
         assert subprocess.check_output([site.tree("a/1.0") / "bin" / name]) == b"patched\n"
@@ -29,33 +35,65 @@ def test_a_rejected_patch_is_named(site):
 
 
 def test_cmake_finds_a_dependency_through_the_clean_environment(site):
-    site.recipe("lib", files={"n.h": "int n(void);\n", "n.c": "int n(void) { return 7; }\n",
-                              "Makefile": "libn.so:\n\tcc -shared -fPIC n.c -o $@\n"},
-                files_to_copy=[[["*.so"], "lib"], [["n.h"], "include"]])
-    site.recipe("app", easyblock="CMakeMake", dependencies=["lib/1.0"], sanity_check_commands=["app"], files={
-        "app.c": "#include <n.h>\nint main(void) { return n() != 7; }\n",
-        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(app C)\nadd_executable(app app.c)\n"
-                          "target_link_libraries(app n)\ninstall(TARGETS app)\n"},
-        tests=[{"name": "clean", "run": 'test -z "$LEAK"; test "$KEPT $EBVERSIONLIB" = "yes 1.0"'}])
+    site.recipe(
+        "lib",
+        files={
+            "n.h": "int n(void);\n",
+            "n.c": "int n(void) { return 7; }\n",
+            "Makefile": "libn.so:\n\tcc -shared -fPIC n.c -o $@\n",
+        },
+        files_to_copy=[[["*.so"], "lib"], [["n.h"], "include"]],
+    )
+    site.recipe(
+        "app",
+        easyblock="CMakeMake",
+        dependencies=["lib/1.0"],
+        sanity_check_commands=["app"],
+        files={
+            "app.c": "#include <n.h>\nint main(void) { return n() != 7; }\n",
+            "CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(app C)\nadd_executable(app app.c)\n"
+            "target_link_libraries(app n)\ninstall(TARGETS app)\n",
+        },
+        tests=[{"name": "clean", "run": 'test -z "$LEAK"; test "$KEPT $EBVERSIONLIB" = "yes 1.0"'}],
+    )
     record = site.json("build", "app", "--keep-env", "KEP*", env={"LEAK": "1", "KEPT": "yes", "CC": "false"})
     assert [step["name"] for step in record["results"][1]["steps"]] == [
-        "fetch", "unpack", "configure", "build", "install", "sanity", "test clean", "module"]
+        "fetch",
+        "unpack",
+        "configure",
+        "build",
+        "install",
+        "sanity",
+        "test clean",
+        "module",
+    ]
     assert all(step["peak_memory"] > 0 for step in record["results"][1]["steps"])
 
 
 def test_python_package(site):
-    site.recipe("my-tool", easyblock="PythonPackage", sanity_check_commands=["test $(my-tool) = 42"], files={
-        "my_tool.py": "def main():\n    print(42)\n",
-        "setup.py": "import setuptools\nsetuptools.setup(name='my-tool', version='1.0', py_modules=['my_tool'], "
-                    "entry_points={'console_scripts': ['my-tool=my_tool:main']})\n"})
+    site.recipe(
+        "my-tool",
+        easyblock="PythonPackage",
+        sanity_check_commands=["test $(my-tool) = 42"],
+        files={
+            "my_tool.py": "def main():\n    print(42)\n",
+            "setup.py": "import setuptools\nsetuptools.setup(name='my-tool', version='1.0', py_modules=['my_tool'], "
+            "entry_points={'console_scripts': ['my-tool=my_tool:main']})\n",
+        },
+    )
     site.run("build", "my-tool")
     assert list(site.tree("my-tool/1.0").glob("lib/python3.*/site-packages/my_tool.py"))
 
 
 def test_adopt(site):
-    site.recipe("shell", "system", easyblock="Adopt", adopt_programs={"mysh": "sh"},
-                adopt_command="""echo '{"version": "5.2", "vars": {"A": "b"}}'""",
-                tests=[{"name": "works", "run": """test "$(mysh -c 'echo $A $EBVERSIONSHELL')" = 'b 5.2'"""}])
+    site.recipe(
+        "shell",
+        "system",
+        easyblock="Adopt",
+        adopt_programs={"mysh": "sh"},
+        adopt_command="""echo '{"version": "5.2", "vars": {"A": "b"}}'""",
+        tests=[{"name": "works", "run": """test "$(mysh -c 'echo $A $EBVERSIONSHELL')" = 'b 5.2'"""}],
+    )
     assert by_name(site.json("build", "shell")["results"][0]["tests"])["works"]["status"] == "passed"
 
 

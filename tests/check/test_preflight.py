@@ -18,9 +18,15 @@ def findings(site, *args, code=3):
 
 
 def test_dpkg_provides_files_and_removed_packages(site):
-    root = write_tree(site.root / "node", {
-        "etc/os-release": "ID=ubuntu\nID_LIKE=debian\n", "var/lib/dpkg/status": DPKG,
-        "usr/include/infiniband/verbs.h": "", "usr/lib64/libibverbs.so": ""})
+    root = write_tree(
+        site.root / "node",
+        {
+            "etc/os-release": "ID=ubuntu\nID_LIKE=debian\n",
+            "var/lib/dpkg/status": DPKG,
+            "usr/include/infiniband/verbs.h": "",
+            "usr/lib64/libibverbs.so": "",
+        },
+    )
     site.recipe("a", osdependencies=["gone", ["x", "default-mta"], "IBVERBS", ["pam-devel", "libpam0g-dev"]])
     recipe = site.recipes / "a-1.0.yaml"
     recipe.write_text(recipe.read_text().replace("IBVERBS", "OS_PKG_IBVERBS_DEV"))
@@ -31,13 +37,24 @@ def test_dpkg_provides_files_and_removed_packages(site):
 
 @pytest.mark.skipif(not shutil.which("rpmbuild"), reason="rpm is not installed")
 def test_a_real_rpm_database(site):
-    root = write_tree(site.root / "node", {
-        "etc/os-release": 'ID="rocky"\nID_LIKE="rhel fedora"\n',
-        "v.spec": "Name: mlnx-core\nVersion: 1\nRelease: 1\nSummary: s\nLicense: MIT\nBuildArch: noarch\n"
-                  "Provides: libibverbs-devel\n%description\nd\n%files\n"})
-    subprocess.run(["rpmbuild", "--quiet", "-bb", "--define", f"_topdir {root}", root / "v.spec"], check=True, env=site.env)
-    subprocess.run(["rpm", "--dbpath", root / "var/lib/rpm", "-i", "--justdb", "--nodeps",
-                    *root.glob("RPMS/*/*.rpm")], check=True, env=site.env)
+    root = write_tree(
+        site.root / "node",
+        {
+            "etc/os-release": 'ID="rocky"\nID_LIKE="rhel fedora"\n',
+            "v.spec": "Name: mlnx-core\nVersion: 1\nRelease: 1\nSummary: s\nLicense: MIT\nBuildArch: noarch\n"
+            "Provides: libibverbs-devel\n%description\nd\n%files\n",
+        },
+    )
+    subprocess.run(
+        ["rpmbuild", "--quiet", "-bb", "--define", f"_topdir {root}", root / "v.spec"],
+        check=True,
+        env=site.env,
+    )
+    subprocess.run(
+        ["rpm", "--dbpath", root / "var/lib/rpm", "-i", "--justdb", "--nodeps", *root.glob("RPMS/*/*.rpm")],
+        check=True,
+        env=site.env,
+    )
     site.recipe("a", osdependencies=["OS_PKG_IBVERBS_DEV", "OS_PKG_PAM_DEV"])
     verbs, pam = findings(site, "a", "--sysroot", root).values()
     assert verbs["found"] == "libibverbs-devel, provided by mlnx-core"
@@ -47,20 +64,34 @@ def test_a_real_rpm_database(site):
 def test_all_problems_of_the_plan_come_at_once_and_nothing_runs(site):
     site.recipe("fine", postinstallcmds=[f"touch {site.root}/ran"])
     site.recipe("low", osdependencies=["no-such-package"], requires={"programs": ["no-such-tool"]})
-    site.recipe("top", dependencies=["fine", "low"], requires={"memory": "999TiB"}, sources=["nowhere.tar.gz"])
+    site.recipe(
+        "top", dependencies=["fine", "low"], requires={"memory": "999TiB"}, sources=["nowhere.tar.gz"]
+    )
     record = site.json("build", "top", "--buildpath", "/proc/version/build", code=3)
-    assert set(by_name(record["findings"])) == {"osdependency no-such-package", "program no-such-tool", "memory",
-                                                "source nowhere.tar.gz", "build folder"}
-    assert all(finding["expected"] and finding["found"] and finding["advice"] for finding in record["findings"])
+    assert set(by_name(record["findings"])) == {
+        "osdependency no-such-package",
+        "program no-such-tool",
+        "memory",
+        "source nowhere.tar.gz",
+        "build folder",
+    }
+    assert all(
+        finding["expected"] and finding["found"] and finding["advice"] for finding in record["findings"]
+    )
     assert not (site.root / "ran").exists()
 
 
 def test_saved_facts_judge_another_node(site):
-    root = write_tree(site.root / "node", {"proc/meminfo": "MemTotal: 2097152 kB\n", "var/lib/dpkg/status": DPKG})
+    root = write_tree(
+        site.root / "node", {"proc/meminfo": "MemTotal: 2097152 kB\n", "var/lib/dpkg/status": DPKG}
+    )
     (site.root / "facts.json").write_text(site.run("probe", "--json", "--sysroot", root).stdout)
     site.recipe("a", osdependencies=["default-mta"], requires={"memory": "4G"})
     found = findings(site, "a", "--facts", "facts.json")
-    assert found["memory"]["found"].startswith("2 GiB") and found["osdependency default-mta"]["status"] == "passed"
+    assert (
+        found["memory"]["found"].startswith("2 GiB")
+        and found["osdependency default-mta"]["status"] == "passed"
+    )
 
 
 def test_a_tool_may_come_from_a_dependency(site):

@@ -10,10 +10,14 @@ SSH = '#!/bin/sh\n[ "$1" = node4 ] && exec sleep 100\nexec sh -c "$2"\n'
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
-    write_tree(folder, {
-        "node.yaml": f"requires:\n  commands: [{{name: fan, run: 'test ! -e {folder}/broken-$SLURMD_NODENAME'}}]\n",
-        "health": f'#!/bin/sh\n[ -e {folder}/enabled ] || exit 0\nexport SLURM_CONF={folder}/slurm.conf\n'
-                  f'exec {KILN} validate {folder}/node.yaml --drain --resume-after 2\n'})
+    write_tree(
+        folder,
+        {
+            "node.yaml": f"requires:\n  commands: [{{name: fan, run: 'test ! -e {folder}/broken-$SLURMD_NODENAME'}}]\n",
+            "health": f"#!/bin/sh\n[ -e {folder}/enabled ] || exit 0\nexport SLURM_CONF={folder}/slurm.conf\n"
+            f"exec {KILN} validate {folder}/node.yaml --drain --resume-after 2\n",
+        },
+    )
     with slurm_lab(folder, health_program=folder / "health") as started:
         yield started
 
@@ -32,11 +36,26 @@ def test_fleet_run(site, lab):
     write_tree(site.root, {"ssh": SSH})
     drain(lab, "node[3-4]", "maintenance")
     profile = site.profile({"commands": [{"name": "fan", "run": "test $SLURMD_NODENAME != node2"}]})
-    result = site.json("fleet run", profile, "--nodes", "node[1-4]", "--ssh-command", "./ssh", "--deadline", "6s",
-                       "--facts-dir", "facts", code=1)
+    result = site.json(
+        "fleet run",
+        profile,
+        "--nodes",
+        "node[1-4]",
+        "--ssh-command",
+        "./ssh",
+        "--deadline",
+        "6s",
+        "--facts-dir",
+        "facts",
+        code=1,
+    )
     lab.run("scontrol", "update", "NodeName=node[3-4]", "State=UNDRAIN")
     assert [(node["via"], node["status"]) for node in result["nodes"]] == [
-        ("srun", "passed"), ("srun", "failed"), ("ssh", "passed"), ("ssh", "unreachable")]
+        ("srun", "passed"),
+        ("srun", "failed"),
+        ("ssh", "passed"),
+        ("ssh", "unreachable"),
+    ]
     assert [group["hostlist"] for group in site.json("fleet compare", "facts")["groups"]] == ["node[1-3]"]
 
 

@@ -29,8 +29,12 @@ MAKEFILE = "all: $(patsubst %.c,%.o,$(wildcard *.c))\n%.o: %.c\n\t@./g++ -c $< -
 
 
 def project(heavy=0, light=0, mib=150):
-    return {"g++": COMPILER, "Makefile": MAKEFILE, **{f"heavy{i}.c": f"{mib} 0.4" for i in range(heavy)},
-            **{f"light{i}.c": "2 0.1" for i in range(light)}}
+    return {
+        "g++": COMPILER,
+        "Makefile": MAKEFILE,
+        **{f"heavy{i}.c": f"{mib} 0.4" for i in range(heavy)},
+        **{f"light{i}.c": "2 0.1" for i in range(light)},
+    }
 
 
 def recipe(site, name="a", version="1.0", **sizes):
@@ -49,6 +53,7 @@ def resident_below(pid):
     def size(parent):
         own = int(stats[parent][21]) * 4096 if parent in stats else 0
         return own + sum(size(child) for child, fields in stats.items() if int(fields[1]) == parent)
+
     return size(pid)
 
 
@@ -57,7 +62,9 @@ def test_heavy_jobs_are_rerun_unseen_and_the_next_version_needs_no_rerun(site):
     record = site.json("build", "a", "-j8", "--memory", "300M")
     assert record["memory"]["reruns"] and record["peak_memory"] <= 300 * MIB
     assert [file.read_text() for file in site.tree("a/1.0").glob("lib/*.o")] == ["whole"] * 12
-    log = Path(next(step for step in record["results"][0]["steps"] if step["name"] == "build")["log"]).read_text()
+    log = Path(
+        next(step for step in record["results"][0]["steps"] if step["name"] == "build")["log"]
+    ).read_text()
     assert log.count("compiling") == 12 and "Error" not in log
     assert "heavy" in record["memory"]["heaviest"][0]["file"]
     recipe(site, version="2.0", heavy=4, light=8)
@@ -73,7 +80,9 @@ def test_recipes_share_one_budget_side_by_side(site):
             peak = max(peak, resident_below(process.pid))
             time.sleep(0.01)
     assert process.returncode == 0 and 150 * MIB < peak <= 300 * MIB
-    a, b = [result["steps"][2] for result in json.loads((site.root / "out/report.json").read_text())["results"]]
+    a, b = [
+        result["steps"][2] for result in json.loads((site.root / "out/report.json").read_text())["results"]
+    ]
     assert a["started"] < b["started"] + b["seconds"] and b["started"] < a["started"] + a["seconds"]
 
 
@@ -85,8 +94,12 @@ def test_commands_that_fit_only_alone_take_turns(site):
 
 
 def test_a_job_waits_for_an_ungoverned_neighbour(site):
-    write_tree(site.root, {**project(heavy=1), "gen.py": "import time; x = b'x' * (150 << 20); time.sleep(2)"})
-    memory = site.json("run", "--memory", "250M", "--", "sh", "-c", "python3 gen.py & sleep 0.5; make; wait")["memory"]
+    write_tree(
+        site.root, {**project(heavy=1), "gen.py": "import time; x = b'x' * (150 << 20); time.sleep(2)"}
+    )
+    memory = site.json("run", "--memory", "250M", "--", "sh", "-c", "python3 gen.py & sleep 0.5; make; wait")[
+        "memory"
+    ]
     assert memory["ungoverned_process"] == "python3" and memory["ungoverned_peak"] > 150 * MIB
     assert (site.root / "heavy0.o").read_text() == "whole"
 
@@ -130,8 +143,12 @@ def test_resume_keeps_objects_and_takes_an_edit(site):
 
 
 def test_an_interrupted_build_resumes_at_its_step(site):
-    site.recipe("a", files=project(light=1), files_to_copy=[[["*.o"], "lib"]],
-                tests=[{"name": "t", "run": f"test -e {site.root}/seen || {{ touch {site.root}/seen; sleep 100; }}"}])
+    site.recipe(
+        "a",
+        files=project(light=1),
+        files_to_copy=[[["*.o"], "lib"]],
+        tests=[{"name": "t", "run": f"test -e {site.root}/seen || {{ touch {site.root}/seen; sleep 100; }}"}],
+    )
     with site.start("build", "a") as process:
         wait_until((site.root / "seen").exists)
         process.terminate()
@@ -160,10 +177,18 @@ TOOLS = {
 def test_every_build_tool_is_governed_and_records_no_launcher(site, tool):
     if not shutil.which(tool) or not shutil.which("gfortran"):
         pytest.skip(f"{tool} or gfortran is not installed")
-    write_tree(site.root, {
-        "a.c": C, "b.cpp": "int b;\n", "c.f90": "subroutine c\nend\n", "d.cu": "__global__ void d() {}\n",
-        "CMakeLists.txt": CMAKE, "meson.build": "project('p', 'c')\nexecutable('p', 'a.c')\n",
-        "setup.py": "from setuptools import *\nsetup(name='p', ext_modules=[Extension('p', ['a.c'])], packages=[])\n"})
+    write_tree(
+        site.root,
+        {
+            "a.c": C,
+            "b.cpp": "int b;\n",
+            "c.f90": "subroutine c\nend\n",
+            "d.cu": "__global__ void d() {}\n",
+            "CMakeLists.txt": CMAKE,
+            "meson.build": "project('p', 'c')\nexecutable('p', 'a.c')\n",
+            "setup.py": "from setuptools import *\nsetup(name='p', ext_modules=[Extension('p', ['a.c'])], packages=[])\n",
+        },
+    )
     command, jobs = TOOLS[tool]
     site.run("run", "--", "sh", "-c", command)
     [history] = (site.prefix / ".kiln/memory/run").iterdir()
@@ -172,8 +197,11 @@ def test_every_build_tool_is_governed_and_records_no_launcher(site, tool):
 
 
 def test_an_installed_compiler_wrapper_names_the_real_compiler(site):
-    site.recipe("mpi", files={"a.c": C, "Makefile": "mpicc: a\n\techo exec `command -v $(CC)` > $@\n"},
-                files_to_copy=[[["mpicc", "a"], "bin"]])
+    site.recipe(
+        "mpi",
+        files={"a.c": C, "Makefile": "mpicc: a\n\techo exec `command -v $(CC)` > $@\n"},
+        files_to_copy=[[["mpicc", "a"], "bin"]],
+    )
     assert site.json("build", "mpi")["memory"]["jobs"] == 1
     assert (site.tree("mpi/1.0") / "bin/mpicc").read_text() == "exec /usr/bin/cc\n"
     assert subprocess.run(["grep", "-rl", "launcher", site.tree("mpi/1.0")]).returncode == 1

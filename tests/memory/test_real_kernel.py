@@ -25,7 +25,9 @@ ls -d /sys/fs/cgroup/given/*/; echo exit left-over $?
 @needs_guest
 def test_kiln_finishes_where_the_kernel_kills_make(site):
     files = {f"heavy{i}.c": HEAVY for i in range(4)}
-    files["Makefile"] = "all: heavy0.o heavy1.o heavy2.o heavy3.o\n\ttouch done\n%.o: %.c\n\tgcc -c $< -o /dev/null\n"
+    files[
+        "Makefile"
+    ] = "all: heavy0.o heavy1.o heavy2.o heavy3.o\n\ttouch done\n%.o: %.c\n\tgcc -c $< -o /dev/null\n"
     site.recipe("a", files=files, files_to_copy=[[["done"], "bin"]])
     log = run_in_guest(site.root, SCRIPT)
     assert exit_codes(log) == {"make": 2, "fits": 0, "small": 4, "own": 4, "left-over": 2}, log

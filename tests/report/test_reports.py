@@ -2,8 +2,14 @@ import xml.etree.ElementTree as ElementTree
 
 
 def test_html_and_junit_keep_log_text_as_text(site):
-    site.recipe("a", tests=[{"name": "good", "run": "sleep 0.2"}, {"name": "later", "run": "true", "tier": "model"},
-                            {"name": "<b>", "run": r"printf 'error: <script>]]> \001 \377\n'; false"}])
+    site.recipe(
+        "a",
+        tests=[
+            {"name": "good", "run": "sleep 0.2"},
+            {"name": "later", "run": "true", "tier": "model"},
+            {"name": "<b>", "run": r"printf 'error: <script>]]> \001 \377\n'; false"},
+        ],
+    )
     site.run("build", "a", "--report-dir", "out", code=1)
     page = (site.root / "out/report.html").read_text()
     assert page.index("<h1>FAILED") < page.index("<svg") < page.index("<h2>Tests") < page.index("<h2>Host")

@@ -8,7 +8,9 @@ pytestmark = pytest.mark.skipif(not Path("/usr/include/torch/library.h").exists(
 
 
 def statuses(record):
-    return {f"{result['module']} {test['name']}": test for result in record["results"] for test in result["tests"]}
+    return {
+        f"{result['module']} {test['name']}": test for result in record["results"] for test in result["tests"]
+    }
 
 
 def test_the_stack_builds_trains_and_loads(stack):
@@ -22,8 +24,13 @@ def test_the_stack_builds_trains_and_loads(stack):
 
 @pytest.mark.skipif(not Path("/usr/local/cuda/bin/nvcc").exists(), reason="no CUDA toolkit")
 def test_the_cuda_variant_builds_without_a_gpu(stack):
-    record = stack.json("build", "pytorch-stack/1.0-CUDA", "--cuda-compute-capabilities", "8.0,9.0",
-                        env={"CUDA_VISIBLE_DEVICES": ""})
+    record = stack.json(
+        "build",
+        "pytorch-stack/1.0-CUDA",
+        "--cuda-compute-capabilities",
+        "8.0,9.0",
+        env={"CUDA_VISIBLE_DEVICES": ""},
+    )
     tests = by_name(by_name(record["results"], "module")["stack-ops/1.0-CUDA"]["tests"])
     assert tests["kernels-have-requested-capabilities"]["status"] == "passed"
     assert tests["kernels-match-reference-on-gpu"]["status"] == "skipped"

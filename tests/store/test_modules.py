@@ -14,8 +14,13 @@ def test_load_and_unload(site, tool, syntax):
     if not tool.exists():
         pytest.skip(f"{tool} is not installed")
     site.recipe("my-lib")
-    site.recipe("app", dependencies=["my-lib"], description=TEXT + "\nsecond line", modextravars={"ODD": TEXT},
-                postinstallcmds=["install -D /bin/true %(installdir)s/bin/app"])
+    site.recipe(
+        "app",
+        dependencies=["my-lib"],
+        description=TEXT + "\nsecond line",
+        modextravars={"ODD": TEXT},
+        postinstallcmds=["install -D /bin/true %(installdir)s/bin/app"],
+    )
     site.run("build", "app", "--module-syntax", syntax)
     script = f"""module() {{ eval "$({'tclsh' if tool == MODULES else ''} {tool} bash "$@")"; }}
         module load app/1.0
@@ -23,8 +28,13 @@ def test_load_and_unload(site, tool, syntax):
         module unload app/1.0
         echo "left:$EBROOTAPP$EBVERSIONMYMINLIB$ODD$(command -v app)"
         module help app/1.0"""
-    result = subprocess.run(["bash", "-c", script], cwd=site.root, capture_output=True, text=True,
-                            env={**site.env, "LANG": "C.UTF-8", "MODULEPATH": str(site.prefix / "modules/all")})
+    result = subprocess.run(
+        ["bash", "-c", script],
+        cwd=site.root,
+        capture_output=True,
+        text=True,
+        env={**site.env, "LANG": "C.UTF-8", "MODULEPATH": str(site.prefix / "modules/all")},
+    )
     tree = site.tree("app/1.0")
     assert result.stdout.splitlines() == [str(tree), "1.0", f"{tree}/bin/app", TEXT, "left:"], result.stderr
     assert TEXT + "\nsecond line" in result.stderr

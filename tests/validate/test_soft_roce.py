@@ -35,10 +35,12 @@ def test_real_verbs_and_two_numa_nodes(site):
 
     def failures(name):
         return {one["name"]: one["found"] for one in load(name)["findings"] if one["status"] != "passed"}
+
     [port] = load("facts")["ibverbs"]["devices"][0]["ports"]
     assert (port["state"], port["link_layer"]) == ("active", "Ethernet")
     assert {"loopback rxe0:1", "bandwidth of NUMA node 1"} <= set(by_name(load("good")["findings"]))
     assert failures("memlock") == {
-        "memlock for loopback rxe0:1": "cannot register 2 MiB with a memlock limit of 64 KiB"}
+        "memlock for loopback rxe0:1": "cannot register 2 MiB with a memlock limit of 64 KiB"
+    }
     assert failures("down") == {"ibverbs.active_ports": "0 (rxe0:1 is down, disabled)"}
     assert by_name(load("gloo")["results"][0]["tests"])["sums-over-verbs"]["status"] == "passed"

@@ -23,7 +23,9 @@ def test_a_node_passes_what_it_taught_until_it_wears(site):
     assert {"total_memory", "cpu.cores", "mount /", "ibverbs.rate", "cuda.ecc_errors"} <= set(passed)
     worn = findings(site, "good.yaml", code=1, env={**FAKES, "FAKE_NVML": "worn"})
     assert {name: one["found"] for name, one in worn.items() if one["status"] == "failed"} == {
-        "cuda.ecc_errors": "3 on GPU 1", "cuda.pcie_width": "8 on GPU 1"}
+        "cuda.ecc_errors": "3 on GPU 1",
+        "cuda.pcie_width": "8 on GPU 1",
+    }
     hung = findings(site, "good.yaml", "--probe-timeout", "2s", code=1, env={**FAKES, "FAKE_CUDA": "hang"})
     assert {one["status"] for name, one in hung.items() if name.startswith("cuda.")} == {"unknown"}
     assert hung["ibverbs.rate"]["status"] == "passed"
@@ -39,26 +41,46 @@ def test_saved_facts_pass_their_own_profile(site):
 
 def test_the_shipped_profiles_are_clean(site):
     assert site.json("lint", *ROOT.glob("recipes/profiles/*.yaml")) == {
-        "schema": 1, "files": 3, "failed": 0, "problems": []}
+        "schema": 1,
+        "files": 3,
+        "failed": 0,
+        "problems": [],
+    }
 
 
 def test_each_kind_of_check_can_pass_and_fail(site):
     conf = site.root / "conf"
     conf.write_text("a=1\nb=2\n")
     shutil.copy("/bin/sleep", site.root / "a-long-daemon-name")
-    with socket.create_server(("127.0.0.1", 0)) as server, \
-            subprocess.Popen([site.root / "a-long-daemon-name", "100"]) as daemon:
-        good = {"kernel": "3.10", "load": "<=9999", "swap": "<=9TiB", "limits": {"open_files": 16},
-                "mounts": [{"path": "/proc/", "type": "proc", "options": ["rw"]}, {"path": "/", "free": "0%"}],
-                "network": ["lo"], "daemons": ["a-long-daemon-name"], "listening": [server.getsockname()[1]],
-                "processes": [{"name": "no-such-*", "running": False}],
-                "files": [{"path": str(conf), "matches": "^b=2$", "lacks": "c=", "age": "<1h"}],
-                "commands": [{"run": "echo hi; exit 3", "exit_code": 3, "contains": "hi"}]}
-        bad = {"kernel": "99", "load": "<0", "swap": "9TiB", "limits": {"open_files": "<16"},
-               "mounts": [str(site.root), {"path": "/", "free": "101%"}], "network": ["nope0"],
-               "daemons": ["nope"], "listening": [0], "processes": [{"name": "a-long-*", "memory": "<1KiB"}],
-               "files": ["/nope", {"path": str(conf), "lacks": "^b"}],
-               "commands": ["false", "sleep 100", {"run": "echo hi", "contains": "ho"}]}
+    with socket.create_server(("127.0.0.1", 0)) as server, subprocess.Popen(
+        [site.root / "a-long-daemon-name", "100"]
+    ) as daemon:
+        good = {
+            "kernel": "3.10",
+            "load": "<=9999",
+            "swap": "<=9TiB",
+            "limits": {"open_files": 16},
+            "mounts": [{"path": "/proc/", "type": "proc", "options": ["rw"]}, {"path": "/", "free": "0%"}],
+            "network": ["lo"],
+            "daemons": ["a-long-daemon-name"],
+            "listening": [server.getsockname()[1]],
+            "processes": [{"name": "no-such-*", "running": False}],
+            "files": [{"path": str(conf), "matches": "^b=2$", "lacks": "c=", "age": "<1h"}],
+            "commands": [{"run": "echo hi; exit 3", "exit_code": 3, "contains": "hi"}],
+        }
+        bad = {
+            "kernel": "99",
+            "load": "<0",
+            "swap": "9TiB",
+            "limits": {"open_files": "<16"},
+            "mounts": [str(site.root), {"path": "/", "free": "101%"}],
+            "network": ["nope0"],
+            "daemons": ["nope"],
+            "listening": [0],
+            "processes": [{"name": "a-long-*", "memory": "<1KiB"}],
+            "files": ["/nope", {"path": str(conf), "lacks": "^b"}],
+            "commands": ["false", "sleep 100", {"run": "echo hi", "contains": "ho"}],
+        }
         try:
             passed = findings(site, site.profile(good), code=0)
             failed = findings(site, site.profile(bad), "--probe-timeout", "1s", code=1)
@@ -99,7 +121,9 @@ def test_the_kernel_assembles(site):
 def test_slow_memory_fails_and_the_deadline_cuts_tests_short(site):
     profile = site.profile({}, memory_bandwidth="999TiB/s", tests=[{"name": "slow", "run": "sleep 600"}])
     found = findings(site, profile, "--deep", "--deadline", "8s", code=1)
-    assert found["bandwidth of NUMA node 0"]["status"] == "failed" and found["test slow"]["status"] == "unknown"
+    assert (
+        found["bandwidth of NUMA node 0"]["status"] == "failed" and found["test slow"]["status"] == "unknown"
+    )
 
 
 # Mounts a FUSE filesystem that takes each request and never answers, which even SIGKILL cannot interrupt.
