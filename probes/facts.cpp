@@ -32,15 +32,16 @@ KILN_JSON(Program, name, uid, memory, cpu_seconds, cpu_percent)
 KILN_JSON(CudaFacts, state, reason, toolkit, toolkit_root, driver, driver_release, devices)
 KILN_JSON(PythonFacts, path, version, system)
 
-// Packages are one line of "name" and "provided=package" words: thousands of JSON keys would slow every probe
-// and every reading of a fleet.
+std::string SoftwareFacts::package_for(const std::string& name) const {
+  const std::string words = " " + packages + " ";
+  if (contains(words, " " + name + " ")) return name;
+  const std::size_t provided = words.find(" " + name + "=");
+  const std::size_t owner = provided + name.size() + 2;
+  return provided == words.npos ? "" : words.substr(owner, words.find(' ', owner) - owner);
+}
+
 void to_json(Json& json, const SoftwareFacts& value) {
-  std::string packages;
-  for (const auto& [name, owner] : value.packages) {
-    packages.append(packages.empty() ? "" : " ").append(name);
-    if (owner != name) packages.append("=").append(owner);
-  }
-  json = {{"packages", value.packages_known ? Json(packages) : Json()},
+  json = {{"packages", value.packages_known ? Json(value.packages) : Json()},
           {"packages_error", value.packages_error},
           {"files", value.files},
           {"python", value.python}};
@@ -50,10 +51,7 @@ void from_json(const Json& json, SoftwareFacts& value) {
   std::optional<std::string> packages;
   read_field(json, "packages", packages);
   value.packages_known = packages.has_value();
-  for (const auto& word : split(packages.value_or(""))) {
-    const auto cut = word.find('=');
-    value.packages.emplace_hint(value.packages.end(), word.substr(0, cut), word.substr(cut + 1));
-  }
+  value.packages = std::move(packages).value_or("");
   read_field(json, "packages_error", value.packages_error);
   read_field(json, "files", value.files);
   read_field(json, "python", value.python);

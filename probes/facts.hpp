@@ -118,11 +118,16 @@ struct PythonFacts {
 struct SoftwareFacts {
   bool packages_known = false;
   std::string packages_error;
-  StringMap packages;  // installed packages and what they provide, to the package's own name
+  // "name" and "provided=package", each with a space before it. One text, because thousands of keys would
+  // slow every probe and every reading of a fleet.
+  std::string packages;
   // "header:X", "library:X", "program:X" or "python:X" to its path, or to "" when it is missing. A key
   // that is not here was not looked for.
   StringMap files;
   PythonFacts python;
+
+  // The installed package of that name, or else one that provides it; empty if there is none.
+  std::string package_for(const std::string& name) const;
 };
 
 struct Mount {

@@ -40,6 +40,7 @@ std::vector<Mount> listed_mounts(const Host& host) {
         .path = path, .type = fields[2], .source = unescape_mount_field(fields[0]), .options = fields[3]};
   }
   std::vector<Mount> mounts;
+  mounts.reserve(by_path.size());
   for (auto& entry : by_path) mounts.push_back(std::move(entry.second));
   return mounts;
 }
@@ -49,7 +50,7 @@ Mount ask_mount(const Host& host, Mount mount) {
   const std::unique_ptr<DIR, int (*)(DIR*)> dir(opendir(mount.path.c_str()), closedir);
   if (dir) {
     errno = 0;
-    readdir(dir.get());
+    if (readdir(dir.get()) != nullptr) errno = 0;
   }
   struct statvfs space {};
   if ((errno != 0 && errno != EACCES && errno != ENOTDIR) || statvfs(mount.path.c_str(), &space) != 0) {

@@ -3,15 +3,16 @@
 namespace kiln {
 namespace {
 
-void read_dpkg_status(std::string_view status, StringMap& packages) {
+void read_dpkg_status(std::string_view status, std::string& packages) {
   std::string name;
   bool installed = false;
   std::string provides;
   const auto end_paragraph = [&] {
     if (installed) {
-      packages[name] = name;
+      packages += " " + name;
       for (const auto& entry : split(provides, ",")) {
-        if (const Strings words = split(entry, " (:\r"); !words.empty()) packages.emplace(words[0], name);
+        if (const Strings words = split(entry, " (:\r"); !words.empty())
+          packages += " " + words[0] + "=" + name;
       }
     }
     installed = false;
@@ -29,7 +30,7 @@ void read_dpkg_status(std::string_view status, StringMap& packages) {
   end_paragraph();
 }
 
-Result<> read_rpm_database(const Host& host, StringMap& packages) {
+Result<> read_rpm_database(const Host& host, std::string& packages) {
   Strings argv{"rpm", "-qa", "--nodigest", "--nosignature", "--queryformat", "%{NAME}[ %{PROVIDENAME}]\\n"};
   if (host.root != "/") {
     const bool moved = !list_dir(host.at("/usr/lib/sysimage/rpm")).empty();
@@ -43,9 +44,9 @@ Result<> read_rpm_database(const Host& host, StringMap& packages) {
   for (const auto& line : split(rpm.out, "\n")) {
     const Strings names = split(line);
     for (const auto& name : names) {
-      if (name.find_first_of("(=") == name.npos) packages.emplace(name, names[0]);
+      if (name != names[0] && name.find_first_of("(=") == name.npos) packages += " " + name + "=" + names[0];
     }
-    if (!names.empty()) packages[names[0]] = names[0];
+    if (!names.empty()) packages += " " + names[0];
   }
   return {};
 }

@@ -1,4 +1,4 @@
-"""Runs a shell script in a QEMU guest with a real kernel, two NUMA nodes and this machine's files, read-only."""
+"""Runs a shell script in a QEMU guest with a real kernel, two NUMA nodes and the host's files."""
 import os
 import re
 import shutil

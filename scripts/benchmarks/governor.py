@@ -18,9 +18,14 @@ template <int Row, int... N> long row(std::integer_sequence<int, N...>) {
 template <int... Row> long all(std::integer_sequence<int, Row...>) {
   return (row<Row>(std::make_integer_sequence<int, 1000>()) + ...);
 }
-long f(const char* text) { return all(std::make_integer_sequence<int, 100>()) + std::regex_match(text, std::regex(text)); }
+long f(const char* text) {
+  return all(std::make_integer_sequence<int, 100>()) + std::regex_match(text, std::regex(text));
+}
 """
-LIGHT = "#include <map>\n#include <string>\nint f(const char* k) { std::map<std::string, int> m; return m[k]++; }\n"
+LIGHT = """#include <map>
+#include <string>
+int f(const char* k) { std::map<std::string, int> m; return m[k]++; }
+"""
 SLEEPER = """#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

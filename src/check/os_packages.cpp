@@ -110,7 +110,7 @@ Finding judge_os_dependency(const OsDependency& dependency, const Facts& facts) 
   // The distribution's packages do nothing for a venv's or conda's Python.
   const bool own_python = for_python && !software.python.path.empty() && !software.python.system;
   for (const auto& name : own_python ? Strings{} : dependency.packages) {
-    const std::string owner = value_of(software.packages, name);
+    const std::string owner = software.package_for(name);
     if (!owner.empty())
       return conclude(Status::passed, owner == name ? name : fmt::format("{}, provided by {}", name, owner));
     // As in EasyBuild, a program of that name will do.

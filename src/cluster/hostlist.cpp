@@ -1,6 +1,7 @@
 #include "cluster/hostlist.hpp"
 
 #include <set>
+#include <tuple>
 
 #include "base/pattern.hpp"
 
@@ -33,7 +34,10 @@ struct NumberedName {
   std::string suffix;
   std::size_t width = 0;  // 0 when it has no number
   std::int64_t number = 0;
-  auto operator<=>(const NumberedName&) const = default;
+  bool operator<(const NumberedName& other) const {
+    return std::tie(prefix, suffix, width, number) <
+           std::tie(other.prefix, other.suffix, other.width, other.number);
+  }
   std::string digits(std::int64_t value) const { return fmt::format("{:0{}}", value, width); }
 };
 

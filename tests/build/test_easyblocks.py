@@ -7,7 +7,15 @@ HELLO = '#include <stdio.h>\nint main(void) {\n  puts("hello");\n}\n'
 CONFIGURE = """#!/bin/sh
 printf 'all: hello\\ninstall:\\n\\tinstall -D hello "%s/bin/%s"\\n' "${1#--prefix=}" "$2" > Makefile
 """
-PATCH = '--- a/hello.c\n+++ b/hello.c\n@@ -2,3 +2,3 @@\n int main(void) {\n-  puts("hello");\n+  puts("patched");\n }\n'
+PATCH = """\
+--- a/hello.c
++++ b/hello.c
+@@ -2,3 +2,3 @@
+ int main(void) {
+-  puts("hello");
++  puts("patched");
+ }
+"""
 
 
 def test_configure_make_unpacks_patches_and_builds_once_for_each_option(site):
@@ -51,7 +59,8 @@ def test_cmake_finds_a_dependency_through_the_clean_environment(site):
         sanity_check_commands=["app"],
         files={
             "app.c": "#include <n.h>\nint main(void) { return n() != 7; }\n",
-            "CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(app C)\nadd_executable(app app.c)\n"
+            "CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(app C)\n"
+            "add_executable(app app.c)\n"
             "target_link_libraries(app n)\ninstall(TARGETS app)\n",
         },
         tests=[{"name": "clean", "run": 'test -z "$LEAK"; test "$KEPT $EBVERSIONLIB" = "yes 1.0"'}],
@@ -77,7 +86,8 @@ def test_python_package(site):
         sanity_check_commands=["test $(my-tool) = 42"],
         files={
             "my_tool.py": "def main():\n    print(42)\n",
-            "setup.py": "import setuptools\nsetuptools.setup(name='my-tool', version='1.0', py_modules=['my_tool'], "
+            "setup.py": "import setuptools\nsetuptools.setup(name='my-tool', version='1.0', "
+            "py_modules=['my_tool'], "
             "entry_points={'console_scripts': ['my-tool=my_tool:main']})\n",
         },
     )

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from harness import ROOT, write_tree
 
@@ -31,8 +33,11 @@ def test_bad_usage(site, args, message):
 
 def test_every_command_and_flag_is_in_the_manual(site):
     manual = (ROOT / "docs/commands.md").read_text()
-    listing = site.run("--help").stdout.split("Subcommands:\n")[1]
-    for command in [line.split()[0] for line in listing.splitlines() if line.strip()]:
-        assert f"kiln {command}" in manual
-        for word in site.run(command, "--help").stdout.split("Example")[0].replace(",", " ").split():
-            assert not word.startswith("--") or word.strip(").") in manual, word
+    commands = [[]]
+    for command in commands:
+        assert " ".join(["kiln", *command]) in manual
+        flags, _, listing = site.run(*command, "--help").stdout.partition("Subcommands:\n")
+        commands += [[*command, line.split()[0]] for line in listing.splitlines() if line[2:3].strip()]
+        for flag in re.findall(r"--[a-z-]+", flags):
+            assert flag in manual
+    assert ["fleet", "run"] in commands

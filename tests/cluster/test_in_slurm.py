@@ -13,7 +13,8 @@ def lab(tmp_path_factory):
     write_tree(
         folder,
         {
-            "node.yaml": f"requires:\n  commands: [{{name: fan, run: 'test ! -e {folder}/broken-$SLURMD_NODENAME'}}]\n",
+            "node.yaml": "requires:\n  commands: "
+            f"[{{name: fan, run: 'test ! -e {folder}/broken-$SLURMD_NODENAME'}}]\n",
             "health": f"#!/bin/sh\n[ -e {folder}/enabled ] || exit 0\nexport SLURM_CONF={folder}/slurm.conf\n"
             f"exec {KILN} validate {folder}/node.yaml --drain --resume-after 2\n",
         },

@@ -186,7 +186,8 @@ def test_every_build_tool_is_governed_and_records_no_launcher(site, tool):
             "d.cu": "__global__ void d() {}\n",
             "CMakeLists.txt": CMAKE,
             "meson.build": "project('p', 'c')\nexecutable('p', 'a.c')\n",
-            "setup.py": "from setuptools import *\nsetup(name='p', ext_modules=[Extension('p', ['a.c'])], packages=[])\n",
+            "setup.py": "from setuptools import *\n"
+            "setup(name='p', ext_modules=[Extension('p', ['a.c'])], packages=[])\n",
         },
     )
     command, jobs = TOOLS[tool]

@@ -17,7 +17,7 @@ def test_the_stack_builds_trains_and_loads(stack):
     tests = statuses(stack.json("test", "pytorch-stack/1.0", "--tier", "model"))
     assert sum(test["status"] == "passed" for test in tests.values()) >= 4
     script = """eval "$(/usr/share/lmod/lmod/libexec/lmod bash load pytorch-stack/1.0)"
-        python3 -c 'import torch, stack_ops; print(round(stack_ops.swiglu(torch.ones(1), torch.ones(1)).item(), 4))'"""
+        python3 -c 'import torch, stack_ops as s; print(round(s.swiglu(*torch.ones(2, 1)).item(), 4))'"""
     env = {**stack.env, "MODULEPATH": str(stack.prefix / "modules/all")}
     assert subprocess.check_output(["bash", "-c", script], env=env) == b"0.7311\n"
 

@@ -15,7 +15,8 @@ cp -rL $(dirname $KILN)/{kiln,libexec,share} profile.yaml /dev/shm
 validate() (cd /dev/shm; HOME=/ "$@" ./kiln validate profile.yaml --deep --force --json --probe-timeout 60s)
 $KILN probe --json --probe-timeout 60s >facts.json
 validate env >good.json; echo exit good $?
-(ulimit -l 64; validate setpriv --reuid 65534 --regid 65534 --clear-groups) >memlock.json; echo exit memlock $?
+(ulimit -l 64; validate setpriv --reuid 65534 --regid 65534 --clear-groups) >memlock.json
+echo exit memlock $?
 $KILN test gloo-allreduce --prefix prefix --json --probe-timeout 60s >gloo.json; echo exit gloo $?
 ip link set d0 down
 validate env >down.json; echo exit down $?
