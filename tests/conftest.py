@@ -6,6 +6,7 @@ pytest.register_assert_rewrite("harness")
 @pytest.fixture
 def site(tmp_path):
     from harness import Site
+
     return Site(tmp_path)
 
 
@@ -13,6 +14,23 @@ def site(tmp_path):
 def stack(tmp_path_factory):
     """A site with the PyTorch stack built."""
     from harness import Site
+
     built = Site(tmp_path_factory.mktemp("stack"))
     built.run("build", "pytorch-stack")
     return built
+
+
+@pytest.fixture
+def github(site):
+    """A stand-in GitHub with the repository site/recipes, and a site that is signed in to it."""
+    from fake_github import MAINTAINER, FakeGithub, git
+    from harness import write_tree
+
+    origin = write_tree(site.root / "github/site", {"recipes/constants.yaml": "GREETING: hello\n"})
+    git(origin, "init", "-q", "-b", "main")
+    git(origin, "add", ".")
+    git(origin, "commit", "-q", "-m", "Start")
+    fake = FakeGithub(origin.parent)
+    site.env.update(KILN_REPO="site/recipes", KILN_GITHUB_API=fake.url, GITHUB_TOKEN=MAINTAINER)
+    yield fake
+    fake.server.shutdown()

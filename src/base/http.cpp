@@ -21,6 +21,8 @@ struct Curl {
   KILN_LOAD(library, curl_easy_strerror);
   decltype(::curl_easy_setopt)* set = library.symbol<decltype(::curl_easy_setopt)>("curl_easy_setopt");
   decltype(::curl_easy_getinfo)* info = library.symbol<decltype(::curl_easy_getinfo)>("curl_easy_getinfo");
+  KILN_LOAD(library, curl_slist_append);
+  KILN_LOAD(library, curl_slist_free_all);
   KILN_LOAD(library, curl_global_init);
   CURLcode started = library.error().empty() ? curl_global_init(CURL_GLOBAL_DEFAULT) : CURLE_FAILED_INIT;
 };
@@ -56,40 +58,95 @@ const char* node_certificates(const Curl& curl, CURL* handle) {
   return "/etc/ssl/certs/ca-certificates.crt";  // Debian
 }
 
+std::size_t append_to_text(char* data, std::size_t /*one*/, std::size_t size, void* target) {
+  auto& text = *static_cast<std::string*>(target);
+  return std::ssize(text.append(data, size)) > 256 * kMiB ? 0 : size;
+}
+
+const Curl& loaded_curl() {
+  static const Curl curl;
+  return curl;
+}
+
+// One request, with the settings that all share. Make one only if libcurl has started.
+class Transfer {
+ public:
+  explicit Transfer(const std::string& url) {
+    set(CURLOPT_URL, url.c_str());
+    set(CURLOPT_USERAGENT, ("kiln/" + kiln_version()).c_str());
+    if (const char* certificates = node_certificates(curl_, handle_.get())) {
+      set(CURLOPT_CAINFO, certificates);
+      set(CURLOPT_PROXY_CAINFO, certificates);
+    }
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_CONNECTTIMEOUT, 20L);
+    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
+    set(CURLOPT_LOW_SPEED_TIME, 60L);
+    set(CURLOPT_ERRORBUFFER, detail_.data());
+    set(CURLOPT_XFERINFOFUNCTION, stop_on_interrupt);
+    set(CURLOPT_NOPROGRESS, 0L);
+  }
+
+  template <typename T>
+  void set(CURLoption option, T value) {
+    curl_.set(handle_.get(), option, value);
+  }
+
+  // The HTTP status.
+  tl::expected<long, TransferError> perform() {
+    const CURLcode code = curl_.curl_easy_perform(handle_.get());
+    long status = 0;
+    curl_.info(handle_.get(), CURLINFO_RESPONSE_CODE, &status);
+    if (code == CURLE_OK) return status;
+    return tl::unexpected(TransferError{detail_[0] != 0 ? detail_.data() : curl_.curl_easy_strerror(code),
+                                        is_transient(code, status)});
+  }
+
+ private:
+  const Curl& curl_ = loaded_curl();
+  std::array<char, CURL_ERROR_SIZE> detail_{};
+  std::unique_ptr<CURL, void (*)(CURL*)> handle_{curl_.curl_easy_init(), curl_.curl_easy_cleanup};
+};
+
 }  // namespace
 
 tl::expected<void, TransferError> download(const std::string& url, const Fd& out) {
-  static const Curl curl;
-  if (curl.started != CURLE_OK)
-    return tl::unexpected(TransferError{"cannot load libcurl: " + curl.library.error()});
-  const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl.curl_easy_init(), curl.curl_easy_cleanup);
-  const auto set = [&](CURLoption option, auto value) { curl.set(handle.get(), option, value); };
-  std::array<char, CURL_ERROR_SIZE> detail{};
-  set(CURLOPT_URL, url.c_str());
-  set(CURLOPT_PROTOCOLS_STR, "http,https,ftp,file");
-  set(CURLOPT_USERAGENT, ("kiln/" + kiln_version()).c_str());
-  if (const char* certificates = node_certificates(curl, handle.get())) {
-    set(CURLOPT_CAINFO, certificates);
-    set(CURLOPT_PROXY_CAINFO, certificates);
-  }
-  set(CURLOPT_FOLLOWLOCATION, 1L);
-  set(CURLOPT_MAXREDIRS, 10L);
-  set(CURLOPT_FAILONERROR, 1L);
-  set(CURLOPT_NOSIGNAL, 1L);
-  set(CURLOPT_CONNECTTIMEOUT, 20L);
-  set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-  set(CURLOPT_LOW_SPEED_TIME, 60L);
-  set(CURLOPT_ERRORBUFFER, detail.data());
-  set(CURLOPT_WRITEFUNCTION, write_to_fd);
-  set(CURLOPT_WRITEDATA, &out);
-  set(CURLOPT_XFERINFOFUNCTION, stop_on_interrupt);
-  set(CURLOPT_NOPROGRESS, 0L);
-  const CURLcode code = curl.curl_easy_perform(handle.get());
-  if (code == CURLE_OK) return {};
-  long status = 0;
-  curl.info(handle.get(), CURLINFO_RESPONSE_CODE, &status);
-  return tl::unexpected(TransferError{detail[0] != 0 ? detail.data() : curl.curl_easy_strerror(code),
-                                      is_transient(code, status)});
+  if (loaded_curl().started != CURLE_OK)
+    return tl::unexpected(TransferError{"cannot load libcurl: " + loaded_curl().library.error()});
+  Transfer transfer(url);
+  transfer.set(CURLOPT_PROTOCOLS_STR, "http,https,ftp,file");
+  transfer.set(CURLOPT_FOLLOWLOCATION, 1L);
+  transfer.set(CURLOPT_MAXREDIRS, 10L);
+  transfer.set(CURLOPT_FAILONERROR, 1L);
+  transfer.set(CURLOPT_WRITEFUNCTION, write_to_fd);
+  transfer.set(CURLOPT_WRITEDATA, &out);
+  return transfer.perform().map([](long /*status*/) {});
+}
+
+Result<HttpReply> http_request(const std::string& method, const std::string& url, const Strings& headers,
+                               const std::string& body) {
+  const Curl& curl = loaded_curl();
+  if (curl.started != CURLE_OK) return fail("cannot load libcurl: {}", curl.library.error());
+  const std::unique_ptr<curl_slist, void (*)(curl_slist*)> list(curl.curl_slist_append(nullptr, "Expect:"),
+                                                                curl.curl_slist_free_all);
+  for (const auto& header : headers) curl.curl_slist_append(list.get(), header.c_str());
+  HttpReply reply;
+  std::string head;
+  Transfer transfer(url);
+  transfer.set(CURLOPT_PROTOCOLS_STR, "http,https");
+  transfer.set(CURLOPT_CUSTOMREQUEST, method.c_str());
+  transfer.set(CURLOPT_HTTPHEADER, list.get());
+  if (!body.empty()) transfer.set(CURLOPT_POSTFIELDS, body.c_str());
+  transfer.set(CURLOPT_WRITEFUNCTION, append_to_text);
+  transfer.set(CURLOPT_WRITEDATA, &reply.body);
+  transfer.set(CURLOPT_HEADERFUNCTION, append_to_text);
+  transfer.set(CURLOPT_HEADERDATA, &head);
+  const auto status = transfer.perform();
+  if (!status) return fail("{}", status.error().message);
+  reply.status = *status;
+  for (const auto& line : split(head, "\r\n"))
+    reply.headers[lower(line.substr(0, line.find(':')))] = trim(line.substr(line.find(':') + 1));
+  return reply;
 }
 
 }  // namespace kiln

@@ -13,4 +13,14 @@ struct TransferError {
 // usual variables.
 tl::expected<void, TransferError> download(const std::string& url, const Fd& out);
 
+struct HttpReply {
+  long status = 0;
+  StringMap headers;  // names in lower case
+  std::string body;
+};
+
+// One exchange, with no redirect followed. Any status is a reply; an error means that none came.
+Result<HttpReply> http_request(const std::string& method, const std::string& url, const Strings& headers,
+                               const std::string& body);
+
 }  // namespace kiln

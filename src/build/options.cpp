@@ -1,6 +1,7 @@
 #include "build/options.hpp"
 
 #include "base/pattern.hpp"
+#include "base/secrets.hpp"
 
 namespace kiln {
 
@@ -14,6 +15,7 @@ Environment clean_environment(const Environment& user, const Strings& keep, cons
     const auto matches = [&](const std::string& glob) { return glob_matches(glob, variable.first); };
     if (std::any_of(kept.begin(), kept.end(), matches)) clean[variable.first] = variable.second;
   }
+  for (const auto& name : kTokenVariables) clean.erase(name);  // whatever `keep` says
   return clean;
 }
 

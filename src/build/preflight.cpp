@@ -103,7 +103,7 @@ bool Preflight::provided_by_dependency(const PlanStep& step, const std::string& 
     pending.pop_back();
     if (!seen.insert(module).second) continue;
     if (brings_tool(fs::path(module).parent_path(), program) ||
-        is_program(store_.tree(module) / "bin" / program))
+        is_program(store_.usable_tree(module) / "bin" / program))
       return true;
     const PlanStep& dependency = *steps_.at(module);
     if (dependency.recipe &&

@@ -11,8 +11,9 @@ KILN_JSON(JobAttempt, job_id, host, state, cause, memory, minutes, log)
 KILN_JSON(ModuleResult, module, status, reason, cause, already_installed, recipe, seconds, peak_memory, steps,
           tests, failure, host, job_id, attempts)
 KILN_JSON(HostSummary, name, os, architecture, cpu_model, microarchitecture, gpus)
+KILN_JSON(TestedPull, repo, number, commit, recipes, tested_from)
 KILN_JSON(BuildRecord, command, status, kiln_version, started_at, seconds, host, module_path, jobs, budget,
-          peak_memory, refused, findings, results, memory)
+          peak_memory, refused, findings, results, memory, environment, pull_request)
 
 void ModuleResult::fail_with(Failure failed) {
   status = "failed";

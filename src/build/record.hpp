@@ -83,6 +83,15 @@ struct HostSummary {
   std::string line() const;
 };
 
+// Empty unless `kiln pr test` made the record.
+struct TestedPull {
+  std::string repo;
+  int number = 0;
+  std::string commit;
+  int recipes = 0;
+  std::string tested_from;  // when that is not the record's host
+};
+
 struct BuildRecord {
   std::string command = "build";
   std::string status;  // success or failed
@@ -95,6 +104,8 @@ struct BuildRecord {
   Budget budget;
   Bytes peak_memory = 0;
   MemoryUsage memory;
+  StringMap environment;
+  TestedPull pull_request;
   bool refused = false;  // by preflight
   Findings findings;     // those that did not pass
   std::vector<ModuleResult> results;

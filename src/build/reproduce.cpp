@@ -2,6 +2,7 @@
 
 #include "base/installation.hpp"
 #include "base/pattern.hpp"
+#include "base/secrets.hpp"
 
 namespace kiln {
 
@@ -14,10 +15,10 @@ std::string reproduction_script(const ShellCommand& command, const std::optional
       "mkdir -p {1} && cd {1} || exit\n"
       "environment=(\n",
       shell_quote(command.script), shell_quote(command.dir));
-  static const Pattern secret("(?i)token|secret|passw|credential|_key$|_proxy$");
   for (const auto& [name, value] : command.environment) {
     // A secret is taken from the environment of whoever runs the script.
-    const bool withheld = secret.found_in(name) && !name.starts_with("EB") && Pattern(R"(\w+)").matches(name);
+    const bool withheld =
+        (names_a_secret(name) || lower(name).ends_with("_proxy")) && Pattern(R"(\w+)").matches(name);
     script += withheld ? fmt::format("  {0}=\"${0}\"\n", name)
                        : fmt::format("  {}={}\n", shell_quote(name), shell_quote(value));
   }

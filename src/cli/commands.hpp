@@ -4,7 +4,7 @@
 
 namespace kiln {
 
-enum class Exit { success = 0, failed = 1, bad_input = 2, refused = 3, out_of_memory = 4 };
+enum class Exit { success = 0, failed = 1, bad_input = 2, refused = 3, out_of_memory = 4, github = 5 };
 
 struct CommandSpec {
   std::string name;
@@ -29,6 +29,11 @@ CommandSpec diagnose_command();
 CommandSpec validate_command();
 CommandSpec fleet_run_command();
 CommandSpec fleet_compare_command();
+CommandSpec report_command();
+CommandSpec pr_test_command();
+CommandSpec pr_new_command();
+CommandSpec pr_update_command();
+CommandSpec pr_status_command();
 CommandSpec list_command();
 CommandSpec clean_command();
 

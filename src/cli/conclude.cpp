@@ -4,6 +4,7 @@
 #include "base/json.hpp"
 #include "cli/progress.hpp"
 #include "report/files.hpp"
+#include "report/publishable.hpp"
 #include "report/terminal.hpp"
 
 namespace kiln {
@@ -22,16 +23,32 @@ Result<Exit> run_session(const Invocation& invocation, const Store& store, const
   return conclude_run(invocation, record, options.log_dir);
 }
 
+SavedRun save_run(const Invocation& invocation, BuildRecord record, const fs::path& log_dir,
+                  const Secrets& secrets) {
+  record.environment = reportable_variables(invocation.environment);
+  SavedRun saved{without_secrets(record, secrets), invocation.path("report-dir", log_dir)};
+  saved.written = write_reports(saved.record, saved.dir);
+  return saved;
+}
+
 Exit conclude_run(const Invocation& invocation, const BuildRecord& record, const fs::path& log_dir) {
-  const fs::path dir = invocation.path("report-dir", log_dir);
-  const auto written = write_reports(record, dir);
+  return present_run(invocation, save_run(invocation, record, log_dir, Secrets(invocation.environment)),
+                     Json::object(), "");
+}
+
+Exit present_run(const Invocation& invocation, const SavedRun& saved, const Json& more_fields,
+                 const std::string& more_text) {
+  const BuildRecord& record = saved.record;
+  const fs::path& dir = saved.dir;
+  const Result<>& written = saved.written;
   std::string summary = render_summary(record);
   if (written) summary += fmt::format("Report: {}\n", (dir / "report.md").string());
   if (record.status == "success" && record.command == "build")
     summary += fmt::format("Modules: module use {}\n", shell_quote(record.module_path));
   Json object = record;
   object["report_dir"] = written ? Json(dir.string()) : Json();
-  invocation.print(object, summary);
+  object.update(more_fields);
+  invocation.print(object, summary + more_text);
   if (!written) tell("kiln: no report was saved: " + written.error().message);
 
   if (record.refused) return Exit::refused;

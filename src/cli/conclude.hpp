@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/secrets.hpp"
 #include "build/session.hpp"
 #include "cli/commands.hpp"
 
@@ -10,7 +11,18 @@ Result<Exit> run_session(const Invocation& invocation, const Store& store, const
                          BuildOptions options, const GovernorOptions& limits,
                          const std::function<BuildRecord(const Session&)>& work);
 
-// Writes the reports, to --report-dir or else `log_dir`, prints the summary and picks the exit code.
+struct SavedRun {
+  BuildRecord record;  // as it was saved: with secrets masked
+  fs::path dir;
+  Result<> written;
+};
+// Writes the reports, to --report-dir or else `log_dir`.
+SavedRun save_run(const Invocation& invocation, BuildRecord record, const fs::path& log_dir,
+                  const Secrets& secrets);
+// Prints the summary, with more fields or text after it, and picks the exit code.
+Exit present_run(const Invocation& invocation, const SavedRun& saved, const Json& more_fields,
+                 const std::string& more_text);
+// Both of them.
 Exit conclude_run(const Invocation& invocation, const BuildRecord& record, const fs::path& log_dir);
 
 }  // namespace kiln

@@ -97,8 +97,9 @@ tl::unexpected<Error> Invocation::bad(const std::string& name, const std::string
   return fail("{}: {}", given(name) ? settings.at(name).origin : "--" + name, why);
 }
 
-Result<std::string> Invocation::choice(const std::string& name, const std::string& otherwise) const {
-  const Strings words = split(option_named(name).value, "|");
+Result<std::string> Invocation::choice(const std::string& name, const std::string& otherwise,
+                                       const std::string& choices) const {
+  const Strings words = split(choices.empty() ? option_named(name).value : choices, "|");
   const std::string word = lower(text(name, otherwise));
   if (!has(words, word)) return bad(name, fmt::format("'{}' is not one of {}", word, join(words, ", ")));
   return word;

@@ -26,8 +26,9 @@ struct Invocation {
   // Absolute, with ~ expanded; `paths` also splits at ':'.
   fs::path path(const std::string& name, const fs::path& otherwise = {}) const;
   std::vector<fs::path> paths(const std::string& name) const;
-  // One of the words in the option's "a|b|c".
-  Result<std::string> choice(const std::string& name, const std::string& otherwise) const;
+  // One of the words in `choices`, or else in the option's own "a|b|c".
+  Result<std::string> choice(const std::string& name, const std::string& otherwise,
+                             const std::string& choices = "") const;
   Result<int> count(const std::string& name, int otherwise, int least = 1) const;
   Result<std::optional<Bytes>> size(const std::string& name) const;
   Result<Seconds> duration(const std::string& name, Seconds otherwise) const;

@@ -3,6 +3,7 @@
 #include <clocale>
 #include <exception>
 
+#include "base/secrets.hpp"
 #include "cli/commands.hpp"
 
 int main(int argc, char** argv) {
@@ -11,6 +12,9 @@ int main(int argc, char** argv) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     environment.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
+    // A build step could read it in /proc/PID/environ.
+    if (kiln::has(kiln::kTokenVariables, text.substr(0, text.find('='))))
+      std::fill(*entry + text.find('=') + 1, *entry + text.size(), '\0');
   }
   try {
     return kiln::run_command_line(argc, argv, std::move(environment));

@@ -22,7 +22,7 @@ const Option& option_named(const std::string& name);
 
 // Groups that several commands share, as names separated by spaces.
 inline const std::string kStoreOptions =
-    "prefix installpath-software installpath-modules sourcepath buildpath module-syntax ";
+    "prefix installpath-software installpath-modules sourcepath buildpath module-syntax site-software ";
 inline const std::string kRecipeOptions = "robot constants ";
 inline const std::string kOtherHostOptions = "facts sysroot topology ";
 inline const std::string kFetchOptions = "offline mirror download-attempts ";

@@ -13,7 +13,7 @@ constexpr const char* kEraseLine = "\r\033[K";
 }
 
 Progress::Progress(const Environment& environment)
-    : live_(isatty(STDERR_FILENO) != 0 && value_of(environment, "TERM") != "dumb") {}
+    : live_(isatty(STDERR_FILENO) != 0 && value_of(environment, "TERM") != "dumb"), secrets_(environment) {}
 
 Progress::~Progress() {
   if (live_) std::fputs(kEraseLine, stderr);
@@ -38,7 +38,8 @@ void Progress::draw() {
 
 void Progress::note(const std::string& module, const std::string& text) {
   const std::lock_guard lock(mutex_);
-  std::fputs(fmt::format("{}== {}: {}\n", live_ ? kEraseLine : "", module, text).c_str(), stderr);
+  std::fputs(fmt::format("{}== {}: {}\n", live_ ? kEraseLine : "", module, secrets_.mask(text)).c_str(),
+             stderr);
   draw();
 }
 

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "base/secrets.hpp"
 #include "build/session.hpp"
 
 namespace kiln {
@@ -27,6 +28,7 @@ class Progress : public Observer {
   void draw();
 
   const bool live_;
+  const Secrets secrets_;
   std::mutex mutex_;
   std::map<std::string, Running> running_;
   Bytes memory_ = 0;

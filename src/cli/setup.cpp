@@ -13,6 +13,7 @@ Result<Store> open_store(const Invocation& invocation) {
   Store store = Store::under(prefix);
   store.software = invocation.path("installpath-software", store.software);
   store.modules = invocation.path("installpath-modules", store.modules);
+  store.site_software = invocation.path("site-software");
   store.builds = invocation.path("buildpath", store.builds);
   if (store.software.empty() || store.modules.empty() || store.builds.empty())
     return fail("an install or build path is empty");
@@ -54,7 +55,7 @@ Result<Plan> plan_operands(const Invocation& invocation, const Store& store) {
                [](const auto& word) { return is_file(word); });
   Library library = KILN_TRY(open_library(invocation, files));
   return make_plan(invocation.operands, library, [&](const std::string& module) {
-    return store.has_tree(module) && store.has_module_file(module);
+    return (store.has_tree(module) && store.has_module_file(module)) || store.is_on_site(module);
   });
 }
 

@@ -82,6 +82,8 @@ std::string render_markdown(const BuildRecord& record) {
       fmt::format("## kiln {} report\n\n**{}**\n\n{}\n\n{}\n\n{}; started {} by kiln {}\n", record.command,
                   verdict_word(record), score_line(record), markdown_text(record.host.line()),
                   cost_line(record), record.started_at, record.kiln_version);
+  if (const TestedPull& pull = record.pull_request; !pull.commit.empty())
+    text += "\nCommit tested: " + markdown_text(pull.commit) + "\n";
   if (const std::string governed = governor_line(record); !governed.empty())
     text += "\n" + markdown_text(governed) + "\n";
   text += markdown_heading_row({"Module", "Result", "Time", "Peak memory", "Tests", "Note"});
@@ -104,6 +106,9 @@ std::string render_markdown(const BuildRecord& record) {
     if (!result.steps.empty() || !result.tests.empty() || (result.failure && !record.refused_outright()))
       text += markdown_module(result);
   }
+  if (!record.environment.empty())
+    text += "\n### Environment\n" + markdown_heading_row({"Variable", "Value"});
+  for (const auto& [name, value] : record.environment) text += markdown_row({name, value});
   if (!record.memory.heaviest.empty())
     text += "\n### Heaviest jobs\n" + markdown_heading_row({"File", "Module", "Peak memory", "Time", "Runs"});
   for (const auto& job : record.memory.heaviest) {

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/pattern.hpp"
+#include "base/secrets.hpp"
 
 namespace kiln {
 namespace {
@@ -34,7 +35,9 @@ bool JobStatus::ended() const {
 SlurmClient::SlurmClient(Environment environment) : environment_(std::move(environment)) {
   // A user's filters would hide jobs, and the limits of a job that kiln itself runs in would be inherited.
   const Pattern unwanted("(SQUEUE|SCANCEL|SINFO|SLURM_MEM_PER|SLURM_CPUS_PER)_.*|SBATCH_(WAIT|ARRAY_INX)");
-  std::erase_if(environment_, [&](const auto& variable) { return unwanted.matches(variable.first); });
+  std::erase_if(environment_, [&](const auto& variable) {
+    return unwanted.matches(variable.first) || has(kTokenVariables, variable.first);
+  });
 }
 
 Result<std::string> SlurmClient::ask(const Strings& argv) const {

@@ -11,8 +11,9 @@ namespace {
 Result<> load_once(const Store& store, const std::string& module, std::set<std::string>& loaded,
                    Environment& environment) {
   if (!loaded.insert(module).second) return {};
-  if (!store.has_tree(module)) return fail("{} is not installed in {}", module, store.software.string());
-  const InstallRecord record = KILN_TRY(load_record(store.tree(module)));
+  if (!store.has_tree(module) && !store.is_on_site(module))
+    return fail("{} is not installed in {}", module, store.software.string());
+  const InstallRecord record = KILN_TRY(load_record(store.usable_tree(module)));
   for (const auto& dependency : record.spec.dependencies)
     KILN_TRY(load_once(store, dependency, loaded, environment));
   record.spec.apply_to(environment);
@@ -37,6 +38,14 @@ fs::path Store::module_file(const std::string& module, ModuleSyntax in) const {
 fs::path Store::build_dir(const std::string& module) const {
   return builds / fmt::format("{}-{}", replace_all(module, "/", "-"),
                               sha256_of_text(tree(module).string()).substr(0, 8));
+}
+
+bool Store::is_on_site(const std::string& module) const {
+  return !site_software.empty() && path_exists(record_file(site_software / module));
+}
+
+fs::path Store::usable_tree(const std::string& module) const {
+  return !has_tree(module) && is_on_site(module) ? site_software / module : tree(module);
 }
 
 bool Store::has_tree(const std::string& module) const { return path_exists(record_file(tree(module))); }

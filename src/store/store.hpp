@@ -12,12 +12,16 @@ struct Store {
   std::vector<fs::path> sources;  // downloads go to the first
   fs::path builds;
   ModuleSyntax syntax = ModuleSyntax::lua;
+  fs::path site_software;  // another store's installs, which serve as dependencies and are only read
 
   static Store under(const fs::path& prefix);
 
   fs::path state() const { return prefix / ".kiln"; }
   fs::path module_path() const { return modules / "all"; }
   fs::path tree(const std::string& module) const { return software / module; }
+  bool is_on_site(const std::string& module) const;
+  // This store's tree, or else the site's.
+  fs::path usable_tree(const std::string& module) const;
   // A hidden neighbour of the tree, like .1.0.new.
   fs::path beside_tree(const std::string& module, const std::string& role) const;
   fs::path module_file(const std::string& module, ModuleSyntax in) const;

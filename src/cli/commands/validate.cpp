@@ -35,7 +35,7 @@ Result<Exit> run_validate(const Invocation& typed) {
   const std::string path = value_of(invocation.environment, "PATH");
   invocation.environment["PATH"] = (path.empty() ? clean_environment({}, {}, {})["PATH"] : path) + ":" +
                                    own_binary().parent_path().string();
-  const std::string format = KILN_TRY(invocation.choice("format", "table"));
+  const std::string format = KILN_TRY(invocation.choice("format", "table", "table|json|junit|prometheus"));
   if (format == "json") invocation.settings["json"] = {{"true"}};
   const bool learn = invocation.flag("learn");
   const bool drain = invocation.flag("drain");

@@ -1,0 +1,60 @@
+#include "base/secrets.hpp"
+
+#include "base/pattern.hpp"
+
+namespace kiln {
+namespace {
+constexpr std::size_t kShortestSecret = 6;  // masking "1" or "true" would ruin a report
+}
+
+bool names_a_secret(const std::string& variable) {
+  const std::string name = upper(variable);
+  const Strings words = split(name, "_");
+  const auto holds = [&](const char* part) { return contains(name, part); };
+  return !name.starts_with("EBROOT") && !name.starts_with("EBVERSION") && !name.ends_with("_FILE") &&
+         !holds("TOKENIZER") &&
+         (holds("TOKEN") || holds("SECRET") || holds("PASSW") || holds("CREDENTIAL") || holds("APIKEY") ||
+          has(words, "KEY") || has(words, "PASS") || has(words, "PAT") || has(words, "JWT"));
+}
+
+Secrets::Secrets(const Environment& environment) {
+  for (const auto& [name, value] : environment) {
+    if (!names_a_secret(name)) continue;
+    for (const auto& line : split(value, "\r\n")) add(line);  // excerpts go by lines
+  }
+}
+
+void Secrets::add(const std::string& value) {
+  if (value.size() < kShortestSecret) return;
+  std::string in_a_url;
+  for (const unsigned char c : value) {
+    in_a_url += std::isalnum(c) || has(std::string_view("-._~"), c) ? std::string(1, static_cast<char>(c))
+                                                                    : fmt::format("%{:02X}", c);
+  }
+  for (const auto& form : {value, in_a_url}) add_once(values_, form);
+  std::sort(values_.begin(), values_.end(), [](const auto& a, const auto& b) { return a.size() > b.size(); });
+}
+
+std::string Secrets::mask(std::string text) const {
+  for (const auto& value : values_) {
+    text = replace_all(std::move(text), value, "***");
+    // A long line is cut, with "...", wherever the limit falls.
+    for (std::size_t length = value.size() - 1; length >= kShortestSecret && contains(text, "...");
+         --length) {
+      text = replace_all(std::move(text), value.substr(0, length) + "...", "***...");
+    }
+  }
+  // Compiling the expression costs more than all the rest of a small build's report.
+  const std::string folded = lower(text);
+  const Strings signs{"gh",  "github_pat_", "glpat-", "hf_",    "xox",          "akia",
+                      "eyj", "://",         "=",      "bearer", "authorization"};
+  if (std::none_of(signs.begin(), signs.end(),
+                   [&](const std::string& sign) { return contains(folded, sign); }))
+    return text;
+  static const Pattern shapes(
+      R"(gh[pousr]_\w{8,}|github_pat_\w{8,}|glpat-[\w-]{8,}|\bhf_[A-Za-z0-9]{30,}|xox[a-z]-[\w-]{8,}|AKIA[0-9A-Z]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
+      R"(|(://)[^/\s@]+(@)|(?i:((?:token|secret|password|passwd|signature|sig|api_?key)=|bearer |authorization: (?:token|basic) )[^\s&'"]{4,}))");
+  return shapes.replace(std::move(text), R"(\1\3***\2)");
+}
+
+}  // namespace kiln

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/process.hpp"
+
+namespace kiln {
+
+// The variables that may hold the GitHub token. No step, job or git command inherits them.
+inline const Strings kTokenVariables{"GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN",
+                                     "GITHUB_ENTERPRISE_TOKEN"};
+
+bool names_a_secret(const std::string& variable);
+
+// Masks the values of secret variables, and whatever has the shape of a token or of a password in a URL.
+class Secrets {
+ public:
+  explicit Secrets(const Environment& environment);
+  void add(const std::string& value);
+  std::string mask(std::string text) const;
+
+ private:
+  Strings values_;  // longest first, in case one holds another
+};
+
+}  // namespace kiln

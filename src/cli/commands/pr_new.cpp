@@ -1,0 +1,16 @@
+#include "cli/github_setup.hpp"
+
+namespace kiln {
+
+CommandSpec pr_new_command() {
+  return {"pr new",
+          "RECIPE...",
+          "Open a pull request with these recipes and their patches",
+          "kiln pr new zlib-1.3.1.yaml --repo site/recipes",
+          "title message recipe-dir scratch " + kGithubOptions + kRecipeOptions,
+          [](const Invocation& invocation) {
+            return contribute_recipes(invocation, invocation.operands, open_pull_request);
+          }};
+}
+
+}  // namespace kiln

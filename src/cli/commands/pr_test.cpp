@@ -1,0 +1,106 @@
+#include <sys/prctl.h>
+
+#include <iostream>
+
+#include "base/interrupt.hpp"
+#include "base/pattern.hpp"
+#include "base/secrets.hpp"
+#include "cli/building.hpp"
+#include "cli/conclude.hpp"
+#include "cli/github_setup.hpp"
+#include "cli/setup.hpp"
+
+namespace kiln {
+namespace {
+
+Result<> ask_to_build(const Invocation& invocation, const PullRequest& pull, const Checkout& checkout) {
+  const auto one_line = [](const std::string& text) { return replace_all(printable(text), "\n", " "); };
+  tell(fmt::format("Pull request {} ({}): {}\nAuthor: {}\nCommit: {}\nFiles:", pull.number,
+                   one_line(pull.state), one_line(pull.title), one_line(pull.author), pull.commit));
+  for (const auto& file : checkout.changed) tell("  " + one_line(file));
+  tell("Recipes to build:");
+  for (const fs::path file : checkout.recipes) tell("  " + one_line(file.lexically_relative(checkout.tree)));
+  if (invocation.flag("yes")) return {};
+  std::cerr << "Building them runs the author's code as you. Go on? [y/N] ";
+  std::string answer;
+  std::getline(std::cin, answer);
+  if (lower(trim(answer)) == "y" || lower(trim(answer)) == "yes") return {};
+  return fail("nothing was built; --yes builds without asking");
+}
+
+// `kiln build` of the changed recipes, in a prefix of its own that sees the site's installs and sources.
+Invocation scratch_build(Invocation build, const Store& site, const Checkout& checkout, const fs::path& dir) {
+  const auto set = [&](const std::string& name, const Strings& values) {
+    build.settings[name] = {values, "--" + name};
+  };
+  Strings robots(checkout.recipe_path.begin(), checkout.recipe_path.end());
+  append(robots, build.texts("robot"));
+  Strings sources{dir / "prefix/sources"};
+  sources.insert(sources.end(), site.sources.begin(), site.sources.end());
+  build.operands = checkout.recipes;
+  set("robot", robots);
+  set("sourcepath", sources);
+  set("site-software", {site.software});
+  set("rebuild", {"true"});
+  // All of them, or a Slurm job would take the site's from its config file.
+  set("prefix", {dir / "prefix"});
+  set("installpath-software", {dir / "prefix/software"});
+  set("installpath-modules", {dir / "prefix/modules"});
+  for (const auto& name : kTokenVariables) build.environment.erase(name);
+  return build;
+}
+
+Result<Exit> run_pr_test(const Invocation& invocation) {
+  prctl(PR_SET_DUMPABLE, 0);  // the build runs as this user, and must not read the token from kiln's memory
+  const int number = KILN_TRY(pull_number(invocation.operands[0]));
+  const std::string reviewed = lower(invocation.text("commit"));
+  if (invocation.given("commit") && !Pattern("[0-9a-f]{7,64}").matches(reviewed))
+    return invocation.bad("commit", "give at least 7 of its hexadecimal digits");
+  Github github = KILN_TRY(open_github(invocation));
+  if (invocation.flag("post") && github.options().token.empty())
+    return fail("--post needs a token: set GITHUB_TOKEN or GH_TOKEN, or run `gh auth login`");
+  const Store site = KILN_TRY(open_store(invocation));
+  const Constants constants = KILN_TRY(open_library(invocation, {})).constants();
+  const auto pull = PullRequest::get(github, number);
+  if (!pull) return github_failed(invocation, github, pull.error());
+  if (!pull->commit.starts_with(reviewed))
+    return invocation.bad(
+        "commit",
+        fmt::format("the head of pull request {} has moved to {}; nothing was built", number, pull->commit));
+
+  const fs::path dir = new_scratch_dir(invocation, github, std::to_string(number));
+  const auto checkout = Checkout::make(KILN_TRY(open_repository(invocation, github)), *pull, dir, constants);
+  const Result<> wanted = !checkout                   ? Result<>()
+                          : checkout->recipes.empty() ? fail("pull request {} changes no recipe", number)
+                                                      : ask_to_build(invocation, *pull, *checkout);
+  if (!checkout || !wanted) (void)remove_tree(dir);
+  if (!checkout) return github_failed(invocation, github, checkout.error());
+  KILN_TRY(wanted);
+
+  FinishedBuild build = KILN_TRY(build_operands(scratch_build(invocation, site, *checkout, dir)));
+  const std::string here = value_of(invocation.environment, "SLURMD_NODENAME");
+  build.record.pull_request = {
+      github.options().repo, number, pull->commit, static_cast<int>(checkout->recipes.size()),
+      invocation.flag("slurm") && here.empty() ? read_value("/proc/sys/kernel/hostname") : here};
+  Secrets secrets(invocation.environment);
+  secrets.add(github.options().token);
+  const SavedRun saved = save_run(invocation, build.record, build.log_dir, secrets);
+  Upload upload{true, Json::object()};
+  if (invocation.flag("post") && !interrupted())
+    upload = upload_report(invocation, github, number, saved.record, saved.dir);
+  const Exit exit = present_run(invocation, saved, upload.object, upload.text);
+  return exit == Exit::success && !upload.ok ? Exit::github : exit;
+}
+
+}  // namespace
+
+CommandSpec pr_test_command() {
+  return {"pr test",
+          "N",
+          "Build the recipes that a pull request changes, on top of the site's installs",
+          "kiln pr test 1234 --repo site/recipes --commit 1a2b3c4d --post",
+          "post yes commit scratch " + kGithubOptions + building_options(),
+          run_pr_test};
+}
+
+}  // namespace kiln
