@@ -12,9 +12,9 @@ struct Host {
   Environment environment;
   Seconds deadline{10};  // for each driver
 
-  // Also where devices are, GPU health, mounts, links and processes. A build needs none of it, and it is most
-  // of a probe's time.
-  bool inventory = false;
+  // A build needs neither of these, and they are most of a probe's time.
+  bool locality = false;   // where devices are, which takes the whole PCI bus
+  bool inventory = false;  // that, and GPU health, mounts, links and processes
   bool ask_all_mounts = true;
   Strings named_mounts;  // asked in any case
 

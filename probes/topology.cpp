@@ -150,7 +150,7 @@ Result<Facts> read_topology(const Host& host) {
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology, hwloc_topology_destroy);
   hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
   hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
-  if (host.inventory || !host.live())
+  if (host.locality || host.inventory || !host.live())
     hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
   if (!host.topology.empty()) {
     KILN_TRY(read_file(host.topology));

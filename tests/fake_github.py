@@ -1,6 +1,6 @@
 """A loopback stand-in for GitHub's REST API, over real git repositories.
 
-Its routes, fields and status codes follow GitHub's OpenAPI description; test_api_description.py compares them.
+Its routes, fields and status codes follow GitHub's OpenAPI description, as a test checks.
 """
 import http.server
 import json
@@ -60,7 +60,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 class FakeGithub:
-    """`faults` maps a handler's name to the replies that its next calls get; "lost" acts and then hangs up."""
+    """`faults` maps a handler's name to its next replies; "lost" acts and then hangs up."""
 
     def __init__(self, folder):
         self.folder = folder

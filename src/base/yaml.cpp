@@ -138,9 +138,12 @@ Problem explain_syntax_error(const YAML::Exception& error, const std::string& te
   const Strings lines = split_lines(text);
   where.line = std::clamp(error.mark.line + 1, 1, std::max(1, static_cast<int>(lines.size())));
   const std::string line = lines.empty() ? "" : lines[where.line - 1];
-  if (contains(line, "\u00a0")) return {where, "this line holds a no-break space; type a plain one"};
-  if (contains(trim(line), "\r"))
-    return {where, "its lines end in a bare carriage return; save it with LF or CRLF"};
+  // The parser may stumble only on the next line.
+  for (int number = std::max(where.line - 1, 1); number <= where.line && !lines.empty(); ++number) {
+    if (contains(lines[number - 1], "\u00a0"))
+      return {{where.file, number}, "this line holds a no-break space; type a plain one"};
+  }
+
   if (line.starts_with("```")) return {where, "this line is a Markdown fence, not YAML"};
   if (Pattern("^ *\t").found_in(line) || contains(error.msg, "tab")) {
     return {where, "a tab indents this line; YAML takes only spaces"};
@@ -187,6 +190,10 @@ void emit(YAML::Emitter& out, const Value& value) {
 
 tl::expected<Value, Problem> parse_yaml(const std::string& text, const std::string& file) {
   const Position where{std::make_shared<const std::string>(file)};
+  if (contains(trim(text), "\r") && !contains(text, "\n")) {
+    return tl::unexpected(
+        Problem({where.file, 1}, "its lines end in a bare carriage return; save it with LF or CRLF"));
+  }
   ValueBuilder builder(where);
   try {
     std::istringstream input(text);

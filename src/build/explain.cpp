@@ -1,8 +1,28 @@
 #include "build/explain.hpp"
 
 #include <csignal>
+#include <fstream>
+
+#include "base/pattern.hpp"
 
 namespace kiln {
+namespace {
+
+// What a command last said, before the noise of being stopped.
+std::vector<LogLine> last_words(const fs::path& log) {
+  static const Pattern noise(
+      R"(^\$ |Terminated|Killed|Interrupt|\*\*\*|build stopped|compilation terminated|^\s*$)");
+  std::ifstream input(log);
+  const Strings tail = split_lines(read_tail(log, 16 * kKiB) + " ");
+  std::int64_t number = std::count(std::istreambuf_iterator<char>(input), {}, '\n') + 1;
+  std::vector<LogLine> lines;
+  for (auto line = tail.rbegin(); line != tail.rend() && lines.size() < 6; ++line, --number) {
+    if (!noise.found_in(*line)) lines.insert(lines.begin(), {number, printable(trim(*line))});
+  }
+  return lines;
+}
+
+}  // namespace
 
 Failure explain_command(const Watched& watched, const fs::path& log, std::optional<Seconds> timeout,
                         const std::string& fallback) {
@@ -25,8 +45,7 @@ Failure explain_command(const Watched& watched, const fs::path& log, std::option
   if (const auto& incident = watched.incident;
       incident && (incident->witness == "monitor" || incident->one_job || killed)) {
     failure.memory = incident;
-    if (!killed || incident->witness == "monitor")
-      failure.evidence.clear();  // only the noise of being stopped
+    if (!killed || incident->witness == "monitor") failure.evidence = last_words(log);
     return conclude("oom-host", incident->describe(), incident->advice());
   }
   if (outcome.timed_out) {

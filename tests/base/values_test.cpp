@@ -41,6 +41,8 @@ TEST_CASE("yaml_faults_name_their_line_and_cause") {
                  {"a: 1\n---\nb: 2\n", "f:2: a second YAML document"},
                  {"a: 1\nb: %(name)s\n", "f:2: a value that starts with %"},
                  {"a: 1\nb: \"open\nc: 2\n", "f:2: the quote that opens here"},
+                 {"a: 1\rb: 2\r", "f:1: its lines end in a bare carriage return"},
+                 {"a:\u00a01\nb: 2\n", "f:1: this line holds a no-break space"},
                  {"a: &a [*a]\n", "f:1: this alias"},
                  {std::string(100, '[') + std::string(100, ']'), "f:1: nested deeper"}}) {
     const auto parsed = parse_yaml(example.first, "f");

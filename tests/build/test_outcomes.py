@@ -26,11 +26,15 @@ def test_a_failure_shows_its_lines_and_can_be_reproduced(site):
 
 
 def test_tiers_skips_and_timeouts(site):
-    site.recipe("a", tests=[
-        {"name": "quick", "run": "true"},
-        {"name": "gpu", "run": "false", "requires": {"cuda": {"devices": 999}}},
-        {"name": "declines", "run": "echo no licence; exit 77"},
-        {"name": "slow", "tier": "model", "run": "sleep 100", "timeout": "0.2s"}])
+    site.recipe(
+        "a",
+        tests=[
+            {"name": "quick", "run": "true"},
+            {"name": "gpu", "run": "false", "requires": {"cuda": {"devices": 999}}},
+            {"name": "declines", "run": "echo no licence; exit 77"},
+            {"name": "slow", "tier": "model", "run": "sleep 100", "timeout": "0.2s"},
+        ],
+    )
     tests = by_name(site.json("build", "a")["results"][0]["tests"])
     assert [test["status"] for test in tests.values()] == ["passed", "skipped", "skipped", "skipped"]
     assert "cuda.devices" in tests["gpu"]["reason"] and tests["declines"]["reason"] == "no licence"
@@ -39,10 +43,14 @@ def test_tiers_skips_and_timeouts(site):
 
 
 def test_outgrowing_the_budget_is_out_of_memory(site):
-    site.recipe("a", postinstallcmds=["python3 -c 'import time; x = b\"x\" * (300 << 20); time.sleep(60)'"])
+    site.recipe(
+        "a",
+        postinstallcmds=["echo loading; python3 -c 'import time; x = b\"x\" * (300 << 20); time.sleep(60)'"],
+    )
     [result] = site.json("build", "a", "--memory", "100M", code=4)["results"]
     memory = result["failure"]["memory"]
     assert result["cause"] == "oom-host" and "python3" in result["reason"] and "100 MiB" in result["reason"]
+    assert result["failure"]["evidence"] == [{"line": 2, "text": "loading"}]
     assert memory["total"] >= memory["size"] > 50 << 20
 
 
@@ -60,9 +68,16 @@ def test_any_line_of_a_command_can_fail_it_and_the_command_is_shown(site):
         assert "test -d nowhere" in site.run("build", "a", code=1).stdout
 
 
-@pytest.mark.parametrize("command, cause", [
-    ("kill -9 $$", "killed"), ("no-such-tool", "missing-dependency"), ("echo x > /dev/full", "disk-full"),
-    ("false # CUDA out of memory", "unknown"), ("kill -ILL $$", "illegal-instruction")])
+@pytest.mark.parametrize(
+    "command, cause",
+    [
+        ("kill -9 $$", "killed"),
+        ("no-such-tool", "missing-dependency"),
+        ("echo x > /dev/full", "disk-full"),
+        ("false # CUDA out of memory", "unknown"),
+        ("kill -ILL $$", "illegal-instruction"),
+    ],
+)
 def test_every_failed_build_names_its_cause(site, command, cause):
     site.recipe("a", postinstallcmds=[command])
     assert site.json("build", "a", code=1)["results"][0]["cause"] == cause

@@ -106,7 +106,8 @@ def test_a_thousand_failures_fit(site, github):
 
 def test_secrets_are_masked_and_log_text_stays_text(site, github):
     shaped = "ghp_" + "Z" * 36
-    text = f"error: ``` </details> @everyone <img src=x> hunter2/secret {shaped} https://me:pw123@example.org/?token=abcdef"
+    text = f"error: ``` </details> @everyone <img src=x> hunter2/secret {shaped}"
+    text += " https://me:pw123@example.org/?token=abcdef"
     site.recipe("a", tests=[{"name": "@everyone <b>", "run": f"echo '{text}'; false"}])
     site.run(
         "build",

@@ -13,7 +13,8 @@ def contribute(site, mib):
     write_tree(
         site.root / "mine",
         {
-            "app.yaml": "name: app\nversion: 1.0\neasyblock: Bundle\nmoduleclass: tools\ndependencies: [base/1.0]\n"
+            "app.yaml": "name: app\nversion: 1.0\neasyblock: Bundle\nmoduleclass: tools\n"
+            "dependencies: [base/1.0]\n"
             "sources: [{path: src}]\npatches: [size.patch]\n"
             f"postinstallcmds: [{json.dumps(HOG)}]\ntests: [{{name: t, run: 'test -d $EBROOTBASE'}}]\n",
             "src/size": "0\n",

@@ -25,9 +25,9 @@ Result<SoftwareQuery> inventory_query(const Invocation& invocation) {
 
 Result<Exit> run_probe(const Invocation& invocation) {
   SoftwareQuery query = invocation.flag("json") ? KILN_TRY(inventory_query(invocation)) : SoftwareQuery{};
-  query.inventory = true;
+  query.inventory = invocation.flag("json");
   Host host = KILN_TRY(host_of(invocation));
-  host.ask_all_mounts = invocation.flag("json");
+  host.locality = true;
   const Facts facts = KILN_TRY(gather_facts(invocation, query, host));
   invocation.print(facts, render_facts(facts));
   return Exit::success;
