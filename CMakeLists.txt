@@ -67,8 +67,9 @@ target_link_libraries(kiln PRIVATE kiln_cli)
 
 # The build tree has the layout of an installed one, so kiln finds its files the same way in both.
 add_executable(kiln-keeper src/keeper/main.cpp)
-add_library(kiln-launcher MODULE src/launcher/launcher.cpp)
-foreach(helper kiln-keeper kiln-launcher)
+add_library(kiln-launcher MODULE src/launcher/launcher.cpp src/launcher/supervise.cpp)
+add_executable(kiln-waiter src/launcher/main.cpp src/launcher/supervise.cpp)
+foreach(helper kiln-keeper kiln-launcher kiln-waiter)
   # They use the C library only, and start with every command or process of a build.
   target_compile_options(${helper} PRIVATE -fno-exceptions -fno-sanitize=all -fvisibility=hidden)
   target_link_options(${helper} PRIVATE -static-libgcc -fno-sanitize=all -Wl,--as-needed)
@@ -82,7 +83,7 @@ foreach(folder recipes modulefiles)
 endforeach()
 
 install(TARGETS kiln DESTINATION bin)
-install(TARGETS kiln-keeper kiln-launcher DESTINATION libexec/kiln)
+install(TARGETS kiln-keeper kiln-launcher kiln-waiter DESTINATION libexec/kiln)
 install(DIRECTORY recipes modulefiles DESTINATION share/kiln USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 
 if(KILN_TESTS)

@@ -7,6 +7,7 @@
 namespace kiln::launcher {
 
 inline constexpr const char* kSocketVariable = "KILN_GOVERNOR_SOCKET";
+inline constexpr const char* kWaiterVariable = "KILN_GOVERNOR_WAITER";
 inline constexpr const char* kCommandVariable = "KILN_GOVERNOR_COMMAND";  // which watched command this is in
 inline constexpr const char* kProgramsVariable = "KILN_GOVERNOR_PROGRAMS";  // more names, separated by spaces
 inline constexpr const char* kInsideVariable = "KILN_GOVERNOR_INSIDE";      // 0, and 1 below a job

@@ -44,6 +44,8 @@ Governor::~Governor() {
 
 MemoryUsage Governor::usage() {
   const std::lock_guard lock(mutex_);
+  // Past the budget the peak is exact, and the parts are still sums that count shared pages many times.
+  usage_.ungoverned_peak = std::min(usage_.ungoverned_peak, usage_.peak);
   return usage_;
 }
 

@@ -114,6 +114,8 @@ class Governor {
   MemoryUsage usage_;
   Seconds sampling_cost_{0};
   int samples_over_ = 0;
+  Clock::time_point over_since_;
+  Clock::time_point reviewed_;
   int next_watch_ = 1;
   int wanting_solitude_ = 0;
   bool stopping_ = false;

@@ -93,17 +93,21 @@ void Governor::give_up_on(const Job& job, const std::string& witness) {
 // A job that did not fit beside a test or a code generator waits for that to end. If all of it is only
 // waiting for the job in turn, nothing will change.
 void Governor::review_deferred_jobs() {
+  const double elapsed = seconds_since(std::exchange(reviewed_, Clock::now()));
   for (Job& job : scheduler_.jobs) {
     if (job.state != Job::State::waiting || !job.wait_for_others) continue;
     const auto is_active = [&](const Watch& watch) {
       return std::none_of(scheduler_.jobs.begin(), scheduler_.jobs.end(),
                           [&](const Job& one) { return one.command == watch.id; });
     };
+    if (std::any_of(watches_.begin(), watches_.end(), is_active)) job.since = Clock::now();
+    // On balance, because a tool that polls or draws a spinner is busy now and then.
+    const bool busy = sample_.ungoverned_busy || seconds_since(job.since) < elapsed;
+    job.idle_seconds = std::max(0.0, job.idle_seconds + (busy ? -elapsed : elapsed));
     if (sample_.ungoverned < *job.wait_for_others - *job.wait_for_others / 4) {
       job.wait_for_others.reset();
-    } else if (sample_.ungoverned_busy || std::any_of(watches_.begin(), watches_.end(), is_active)) {
-      job.since = Clock::now();
-    } else if (seconds_since(job.since) > 5) {
+      job.idle_seconds = 0;
+    } else if (job.idle_seconds > 5 || seconds_since(job.since) > 1800) {
       sample_.total = job.reached + sample_.other;
       give_up_on(job, "monitor");
     }

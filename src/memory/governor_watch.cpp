@@ -138,7 +138,14 @@ void Governor::enforce_budget() {
   usage_.add_sample(seconds_since(started_), sample_.total);
   // Twice in a row, because the child of a vfork is counted with all its parent's memory for a moment.
   samples_over_ = sample_.total > budget().bytes && !relief_coming ? samples_over_ + 1 : 0;
-  if (samples_over_ > 1 && !watches_.empty()) resolve_overrun(last_job);
+  if (samples_over_ == 1) over_since_ = Clock::now();
+  // Many compilers that load at once shrink again when they start to wait; one process that grows does not.
+  const bool has_culprit = (last_job != nullptr && last_job->resident > budget().bytes / 2) ||
+                           std::any_of(watches_.begin(), watches_.end(), [&](const Watch& watch) {
+                             return watch.largest.resident > budget().bytes / 3;
+                           });
+  if (samples_over_ > 1 && !watches_.empty() && (has_culprit || seconds_since(over_since_) > 1))
+    resolve_overrun(last_job);
   for (const Job& job : scheduler_.jobs) {
     if (job.state == Job::State::stopping) stop_processes_of(job);
   }

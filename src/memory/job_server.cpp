@@ -45,6 +45,7 @@ void JobServer::enlist(Environment& environment, int command) const {
   put_first("LD_PRELOAD", library_);
   put_first("ASAN_OPTIONS", "verify_asan_link_order=0");  // or programs built with ASan refuse to start
   environment[launcher::kSocketVariable] = socket_name_;
+  environment[launcher::kWaiterVariable] = helper_path("kiln-waiter");
   environment[launcher::kCommandVariable] = std::to_string(command);
   environment[launcher::kProgramsVariable] = join(more_programs_, " ");
   environment[launcher::kInsideVariable] = "0";

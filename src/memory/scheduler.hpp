@@ -19,6 +19,7 @@ struct Job {
   bool backfilled = false;      // admitted ahead of a larger job that did not fit
   bool had_company = false;
   std::optional<Bytes> wait_for_others;  // it did not fit beside this much ungoverned memory
+  double idle_seconds = 0;               // by how much that has been idle more than busy since
   std::uint64_t admission = 0;           // rises with each one
   int runs = 0;
   int kills = 0;

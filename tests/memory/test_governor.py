@@ -162,6 +162,31 @@ def test_pipes_and_exit_codes_of_real_compilers_are_unchanged(site):
     assert site.json("run", "--", "gcc", "-c", "missing.c", code=1)["status"] == "failed"
 
 
+@pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
+def test_large_compilers_wait_without_their_memory(site):
+    write_tree(site.root, {"Makefile": "all: $(patsubst %.c,%.o,$(wildcard *.c))\n"})
+    write_tree(site.root, {f"f{i}.c": "int f;\n" for i in range(16)})
+    site.run("run", "--memory", "250M", "--", "make", "-j16", "CC=clang")
+    assert len(list(site.root.glob("*.o"))) == 16
+
+
+def test_a_build_tool_that_polls_does_not_put_off_the_verdict(site):
+    tool = """import subprocess, time
+held = b"x" * (40 << 20)
+make = subprocess.Popen("make")
+while make.poll() is None:
+    time.sleep(0.1)
+    sum(range(100000))
+"""
+    write_tree(site.root, {**project(heavy=1, mib=260), "tool.py": tool})
+    site.run("run", "--memory", "200M", "--", "python3", "tool.py", code=4)
+
+
+def test_an_error_that_quotes_sigkill_is_not_a_kill(site):
+    (site.root / "k.c").write_text("int main(void) { return SIGKILL; }\n")
+    assert site.json("run", "--", "gcc", "-c", "k.c", code=1)["memory"]["reruns"] == []
+
+
 C = "int main(void) { return 0; }\n"
 CMAKE = "cmake_minimum_required(VERSION 3.20)\nproject(p C CXX Fortran)\nadd_executable(p a.c b.cpp c.f90)\n"
 TOOLS = {
