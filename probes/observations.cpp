@@ -23,8 +23,8 @@ Observation observe_file(const fs::path& file) {
                               {"owner", owner == nullptr ? std::to_string(status.st_uid) : owner->pw_name},
                               {"size", std::to_string(status.st_size)},
                               {"age", std::to_string(std::time(nullptr) - status.st_mtime)}}};
-  if (const auto text = S_ISREG(status.st_mode) ? read_file(file, 16 * kMiB) : fail(""))
-    seen.values["text"] = *text;
+  const auto text = S_ISREG(status.st_mode) ? read_file(file, 16 * kMiB) : fail("it is not a plain file");
+  seen.values[text ? "text" : "why not text"] = text ? *text : text.error().message;
   return seen;
 }
 

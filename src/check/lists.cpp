@@ -69,7 +69,8 @@ Finding judge_entry(const ListKind& kind, const Value& entry, const Facts& facts
     const auto value = seen.values.find(
         !field.reads.empty() ? field.reads : field.key + (is_percentage(field, wanted) ? "%" : ""));
     if (value == seen.values.end()) {
-      found[Status::unknown].push_back(field.key + " unknown");
+      const std::string why = value_of(seen.values, "why not " + field.reads);
+      found[Status::unknown].push_back(field.key + " unknown" + (why.empty() ? "" : " (" + why + ")"));
       continue;
     }
     const std::string by = value_of(seen.values, field.key + " by");
@@ -85,7 +86,7 @@ Finding judge_entry(const ListKind& kind, const Value& entry, const Facts& facts
       kind.subject == "run" && entry["name"].is_text() ? entry["name"].text : printable(subject, 80);
   return {kind.noun + " " + label, status, join(expected, ", "),
           found[status].empty() ? kind.expected : join(found[status], ", "),
-          status == Status::passed ? "" : kind.advice};
+          status == Status::failed ? kind.advice : ""};
 }
 
 }  // namespace kiln

@@ -135,6 +135,7 @@ Result<Exit> contribute_recipes(
   contribution.work_dir = scratch.path();
   const auto made = act(github, repository, contribution);
   if (!made) return github_failed(invocation, github, made.error());
+  if (made->commit.empty()) return fail("nothing to commit: these files are there already, unchanged");
   invocation.print(*made, fmt::format("{}\nPull request {}, commit {}: {}\n", join(made->files, "\n"),
                                       made->number, made->commit.substr(0, 12), made->url));
   return Exit::success;

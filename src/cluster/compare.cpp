@@ -50,10 +50,11 @@ std::vector<Likeness> gather_alike(std::vector<NodeTraits>& nodes) {
 // own. A fault takes something away, touches few parts, and strikes few nodes of those named alike.
 std::optional<int> oddness(const Likeness& few, const Likeness& many) {
   const bool single = few.hosts.size() == 1;
-  if (many.hosts.size() < (single ? 2 : 4 * few.hosts.size())) return std::nullopt;
+  if (many.hosts.size() < (single ? 2 : 10 * few.hosts.size())) return std::nullopt;
   std::set<std::string> families;
   int differences = 0;
   bool has_more = false;
+  bool has_half = false;
   bool other_model = false;
   for (std::size_t i = 0; i < traits().size(); ++i) {
     if (few.values[i] == many.values[i]) continue;
@@ -63,16 +64,17 @@ std::optional<int> oddness(const Likeness& few, const Likeness& many) {
     const double ratio =
         parse_number(few.values[i]).value_or(0) / (parse_number(many.values[i]).value_or(HUGE_VAL) + 1e-9);
     has_more = has_more || (has(Strings{"total_memory", "cpu.cores", "cuda.devices"}, name) && ratio > 1.25);
+    has_half = has_half || (name == "total_memory" && ratio < 0.55);
     other_model = other_model || name == "cpu.model" ||
                   (name == "cuda.model" && few.values[i] != "none" && few.values[i] != "unknown");
   }
-  const bool named_alike = std::any_of(few.stems.begin(), few.stems.end(),
+  // Where nearly every node has a name of its own, names say nothing.
+  const bool named_alike = 2 * many.stems.size() > many.hosts.size() ||
+                           std::any_of(few.stems.begin(), few.stems.end(),
                                        [&](const auto& stem) { return many.stems.contains(stem); });
-  const bool odd =
-      single && named_alike
-          ? families.size() <= (has_more && other_model ? 1 : 3)
-          : !has_more && !other_model && (named_alike ? families.size() <= 2 : single && differences <= 2);
-  return odd ? std::optional(differences + (named_alike ? 0 : 100)) : std::nullopt;
+  const bool odd = single ? families.size() <= (has_more && other_model ? 1 : 3)
+                          : !has_more && !has_half && !other_model && families.size() <= 2;
+  return odd && named_alike ? std::optional(differences) : std::nullopt;
 }
 
 std::vector<Difference> differences_between(const Strings& values, const Strings& expected) {

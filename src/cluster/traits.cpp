@@ -70,7 +70,9 @@ const std::vector<Trait>& traits() {
     for (const auto& [family, names] : families) {
       for (const auto& name : split(names)) all.push_back(trait_of(name, family));
     }
-    append(all, {{"GPUs with ECC errors", "gpu", false, gpus_with_errors},
+    append(all, {{"uncorrected memory errors", "memory", false,
+                  [](const Facts& facts) { return facts.memory.uncorrected_errors > 0 ? "some" : "none"; }},
+                 {"GPUs with ECC errors", "gpu", false, gpus_with_errors},
                  {"network links", "network", false, links_up},
                  {"shared mounts", "network", false, shared_mounts}});
     return all;

@@ -25,7 +25,9 @@ std::string failure_line(const ModuleResult& result, bool refused) {
                        markdown_text(printable(result.reason, 300)));
   const Failure& failure = *result.failure;
   // What preflight misses is missing on this node, but a source that cannot be had is the recipe's business.
-  const std::string blame = refused && failure.cause != "download" ? "node" : blame_for(failure.cause);
+  const std::string blame = failure.step == "plan" || (refused && failure.cause == "download") ? "recipe"
+                            : refused                                                          ? "node"
+                                      : blame_for(failure.cause);
   return fmt::format("- **{}**, step {}: {} ({}; {})\n", markdown_text(result.module),
                      markdown_text(failure.step), markdown_text(printable(failure.summary, 400)),
                      markdown_text(failure.cause),

@@ -68,6 +68,7 @@ Result<Contributed> commit_on(const std::string& parent, const Repository& repos
   const Strings existing = KILN_TRY(repository.files_in(parent));
   const fs::path tree = contribution.work_dir / "files";
   Strings modules;
+  Strings folders;
   for (const auto& recipe : contribution.recipes) {
     const std::string name = recipe->name + "-" + recipe->full_version() + recipe->file.extension().string();
     const fs::path folder = tree / folder_for(*recipe, name, existing, contribution.recipe_dir);
@@ -75,13 +76,14 @@ Result<Contributed> commit_on(const std::string& parent, const Repository& repos
     for (const auto& relative : KILN_TRY(companions_of(*recipe))) {
       KILN_TRY(make_dirs((folder / relative).parent_path()));
       KILN_TRY(copy_tree(fs::weakly_canonical(recipe->file.parent_path() / relative), folder / relative));
+      if (is_dir(folder / relative)) folders.push_back((folder / relative).lexically_relative(tree));
     }
     modules.push_back(recipe->module());
   }
   const std::string message =
       contribution.message.empty() ? verb + " " + join(modules, ", ") : contribution.message;
-  const std::string commit = KILN_TRY(repository.commit_files(parent, tree, message, login));
-  if (commit.empty()) return fail("nothing to commit: these files are there already, unchanged");
+  const std::string commit = KILN_TRY(repository.commit_files(parent, tree, folders, message, login));
+  if (commit.empty()) return Contributed{};
   Strings files = KILN_TRY(repository.changed_files(parent, commit));
   return Contributed{.commit = commit, .files = std::move(files)};
 }
@@ -105,6 +107,7 @@ Result<Contributed> open_pull_request(Github& github, const Repository& reposito
   const std::string parent =
       KILN_TRY(repository.fetch(text_at(upstream, "/clone_url"), "refs/heads/" + base));
   Contributed made = KILN_TRY(commit_on(parent, repository, contribution, "Add", login));
+  if (made.commit.empty()) return made;
   const Recipe& first = *contribution.recipes.at(0);
   made.branch = replace_all(fmt::format("kiln-{}-{}-{}", first.name, first.version, made.commit.substr(0, 7)),
                             "~", "-");
@@ -147,6 +150,7 @@ Result<Contributed> update_pull_request(Github& github, const Repository& reposi
   if (pull.state != "open") return fail("pull request {} is {}", number, pull.state);
   const std::string parent = KILN_TRY(repository.fetch(pull.head_url, "refs/heads/" + pull.head_branch));
   Contributed made = KILN_TRY(commit_on(parent, repository, contribution, "Update", login));
+  if (made.commit.empty()) return made;
   KILN_TRY(repository.push(pull.head_url, made.commit, pull.head_branch));
   made.number = number;
   made.url = pull.url;

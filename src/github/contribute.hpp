@@ -17,7 +17,7 @@ struct Contributed {
   int number = 0;
   std::string url;
   std::string branch;
-  std::string commit;
+  std::string commit;  // empty when there was nothing to commit
   Strings files;
 };
 KILN_DECLARE_JSON(Contributed)

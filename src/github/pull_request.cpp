@@ -17,10 +17,11 @@ Result<Constants> constants_for(const fs::path& tree, const fs::path& relative, 
   return constants;
 }
 
-// A repository has other YAML too. What does not parse may be a broken recipe, so it counts.
+// A repository has other YAML too. What does not parse counts if it has the lines of a recipe.
 bool is_meant_as_recipe(const fs::path& file) {
   const auto document = read_yaml(file);
-  return !document || (!(*document)["name"].is_null() && !(*document)["version"].is_null()) ||
+  if (!document) return Pattern("(?m)^(version|easyblock) *:").found_in(read_head(file, kMiB));
+  return (!(*document)["name"].is_null() && !(*document)["version"].is_null()) ||
          !(*document)["easyblock"].is_null();
 }
 

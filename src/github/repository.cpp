@@ -98,8 +98,11 @@ Result<> Repository::export_tree(const std::string& commit, const fs::path& dir)
 }
 
 Result<std::string> Repository::commit_files(const std::string& parent, const fs::path& dir,
-                                             const std::string& message, const std::string& login) const {
+                                             const Strings& replaced, const std::string& message,
+                                             const std::string& login) const {
   KILN_TRY(git({"read-tree", parent}, {}, dir));
+  for (const auto& folder : replaced)
+    KILN_TRY(git({"rm", "-rqf", "--cached", "--ignore-unmatch", "--", ":(literal)" + folder}, {}, dir));
   KILN_TRY(git({"add", "--force", "--ignore-removal", "."}, {}, dir));
   const std::string tree = KILN_TRY(git({"write-tree"}, {}, dir));
   if (tree == KILN_TRY(git({"rev-parse", parent + "^{tree}"}))) return "";

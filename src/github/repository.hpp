@@ -19,9 +19,10 @@ class Repository {
   Result<Strings> changed_files(const std::string& from, const std::string& to) const;
   Result<Strings> files_in(const std::string& commit) const;
   Result<> export_tree(const std::string& commit, const fs::path& dir) const;
-  // A child of `parent` with the files of `dir` added. Empty if they change nothing.
-  Result<std::string> commit_files(const std::string& parent, const fs::path& dir, const std::string& message,
-                                   const std::string& login) const;
+  // A child of `parent` with the files of `dir` added, and no others left in the `replaced` folders. Empty if
+  // they change nothing.
+  Result<std::string> commit_files(const std::string& parent, const fs::path& dir, const Strings& replaced,
+                                   const std::string& message, const std::string& login) const;
 
  private:
   Repository(fs::path dir, const Github& github, Environment environment);

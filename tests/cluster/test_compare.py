@@ -58,6 +58,14 @@ def test_odd_nodes_drift_and_the_grid(site):
     assert (page.count("<span"), page.count('class="odd"')) == (128, 3)
 
 
+def test_a_smaller_type_and_a_lone_login_node_are_no_outliers(site):
+    for i in range(52):
+        save(site.root / "f", f"node{i:03}", gib=192 if i < 40 else 96 if i < 48 else 768)
+    save(site.root / "f", "login1", gib=64)
+    result = site.json("fleet compare", "f")
+    assert [len(group["nodes"]) for group in result["groups"]] == [40, 8, 4, 1] and result["outliers"] == []
+
+
 def test_a_broken_file_is_named(site):
     save(site.root / "f", "a")
     (site.root / "f/b.json").write_text('{"schema": 1, "host"')

@@ -29,6 +29,11 @@ def test_a_dry_run_sends_nothing(post, github):
     assert github.requests == []
 
 
+def test_a_run_that_built_nothing_is_not_posted(site, post):
+    site.run("build", "a", "--report-dir", "out")
+    assert "built nothing" in post(code=2)["error"]
+
+
 def test_lost_replies_and_server_errors_make_no_duplicate(post, github):
     for i in range(230):
         github.add_comment("someone", f"comment {i}")

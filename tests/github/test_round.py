@@ -86,6 +86,23 @@ def test_a_contributors_whole_round(site, github):
     whole_round(site, github)
 
 
+def test_an_update_mirrors_a_source_folder(site, github):
+    recipe = contribute(site, 1)
+    extra = write_tree(recipe.parent, {"src/extra": "x"}) / "src/extra"
+    site.run("pr", "new", recipe)
+    assert "nothing to commit" in site.run("pr", "update", 1, recipe, code=2).stderr
+    extra.unlink()
+    assert site.json("pr update", 1, recipe)["files"] == ["recipes/a/app/src/extra"]
+
+
+def test_a_broken_recipe_is_reported_and_other_yaml_is_ignored(site, github):
+    files = {"a.yaml": "name: a\nversion: 1\ndependencies: [nope/1]\n", "conda/meta.yaml": "{% set v = 1 %}"}
+    site.run("pr", "test", open_branch(github, files), "--yes", "--post", code=1)
+    body = github.comments[0]["body"]
+    assert "0 out of 1 (1 recipes" in body and "a.yaml:3: a/1 needs nope/1" in body
+    assert "points at the recipe" in body
+
+
 def test_nothing_runs_without_a_yes(site, github):
     number = open_branch(
         github, {"a.yaml": f"name: a\nversion: 1\neasyblock: Bundle\npostinstallcmds: touch {site.root}/ran"}

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "base/installation.hpp"
 #include "base/interrupt.hpp"
 #include "base/pattern.hpp"
 #include "base/secrets.hpp"
@@ -50,6 +51,33 @@ Invocation scratch_build(Invocation build, const Store& site, const Checkout& ch
   return build;
 }
 
+// A recipe that cannot be read or planned is a result for its author too, not an error of the tester's.
+Result<FinishedBuild> build_or_fault(const Invocation& build, const Checkout& checkout) {
+  const Store store = KILN_TRY(open_store(build));
+  const BuildOptions options = KILN_TRY(build_options(build, store));
+  const auto plan = plan_operands(build, store);
+  if (plan) return build_operands(build);
+  BuildRecord record{.kiln_version = kiln_version(),
+                     .started_at = timestamp_now(),
+                     .host = HostSummary::of(KILN_TRY(gather_facts(build, {})))};
+  const Strings faults = split(replace_all(plan.error().message, checkout.tree.string() + "/", ""), "\n");
+  const auto names_a_recipe = [&](const std::string& fault) {
+    return std::any_of(checkout.recipes.begin(), checkout.recipes.end(), [&](const fs::path& file) {
+      return fault.starts_with(file.lexically_relative(checkout.tree).string());
+    });
+  };
+  for (const fs::path file : checkout.recipes) {
+    ModuleResult& result = record.results.emplace_back(
+        ModuleResult{.module = file.lexically_relative(checkout.tree), .reason = "another recipe is faulty"});
+    for (const auto& fault : faults) {
+      if (!result.failure && (fault.starts_with(result.module) || !names_a_recipe(fault)))
+        result.fail_with({.step = "plan", .summary = fault});
+    }
+  }
+  record.conclude();
+  return FinishedBuild{record, options.log_dir};
+}
+
 Result<Exit> run_pr_test(const Invocation& invocation) {
   prctl(PR_SET_DUMPABLE, 0);  // the build runs as this user, and must not read the token from kiln's memory
   const int number = KILN_TRY(pull_number(invocation.operands[0]));
@@ -77,7 +105,7 @@ Result<Exit> run_pr_test(const Invocation& invocation) {
   if (!checkout) return github_failed(invocation, github, checkout.error());
   KILN_TRY(wanted);
 
-  FinishedBuild build = KILN_TRY(build_operands(scratch_build(invocation, site, *checkout, dir)));
+  FinishedBuild build = KILN_TRY(build_or_fault(scratch_build(invocation, site, *checkout, dir), *checkout));
   const std::string here = value_of(invocation.environment, "SLURMD_NODENAME");
   build.record.pull_request = {
       github.options().repo, number, pull->commit, static_cast<int>(checkout->recipes.size()),

@@ -11,6 +11,10 @@ namespace {
 
 Result<Exit> post_saved_report(const Invocation& invocation, BuildRecord record, const fs::path& dir) {
   const int number = KILN_TRY(pull_number(invocation.text("pr")));
+  if (std::all_of(record.results.begin(), record.results.end(),
+                  [](const ModuleResult& result) { return result.already_installed; })) {
+    return fail("this run built nothing, so it proves nothing; build with --rebuild");
+  }
   TestedPull& tested = record.pull_request;
   Github github = KILN_TRY(open_github(invocation, tested.repo));
   if (tested.number != 0 && tested.number != number)
