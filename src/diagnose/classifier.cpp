@@ -47,9 +47,9 @@ LineClassifier::Match LineClassifier::classify(std::string_view line) {
     if (!fits(candidate, line)) continue;
     const Rule& rule = diagnosis_rules()[candidate];
     if (!ask_first && is_quoted()) return {};
-    // A compiler's message may use any words.
-    const bool final =
-        rule.sign == Sign::ruling || rule.sign > Sign::failure || rule.cause == "compile-error";
+    // A compiler's message may use any words, and a hint is written for a warning.
+    const bool final = rule.sign == Sign::hint || rule.sign == Sign::ruling || rule.sign > Sign::failure ||
+                       rule.cause == "compile-error";
     if (final || !survived_.found_in(line)) return {&rule, rule.sign};
     return warns_truly(rule.cause) ? Match{&rule, Sign::hint} : Match{};
   }

@@ -17,6 +17,9 @@ const char* const kQuotedLine =
     R"(|^\s*checking [^:]*$|^-- +(Looking|Performing|Check|Could NOT|Package|No package|Installing)"
     R"(|Up-to-date))"
     R"(|conftest\.(c|f|o)|cmTC_|(?-i:\b(SKIPPED|XFAIL|XPASS)\b)|\.\.\. (skipped|expected failure|ignored))"
+    R"(|^\s*(✓|✔|√) |^\s*ok \d+ )"
+    R"(|^(HEAD is now at |\* )?(?-i:[0-9a-f]{7,12} (\(.*\) )?[A-Z][a-z]+ )|^\s*(Applying|Subject|tip|hint): )"
+    R"(|^\s*[*-] (fix|add|avoid|handle|report|prevent|improve|reduce)(e?[sd])? )"
     R"(|^\[ RUN +\]|^=== RUN|^\s*Start +\d+: |^_+ .* _+$|^\S+::\S+\[.*\] *$)"
     R"(|^(\[[ \d/%]+\] )(Building|Compiling|Generating) [^:]*$|Test timeout computed)";
 
@@ -25,10 +28,10 @@ const char* const kSurvivedLine =
     R"(|DEBUG)\]|npm WARN))"
     R"(|\bretrying|will retry|trying (again|smaller|next|another|with)|fall(ing|s)? ?back|\brecovered)"
     R"(|\(ignored\))"
-    R"(|\bignoring\b|non-?fatal|\bcontinuing|\(expected\)|as expected|expected (error|failure|exception))"
+    R"(|\bignoring\b|non-?fatal|\bcontinuing|\(expected\)|as expected|\bexpected (error|failure|exception))"
     R"(|caught (an? )?(expected|std::bad_alloc|MemoryError|OOM)|\bsimulat(ed|ing) (an? )?(oom|out|alloc)"
     R"(|fail|cuda))"
-    R"(|\binject(ed|ing)|\boptional\b[ :)]|(reducing|halving) (the )?batch|skipping|\bhandled\b)"
+    R"(|\binject(ed|ing)|\boptional\b[ :)]|(reducing|halving) (the )?batch|skipping|\bskipped:|\bhandled\b)"
     R"(|\b(may|might|can|could|would) (run|cause|lead|result|be killed)|to (avoid|prevent) (an? )"
     R"(|running )?(oom|out|cuda))"
     R"(|if (you|the build|it) (see|get|run|fail)|\b(no|0) (oom|out.of.memory))";
@@ -73,6 +76,12 @@ const std::vector<Rule>& diagnosis_rules() {
        R"((?-i:^(FAILED|ERROR) \S+::[^-]*$|^\S+::.* (FAILED|ERROR)\b|^(FAIL|ERROR): test\w* \()"
        R"(|^\[  FAILED  \]))"},
       {"", error_like, "expected|which is|actual:", R"(^\s*(Expected( \w+)?|Which is|Actual|Actual msg):)"},
+      {"", error_like, "left: |right: |received: | got: ", R"(^#?\s*(left|right|Received|got): ["'`])"},
+      {"test-failure", symptom,
+       "assertionfailederror|comparisonfailure|to be thrown, but|looks like you failed|result: fail"},
+      {"test-failure", symptom, "failed test", R"(^#\s+Failed test)", "", 2},
+      {"", error_like, "want |want:|wanted|expected",
+       R"(\b(want(ed)?|expected)\b[\w ]{0,24}:? ["'`][^"'`]*(memory|alloc|space left))", kLocatedError},
 
       {"oom-host", ruling, "oom-kill|oom_kill",
        R"(Detected [1-9]\d* oom.kill|invoked oom-killer|oom-kill:constraint|result 'oom-kill')"
@@ -90,6 +99,7 @@ const std::vector<Rule>& diagnosis_rules() {
        "cgroup memory limit exceeded|beyond physical memory"},
       {"oom-host", ruling, ", failcnt ", R"(memory: usage \d+kB, limit)"},
       {"oom-host", ruling, "h_vmem|h_rss|s_vmem", "exceed|enforced", "h_rt, h_cpu"},
+      {"oom-host", hint, "memory budget", R"(Worker .*exceeded \d+%)"},
       {"timeout", ruling,
        "due to time limit|term_runlimit|term_cpulimit|job killed: walltime|job killed: cput|"
        "exceeded hard wallclock|deadlineexceeded|exceeded the maximum execution time|"
@@ -102,10 +112,17 @@ const std::vector<Rule>& diagnosis_rules() {
        "disk is full|insufficient disk space|low on resource: ephemeral|insufficient shared memory|"
        "enospc:|file size limit exceeded",
        "", "file watchers|inotify"},
+      {"disk-full", likely, "wrote only|enospc|edquot",
+       R"(Wrote only \d+ of \d+ bytes|(?-i:\b(ENOSPC|EDQUOT)\b))", "file watchers|inotify"},
+      {"disk-full", certain, "space on|space in|free space|disk space|storage space|more space|out of space",
+       R"((n.t have enough|not enough|insufficient|out of|no more) (free |disk |storage )*space)"
+       R"(|needs \S+ (more space )?on the \S+ filesystem|more space needed)",
+       R"(\d: (fatal )?error|buffer|region|heap|\bif\b)"},
       {"memlock", certain,
        "ibv_reg_mr|ibv_create_cq|ibv_create_qp|mlock(|mlock |mlock:|mlockall|memlock|locked memory|"
-       "register memory|ulimit -l|registered memory|memory registration|lock memory",
-       R"(fail|cannot|could ?n.t|unable|\berror\b|too (low|small)|exceed|insufficient)",
+       "register memory|ulimit -l|registered memory|memory registration|lock memory|lock jvm memory|"
+       "memory locking|locking memory",
+       R"(fail|cannot|could ?n.t|unable|\berror\b|too (low|small)|exceed|insufficient|not locked)",
        R"(\d: error: |undefined|Invalid argument|Bad address)"},
       {"memlock", certain, "ibv_reg_mr|ibv_exp_reg_mr|fi_mr_reg|ibv_create_cq|io_uring|mlock|memlock",
        "allocate memory|ENOMEM|not permitted|RLIMIT_MEMLOCK.*(fail|low)|fail.*MEMLOCK"},
@@ -117,6 +134,8 @@ const std::vector<Rule>& diagnosis_rules() {
        "failed to spawn thread|cannot create thread|cannot create worker gc thread|"
        "received 0 items of ancdata",
        "", "allocate memory"},
+      {"process-limit", likely, "eagain|emfile|enfile",
+       R"(\b(spawn|fork|pthread_create|clone)\b.*\bEAGAIN\b|error.*\bE[MN]FILE\b)"},
       {"process-limit", certain, "resource temporarily unavailable",
        R"(fork|spawn|thread|exec|make(\[\d+\])?:|ninja:|what\(\)|BlockingIOError|clone|error #\d)"
        R"(|RuntimeError)",
@@ -131,12 +150,12 @@ const std::vector<Rule>& diagnosis_rules() {
        "virtual memory exhausted|out of memory allocating|llvm error: out of memory|"
        "memory than available to|error: out of memory|compiler is out of heap|ran out of memory",
        R"(exhausted|allocating \d|LLVM|compiler|(fatal|catastrophic) error: out)",
-       R"(\b(cuda|hip|gpu)[ :]|cupy|GPU_\d)"},
+       R"(\b(cuda|hip|gpu)[ :]|cupy|GPU_\d|device memory|\b(vram|hbm)\b)"},
       {"compiler-crash", certain,
        "internal compiler error|please submit a bug report|please submit a full bug|"
        "frontend command failed|compiler unexpectedly panicked|signal terminated program|"
        "died due to signal|error in backend|died with status 0xc|internal error: assertion failed|"
-       "terminated by signal 11"},
+       "terminated by signal 11|exception has occurred in the compiler"},
       {"compiler-crash", certain, "segmentation|signal 11|signal 6|sigsegv|internal error|aborted|bus error",
        R"(unable to execute command|ld terminated|\brustc\b|\b(ptxas|cicc|cudafe\+*|nvcc|ifort|ifx|icc)"
        R"(|icpc|icx|cc1plus)\b|\.o\] |catastrophic)"},
@@ -148,6 +167,10 @@ const std::vector<Rule>& diagnosis_rules() {
        "invalid target id|unsupported hip gpu architecture|not supported on .target|"
        "cublas_status_arch_mismatch|cudnn_status_arch_mismatch|sm version specified by .target|"
        "only supports ampere"},
+      {"cuda-arch", likely, "compute capabilit|cuda capabilit|compute architecture",
+       R"(only supp|requires?\b|not supported|unsupported|at least|too (old|low)|or (higher|newer|above))",
+       R"(^-- |disabl|^GPU \d+: )"},
+      {"cuda-arch", likely, "for gpu arch", "error.*gfx"},
       {"cuda-arch", likely, "is not compatible with the current pytorch|minimum cuda capability"},
       {"missing-dependency", certain, "no such file|file not found|cannot open|can't open|error in opening",
        R"(error.*(\.(h|hh|hpp|hxx|cuh|inc|mod)\W*|: [\w/]+: |' )(No such file|file not found)|(cannot)"
@@ -166,15 +189,18 @@ const std::vector<Rule>& diagnosis_rules() {
        "cudnn_status_alloc_failed|cufft_alloc_failed|cusparse_status_alloc_failed|failed to cuda calloc|"
        "cuda.outofmemoryerror|torch.outofmemoryerror|cuda.memory.outofmemoryerror|out_of_device_memory|"
        "out of device memory|out of gpu memory|cl_mem_object_allocation_failure|"
-       "resource_exhausted: out of memory|no available memory for the cache",
-       "", R"(\.py:\d+: \S+$|HostAlloc|MallocHost)"},
+       "outofdevicememory|resource_exhausted: out of memory|no available memory for the cache",
+       "", R"(\.py:\d+: \S+$|HostAlloc|MallocHost|pinned)"},
+      {"oom-gpu", likely, "gpu memory|device memory|memory on device|memory on gpu| vram",
+       R"((not enough|insufficient) (free )?(GPU|device|VRAM|memory on)|free (GPU )"
+       R"(|device )?memory.* less than)"},
       {"oom-gpu", certain, "bad_alloc|out_of_memory'", "instance of '(thrust|rmm)::"},
       {"oom-host", certain, "oom when allocating", "device:CPU"},
       {"oom-gpu", certain, "oom when allocating"},
       {"oom-gpu", certain,
        "out of memory|failed to allocate|bad_alloc|ran out of|memory allocation|unable to allocate",
        R"((\b(cuda|hip\b|hipMalloc|gpu|cuMem|rmm|vram|device memory|nccl|cupy)).*(out of memory)"
-       R"(|to allocate|bad_alloc|allocation fail)|(memory|allocate|bad_alloc).*\b(gpu|cuda|device|vram))",
+       R"(|to allocate|bad_alloc|allocation .*fail)|(memory|allocate|bad_alloc).*\b(gpu|cuda|device|vram))",
        R"(HostAlloc|MallocHost|CPUAllocator|host memory|pinned|\.cu\.o)"},
       {"cuda-driver", certain,
        "driver version is insufficient|no nvidia driver|driver on your system is too old|"
@@ -182,6 +208,7 @@ const std::vector<Rule>& diagnosis_rules() {
        "library version mismatch|communicate with the nvidia driver|cuda_error_no_device|"
        "cudaerrornodevice|cudaerrorinsufficientdriver|unsupported display driver|"
        "forward compatibility was attempted|system not yet initialized|cuda_error_system_|cudaerrorsystem|"
+       "is/are busy or unavailable|devices are busy or unavailable|"
        "driver is a stub|cuda_error_stub_library|failed to initialize nvml|"
        "cuda driver initialization failed|cuda unknown error|no rocm-capable device|hiperrornodevice|"
        "compiled with an unsupported toolchain|unsupported_ptx_version|fallen off the bus|"
@@ -195,6 +222,11 @@ const std::vector<Rule>& diagnosis_rules() {
        "insufficient memory for the java|java.lang.outofmemoryerror|heap out of memory|"
        "runtime: out of memory|allocation would exceed memory limit|insufficient virtual memory|"
        "memory allocation failure|cannot allocate vector of size"},
+      {"oom-host", certain,
+       "allowed memory size|heap exhausted|nomemoryerror|outofmemoryexception|outofmemoryerror()",
+       R"(bytes exhausted|Heap exhausted|\(NoMemoryError\)|(Unhandled|ERROR:).*OutOfMemory)"},
+      {"oom-host", likely, "reallocate|realloc |malloc |calloc ",
+       R"((failed to|unable to|cannot|could ?n.t) (reallocate|realloc|malloc|calloc) \d+ bytes)"},
       {"oom-host", likely, "error allocating|failed to map segment",
        R"(allocating \d+ bytes|shared object($|: Cannot allocate))"},
       {"oom-host", certain, "memoryerror|bad_alloc|memory allocation of",
@@ -228,21 +260,27 @@ const std::vector<Rule>& diagnosis_rules() {
        "sending"},
       {"killed", certain,
        "code 137|code: 137|status 137|status: 137|exit 137|code=137|with 137|exitcode|code -9|code: -9|"
-       "status -9|returned 137",
-       R"((code|status|exit|with|returned)\W+(137|-9)\b|(code|status)\W*-9\b)"},
+       "status -9|returned 137|value 137",
+       R"((code|status|exit|with|returned|exit value)\W+(137|-9)\b|(code|status)\W*-9\b)"},
       {"illegal-instruction", likely, "signal 4|error 132|code 132|status 132|code: 132",
        R"((signal 4|132)\b)"},
       {"illegal-instruction", certain,
        "verify that both the operating system and|instructions, but these aren't available|"
        "cpu does not support x86|cpu isa level is lower"},
+      {"timeout", likely, "timeout of|timed out in",
+       R"(timeout of \d+ ?m?s(econds)? exceeded|exceeded timeout of \d|timed out in \d)"},
       {"timeout", likely, "code 124|status 124|code: 124", R"(124\b)"},
 
       {"checksum", certain,
        "checksum mismatch|hash mismatch|do not match the hashes|checksum failed|checksumerror|"
        "checksum verification|hash sum mismatch|checksummismatch|sha256 mismatch|md5 mismatch|"
        "failed to verify the checksum|checksum was |does not match expected value|eintegrity|"
-       "wrong checksum|digest mismatch|invalid hash value|did not pass the validity check",
+       "wrong checksum|incorrect hash|incorrect checksum|bad checksum|digest mismatch|invalid hash value|"
+       "did not pass the validity check",
        "", "verification.*(succe|passed|\\bok\\b|using \\S+$|\\.\\.\\.$)", 2},
+      {"checksum", likely, "verification |integrity check|actual checksum",
+       R"((verification of \S+ distribution|dependency verification|integrity check) failed)"
+       R"(|^\s*Actual checksum)"},
       {"checksum", likely, "checksum|sha256|sha512|md5sum|hash of",
        R"((does not|doesn't|did not) match|mismatch|differ|changed between)"},
       {"checksum", certain, ": failed", R"(^\S+\.(gz|tgz|xz|bz2|zip|zst|tar|whl|run): FAILED$)"},
@@ -250,7 +288,7 @@ const std::vector<Rule>& diagnosis_rules() {
        "hunk failed|hunks failed|patch does not apply|patch failed|find file to patch|malformed patch|"
        "previously applied) patch|couldn't apply patch|failed to apply patch|can't apply patch|"
        "corrupt patch|only garbage was found|determine patch level|hunk ignored|hunks ignored|"
-       "cannot apply patch",
+       "cannot apply patch|can be reverse-applied|does not apply (enforce|not apply cleanly",
        "", R"(\wpatch failed)"},
       {"checksum", likely, "--crc error|bad crc"},
       {"patch", certain, "hunk #", "FAILED"},
@@ -265,12 +303,27 @@ const std::vector<Rule>& diagnosis_rules() {
        "could not transfer artifact|error: rpc failed|early eof|network is unreachable|"
        "failed to establish a new connection|the server sent an html page|httperror: |errimagepull",
        "", "NCCL|gloo"},
+      {"download", likely,
+       "toomanyrequests|pull rate limit|429 too many|failed to pull|error pulling|tls handshake timeout|"
+       "unable to fetch|cannot download|npm err! network|npm error network|manifest unknown"},
+      {"download", likely, "http://|https://|ftp://",
+       R"(://\S+ .*(timeout\b|timed out|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ECONN(RESET|REFUSED))"
+       R"(|connection (reset|refused)|unexpected EOF|no such host|Bad Gateway|Service Unavailable)"
+       R"(|\b40[34] (Forbidden|Not Found)))",
+       R"(localhost|127\.0\.0\.1|--\S*timeout)"},
+      {"download", likely,
+       "cannot open url|getaddrinfo enotfound|getaddrinfo eai_again|unknownhostexception"},
       {"download", likely, "cannot get |error 40|error 50|connecting to |dial tcp|fatal: repository",
        R"(cannot get \S+: |(?-i:ERROR [45]\d\d: )|Connecting to .*failed|dial tcp|repository .* not found)"},
       {"permission", likely,
        "permission denied|read-only file system|operation not permitted|permissionerror|eacces:|"
        "is not writable|not writeable|insufficient permissions|administrative privileges|are you root",
        "", "^find:|^du:|Defaulting to user"},
+      {"permission", likely, "privilege|permission|be root|as root|write access|notwritable|access is denied",
+       R"(NotWritable|access is denied|(must|need to|has to) be (run as )?root|(requires?|needs?)"
+       R"(|be run with) (root|superuser|admin\w*) priv|(not|n.t) have (the )?(\w+ )?(permission)"
+       R"(|write access)|\bno write (access|permission))",
+       R"(\bonly (for|if|when)\b|\b(if|may|might)\b)"},
       {"timeout", likely,
        "timed out after|timeouterror|timed out waiting|time limit exceeded|socket timeout"},
 
@@ -283,6 +336,9 @@ const std::vector<Rule>& diagnosis_rules() {
        "failed to convert gotpcrel"},
       {"link-error", certain,
        "ld: error|lld: error|mold: error|mold: fatal|gold: error|nvlink error|nvlink fatal|ld: cannot find"},
+      {"link-error", certain,
+       "will not fit in region|overflowed by|overlaps section|is incompatible with|relocation r_|error lnk",
+       R"(\bld(\.\w+)?: |error LNK\d)"},
       {"link-error", symptom, "ld returned|linker command failed|final link failed|error: linking with"},
       {"missing-dependency", likely,
        "no module named|command not found|cannot open shared object|"
@@ -302,6 +358,16 @@ const std::vector<Rule>& diagnosis_rules() {
        "not found|cannot find|can't find|unable to find|required|requires|missing|no acceptable|needed",
        R"(configure: error|ERROR: (Dependency|Program|.*(library|header))|error: linker|version .(GLIBC)"
        R"(|CXXABI).*not found|error: can't find Rust)"},
+      {"missing-dependency", likely, "dependenc|requirement|prerequisite",
+       R"((\b(error|fatal)\b|^E: ).*((dependenc|requirement|prerequisite).*(not (available|found)"
+       R"(|installed|met|satisfied)|missing)|(unmet|missing|unsatisfied|failed) (build )?(dependenc)"
+       R"(|requirement|prerequisite)))"},
+      {"missing-dependency", likely,
+       "cannot find module|cannot find package|cannot load such file|could not resolve dependenc|"
+       "or higher is required|or newer is required|or later is required|or greater is required|"
+       "requires a different python|requires rustc"},
+      {"missing-dependency", certain, "no known rule to make|no rule to make target",
+       R"(['`]/\S+\.(so[.\d]*|a)', needed by)"},
       {"missing-dependency", likely, "using the following names|using the following files"},
       {"missing-dependency", symptom, "filenotfounderror", R"(directory: '[\w+-]+'$)"},
       {"missing-dependency", symptom, "] error 127|exit code 127|exit status 127|importerror: "},
@@ -310,6 +376,8 @@ const std::vector<Rule>& diagnosis_rules() {
       {"compile-error", certain, "error: ",
        R"((?-i:^(Fatal )?Error: .* at \(1\))|error: (unrecognized command.line option|unknown argument)"
        R"(|unsupported option|invalid value .* in '-|bad value))"},
+      {"compile-error", certain, "[error] ", R"(^\[ERROR\] (\S+:\[?\d+[,:]\d+\]?:? |COMPILATION ERROR))", "",
+       2},
       {"compile-error", likely, ".go:1|.go:2|.go:3|.go:4|.go:5|.go:6|.go:7|.go:8|.go:9",
        R"(^\S+\.go:\d+:\d+: )"},
       {"compile-error", symptom,
@@ -323,10 +391,14 @@ const std::vector<Rule>& diagnosis_rules() {
        "the following tests failed|test result: failed|failed (failures=|failed (errors=|"
        "errors while running ctest|there are test failures|error: test failed"},
       {"test-failure", symptom, "failed|fail: |not ok |failures: |fail  ",
-       R"(\b[1-9]\d* (tests? )?failed|(?-i:^FAIL: |^not ok \d|^FAILED \S+::|\.\.\. FAILED)"
+       R"((^\W*|[,;:=(|] *|(with|and) )[1-9]\d* (tests? )?failed)"
+       R"(|(?-i:^FAIL: |^not ok \d|^FAILED \S+::|\.\.\. FAILED)"
        R"(|^\s*\d+/\d+ .* FAIL |Result: FAIL)|^(# )?FAIL: +[1-9]|Failures: [1-9]|\btests? (\S+ )?failed)",
        R"(\b(0|no) (tests? )?failed|Performing Test|(rank|task|job|attempt|try|step|process) \d+ failed)"},
 
+      {"test-failure", symptom, " failure| failing",
+       R"(^\s*\d+ (examples?|tests?|runs?|specs?), .*\b[1-9]\d* failures?\b|^\s*[1-9]\d* failing$)"},
+      {"test-failure", symptom, "[ fail |error: test failures", R"(\[ FAIL [1-9]|^Error: Test failures)"},
       {"test-failure", symptom, "check] error|test] error|tests] error",
        R"(\*\*\* \[(.*: )?(check|tests?)\])"},
 
@@ -339,10 +411,13 @@ const std::vector<Rule>& diagnosis_rules() {
        "traceback (most recent|segmentation fault|core dumped|terminate called|fatal error|fatal: |"
        "build failed|build failure|installation ended unsuccessfully|srun: error|slurmstepd: error|"
        "mpi_abort|= errors =|= failures =|did not complete successfully|subprocess-exited-with-error|"
-       "==> error|job failed|error: command ",
+       "==> error|ninja: error|job failed|error: command |execution halted|killedworker: ",
        "", "not a git repository|No names found"},
       {"", failure, "exit code|exit status|exited with|failed: |non-zero|error: ",
        R"((code|status):? [1-9]|^(?-i:FAILED: |ERROR: |error: |(E +)?[\w.]+Error: ))"},
+      {"", failure, "error: |[error] |npm err|exiting with failure|exception in thread",
+       R"(^(?-i:Error: |\[ERROR\] |npm (ERR!|error) |Exception in thread "main"))"
+       R"(|Exiting with failure status)"},
       {"", error_like, "error|failed|cannot |not found", R"((^|\s)(error|failed|cannot|not found)\b)"},
   };
   return rules;
