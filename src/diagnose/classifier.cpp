@@ -2,6 +2,8 @@
 
 #include <cassert>
 
+#include "diagnose/line_shape.hpp"
+
 namespace kiln {
 namespace {
 
@@ -38,19 +40,19 @@ bool LineClassifier::fits(int rule, std::string_view line) {
 LineClassifier::Match LineClassifier::classify(std::string_view line) {
   index_.find(line, candidates_);
   if (candidates_.empty()) return {};
-  if (prefix_.found_in(line)) line.remove_prefix(prefix_.groups(line)[0].size());
-  const auto is_quoted = [&] { return quoted_.found_in(line); };
+  line = without_prefix(line);
   // With several rules to try, one look that may rule out all of them is cheaper.
   const bool ask_first = candidates_.size() > 2;
-  if (ask_first && is_quoted()) return {};
+  if (ask_first && is_quoted(line)) return {};
   for (const int candidate : candidates_) {
     if (!fits(candidate, line)) continue;
     const Rule& rule = diagnosis_rules()[candidate];
-    if (!ask_first && is_quoted()) return {};
+    if (!ask_first && is_quoted(line)) return {};
+    if (rule.cause.starts_with("oom-") && rule.sign != Sign::ruling && only_mentions_memory(line)) return {};
     // A compiler's message may use any words, and a hint is written for a warning.
     const bool final = rule.sign == Sign::hint || rule.sign == Sign::ruling || rule.sign > Sign::failure ||
                        rule.cause == "compile-error";
-    if (final || !survived_.found_in(line)) return {&rule, rule.sign};
+    if (final || !is_survived(line)) return {&rule, rule.sign};
     return warns_truly(rule.cause) ? Match{&rule, Sign::hint} : Match{};
   }
   return {};

@@ -28,9 +28,6 @@ class LineClassifier {
   PhraseIndex index_;
   std::vector<Conditions> conditions_;
   std::vector<int> candidates_;
-  Pattern prefix_{kLinePrefix};
-  Pattern quoted_{std::string("(?i)") + kQuotedLine};
-  Pattern survived_{std::string("(?i)") + kSurvivedLine};
 };
 
 }  // namespace kiln

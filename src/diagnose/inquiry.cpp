@@ -36,14 +36,26 @@ Diagnosis diagnosis_of(std::string_view name, std::vector<LogLine> evidence, std
   return {std::string(cause.name), std::move(summary), std::move(evidence), std::string(cause.advice)};
 }
 
+// Whether a rule's finding gives way to one by vocabulary.
+bool yields_to(std::string_view cause, Sign sign, std::int64_t number, const Ending::Line& suspect) {
+  if (sign == Sign::ruling || cause == suspect.cause) return false;
+  if (suspect.shape < Shape::complaint) return false;
+  const bool nearby = std::abs(suspect.source.line - number) <= kNearbyLines;
+  if (sign == Sign::hint) return !nearby || !has(split(cause_named(suspect.cause).explained_by), cause);
+  return nearby && has(split(cause_named(cause).explained_by), suspect.cause);
+}
+
 }  // namespace
 
 void Inquiry::read(std::int64_t number, std::string_view text) {
-  if (verdict_ == Verdict::failed) {
-    if (text.starts_with("$ ")) return;
-    tail_[lines_read_ % tail_.size()] = kept_line(number, text);
+  if (verdict_ == Verdict::failed && text.starts_with("$ ")) return;
+  LogLine& kept = tail_[lines_read_++ % tail_.size()];
+  if (text.size() > kKeptLineBytes) {
+    kept = kept_line(number, text);
+  } else {
+    kept.line = number;
+    kept.text.assign(text);  // no allocation
   }
-  ++lines_read_;
   last_number_ = number;
   LineClassifier::Match match = classifier_.classify(text);
   if (failing_ && contains(text, "-- Captured ")) captured_ = true;
@@ -95,6 +107,7 @@ void Inquiry::note_retry(std::int64_t number) {
 }
 
 void Inquiry::note_success(Sign sign) {
+  lines_at_success_ = lines_read_;
   context_wanted_ = 0;
   std::erase_if(clues_, [](const Clue& clue) { return !clue.confirmed; });
   failing_ = false;
@@ -151,15 +164,35 @@ std::vector<LogLine> Inquiry::evidence_for(const Clue& decisive) const {
   return evidence;
 }
 
-std::vector<LogLine> Inquiry::last_lines() const {
+std::vector<LogLine> Inquiry::last_lines(std::size_t count) const {
   std::vector<LogLine> lines;
-  for (std::size_t at = lines_read_ - std::min(lines_read_, tail_.size()); at < lines_read_; ++at)
+  for (std::size_t at = lines_read_ - std::min({count, lines_read_, tail_.size()}); at < lines_read_; ++at)
     lines.push_back(tail_[at % tail_.size()]);
   return lines;
 }
 
+void Inquiry::drop_outlived_memory_clues(const Ending& ending, bool failed) {
+  std::erase_if(clues_, [&](const Clue& clue) {
+    if (!clue.cause.starts_with("oom-") || clue.sign == Sign::ruling) return false;
+    const bool in_tail = last_number_ - clue.line() < static_cast<std::int64_t>(tail_.size());
+    return in_tail ? ending.outlived(clue.line()) : !failed;
+  });
+}
+
+Diagnosis Inquiry::unexplained(const Ending& ending) const {
+  const auto [errors, telling] = ending.last_errors();
+  if (!errors.empty()) return diagnosis_of("unknown", errors, telling);
+  if (!errors_.empty()) return diagnosis_of("unknown", errors_, errors_.back().line);
+  return diagnosis_of("unknown", last_lines(kErrorLines), last_number_);
+}
+
 Diagnosis Inquiry::conclude() {
-  const bool failed = failed_ || verdict_ == Verdict::failed;
+  const Ending ending(last_lines(lines_read_ - lines_at_success_), classifier_);
+  const bool ruled =
+      std::any_of(clues_.begin(), clues_.end(), [](const Clue& clue) { return clue.sign == Sign::ruling; });
+  if (verdict_ == Verdict::open && !ruled && ending.succeeded()) return diagnosis_of("none", {}, 0);
+  const bool failed = failed_ || verdict_ == Verdict::failed || ending.failed();
+  drop_outlived_memory_clues(ending, failed);
   if (!failed) {
     // What was confirmed has been followed by success. A doubtful error counts only as the log's last word.
     std::erase_if(clues_, [&](const Clue& clue) {
@@ -173,11 +206,14 @@ Diagnosis Inquiry::conclude() {
   static const Pattern last_word(R"(\*\*\* \[.*\ball\] |build stopped)");
   if (failed_ && clues_.empty() && !errors_.empty() && last_word.found_in(errors_.front().text))
     clues_ = overcome_;
-  if (const Clue* decisive = decisive_clue())
-    return diagnosis_of(decisive->cause, evidence_for(*decisive), decisive->line());
+  const Clue* decisive = decisive_clue();
+  const Ending::Line* suspect = failed ? ending.suspect() : nullptr;
+  if (suspect != nullptr &&
+      (decisive == nullptr || yields_to(decisive->cause, decisive->sign, decisive->line(), *suspect)))
+    return diagnosis_of(suspect->cause, {suspect->source}, suspect->source.line);
+  if (decisive != nullptr) return diagnosis_of(decisive->cause, evidence_for(*decisive), decisive->line());
   if (!failed) return diagnosis_of("none", {}, 0);
-  if (!errors_.empty()) return diagnosis_of("unknown", errors_, errors_.front().line);
-  return diagnosis_of("unknown", last_lines(), last_number_);
+  return unexplained(ending);
 }
 
 }  // namespace kiln

@@ -4,6 +4,7 @@
 
 #include "diagnose/classifier.hpp"
 #include "diagnose/diagnose.hpp"
+#include "diagnose/ending.hpp"
 
 namespace kiln {
 
@@ -31,7 +32,9 @@ class Inquiry {
   void forget_survived(std::int64_t number);
   const Clue* decisive_clue() const;
   std::vector<LogLine> evidence_for(const Clue& decisive) const;
-  std::vector<LogLine> last_lines() const;
+  std::vector<LogLine> last_lines(std::size_t count) const;
+  void drop_outlived_memory_clues(const Ending& ending, bool failed);
+  Diagnosis unexplained(const Ending& ending) const;
 
   Verdict verdict_;
   LineClassifier classifier_;
@@ -39,8 +42,9 @@ class Inquiry {
   std::vector<Clue> overcome_;  // the failures before the last finished build
   std::vector<LogLine> errors_;
   LogLine instantiation_;  // the last "required from here": the user's line behind an error in a template
-  std::array<LogLine, 5> tail_;  // a ring
+  std::array<LogLine, 256> tail_;  // a ring
   std::size_t lines_read_ = 0;
+  std::size_t lines_at_success_ = 0;
   std::int64_t last_number_ = 0;
   int context_wanted_ = 0;
   bool captured_ = false;  // in what pytest shows of a test's own printing

@@ -44,6 +44,8 @@ void PhraseIndex::confirm(std::string_view text, std::size_t at, std::vector<int
     if (at < entry.offset || at - entry.offset + entry.phrase.size() > text.size()) continue;
     const bool same = std::equal(entry.phrase.begin(), entry.phrase.end(), &text[at - entry.offset],
                                  [](char a, char b) { return (a | 0x20) == (b | 0x20); });
+    // -Werror is on most command lines, and is no error.
+    if (same && text.substr(0, at - entry.offset).ends_with("-W")) continue;
     if (same && !has(owners, entry.owner))
       owners.insert(std::upper_bound(owners.begin(), owners.end(), entry.owner), entry.owner);
   }

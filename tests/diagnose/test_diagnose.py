@@ -87,3 +87,11 @@ def test_an_empty_log_shows_no_failure(site):
 @pytest.mark.parametrize("name", ["absent.log", "recipes"])
 def test_an_unreadable_log_is_bad_input(site, name):
     assert name in site.run("diagnose", name, code=2).stderr
+
+
+def test_an_unknown_failure_quotes_the_error_nearest_the_end(site):
+    lines = ["Failed to extract cache", *["working"] * 20, "Error: the mesh is inverted", "exit status 2"]
+    found = site.json("diagnose", stdin="\n".join(lines))
+    assert found["cause"] == "unknown"
+    assert found["summary"].endswith("the mesh is inverted")
+    assert [line["line"] for line in found["evidence"]] == [22, 23]
