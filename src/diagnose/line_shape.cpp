@@ -34,6 +34,7 @@ constexpr const char* kFailureWord =
     R"(|limit reached|nothing provides|must be|(is|are) required|sig(ill|kill|segv))\b)";
 // Failure words that report none.
 constexpr const char* kNoFailure =
+    R"(version: undefined|)"
     R"(\b(0|no|zero|without( any)?) (\w+ )?(errors?|fail\w*)\b|\bFAIL 0|(errors?|fail\w*|missing)"
     R"(|killed|timed out)\s*[:=]\s*(0|none|false|no)\s*($|[,;)|]| \w+ ?[:=])|\b(rms|l2|abs\w*)"
     R"(|rel\w*|max|mean|std|standard|squared?|train\w*|val\w*|test) error\b)"

@@ -108,6 +108,7 @@ const std::vector<Rule>& diagnosis_rules() {
       {"checksum", ruling, "computed checksum"},
 
       {"disk-full", certain,
+       "pytorchstreamwriter failed writing|"
        "no space left|left on device|quota exceeded|not enough free space|enough disk space|disk full|"
        "disk is full|insufficient disk space|low on resource: ephemeral|insufficient shared memory|"
        "enospc:|file size limit exceeded",
