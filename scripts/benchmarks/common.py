@@ -25,8 +25,8 @@ class Bench:
     ) -> list[float]:
         """Runs the commands in turn, so that all of them meet the same machine."""
         times: list[list[float]] = [[] for _ in commands]
-        for _ in range(runs):
-            for samples, command in zip(times, commands):
+        for run in range(runs):
+            for samples, command in list(zip(times, commands))[:: -1 if run % 2 else 1]:
                 before()
                 samples.append(self.seconds(command))
         return [statistics.median(samples) for samples in times]

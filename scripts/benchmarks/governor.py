@@ -159,7 +159,7 @@ def small_files(bench: Bench) -> None:
     write_project(bench, [f"int f{i}(int x) {{ return x * {i}; }}\n" for i in range(500)], "g++ -O2")
     make = ["make", f"-j{len(os.sched_getaffinity(0))}"]
     ours, theirs = bench.medians(
-        [[bench.kiln, "run", "--prefix", "store", "--", *make], make], 5, lambda: clean(bench)
+        [[bench.kiln, "run", "--prefix", "store", "--", *make], make], 9, lambda: clean(bench)
     )
     within(
         f"Plenty of memory, 500 one-line files ({shown(theirs / 500)} each)",

@@ -93,11 +93,22 @@ void become_waiter(int argc, char** argv) {
   execv(waiter, arguments);
 }
 
+// Nothing below a job needs this library, and each process that loads it starts later.
+void leave_preload_list() {
+  char* list = std::getenv("LD_PRELOAD");
+  for (char* entry = list; entry != nullptr && *entry != '\0'; entry += std::strspn(entry, ": ")) {
+    const std::size_t length = std::strcspn(entry, ": ");
+    if (base_name({entry, length}) == kLibraryName) std::memset(entry, ':', length);
+    entry += length;
+  }
+}
+
 // glibc passes constructors the arguments of main().
 __attribute__((constructor)) void launch(int argc, char** argv) {
   char* inside = std::getenv(kInsideVariable);
   if (inside == nullptr || *inside != '0' || !is_compiler()) return;
   *inside = '1';  // in place, because bash and others take their environment from main()'s own argument
+  leave_preload_list();
   if (!can_run_twice(argc, argv)) return;
   if (is_large()) become_waiter(argc, argv);
   supervise(argc, argv);

@@ -6,6 +6,7 @@
 
 namespace kiln::launcher {
 
+inline constexpr const char* kLibraryName = "libkiln-launcher.so";
 inline constexpr const char* kSocketVariable = "KILN_GOVERNOR_SOCKET";
 inline constexpr const char* kWaiterVariable = "KILN_GOVERNOR_WAITER";
 inline constexpr const char* kCommandVariable = "KILN_GOVERNOR_COMMAND";  // which watched command this is in

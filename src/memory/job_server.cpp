@@ -15,11 +15,11 @@ namespace kiln {
 Result<JobServer> JobServer::open(Strings more_programs) {
   JobServer server;
   server.more_programs_ = std::move(more_programs);
-  server.library_ = helper_path("libkiln-launcher.so");
+  server.library_ = helper_path(launcher::kLibraryName);
   if (!is_file(server.library_)) return fail("{} is missing from this installation of kiln", server.library_);
   if (server.library_.find_first_of(" :") != std::string::npos) {  // LD_PRELOAD has no way to quote them
-    const fs::path link =
-        server.link_dir_.emplace(KILN_TRY(ScratchDir::create("/tmp", "kiln-"))).path() / "launcher.so";
+    const fs::path link = server.link_dir_.emplace(KILN_TRY(ScratchDir::create("/tmp", "kiln-"))).path() /
+                          launcher::kLibraryName;
     if (symlink(server.library_.c_str(), link.c_str()) != 0)
       return fail_errno("cannot create " + link.string());
     server.library_ = link;
