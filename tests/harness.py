@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("KILN_BUILD_DIR", ROOT / "build"))
 KILN = str(BUILD / "kiln")
 SHARED = ROOT.parent / "shared"
+LMOD = "/usr/share/lmod/lmod/libexec/lmod"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the test data in ../shared is not there")
 needs_cuda_header = pytest.mark.skipif(not (BUILD / "fakes/libcuda.so.1").exists(), reason="no cuda.h")
@@ -29,13 +30,24 @@ class Site:
         self.recipes.mkdir()
         self.wrap = []  # goes before the kiln command
         # With no configuration at all, Slurm's commands would ask DNS for a controller.
-        self.env = {"PATH": "/usr/bin:/bin:/usr/sbin", "HOME": str(root), "KILN_ROBOT": str(self.recipes),
-                    "SLURM_CONF": "/dev/null"}
+        self.env = {
+            "PATH": "/usr/bin:/bin:/usr/sbin",
+            "HOME": str(root),
+            "KILN_ROBOT": str(self.recipes),
+            "SLURM_CONF": "/dev/null",
+        }
 
     def start(self, *args, env=None, **options):
         environment = {**self.env, "KILN_PREFIX": str(self.prefix), **(env or {})}
-        return subprocess.Popen([*self.wrap, KILN, *map(str, args)], env=environment, cwd=self.root,
-                                text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+        return subprocess.Popen(
+            [*self.wrap, KILN, *map(str, args)],
+            env=environment,
+            cwd=self.root,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            **options,
+        )
 
     def run(self, *args, code=0, stdin=None, **options):
         process = self.start(*args, stdin=subprocess.PIPE, **options)
@@ -60,6 +72,30 @@ class Site:
         path = self.recipes / f"{name}-{version}.yaml"
         path.write_text(yaml.safe_dump({"name": name, "version": version, **keys}, sort_keys=False))
         return path
+
+    def easyconfig(self, name, version="1.0", text="", files=None, label="", **keys):
+        """Writes an .eb file: a Bundle unless it says otherwise, with `files` as its one source."""
+        keys = {
+            "easyblock": "Bundle",
+            "name": name,
+            "version": version,
+            "homepage": "https://example.org",
+            "description": f"The {name} package.",
+            **keys,
+        }
+        if files:
+            keys["checksums"] = [self.source(name, version, files)]
+            text = "sources = [SOURCE_TAR_GZ]\n" + text
+        lines = "".join(f"{key} = {value!r}\n" for key, value in keys.items() if value is not None)
+        path = self.recipes / f"{name}-{version}{label}.eb"
+        path.write_text(lines + ("" if "toolchain" in keys else "toolchain = SYSTEM\n") + text)
+        return path
+
+    def source(self, name, version, files):
+        """Writes NAME-VERSION.tar.gz beside the recipes, and returns its checksum."""
+        data, digest = tarball({f"{name}-{version}/{path}": text for path, text in files.items()})
+        (self.recipes / f"{name}-{version}.tar.gz").write_bytes(data)
+        return digest
 
     def profile(self, requires, **keys):
         path = self.root / "profile.yaml"
@@ -102,3 +138,16 @@ def wait_until(condition, seconds=60):
 
 def by_name(entries, key="name"):
     return {entry[key]: entry for entry in entries}
+
+
+def module_load(site, module, script, check=True):
+    """What `script` prints in a shell where Lmod has loaded the module."""
+    shell = f'eval "$({LMOD} bash load {module})" && {script}'
+    environment = {
+        "PATH": "/usr/bin:/bin",
+        "HOME": str(site.root),
+        "MODULEPATH": str(site.prefix / "modules/all"),
+    }
+    return subprocess.run(
+        ["bash", "-c", shell], env=environment, text=True, capture_output=True, check=check
+    ).stdout

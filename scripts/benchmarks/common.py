@@ -12,6 +12,7 @@ class Bench:
     kiln: str
     eb: Optional[str]
     folder: Path
+    collection: Optional[Path] = None
 
     def seconds(self, command: list[str]) -> float:
         start = time.perf_counter()

@@ -106,9 +106,9 @@ std::string field_of(std::string_view text, std::string_view key, char separator
   return {};
 }
 
-std::string suggestion(const std::string& name, const Strings& candidates) {
+std::string suggestion(const std::string& name, const Strings& candidates, std::size_t max_edits) {
   const std::string typed = lower(name.substr(0, 100));
-  std::size_t best = std::max<std::size_t>(2, typed.size() * 2 / 5) + 1;
+  std::size_t best = (max_edits > 0 ? max_edits : std::max<std::size_t>(2, typed.size() * 2 / 5)) + 1;
   std::string nearest;
   for (const auto& candidate : candidates) {
     const std::size_t distance = edit_distance(typed, lower(candidate));

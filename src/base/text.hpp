@@ -32,7 +32,8 @@ std::optional<double> parse_number(std::string_view text);
 std::string field_of(std::string_view text, std::string_view key, char separator);
 
 // "; did you mean 'NAME'?" for the nearest candidate, or nothing when none is close.
-std::string suggestion(const std::string& name, const Strings& candidates);
+// By default, "close" allows edits to two fifths of the name.
+std::string suggestion(const std::string& name, const Strings& candidates, std::size_t max_edits = 0);
 
 std::string shell_quote(const std::string& word);
 std::string shell_join(const Strings& words);

@@ -60,6 +60,8 @@ Result<double> parse_rate(const std::string& text) {
   return *parse_number(parts[1]) / (parts[2] == "m" ? 1000 : 1);
 }
 
+std::string compact_timestamp() { return join(split(timestamp_now(), "-:Z"), ""); }
+
 std::string timestamp_now() {
   const std::time_t now = std::time(nullptr);
   std::tm parts{};

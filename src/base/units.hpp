@@ -33,5 +33,7 @@ inline double seconds_since(Clock::time_point start) { return Seconds(Clock::now
 
 // ISO 8601, in UTC.
 std::string timestamp_now();
+// The same without punctuation, for the names of folders.
+std::string compact_timestamp();
 
 }  // namespace kiln

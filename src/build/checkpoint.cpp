@@ -10,7 +10,7 @@ std::string stage_reading(const std::string& key) {
   static const std::map<std::string, Strings> readers{
       {"unpack",
        {"sources", "patches", "checksums", "start_dir", "easyblock", "toolchain", "dependencies",
-        "builddependencies"}},
+        "builddependencies", "components", "default_component_specs", "unpack_options"}},
       {"build", {"prebuildopts", "buildopts", "build_cmd"}},
       {"runtest", {"runtest", "pretestopts", "testopts"}},
       {"install", {"preinstallopts", "installopts", "install_cmd", "files_to_copy", "adopt_programs"}},
@@ -18,7 +18,7 @@ std::string stage_reading(const std::string& key) {
       {"",
        {"description", "homepage", "moduleclass", "requires", "osdependencies", "tests", "sanity_check_paths",
         "sanity_check_commands", "modextravars", "modextrapaths", "modloadmsg", "maxparallel", "source_urls",
-        "download_instructions", "options"}}};
+        "download_instructions", "options", "exts_list", "exts_default_options", "exts_filter"}}};
   for (const auto& [stage, keys] : readers) {
     if (has(keys, key)) return stage;
   }
@@ -49,14 +49,13 @@ void Checkpoint::forget_from(const std::string& name) {
                stages.end());
 }
 
-std::string inputs_of(const std::string& stage, const Workspace& workspace,
-                      const std::vector<fs::path>& files) {
+std::string inputs_of(const std::string& stage, const Workspace& workspace) {
   std::string inputs;
   for (const auto& value : workspace.recipe.keys.items) {
     if (stage_reading(value.key) == stage) inputs += value.key + json_text(value);
   }
   if (stage == "configure") inputs += json_text(workspace.templates);
-  for (const auto& file : stage == "unpack" ? files : std::vector<fs::path>{}) {
+  for (const auto& file : stage == "unpack" ? workspace.files : std::vector<fs::path>{}) {
     if (!is_dir(file)) inputs += identity_of(file);
     // Edits in a local folder are copied over the build, unless they would undo a patch.
     for (const auto& inner : workspace.recipe.patches.empty() ? std::vector<fs::path>{} : list_tree(file))

@@ -21,7 +21,6 @@ struct Checkpoint {
 };
 
 // All that a stage depends on, as text. When it differs, a resumed build starts again at that stage.
-std::string inputs_of(const std::string& stage, const Workspace& workspace,
-                      const std::vector<fs::path>& files);
+std::string inputs_of(const std::string& stage, const Workspace& workspace);
 
 }  // namespace kiln

@@ -6,13 +6,34 @@
 #include "base/interrupt.hpp"
 #include "base/pattern.hpp"
 #include "base/sha256.hpp"
+#include "build/handover.hpp"
+#include "recipe/parts.hpp"
 
 namespace kiln {
 namespace {
 
 using FetchLog = std::function<void(const std::string&)>;
 
-std::string without_password(const std::string& url) { return Pattern("://[^/@]+@").replace(url, "://***@"); }
+std::string without_password(const std::string& url) {
+  static const Pattern credentials("://[^/@]+@");
+  return credentials.replace(url, "://***@");
+}
+
+// A Python package index files a wheel under its tag, and a newer archive under a name in lower case with _.
+Strings python_index_urls(const std::string& base, const std::string& file) {
+  if (!contains(base, "/packages/source/") || !contains(file, "-")) return {};
+  const Strings parts = split(file, "-");
+  if (file.ends_with(".whl") && parts.size() >= 5)
+    return {replace_all(base, "/source/", "/" + parts[parts.size() - 3] + "/") + "/" + file};
+  const std::size_t version = file.rfind('-');
+  return {base + "/" + lower(replace_all(replace_all(file.substr(0, version), "-", "_"), ".", "_")) +
+          file.substr(version)};
+}
+
+void add_needs(const Recipe& recipe, std::vector<Source>& files) {
+  append(files, recipe.sources);
+  for (const auto& patch : recipe.patches) files.push_back(patch.file);
+}
 
 bool is_web_page(const fs::path& file) {
   const std::string text = lower(trim(read_head(file, 256)));
@@ -47,8 +68,17 @@ Fetcher::Fetcher(const Recipe& recipe, const Store& store, const BuildOptions& o
     : recipe_(recipe), store_(store), options_(options) {}
 
 std::vector<Source> Fetcher::needs() const {
-  std::vector<Source> files = recipe_.sources;
-  for (const auto& patch : recipe_.patches) files.push_back(patch.file);
+  std::vector<Source> files;
+  add_needs(recipe_, files);
+  const Parts parts = parts_of(recipe_);
+  for (const auto& part : parts.components) add_needs(part, files);
+  for (const auto& part : parts.extensions) add_needs(part, files);
+  if (reasons_for_handover(recipe_, store_).empty()) return files;
+  // EasyBuild's easyblocks have more ways to come by a file, and values for more templates.
+  std::erase_if(files, [&](const Source& file) {
+    return contains(file.filename + join(file.urls, ""), "%(") ||
+           (file.urls.empty() && recipe_.text("download_instructions").empty());
+  });
   return files;
 }
 
@@ -60,10 +90,18 @@ std::vector<fs::path> Fetcher::local_copies(const Source& source) const {
   if (!source.folder.empty())
     return path_exists(source.folder) ? std::vector{source.folder} : std::vector<fs::path>{};
   std::vector<fs::path> dirs{recipe_.file.parent_path()};
-  for (const auto& root : store_.sources) append(dirs, {cache_dir(root), root / recipe_.name, root});
+  for (const auto& root : store_.sources)
+    append(dirs, {cache_dir(root), cache_dir(root) / "extensions", root / recipe_.name, root});
+  // A site's copy of a recipe uses the collection's patches, and one piece of software may use another's.
+  const std::string& owner = source.alt_location.empty() ? recipe_.name : source.alt_location;
+  std::vector<fs::path> roots =
+      recipe_.follows_easybuild || owner != recipe_.name ? options_.recipe_path : std::vector<fs::path>{};
+  if (owner != recipe_.name) append(roots, store_.sources);
+  for (const auto& root : roots) append(dirs, {root / letter_folder(owner) / owner, root / owner});
   std::vector<fs::path> copies;
   for (const auto& dir : dirs) {
-    if (is_file(dir / source.filename)) copies.push_back(dir / source.filename);
+    if (is_file(dir / source.filename) && !has(copies, dir / source.filename))
+      copies.push_back(dir / source.filename);
   }
   return copies;
 }
@@ -78,7 +116,10 @@ Strings Fetcher::urls(const Source& source) const {
     add(mirror, cache_dir("") / source.filename);
     add(mirror, source.filename);
   }
-  for (const auto& base : source.urls) add(base, source.download_filename);
+  for (const auto& base : source.urls) {
+    add(base, source.download_filename);
+    for (const auto& url : python_index_urls(base, source.download_filename)) add_once(all, url);
+  }
   return all;
 }
 

@@ -16,7 +16,7 @@ class Fetcher {
  public:
   Fetcher(const Recipe& recipe, const Store& store, const BuildOptions& options);
 
-  // Its sources, then its patches.
+  // Its sources, then its patches; then the same for each component and each extension.
   std::vector<Source> needs() const;
   // Copies beside the recipe or on the source path, unverified.
   std::vector<fs::path> local_copies(const Source& source) const;

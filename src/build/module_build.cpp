@@ -1,10 +1,16 @@
 #include "build/module_build.hpp"
 
+#include <span>
+
 #include "base/installation.hpp"
 #include "base/json.hpp"
 #include "base/sha256.hpp"
+#include "build/environment.hpp"
 #include "build/fetch.hpp"
+#include "build/handover.hpp"
 #include "build/module_spec.hpp"
+#include "build/parts_build.hpp"
+#include "build/post_install.hpp"
 #include "build/sanity.hpp"
 #include "build/smoke_tests.hpp"
 #include "build/sources.hpp"
@@ -21,21 +27,11 @@ std::size_t rounds_of(const Recipe& recipe) {
   return rounds;
 }
 
-// A dependency's Python goes before the host's.
-Result<> add_python_templates(const Session& session, Workspace& workspace) {
-  std::string python = session.facts.software.python.path;
-  std::string version = session.facts.software.python.version;
-  const fs::path on_path = find_program("python3", workspace.environment["PATH"]);
-  if (!on_path.empty() && on_path != find_program("python3", value_of(session.options.environment, "PATH"))) {
-    python = on_path;
-    version = trim(KILN_TRY(output_of({.argv = {python, "-c", "import sys; print(sys.version.split()[0])"},
-                                       .environment = workspace.environment,
-                                       .timeout = Seconds(120)})));
-  }
-  if (python.empty()) return fail("there is no python3; name one with --python");
-  workspace.templates["python"] = python;
-  add_dependency_templates("Python", version, workspace.templates);
-  return {};
+// The next files, as many as `recipe` has sources and patches.
+std::vector<fs::path> take_files(const Recipe& recipe, std::span<const fs::path>& files) {
+  const auto own = files.first(recipe.sources.size() + recipe.patches.size());
+  files = files.subspan(own.size());
+  return {own.begin(), own.end()};
 }
 
 }  // namespace
@@ -47,7 +43,7 @@ Work work_for(const PlanStep& step, const Store& store, const BuildOptions& opti
       (options.rebuild || (options.resume && Checkpoint::exists(store.build_dir(step.module)))))
     return Work::build;
   if (!store.has_tree(step.module)) return step.installed ? Work::nothing : Work::build;
-  return is_file(store.module_file(step.module, store.syntax)) ? Work::nothing : Work::write_module;
+  return store.has_module_file(step.module, store.syntax) ? Work::nothing : Work::write_module;
 }
 
 std::string recipe_digest(const Recipe& recipe) {
@@ -56,21 +52,12 @@ std::string recipe_digest(const Recipe& recipe) {
       nlohmann::json(Json(recipe.keys)).dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
-Strings compute_capabilities_for(const Recipe& recipe, const BuildOptions& options, const Facts& facts) {
-  Strings capabilities = options.cuda_compute_capabilities;
-  if (capabilities.empty()) capabilities = recipe.texts("cuda_compute_capabilities");
-  if (!capabilities.empty()) return capabilities;
-  for (const auto& gpu : facts.cuda.devices) {
-    if (!gpu.compute_capability.empty()) add_once(capabilities, gpu.compute_capability);
-  }
-  return capabilities;
-}
-
 ModuleBuild::ModuleBuild(const Session& session, const PlanStep& step, ModuleResult& result)
     : session_(session),
       step_(step),
       recipe_(*step.recipe),
       work_(work_for(step, session.store, session.options)),
+      handed_over_(!reasons_for_handover(recipe_, session.store).empty()),
       block_(easyblock_for(recipe_)),
       runner_(session, result),
       workspace_{recipe_, runner_, session.store.tree(step.module), session.store.build_dir(step.module)} {}
@@ -81,6 +68,7 @@ Result<> ModuleBuild::fetch() {
   return runner_.step("fetch", [&]() -> Result<> {
     for (const auto& source : fetcher.needs()) {
       const auto file = fetcher.obtain(source, [&](const std::string& line) { runner_.log(line); });
+      if (!file && handed_over_ && !session_.options.offline) continue;  // EasyBuild knows more servers
       if (!file) return runner_.failed(file.error().cause, file.error().message, file.error().advice);
       files_.push_back(*file);
     }
@@ -89,40 +77,48 @@ Result<> ModuleBuild::fetch() {
 }
 
 Result<> ModuleBuild::prepare() {
-  const Facts& facts = session_.facts;
   workspace_.start_dir = workspace_.build_dir;
-  workspace_.jobs = static_cast<int>(std::min<std::int64_t>(
-      session_.options.jobs,
-      parse_integer(recipe_.text(recipe_.text("maxparallel").empty() ? "parallel" : "maxparallel"))
-          .value_or(1 << 30)));
-  Environment& environment = workspace_.environment = step_environment(session_);
-  if (!recipe_.keys["requires"]["cuda"]["toolkit"].is_null() && facts.cuda.toolkit) {
-    environment["CUDA_HOME"] = facts.cuda.toolkit_root;
-    if (facts.cuda.toolkit_root != "/usr")
-      prepend_path(environment, "PATH", facts.cuda.toolkit_root + "/bin");
-  }
-  KILN_TRY(session_.store.load(step_.all_dependencies(), environment));
-  workspace_.templates = cuda_templates(compute_capabilities_for(recipe_, session_.options, facts));
-  workspace_.templates["arch"] = facts.cpu.architecture;
-  if (block_.needs_python) KILN_TRY(add_python_templates(session_, workspace_));
+  KILN_TRY(set_up_workspace(workspace_, step_, block_));
   return make_dirs(workspace_.build_dir);
 }
 
 Result<> ModuleBuild::unpack_and_patch() {
-  fs::path source_dir = workspace_.build_dir;
-  if (!recipe_.sources.empty()) {
+  const Parts parts = parts_of(recipe_);
+  workspace_.source_dir = workspace_.build_dir;
+  if (!recipe_.sources.empty() || !parts.components.empty()) {
     KILN_TRY(runner_.step("unpack", [&]() -> Result<> {
       KILN_TRY(remove_tree(workspace_.build_dir));
-      KILN_TRY(make_dirs(workspace_.build_dir));
-      source_dir = KILN_TRY(unpack_sources(workspace_, files_));
-      workspace_.start_dir =
-          absolute_path(source_dir / KILN_TRY(workspace_.expand(recipe_.text("start_dir"))));
-      if (is_dir(workspace_.start_dir) || !recipe_.patches.empty()) return {};
-      return fail("start_dir: there is no folder {}", workspace_.start_dir.string());
+      workspace_.source_dir = KILN_TRY(unpack_sources(workspace_, workspace_.build_dir));
+      auto files = std::span<const fs::path>(files_).subspan(workspace_.files.size());
+      for (const auto& component : parts.components) {
+        KILN_TRY(unpack_sources(KILN_TRY(part_workspace(workspace_, component, take_files(component, files))),
+                                workspace_.build_dir, Unpacking::always));
+      }
+      if (!recipe_.sources.empty())
+        workspace_.start_dir = KILN_TRY(start_dir_below(workspace_, workspace_.source_dir));
+      return {};
     }));
   }
   if (recipe_.patches.empty()) return {};
-  return runner_.step("patch", [&] { return apply_patches(workspace_, files_, source_dir); });
+  return runner_.step("patch", [&] { return apply_patches(workspace_, workspace_.source_dir); });
+}
+
+Result<> ModuleBuild::install_parts() {
+  const Parts parts = parts_of(recipe_);
+  auto files = std::span<const fs::path>(files_).subspan(workspace_.files.size());
+  for (const auto& [list, install] :
+       {std::pair{&parts.components, &install_component}, {&parts.extensions, &install_extension}}) {
+    for (const Recipe& part : *list) {
+      const std::vector<fs::path> own = take_files(part, files);
+      const auto action = [&, run = install]() -> Result<> {
+        Workspace workspace = KILN_TRY(part_workspace(workspace_, part, own));
+        return run(workspace);
+      };
+      const std::string name = "install " + part.name;
+      KILN_TRY(resumable(name, json_text(part.keys), [&] { return runner_.step(name, action); }));
+    }
+  }
+  return {};
 }
 
 Result<> ModuleBuild::resumable(const std::string& name, const std::string& inputs,
@@ -148,12 +144,13 @@ Result<> ModuleBuild::resumable(const std::string& name, const std::string& inpu
 Result<> ModuleBuild::compile_and_install(Transaction& transaction) {
   const auto run_step = [&](const std::string& name, const Easyblock::Step& action) -> Result<> {
     if (!action) return {};
-    return resumable(name, inputs_of(name, workspace_, files_),
+    return resumable(name, inputs_of(name, workspace_),
                      [&] { return runner_.step(name, [&] { return action(workspace_); }); });
   };
+  std::span<const fs::path> files(files_);
+  workspace_.files = take_files(recipe_, files);
   for (workspace_.round = 0; workspace_.round < rounds_of(recipe_); ++workspace_.round) {
-    KILN_TRY(
-        resumable("unpack", inputs_of("unpack", workspace_, files_), [&] { return unpack_and_patch(); }));
+    KILN_TRY(resumable("unpack", inputs_of("unpack", workspace_), [&] { return unpack_and_patch(); }));
     KILN_TRY(run_step("configure", block_.configure));
     KILN_TRY(run_step("build", block_.build));
     if (session_.options.tier != "none") KILN_TRY(run_step("runtest", block_.test));
@@ -161,26 +158,28 @@ Result<> ModuleBuild::compile_and_install(Transaction& transaction) {
     workspace_.tree = transaction.new_tree();
     KILN_TRY(run_step("install", block_.install));
   }
-  if (recipe_.texts("postinstallcmds").empty()) return {};
-  return run_step("postinstall", [](Workspace& w) -> Result<> {
-    for (const auto& script : w.recipe.texts("postinstallcmds"))
-      KILN_TRY(w.shell(stop_at_first_failure(script)));
-    return {};
-  });
+  KILN_TRY(install_parts());
+  return has_post_install(recipe_) ? run_step("postinstall", post_install) : Result<>();
+}
+
+InstallRecord ModuleBuild::new_record() const {
+  return {.module = step_.module,
+          .installed_at = timestamp_now(),
+          .kiln_version = kiln_version(),
+          .host = session_.facts.host,
+          .microarchitecture = session_.facts.cpu.microarchitecture,
+          .recipe_file = recipe_.file,
+          .recipe_digest = recipe_digest(recipe_),
+          .build_dependencies = step_.build_dependencies,
+          .adopted = workspace_.adopted,
+          .spec = {.name = recipe_.name, .version = recipe_.version, .dependencies = step_.dependencies},
+          .tests = recipe_.tests};
 }
 
 Result<InstallRecord> ModuleBuild::check_install(const fs::path& tree) {
   const Facts& facts = session_.facts;
-  InstallRecord record{.module = step_.module,
-                       .installed_at = timestamp_now(),
-                       .kiln_version = kiln_version(),
-                       .host = facts.host,
-                       .microarchitecture = facts.cpu.microarchitecture,
-                       .recipe_file = recipe_.file,
-                       .recipe_digest = recipe_digest(recipe_),
-                       .build_dependencies = step_.build_dependencies,
-                       .adopted = workspace_.adopted,
-                       .tests = recipe_.tests};
+  InstallRecord record = new_record();
+  workspace_.tree = tree;
   if (value_of(workspace_.templates, "python") == facts.software.python.path)
     record.python = facts.software.python.path;
   if (uses_template(recipe_.keys, "cuda_"))
@@ -199,7 +198,32 @@ Result<InstallRecord> ModuleBuild::check_install(const fs::path& tree) {
   return record;
 }
 
+// EasyBuild writes its module into the build folder, so that it too appears only with the commit.
+Result<> ModuleBuild::hand_over() {
+  const Store& store = session_.store;
+  KILN_TRY(remove_tree(workspace_.build_dir));
+  KILN_TRY(make_dirs(workspace_.build_dir));
+  runner_.jobs().dir = fs::weakly_canonical(workspace_.build_dir);
+  if (store.hierarchical)
+    return runner_.step("easybuild", [&] { return run_easybuild(runner_, step_, store.modules); });
+  // It removes the install's folder, which it could not do to a mount point.
+  const auto transaction = KILN_TRY(
+      Transaction::begin(store, step_.module, Transaction::Start::empty, Transaction::Namespaces::never));
+  KILN_TRY(transaction->open_tree());
+  const fs::path modules = workspace_.build_dir / "modules";
+  KILN_TRY(runner_.step("easybuild", [&] { return run_easybuild(runner_, step_, modules); }));
+  return runner_.step("module", [&]() -> Result<> {
+    InstallRecord record = new_record();
+    const std::string extension = store.syntax == ModuleSyntax::lua ? ".lua" : "";
+    record.foreign_module[extension] = KILN_TRY(read_file(modules / "all" / (step_.module + extension)));
+    return transaction->commit(record);
+  });
+}
+
 Result<> ModuleBuild::build() {
+  if (handed_over_) return hand_over();
+  if (const std::string message = trim(recipe_.text("build_info_msg")); !message.empty())
+    session_.observer.note(step_.module, message);
   if (session_.options.resume) checkpoint_ = KILN_TRY(Checkpoint::load(workspace_.build_dir));
   if (!is_dir(session_.store.beside_tree(step_.module, "new"))) checkpoint_.forget_from("install");
   const bool resuming = !checkpoint_.stages.empty();
@@ -240,7 +264,8 @@ Result<> ModuleBuild::rewrite_module() {
   if (!is_dir(tree)) return fail("--module-only needs an install, and there is none in {}", tree.string());
   std::optional<InstallRecord> stored;
   if (session_.store.has_tree(step_.module)) stored = KILN_TRY(load_record(tree));
-  if (session_.options.module_only) {
+  if (handed_over_ && !stored) return fail("only EasyBuild can write this module; run it with --module-only");
+  if (session_.options.module_only && !handed_over_) {
     KILN_TRY(prepare());
     if (stored) workspace_.adopted = stored->adopted;
     const InstallRecord fresh = KILN_TRY(check_install(tree));

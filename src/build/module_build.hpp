@@ -3,6 +3,7 @@
 #include "build/checkpoint.hpp"
 #include "build/easyblock.hpp"
 #include "plan/plan.hpp"
+#include "recipe/parts.hpp"
 
 namespace kiln {
 
@@ -11,9 +12,6 @@ enum class Work { nothing, write_module, build };
 Work work_for(const PlanStep& step, const Store& store, const BuildOptions& options);
 
 std::string recipe_digest(const Recipe& recipe);
-
-// The capabilities to compile for: the option's, the recipe's, or those of this node's GPUs.
-Strings compute_capabilities_for(const Recipe& recipe, const BuildOptions& options, const Facts& facts);
 
 // Takes one recipe from its sources to a module.
 class ModuleBuild {
@@ -27,12 +25,15 @@ class ModuleBuild {
  private:
   Result<> prepare();
   Result<> build();
+  Result<> hand_over();
   Result<> build_and_learn();
   // Runs `action` unless a resumed build has done it already with the same `inputs`.
   Result<> resumable(const std::string& name, const std::string& inputs,
                      const std::function<Result<>()>& action);
   Result<> compile_and_install(Transaction& transaction);
   Result<> unpack_and_patch();
+  Result<> install_parts();
+  InstallRecord new_record() const;
   Result<> rewrite_module();
   Result<InstallRecord> check_install(const fs::path& tree);
 
@@ -40,11 +41,12 @@ class ModuleBuild {
   const PlanStep& step_;
   const Recipe& recipe_;
   const Work work_;
+  const bool handed_over_;  // to EasyBuild
   const Easyblock block_;
   StepRunner runner_;
   Workspace workspace_;
-  Environment loaded_;  // with the new module loaded
-  std::vector<fs::path> files_;
+  Environment loaded_;           // with the new module loaded
+  std::vector<fs::path> files_;  // in the order of Fetcher::needs()
   Checkpoint checkpoint_;
   std::size_t stages_passed_ = 0;
 };

@@ -18,6 +18,13 @@ struct BuildOptions {
   int download_attempts = 3;
   Bytes max_unpacked = 200 * kGiB;
   Strings cuda_compute_capabilities;
+  std::string optarch;
+  bool disable_rpath = false;
+  Strings accepted_eulas;  // regular expressions
+  std::vector<fs::path> recipe_path;
+  std::string easybuild;  // shell text that runs it; empty when nothing may be handed to it
+  std::string filter_deps;
+  Environment for_easybuild;
   Transaction::Namespaces namespaces = Transaction::Namespaces::if_allowed;
   Environment environment;  // what every step starts from
   fs::path log_dir;

@@ -6,7 +6,9 @@
 #include <cstring>
 #include <set>
 
+#include "build/environment.hpp"
 #include "build/fetch.hpp"
+#include "build/handover.hpp"
 #include "build/module_build.hpp"
 #include "check/requirements.hpp"
 
@@ -158,13 +160,15 @@ void Preflight::judge_installs(const Facts& facts) {
                     step->requested && step->recipe ? shell_quote(step->recipe->file) : module);
     const bool builds = work_for(*step, store_, options_) == Work::build;
     if (builds && !store_.has_tree(module) && !list_dir(store_.tree(module)).empty() &&
-        !is_being_installed(store_, module) && !(step->requested && options_.rebuild)) {
+        !is_being_installed(store_, module) && !store_.hierarchical &&
+        !(step->requested && options_.rebuild)) {
       add({"existing tree", Status::failed, "nothing in " + store_.tree(module).string(),
            "files that kiln did not install",
            rebuild + "  # replaces them; --module-only takes them over as they are"},
           module);
     }
-    if (builds || !step->recipe || options_.module_only || !store_.has_tree(module)) continue;
+    if (builds || !step->recipe || step->foreign || options_.module_only || !store_.has_tree(module))
+      continue;
     const auto record = load_record(store_.tree(module));
     if (!record) {
       add({"install record", Status::failed, "one that this kiln can read", record.error().message, rebuild},
@@ -239,6 +243,7 @@ std::string cause_of(const Finding& finding) {
   const std::string& name = finding.name;
   if (name.starts_with("source ") && name != "source folder") return "download";
   if (name == "prefix" || name == "existing tree" || name.ends_with(" folder")) return "permission";
+  if (name == "eula" || name.starts_with("support for ")) return "configure";
   if (name == "ibverbs.memlock") return "memlock";
   if (name == "cuda.driver") return "cuda-driver";
   if (name == "cuda.compute_capability") return "cuda-arch";

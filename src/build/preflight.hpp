@@ -18,6 +18,9 @@ class Preflight {
 
   // OS packages, build tools and `requires`. The facts may be another node's.
   void judge_host(const Facts& facts);
+  // Whether kiln can build each recipe, by itself or through EasyBuild, and has the modules that it cannot
+  // build.
+  void judge_recipes();
   // The store's folders and the sources, which only this node can see.
   void judge_files(const fs::path& report_dir);
   // What is in the store already: trees of other tools, and installs that differ from what is asked for now.

@@ -1,22 +1,38 @@
 #include "build/sources.hpp"
 
+#include "build/easyblock.hpp"
 #include "build/unpack.hpp"
 
 namespace kiln {
 namespace {
 
-Result<> unpack_source(const Workspace& workspace, const Source& source, const fs::path& file) {
+Result<> unpack_source(const Workspace& workspace, const Source& source, const fs::path& file,
+                       const fs::path& dir) {
   workspace.runner.log("unpacking " + file.string());
   if (is_dir(file)) {
     if (stays_inside(workspace.build_dir.lexically_relative(file))) {
       return fail("the build folder {} is inside the source folder; choose another with --buildpath",
                   workspace.build_dir.string());
     }
-    return copy_tree(fs::canonical(file), workspace.build_dir / source.filename);
+    return copy_tree(fs::canonical(file), dir / source.filename);
   }
-  if (source.extract_cmd.empty())
-    return unpack(file, workspace.build_dir, workspace.runner.session().options.max_unpacked);
-  return workspace.shell(replace_all(source.extract_cmd, "%s", shell_quote(file)), workspace.build_dir);
+  const std::string options = workspace.option("unpack_options");
+  if (!source.extract_cmd.empty())
+    return workspace.shell(trim(replace_all(source.extract_cmd, "%s", shell_quote(file)) + " " + options),
+                           dir);
+  if (options.empty()) return unpack(file, dir, workspace.runner.session().options.max_unpacked);
+  return workspace.shell(fmt::format("{} {} {}", file.extension() == ".zip" ? "unzip -qq" : "tar xf",
+                                     shell_quote(file), options),
+                         dir);
+}
+
+// The one folder that an archive has put in `dir`. EasyBuild goes on down while there is only one.
+fs::path top_folder(const Recipe& recipe, const fs::path& dir) {
+  auto entries = list_dir(dir);
+  std::erase_if(entries, [](const fs::path& entry) { return entry.filename().string().starts_with("."); });
+  if (entries.size() != 1 || !is_dir(entries[0])) return dir;
+  return recipe.follows_easybuild && !fs::is_symlink(entries[0]) ? top_folder(recipe, entries[0])
+                                                                 : entries[0];
 }
 
 // The level at which most of the files that the patch names exist.
@@ -40,15 +56,31 @@ int guess_patch_level(const std::string& patch, const fs::path& dir) {
 
 }  // namespace
 
-Result<fs::path> unpack_sources(const Workspace& workspace, const std::vector<fs::path>& files) {
-  fs::path first = workspace.build_dir;
-  for (std::size_t i = 0; i < workspace.recipe.sources.size(); ++i) {
-    KILN_TRY(unpack_source(workspace, workspace.recipe.sources[i], files[i]));
-    auto entries = list_dir(workspace.build_dir);
-    std::erase_if(entries, [](const fs::path& entry) { return entry.filename().string().starts_with("."); });
-    if (i == 0 && entries.size() == 1 && is_dir(entries[0])) first = entries[0];
+Result<fs::path> unpack_sources(const Workspace& workspace, const fs::path& dir, Unpacking unpacking) {
+  const Recipe& recipe = workspace.recipe;
+  const bool unpacks = unpacking == Unpacking::always || easyblock_for(recipe).unpacks;
+  KILN_TRY(make_dirs(dir));
+  fs::path first = dir;
+  for (std::size_t i = 0; i < recipe.sources.size(); ++i) {
+    const fs::path& file = workspace.files[i];
+    if (unpacks || is_dir(file)) {
+      KILN_TRY(unpack_source(workspace, recipe.sources[i], file, dir));
+      if (i == 0) first = top_folder(recipe, dir);
+    } else {
+      KILN_TRY(copy_tree(fs::canonical(file), dir / file.filename()));
+      fs::permissions(dir / file.filename(), fs::perms::owner_all, fs::perm_options::add);
+    }
   }
   return first;
+}
+
+Result<fs::path> start_dir_below(const Workspace& workspace, const fs::path& source_dir) {
+  const std::string stated = KILN_TRY(workspace.expand(workspace.recipe.text("start_dir")));
+  const fs::path dir = absolute_path(source_dir / stated);
+  if (is_dir(dir)) return dir;
+  if (workspace.recipe.follows_easybuild && source_dir.native().ends_with(stated)) return source_dir;
+  if (!workspace.recipe.patches.empty()) return dir;
+  return fail("start_dir: there is no folder {}", dir.string());
 }
 
 Result<> refresh_local_sources(const Workspace& workspace) {
@@ -67,11 +99,10 @@ Result<> refresh_local_sources(const Workspace& workspace) {
   return {};
 }
 
-Result<> apply_patches(const Workspace& workspace, const std::vector<fs::path>& files,
-                       const fs::path& source_dir) {
+Result<> apply_patches(const Workspace& workspace, const fs::path& source_dir) {
   std::size_t next = workspace.recipe.sources.size();
   for (const auto& patch : workspace.recipe.patches) {
-    fs::path file = files[next++];
+    fs::path file = workspace.files[next++];
     const fs::path dir = source_dir / KILN_TRY(workspace.expand(patch.folder));
     if (patch.copy) {
       KILN_TRY(make_dirs(dir));

@@ -13,11 +13,6 @@ struct ShellCommand {
   fs::path stdout_file;  // otherwise the step's log takes that too
 };
 
-// Any line of a script of several can then fail it, not only the last.
-inline std::string stop_at_first_failure(const std::string& script) {
-  return contains(trim(script), "\n") ? "set -e\n" + script : script;
-}
-
 // Runs the steps of one module: each gets a log, a record, and on failure an explanation.
 class StepRunner {
  public:

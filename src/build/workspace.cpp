@@ -18,8 +18,17 @@ std::string Workspace::option(std::string_view key, const std::string& otherwise
 }
 
 std::string Workspace::with_options(const std::string& stem, const std::string& command) const {
-  return trim(fmt::format("{} {} {}", option("pre" + stem + "opts"), command,
-                          replace_all(replace_all(option(stem + "opts"), "\\\n", " "), "\n", " ")));
+  std::string after = option(stem + "opts");
+  if (!recipe.follows_easybuild) after = replace_all(replace_all(after, "\\\n", " "), "\n", " ");
+  // In an .eb file, a line break at the end parts it from the command.
+  const Value& written = recipe.keys["pre" + stem + "opts"];
+  const std::string before =
+      recipe.follows_easybuild && written.is_text() ? written.text : option("pre" + stem + "opts");
+  return trim(fmt::format("{} {} {}", before, command, after));
+}
+
+std::string Workspace::strictly(const std::string& script) const {
+  return contains(trim(script), "\n") && !recipe.follows_easybuild ? "set -e\n" + script : script;
 }
 
 Result<ShellCommand> Workspace::command(const std::string& script, const fs::path& dir) const {

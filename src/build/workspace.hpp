@@ -19,6 +19,9 @@ struct Workspace {
   Environment environment;
   StringMap templates;  // the late ones, but for the folders above
   Adopted adopted;
+  std::vector<fs::path> files;  // verified copies of the recipe's sources, then of its patches
+  fs::path source_dir;          // that the first source unpacked to
+  std::string object_folder = "easybuild_obj";  // for a build apart from the sources
 
   Result<std::string> expand(const std::string& text, Quoting quoting = Quoting::none) const;
 
@@ -26,6 +29,10 @@ struct Workspace {
   std::string option(std::string_view key, const std::string& otherwise = "") const;
   // "preSTEMopts COMMAND STEMopts", as EasyBuild puts them together.
   std::string with_options(const std::string& stem, const std::string& command) const;
+
+  // Any line of a script of several can then fail it, not only the last. EasyBuild's recipes count on the
+  // last.
+  std::string strictly(const std::string& script) const;
 
   // Resolves the script's templates. It runs in `dir`, or else the start folder.
   Result<ShellCommand> command(const std::string& script, const fs::path& dir = {}) const;

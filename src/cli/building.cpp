@@ -44,7 +44,7 @@ void warn_before_building(const Invocation& invocation, const Findings& findings
 
 }  // namespace
 
-std::string building_options() { return local_building_options() + kSlurmOptions; }
+std::string building_options() { return local_building_options() + "update-lmod-cache " + kSlurmOptions; }
 
 Result<FinishedBuild> build_operands(const Invocation& invocation) {
   const std::optional<SlurmOptions> slurm = KILN_TRY(slurm_if_asked(invocation));
@@ -58,6 +58,7 @@ Result<FinishedBuild> build_operands(const Invocation& invocation) {
   if (slurm) limits.cgroup.clear();  // it names one on the nodes
   options.jobs = limits.slots;
 
+  preflight.judge_recipes();
   preflight.judge_host(facts);
   preflight.judge_files(invocation.path("report-dir"));
   preflight.judge_installs(facts);
@@ -70,9 +71,13 @@ Result<FinishedBuild> build_operands(const Invocation& invocation) {
   const auto governor = KILN_TRY(Governor::start(limits));
   Progress progress(invocation.environment);
   const Session session{store, facts, options, *governor, progress};
-  if (!slurm) return FinishedBuild{build_plan(session, plan, findings), options.log_dir};
-  BuildRecord record =
-      KILN_TRY(build_through_slurm(session, plan, findings, SlurmClient(invocation.environment), *slurm));
+  BuildRecord record = slurm ? KILN_TRY(build_through_slurm(session, plan, findings,
+                                                            SlurmClient(invocation.environment), *slurm))
+                             : build_plan(session, plan, findings);
+  if (invocation.flag("update-lmod-cache") && !record.refused) {
+    if (const auto done = store.tool.refresh_cache(store.module_path(), invocation.environment); !done)
+      tell("kiln: warning: Lmod's cache was not refreshed: " + done.error().message);
+  }
   return FinishedBuild{std::move(record), options.log_dir};
 }
 

@@ -70,11 +70,12 @@ int refuse_input(const Invocation& invocation, const std::string& message) {
 }  // namespace
 
 std::vector<CommandSpec> all_commands() {
-  return {probe_command(),         show_command(),      lint_command(),     plan_command(),
-          check_command(),         fetch_command(),     build_command(),    run_command(),
-          test_command(),          diagnose_command(),  validate_command(), fleet_run_command(),
-          fleet_compare_command(), report_command(),    pr_test_command(),  pr_new_command(),
-          pr_update_command(),     pr_status_command(), list_command(),     clean_command()};
+  return {probe_command(),    show_command(),      lint_command(),          import_command(),
+          search_command(),   plan_command(),      check_command(),         fetch_command(),
+          build_command(),    run_command(),       test_command(),          diagnose_command(),
+          validate_command(), fleet_run_command(), fleet_compare_command(), report_command(),
+          pr_test_command(),  pr_new_command(),    pr_update_command(),     pr_status_command(),
+          list_command(),     clean_command()};
 }
 
 int run_command_line(int argc, char** argv, Environment environment) {

@@ -19,6 +19,8 @@ struct CommandSpec {
 CommandSpec probe_command();
 CommandSpec show_command();
 CommandSpec lint_command();
+CommandSpec import_command();
+CommandSpec search_command();
 CommandSpec plan_command();
 CommandSpec check_command();
 CommandSpec fetch_command();

@@ -67,8 +67,7 @@ Result<Repository> open_repository(const Invocation& invocation, const Github& g
 }
 
 fs::path new_scratch_dir(const Invocation& invocation, const Github& github, const std::string& stem) {
-  return scratch_root(invocation, github) /
-         fmt::format("{}-{}-{}", stem, join(split(timestamp_now(), "-:Z"), ""), getpid());
+  return scratch_root(invocation, github) / fmt::format("{}-{}-{}", stem, compact_timestamp(), getpid());
 }
 
 Exit github_failed(const Invocation& invocation, const Github& github, const Error& error) {

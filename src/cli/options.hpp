@@ -24,11 +24,13 @@ const Option& option_named(const std::string& name);
 inline const std::string kStoreOptions =
     "prefix installpath-software installpath-modules sourcepath buildpath module-syntax site-software ";
 inline const std::string kRecipeOptions = "robot constants ";
+inline const std::string kResolveOptions = "filter-deps try-toolchain ";
 inline const std::string kOtherHostOptions = "facts sysroot topology ";
 inline const std::string kFetchOptions = "offline mirror download-attempts ";
 inline const std::string kRunOptions =
     "jobs memory cgroup govern report-dir keep-env tool-path probe-timeout ";
-inline const std::string kPlanOptions =
-    "rebuild resume module-only ignore-memory-history python cuda-compute-capabilities ";
+inline const std::string kPlanOptions = kResolveOptions +
+                                        "rebuild resume module-only ignore-memory-history python "
+                                        "cuda-compute-capabilities eb optarch disable-rpath accept-eula-for ";
 
 }  // namespace kiln

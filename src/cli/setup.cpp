@@ -3,9 +3,36 @@
 #include <unistd.h>
 
 #include "base/installation.hpp"
+#include "base/pattern.hpp"
+#include "build/handover.hpp"
 #include "recipe/templates.hpp"
 
 namespace kiln {
+namespace {
+
+Result<> add_easybuild_options(const Invocation& invocation, BuildOptions& options) {
+  options.optarch = invocation.text("optarch");
+  options.disable_rpath = invocation.flag("disable-rpath");
+  options.accepted_eulas = split(join(invocation.texts("accept-eula-for"), ","), ", ");
+  for (const auto& name : options.accepted_eulas) {
+    if (const std::string fault = Pattern(name).error(); !fault.empty())
+      return invocation.bad("accept-eula-for", fault);
+  }
+  options.recipe_path = recipe_folders(invocation, invocation.operands);
+  options.filter_deps = join(filter_entries(invocation), ",");
+  if (!invocation.given("eb")) return {};
+  // Steps have a PATH of their own, so the program is looked up on the user's.
+  const std::string command = trim(invocation.text("eb"));
+  const std::string name = is_program(command) ? command : command.substr(0, command.find(' '));
+  const fs::path program = find_program(name, value_of(invocation.environment, "PATH"));
+  if (name.empty() || program.empty())
+    return invocation.bad("eb", fmt::format("there is no program '{}'", name));
+  options.easybuild = shell_quote(program) + command.substr(name.size());
+  options.for_easybuild = easybuild_environment(invocation.environment);
+  return {};
+}
+
+}  // namespace
 
 Result<Store> open_store(const Invocation& invocation) {
   const fs::path prefix = invocation.path("prefix", "~/.local/kiln");
@@ -19,44 +46,13 @@ Result<Store> open_store(const Invocation& invocation) {
     return fail("an install or build path is empty");
   if (!invocation.paths("sourcepath").empty()) store.sources = invocation.paths("sourcepath");
   if (KILN_TRY(invocation.choice("module-syntax", "lua")) == "tcl") store.syntax = ModuleSyntax::tcl;
+  store.tool = ModuleTool::of(invocation.environment);
+  store.hierarchical =
+      is_hierarchical(store.module_path()) ||
+      value_of(invocation.environment, "EASYBUILD_MODULE_NAMING_SCHEME") == "HierarchicalMNS";
   for (const auto& module : recover_store(store))
     tell(fmt::format("kiln: settled an interrupted install of {}", module));
   return store;
-}
-
-Result<Library> open_library(const Invocation& invocation, const Strings& files) {
-  const std::vector<fs::path> robots = invocation.paths("robot");
-  for (const auto& dir : robots) {
-    if (!is_dir(dir)) return invocation.bad("robot", dir.string() + " is not a folder");
-  }
-  std::vector<fs::path> folders;
-  std::vector<fs::path> shallow;
-  for (const auto& file : files) {
-    const fs::path dir = is_dir(file) ? absolute_path(file) : absolute_path(file).parent_path();
-    if (!path_exists(file) || has(folders, dir)) continue;
-    folders.push_back(dir);
-    if (!has(robots, dir)) shallow.push_back(dir);
-  }
-  append(folders, robots);
-  folders.push_back(data_path("recipes"));
-
-  Constants constants;
-  KILN_TRY(constants.load(folders.back() / "constants.yaml"));
-  for (auto dir = folders.rbegin() + 1; dir != folders.rend(); ++dir) {
-    if (path_exists(*dir / "constants.yaml")) KILN_TRY(constants.load(*dir / "constants.yaml"));
-  }
-  for (const auto& file : invocation.paths("constants")) KILN_TRY(constants.load(file));
-  return Library(folders, shallow, constants);
-}
-
-Result<Plan> plan_operands(const Invocation& invocation, const Store& store) {
-  Strings files;
-  std::copy_if(invocation.operands.begin(), invocation.operands.end(), std::back_inserter(files),
-               [](const auto& word) { return is_file(word); });
-  Library library = KILN_TRY(open_library(invocation, files));
-  return make_plan(invocation.operands, library, [&](const std::string& module) {
-    return (store.has_tree(module) && store.has_module_file(module)) || store.is_on_site(module);
-  });
 }
 
 fs::path profile_file(const Invocation& invocation) {
@@ -114,11 +110,11 @@ Result<BuildOptions> build_options(const Invocation& invocation, const Store& st
                             fmt::format("'{}' is not a compute capability like 8.0", capability));
     }
   }
+  KILN_TRY(add_easybuild_options(invocation, options));
   const auto tool_dirs = invocation.paths("tool-path");
   options.environment = clean_environment(invocation.environment, invocation.texts("keep-env"),
                                           {tool_dirs.begin(), tool_dirs.end()});
-  options.log_dir =
-      store.state() / "runs" / fmt::format("{}-{}", join(split(timestamp_now(), "-:Z"), ""), getpid());
+  options.log_dir = store.state() / "runs" / fmt::format("{}-{}", compact_timestamp(), getpid());
   // Anyone may test a site's installs or govern a command, without the right to write in the prefix.
   if (access(nearest_existing(options.log_dir).c_str(), W_OK) != 0) {
     options.log_dir = invocation.path(

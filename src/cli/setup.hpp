@@ -3,7 +3,7 @@
 // From an invocation's settings to the values that the libraries take.
 
 #include "build/options.hpp"
-#include "cli/invocation.hpp"
+#include "cli/planning.hpp"
 #include "memory/governor.hpp"
 #include "plan/plan.hpp"
 #include "probes/software.hpp"
@@ -13,10 +13,6 @@ namespace kiln {
 
 // Also settles what a killed kiln left half done there.
 Result<Store> open_store(const Invocation& invocation);
-
-// `files` are recipes that the user named: their folders come first on the recipe path.
-Result<Library> open_library(const Invocation& invocation, const Strings& files);
-Result<Plan> plan_operands(const Invocation& invocation, const Store& store);
 
 // The operand: a file, or the name of a profile that comes with kiln.
 fs::path profile_file(const Invocation& invocation);

@@ -3,6 +3,7 @@
 #include "base/pattern.hpp"
 #include "base/yaml.hpp"
 #include "build/module_build.hpp"
+#include "recipe/document.hpp"
 
 namespace kiln {
 namespace {
@@ -19,6 +20,7 @@ Result<Constants> constants_for(const fs::path& tree, const fs::path& relative, 
 
 // A repository has other YAML too. What does not parse counts if it has the lines of a recipe.
 bool is_meant_as_recipe(const fs::path& file) {
+  if (is_easyconfig(file)) return true;
   const auto document = read_yaml(file);
   if (!document) return Pattern("(?m)^(version|easyblock) *:").found_in(read_head(file, kMiB));
   return (!(*document)["name"].is_null() && !(*document)["version"].is_null()) ||

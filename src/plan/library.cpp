@@ -1,12 +1,15 @@
 #include "plan/library.hpp"
 
+#include <dirent.h>
+
 #include "base/version.hpp"
 #include "base/yaml.hpp"
+#include "recipe/document.hpp"
 
 namespace kiln {
 namespace {
 
-const Strings kRecipeExtensions{".yaml", ".yml"};
+const Strings kRecipeExtensions{".yaml", ".yml", ".eb"};
 
 bool is_recipe_file(const fs::path& file) { return has_recipe_extension(file) && file.stem() != "constants"; }
 
@@ -19,6 +22,10 @@ bool is_older(const RecipePtr& a, const RecipePtr& b) {
 
 // Even a recipe with a fault in it has a name, so that the fault is reported and not "no such recipe".
 std::string name_stated_in(const fs::path& file) {
+  if (is_easyconfig(file)) {
+    const Strings words = split(field_of(read_file(file, kMiB).value_or(""), "name", '='), " \"'");
+    return words.empty() ? "" : words[0];
+  }
   if (const auto document = read_yaml(file)) return (*document)["name"].text;
   const Strings words = split(field_of(read_file(file, kMiB).value_or(""), "name", ':'), " \"'");
   return words.empty() ? "" : words[0];
@@ -29,15 +36,18 @@ std::string name_stated_in(const fs::path& file) {
 bool has_recipe_extension(const fs::path& file) { return has(kRecipeExtensions, lower(file.extension())); }
 
 std::vector<fs::path> recipe_files_in(const fs::path& folder) {
+  std::map<std::string, bool> is_folder;  // sorted by name
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored))
+    is_folder[entry.path().filename()] = !entry.is_symlink(ignored) && entry.is_directory(ignored);
   std::vector<fs::path> files;
-  for (const auto& entry : list_dir(folder)) {
-    const std::string name = entry.filename();
-    // Local sources and node profiles hold YAML that is no recipe.
-    if (name.starts_with(".") || name == "src" || name == "profiles") continue;
-    if (is_recipe_file(entry)) {
-      files.push_back(entry);
-    } else if (std::error_code ignored; fs::is_directory(fs::symlink_status(entry, ignored))) {
-      append(files, recipe_files_in(entry));
+  for (const auto& [name, descend] : is_folder) {
+    // Local sources and node profiles hold YAML that is no recipe, and EasyBuild keeps outdated files apart.
+    if (name.starts_with(".") || name == "src" || name == "profiles" || name == "__archive__") continue;
+    if (descend) {
+      for (auto& file : recipe_files_in(folder / name)) files.push_back(std::move(file));
+    } else if (is_recipe_file(name)) {
+      files.push_back(folder / name);
     }
   }
   return files;
@@ -56,16 +66,47 @@ Result<RecipePtr> Library::load(const fs::path& file) {
   return cached;
 }
 
+Result<RecipePtr> Library::retarget(const RecipePtr& recipe, const Toolchain& toolchain) {
+  if (recipe->toolchain == toolchain) return recipe;
+  RecipePtr& cached = loaded_[recipe->file.native() + " with " + toolchain.module()];
+  if (!cached) {
+    auto moved = read_recipe(recipe->file, constants_, toolchain);
+    if (!moved) return fail_with(moved.error());
+    moved->written_toolchain = recipe->toolchain;
+    cached = std::make_shared<const Recipe>(*std::move(moved));
+  }
+  return cached;
+}
+
+std::vector<fs::path> Library::all_files() const {
+  std::vector<fs::path> files;
+  for (const auto& folder : folders_)
+    append(files, has(shallow_, folder) ? list_dir(folder) : recipe_files_in(folder));
+  std::erase_if(files, [](const fs::path& file) { return !is_recipe_file(file); });
+  return files;
+}
+
+// The name itself when the path has no such file.
+fs::path Library::find_file(const std::string& file_name) {
+  // Any hyphen may be the one that ends the software's name.
+  const std::string stem = fs::path(file_name).stem();
+  for (std::size_t end = 0; is_easyconfig(file_name) && (end = stem.find('-', end + 1)) != stem.npos;) {
+    for (const auto& file : conventional_files(stem.substr(0, end), stem.substr(end + 1))) {
+      if (file.filename() == file_name) return file;
+    }
+  }
+  for (const auto& folder : folders_) {
+    for (const auto& file : recipe_files_in(folder)) {
+      if (file.filename() == file_name) return file;
+    }
+  }
+  return file_name;
+}
+
 Result<RecipePtr> Library::resolve(const std::string& request) {
   if (has_recipe_extension(request) || (path_exists(request) && !is_dir(request) && !is_program(request))) {
-    fs::path file = request;
-    for (const auto& folder :
-         path_exists(file) || file.has_parent_path() ? std::vector<fs::path>{} : folders_) {
-      for (const auto& found : recipe_files_in(folder)) {
-        if (found.filename() == request && !path_exists(file)) file = found;
-      }
-    }
-    RecipePtr recipe = KILN_TRY(load(file));
+    RecipePtr recipe = KILN_TRY(
+        load(path_exists(request) || contains(request, "/") ? fs::path(request) : find_file(request)));
     const RecipePtr& first = requested_.emplace(recipe->module(), recipe).first->second;
     if (first != recipe)
       return fail("{} and {} both define {}", first->file.string(), recipe->file.string(), recipe->module());
@@ -78,18 +119,34 @@ Result<RecipePtr> Library::resolve(const std::string& request) {
   return recipe;
 }
 
+const std::set<std::string>& Library::names_in(const std::string& dir) {
+  const auto [entry, added] = listings_.try_emplace(dir);
+  if (!added) return entry->second;
+  // Not std::filesystem, which would take a sixth of a plan's time to split these paths.
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(dir.c_str()), closedir);
+  while (const dirent* file = listing ? readdir(listing.get()) : nullptr) entry->second.insert(file->d_name);
+  return entry->second;
+}
+
 // NAME-VERSION.yaml in FOLDER, FOLDER/NAME or FOLDER/n/NAME; with no version, every such file.
-std::vector<fs::path> Library::conventional_files(const std::string& name,
-                                                  const std::string& full_version) const {
+std::vector<fs::path> Library::conventional_files(const std::string& name, const std::string& full_version) {
   std::vector<fs::path> files;
   if (!module_part_fault(name).empty()) return files;
+  const std::string stem = name + "-" + full_version;
+  const std::string letter = letter_folder(name);
   for (const auto& folder : folders_) {
-    for (const auto& dir : {folder, folder / name, folder / letter_folder(name) / name}) {
+    Strings dirs{folder};
+    if (names_in(folder).contains(name)) dirs.push_back(dirs[0] + "/" + name);
+    if (names_in(folder).contains(letter)) dirs.push_back(dirs[0] + "/" + letter + "/" + name);
+    for (const auto& dir : dirs) {
+      const auto& names = names_in(dir);
       for (const auto& extension : kRecipeExtensions) {
-        const std::string file =
-            fmt::format("{}-{}{}", name, full_version.empty() ? "*" : full_version, extension);
-        if (full_version.empty()) append(files, glob_paths(dir, file));
-        if (!full_version.empty() && path_exists(dir / file)) files.push_back(dir / file);
+        if (!full_version.empty() && names.contains(stem + extension))
+          files.emplace_back(dir + "/" + stem + extension);
+        for (auto file = names.lower_bound(stem);
+             full_version.empty() && file != names.end() && file->starts_with(stem); ++file) {
+          if (file->ends_with(extension)) files.emplace_back(dir + "/" + *file);
+        }
       }
     }
   }
@@ -99,10 +156,8 @@ std::vector<fs::path> Library::conventional_files(const std::string& name,
 const std::multimap<std::string, fs::path>& Library::files_by_content() {
   if (by_content_) return *by_content_;
   by_content_.emplace();
-  for (const auto& folder : folders_) {
-    for (const auto& file : has(shallow_, folder) ? list_dir(folder) : recipe_files_in(folder)) {
-      if (is_recipe_file(file)) by_content_->emplace(name_stated_in(file), file);
-    }
+  for (const auto& file : all_files()) {
+    if (!is_easyconfig(file)) by_content_->emplace(name_stated_in(file), file);
   }
   return *by_content_;
 }
@@ -123,14 +178,16 @@ Result<std::vector<RecipePtr>> Library::all_versions(const std::string& name) {
   return recipes;
 }
 
-Result<RecipePtr> Library::find(const std::string& name, const std::string& full_version) {
+Result<RecipePtr> Library::find(const std::string& name, const std::string& full_version, Search how) {
   const std::string module = name + "/" + full_version;
   if (const auto named = requested_.find(module); named != requested_.end()) return named->second;
+  if (const auto known = by_file_name_.find(module); known != by_file_name_.end()) return known->second;
   if (!full_version.empty()) {
     for (const auto& file : conventional_files(name, full_version)) {
       RecipePtr recipe = KILN_TRY(load(file));
-      if (recipe->module() == module) return recipe;
+      if (recipe->module() == module) return by_file_name_[module] = recipe;
     }
+    if (how == Search::by_file_name) return nullptr;
   }
   RecipePtr best;
   for (const auto& recipe : KILN_TRY(all_versions(name))) {
@@ -144,9 +201,15 @@ std::string Library::alternatives(const std::string& name) {
   Strings versions;
   for (const auto& recipe : all_versions(name).value_or(std::vector<RecipePtr>{}))
     add_once(versions, recipe->module());
+  constexpr std::size_t kMostShown = 12;
+  if (versions.size() > kMostShown)
+    return fmt::format("; `kiln search {}` lists its {} recipes", name, versions.size());
   if (!versions.empty()) return "; there is " + join(versions, ", ");
   Strings names;
   for (const auto& entry : files_by_content()) names.push_back(entry.first);
+  for (const auto& folder : module_part_fault(name).empty() ? folders_ : std::vector<fs::path>{}) {
+    for (const auto& dir : list_dir(folder / letter_folder(name))) names.push_back(dir.filename());
+  }
   const std::string hint = suggestion(name, names);
   return hint.empty() ? "; add its folder to the recipe path with --robot" : hint;
 }

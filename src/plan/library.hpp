@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "recipe/read.hpp"
 
 namespace kiln {
@@ -19,22 +21,33 @@ class Library {
   // A file, a name (its newest version, with no suffix if there is one) or name/version.
   Result<RecipePtr> resolve(const std::string& request);
   Result<RecipePtr> load(const fs::path& file);
-  // Null when there is none. An empty version means the newest.
-  Result<RecipePtr> find(const std::string& name, const std::string& full_version);
+  // Null when there is none. An empty version means the newest. Only YAML is ever found by its content.
+  enum class Search { by_file_name, also_by_content };
+  Result<RecipePtr> find(const std::string& name, const std::string& full_version,
+                         Search how = Search::also_by_content);
+  // The same file with another toolchain.
+  Result<RecipePtr> retarget(const RecipePtr& recipe, const Toolchain& toolchain);
+  // Every recipe file on the path.
+  std::vector<fs::path> all_files() const;
 
   // For a message about a recipe that was not found.
   std::string alternatives(const std::string& name);
 
  private:
-  std::vector<fs::path> conventional_files(const std::string& name, const std::string& full_version) const;
+  std::vector<fs::path> conventional_files(const std::string& name, const std::string& full_version);
+  fs::path find_file(const std::string& file_name);
+  const std::set<std::string>& names_in(const std::string& dir);
   Result<std::vector<RecipePtr>> all_versions(const std::string& name);
   const std::multimap<std::string, fs::path>& files_by_content();
 
   std::vector<fs::path> folders_;
   std::vector<fs::path> shallow_;
   Constants constants_;
-  std::map<fs::path, RecipePtr> loaded_;
-  std::map<std::string, RecipePtr> requested_;  // by module: named files go before the path
+  std::map<std::string, RecipePtr> loaded_;        // by file
+  std::map<std::string, RecipePtr> requested_;     // by module: named files go before the path
+  std::map<std::string, RecipePtr> by_file_name_;  // by module
+  std::map<std::string, std::set<std::string>>
+      listings_;  // one look at a folder, not one for each name tried
   std::optional<std::multimap<std::string, fs::path>> by_content_;
 };
 

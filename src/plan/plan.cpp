@@ -2,13 +2,14 @@
 
 #include <set>
 
+#include "plan/resolver.hpp"
+
 namespace kiln {
 namespace {
 
 class Planner {
  public:
-  Planner(Library& library, const IsInstalled& is_installed)
-      : library_(library), is_installed_(is_installed) {}
+  Planner(Resolver& resolver, const PlanOptions& options) : resolver_(resolver), options_(options) {}
 
   // Depth first with a stack of its own: a chain of dependencies may be thousands long.
   void add(const RecipePtr& recipe) {
@@ -27,6 +28,7 @@ class Planner {
 
   Plan plan;
   Strings errors;
+  std::set<std::string> requested;
 
  private:
   struct Visit {
@@ -39,12 +41,19 @@ class Planner {
     if (on_path_.contains(step.module)) return report_cycle(step.module);
     if (!seen_.insert(step.module).second) return;
     on_path_.insert(step.module);
-    step.installed = is_installed_(step.module);
+    step.requested = requested.contains(step.module);
+    const Presence presence = options_.presence(step);
+    step.installed = presence != Presence::absent;
+    step.foreign = presence == Presence::foreign;
+    using enum PlanOptions::BelowForeign;
+    const bool descends = step.recipe && (!step.foreign || options_.below_foreign == everything ||
+                                          (options_.below_foreign == if_requested && step.requested));
     std::vector<PlanStep> needs;
-    for (const auto& dependency : step.recipe ? dependencies_of(*step.recipe) : std::vector<Dependency>{}) {
-      auto found = locate(dependency, *step.recipe);
+    for (const auto& dependency :
+         descends ? resolver_.dependencies_of(*step.recipe) : std::vector<Dependency>{}) {
+      auto found = resolver_.locate(dependency, *step.recipe);
       if (!found) {
-        add_once(errors, found.error().message);
+        if (!step.foreign || step.requested) add_once(errors, found.error().message);
         continue;
       }
       add_once(dependency.build_only ? step.build_dependencies : step.dependencies, found->module);
@@ -62,37 +71,8 @@ class Planner {
                                  join(cycle, " -> "), module));
   }
 
-  static std::vector<Dependency> dependencies_of(const Recipe& recipe) {
-    std::vector<Dependency> all;
-    if (!recipe.toolchain.is_system()) {
-      all.push_back({.name = recipe.toolchain.name,
-                     .version = recipe.toolchain.version,
-                     .toolchain = Toolchain{},
-                     .where = recipe.keys["toolchain"].where});
-    }
-    append(all, recipe.dependencies);
-    return all;
-  }
-
-  Result<PlanStep> locate(const Dependency& dependency, const Recipe& parent) {
-    Strings tried;
-    for (const auto& toolchain : dependency.toolchain ? std::vector{*dependency.toolchain}
-                                                      : std::vector{parent.toolchain, Toolchain{}}) {
-      const std::string version =
-          dependency.version.empty() ? "" : dependency.version + toolchain.label() + dependency.versionsuffix;
-      const std::string module = dependency.name + (version.empty() ? "" : "/") + version;
-      if (const RecipePtr recipe = KILN_TRY(library_.find(dependency.name, version)))
-        return PlanStep{recipe->module(), recipe};
-      if (!version.empty() && is_installed_(module)) return PlanStep{module};
-      add_once(tried, module);
-    }
-    return fail_with({{dependency.where,
-                       fmt::format("{} needs {}, which is not installed and has no recipe{}", parent.module(),
-                                   join(tried, " or "), library_.alternatives(dependency.name))}});
-  }
-
-  Library& library_;
-  const IsInstalled& is_installed_;
+  Resolver& resolver_;
+  const PlanOptions& options_;
   std::vector<Visit> path_;
   std::set<std::string> on_path_;
   std::set<std::string> seen_;
@@ -106,20 +86,18 @@ Strings PlanStep::all_dependencies() const {
   return all;
 }
 
-Result<Plan> make_plan(const Strings& requests, Library& library, const IsInstalled& is_installed) {
-  Planner planner(library, is_installed);
+Result<Plan> make_plan(const Strings& requests, Library& library, const PlanOptions& options) {
+  Resolver resolver(library, options);
+  Planner planner(resolver, options);
   std::vector<RecipePtr> roots;
   for (const auto& request : requests) {
-    const auto recipe = library.resolve(request);
+    const auto recipe = library.resolve(request).and_then(
+        [&](const RecipePtr& found) { return resolver.retarget_requested(found); });
     recipe ? roots.push_back(*recipe) : add_once(planner.errors, recipe.error().message);
   }
-  std::set<std::string> requested;
-  for (const auto& root : roots) {
-    planner.add(root);
-    requested.insert(root->module());
-  }
+  for (const auto& root : roots) planner.requested.insert(root->module());
+  for (const auto& root : roots) planner.add(root);
   if (!planner.errors.empty()) return fail("{}", join(planner.errors, "\n"));
-  for (auto& step : planner.plan) step.requested = requested.contains(step.module);
   return std::move(planner.plan);
 }
 

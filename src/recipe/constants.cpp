@@ -65,7 +65,9 @@ void Constants::resolve(Value& value, Strings& used, Problems& problems) const {
 // `expected`: under this key, a word in capitals can only be meant as a constant. Elsewhere it may be a file
 // or a make variable, and is a mistake only when it has a constant's prefix.
 void Constants::resolve_in(Value& value, bool expected, Strings& used, Problems& problems) const {
-  expected = expected || has(Strings{"osdependencies", "sources", "source_urls", "toolchain"}, value.key);
+  static const Strings expecting{"osdependencies", "sources", "source_urls", "toolchain"};
+  static const Pattern source_form("SOURCE(LOWER)?_(TAR|TGZ|ZIP).*");
+  expected = expected || (!value.key.empty() && has(expecting, value.key));
   for (auto& item : value.items) resolve_in(item, expected && value.is_list(), used, problems);
   if (!value.plain || !has_constant_form(value.text)) return;
   if (const Value* constant = find(value.text)) {
@@ -75,8 +77,7 @@ void Constants::resolve_in(Value& value, bool expected, Strings& used, Problems&
     replacement.key = value.key;
     replacement.plain = false;
     value = std::move(replacement);
-  } else if (expected || value.text.starts_with("OS_PKG_") ||
-             Pattern("SOURCE(LOWER)?_(TAR|TGZ|ZIP).*").matches(value.text)) {
+  } else if (expected || value.text.starts_with("OS_PKG_") || source_form.matches(value.text)) {
     const std::string hint = suggestion(value.text, names());
     problems.emplace_back(value.where, fmt::format("unknown constant '{}'{}", value.text,
                                                    hint.empty() ? "; put it in quotes if it is text" : hint));
@@ -86,6 +87,11 @@ void Constants::resolve_in(Value& value, bool expected, Strings& used, Problems&
 const Value* Constants::find(const std::string& name) const {
   const auto found = values_.find(name);
   return found == values_.end() ? nullptr : found->second.get();
+}
+
+std::string Constants::text_of(const std::string& name) const {
+  const Value* defined = find(name);
+  return defined != nullptr ? defined->text : of_host ? of_host(name) : "";
 }
 
 Strings Constants::names() const {

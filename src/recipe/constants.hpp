@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "base/value.hpp"
 
 namespace kiln {
@@ -12,6 +14,11 @@ class Constants {
 
   // Replaces each unquoted value that names a constant, and adds the names to `used`.
   void resolve(Value& value, Strings& used, Problems& problems) const;
+
+  // What only .eb files can name, such as ARCH: in YAML these words are text. Empty for an unknown name.
+  std::function<std::string(const std::string& name)> of_host;
+  // A constant of either kind as text.
+  std::string text_of(const std::string& name) const;
 
   const Value* find(const std::string& name) const;
   Strings names() const;

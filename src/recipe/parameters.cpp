@@ -1,5 +1,9 @@
 #include "recipe/parameters.hpp"
 
+#include <unordered_map>
+
+#include "recipe/dialect.hpp"
+
 namespace kiln {
 namespace {
 
@@ -9,7 +13,7 @@ bool all_text(const std::vector<Value>& items) {
 
 // What the value should have been, or nothing if it fits.
 std::string_view misfit(Shape shape, const Value& value) {
-  const auto texts = [](const Value& item) { return all_text(item.as_list()); };
+  const auto texts = [](const Value& item) { return !item.is_map() && all_text(item.items); };
   switch (shape) {
     case Shape::text:
       return value.is_text() ? "" : "one piece of text";
@@ -85,19 +89,107 @@ const std::vector<Parameter>& parameters() {
       {"modextravars", text_map, "", "Variables that the module sets"},
       {"modextrapaths", list_map, "", "Search paths that the module extends, relative to the install"},
       {"modloadmsg", text, "", "Printed when the module loads"},
-      {"configure_cmd", text, "ConfigureMake MakeCp CMakeMake", "Replaces `./configure` or `cmake`"},
-      {"prefix_opt", text, "ConfigureMake MakeCp", "Replaces `--prefix=`"},
-      {"build_cmd", text, "ConfigureMake MakeCp CMakeMake",
-       "Replaces `make`. As in EasyBuild, `-j N` is added unless `maxparallel` is 1"},
-      {"install_cmd", text, "ConfigureMake CMakeMake", "Replaces `make install`"},
-      {"build_type", text, "CMakeMake", "`Release` by default"},
-      {"srcdir", text, "CMakeMake", "The folder with `CMakeLists.txt`"},
-      {"separate_build_dir", flag, "CMakeMake", "False builds among the sources"},
-      {"build_shared_libs", flag, "CMakeMake", "Sets `BUILD_SHARED_LIBS`"},
-      {"files_to_copy", list, "MakeCp",
+      {"dialect", text, "",
+       "`easybuild`: [read it as an `.eb` file](easyconfigs.md#the-dialect). `kiln import` writes this"},
+      {"toolchainopts", text_map, "",
+       "[Compiler options](easyconfigs.md#toolchains), like `pic`, `usempi` and `cstd`"},
+      {"eula", text, "", "The name of a licence agreement that `--accept-eula-for` must accept"},
+      {"accept_eula", flag, "", "Accepts it in the recipe"},
+      {"allow_system_deps", list, "",
+       "`[name, version]` pairs that the build sees as `EBROOTNAME` and `EBVERSIONNAME`"},
+      {"unwanted_env_vars", texts, "", "Variables to unset for the build"},
+      {"unpack_options", text, "", "More arguments for `tar` or `unzip`"},
+      {"fix_python_shebang_for", texts, "",
+       "Wildcards of installed scripts that should start with `#!/usr/bin/env python`"},
+      {"fix_perl_shebang_for", texts, "", "The same for Perl"},
+      {"fix_bash_shebang_for", texts, "", "The same for Bash"},
+      {"build_info_msg", text, "", "Printed before the build"},
+      {"postinstallmsgs", texts, "", "Printed after the install"},
+      {"usage", text, "", "Shown in the module's help"},
+      {"examples", text, "", "The same"},
+      {"citing", text, "", "The same"},
+      {"exts_list", list, "", "Extensions to install into the same tree: `[name, version, {keys}]`"},
+      {"exts_defaultclass", text, "", "Their easyblock, which must be `PythonPackage`"},
+      {"exts_default_options", special, "", "Keys for every extension"},
+      {"exts_filter", texts, "", "`[command, input]` that checks one extension, named by `%(ext_name)s`"},
+      {"configure_cmd", text, "ConfigureMake MakeCp CmdCp CMakeMake CMakeNinja MesonNinja",
+       "Replaces `./configure`, `cmake` or `meson`"},
+      {"configure_cmd_prefix", text, "ConfigureMake MakeCp CmdCp", "Put directly before that command"},
+      {"prefix_opt", text, "ConfigureMake MakeCp CmdCp", "Replaces `--prefix=`"},
+      {"configure_without_installdir", flag, "ConfigureMake MakeCp CmdCp CMakeMake CMakeNinja",
+       "Leaves that option out"},
+      {"host_type", text, "ConfigureMake MakeCp CmdCp", "For `--host`"},
+      {"tar_config_opts", flag, "ConfigureMake MakeCp CmdCp",
+       "Keeps `configure` from testing `tar`, which hangs for large user ids"},
+      {"unrecognized_configure_options", text, "ConfigureMake MakeCp CmdCp",
+       "`error` fails when `configure` warns of one; `warn` and `ignore` go on"},
+      {"build_cmd", text, "ConfigureMake MakeCp CmdCp CMakeMake CMakeNinja MesonNinja",
+       "Replaces `make` or `ninja`. As in EasyBuild, `-j N` is added unless `maxparallel` is 1"},
+      {"build_cmd_targets", texts, "ConfigureMake MakeCp CmdCp CMakeMake CMakeNinja",
+       "Targets to build, one after the other"},
+      {"test_cmd", text, "ConfigureMake MakeCp CmdCp CMakeMake CMakeNinja",
+       "Replaces `make` before `runtest`"},
+      {"install_cmd", text, "ConfigureMake CMakeMake CMakeNinja MesonNinja Binary PackedBinary",
+       "Replaces `make install`, `ninja` or the copy"},
+      {"build_type", text, "ConfigureMake MakeCp CmdCp CMakeMake CMakeNinja MesonNinja",
+       "CMake's (`Release` by default) or Meson's; for `configure`, `--build`"},
+      {"srcdir", text, "CMakeMake CMakeNinja", "The folder with `CMakeLists.txt`"},
+      {"separate_build_dir", text, "CMakeMake CMakeNinja MesonNinja",
+       "False builds among the sources; a name chooses the folder"},
+      {"build_shared_libs", flag, "CMakeMake CMakeNinja", "Sets `BUILD_SHARED_LIBS`"},
+      {"generator", text, "CMakeMake CMakeNinja", "For `cmake -G`"},
+      {"install_libdir", text, "CMakeMake CMakeNinja", "`CMAKE_INSTALL_LIBDIR`; `lib` by default"},
+      {"install_target_subdir", text, "CMakeMake CMakeNinja", "Installs into this folder of the tree"},
+      {"abs_path_compilers", flag, "CMakeMake CMakeNinja", "Names the compilers to CMake by their paths"},
+      {"allow_system_boost", flag, "CMakeMake CMakeNinja", "Lets CMake look beyond a Boost dependency"},
+      {"build_dir", text, "MesonNinja", "The folder with `meson.build`"},
+      {"ndebug", flag, "MesonNinja", "Sets `b_ndebug`; true by default"},
+      {"files_to_copy", list, "MakeCp CmdCp",
        "Files, folders and wildcards to install; `[[files], folder]` puts them in a folder"},
-      {"with_configure", flag, "MakeCp", "Runs `./configure` first"},
-      {"options", text_map, "PythonPackage", "`modulename`: what the sanity check imports, or false"},
+      {"with_configure", flag, "MakeCp CmdCp", "Runs `./configure` first"},
+      {"cmds_map", list, "CmdCp",
+       "`[pattern, command]`: for each source, the first that matches its name, with `%(source)s` and "
+       "`%(target)s`"},
+      {"install_type", text, "Tarball",
+       "`subdir` copies into a folder of the lower-case name; `merge` is the default"},
+      {"preinstall_cmd", text, "Tarball", "Runs before the copy"},
+      {"extract_sources", flag, "Binary PackedBinary", "Unpacks the sources, as PackedBinary always does"},
+      {"install_cmds", texts, "Binary PackedBinary", "Commands that replace the copy"},
+      {"prepend_to_path", texts, "Binary PackedBinary",
+       "Folders of the install for `PATH`; its top by default"},
+      {"components", list, "Bundle PythonBundle Toolchain",
+       "Software to build into the same tree: `[name, version, {keys}]`"},
+      {"default_component_specs", special, "Bundle PythonBundle Toolchain", "Keys for every component"},
+      {"default_easyblock", text, "Bundle PythonBundle Toolchain", "For components that name none"},
+      {"sanity_check_components", texts, "Bundle PythonBundle Toolchain",
+       "The components whose own sanity checks run too"},
+      {"sanity_check_all_components", flag, "Bundle PythonBundle Toolchain", "All of them"},
+      {"altroot", text, "Bundle PythonBundle Toolchain",
+       "The dependency whose root the module gives as `EBROOTNAME`"},
+      {"altversion", text, "Bundle PythonBundle Toolchain", "The same for `EBVERSIONNAME`"},
+      {"check_version", flag, "ModuleRC", "False allows a version that does not start with the alias"},
+      {"options", text_map, "PythonPackage PythonBundle Tarball",
+       "`modulename`: what the sanity check imports, or false"},
+      {"use_pip", flag, "PythonPackage PythonBundle", "False runs `setup.py`"},
+      {"use_pip_extras", text, "PythonPackage PythonBundle", "Extras to install"},
+      {"pip_ignore_installed", flag, "PythonPackage PythonBundle", "False leaves out `--ignore-installed`"},
+      {"install_src", text, "PythonPackage PythonBundle", "What pip installs, in place of the start folder"},
+      {"install_target", text, "PythonPackage PythonBundle",
+       "The command of `setup.py`; `install` by default"},
+      {"buildcmd", text, "PythonPackage PythonBundle",
+       "A command to run before pip, or the command of `setup.py` that builds"},
+      {"unpack_sources", flag, "PythonPackage PythonBundle", "False hands pip the archive"},
+      {"testinstall", flag, "PythonPackage PythonBundle", "Runs `runtest` on a trial install"},
+      {"sanity_pip_check", flag, "PythonPackage PythonBundle",
+       "Runs `pip check`; true by default in `.eb` files"},
+      {"check_ldshared", flag, "PythonPackage PythonBundle",
+       "Links with `$CC -shared`; true by default in `.eb` files"},
+      {"req_py_majver", text, "PythonPackage PythonBundle",
+       "The oldest Python that will do: its major version"},
+      {"req_py_minver", text, "PythonPackage PythonBundle", "Its minor version"},
+      {"max_py_majver", text, "PythonPackage PythonBundle",
+       "The newest Python that will do: its major version"},
+      {"max_py_minver", text, "PythonPackage PythonBundle", "Its minor version"},
       {"adopt_programs", text_map, "Adopt", "Names to put in `bin/`, each with the program that it runs"},
       {"adopt_command", text, "Adopt", "Prints JSON with the `version`, `vars` and `paths` for the module"},
   };
@@ -105,31 +197,55 @@ const std::vector<Parameter>& parameters() {
 }
 
 const Parameter* find_parameter(std::string_view name) {
-  const auto found = std::find_if(parameters().begin(), parameters().end(),
-                                  [&](const Parameter& one) { return one.name == name; });
-  return found == parameters().end() ? nullptr : &*found;
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const Parameter*> all;
+    for (const auto& parameter : parameters()) all[parameter.name] = &parameter;
+    return all;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
 }
 
-const Strings& easyblock_names() {
-  static const Strings names{"ConfigureMake", "CMakeMake", "MakeCp", "PythonPackage", "Bundle", "Adopt"};
+const Strings& parameter_names() {
+  static const Strings names = [] {
+    Strings all;
+    for (const auto& parameter : parameters()) all.emplace_back(parameter.name);
+    return all;
+  }();
   return names;
 }
 
-void check_parameters(Value& keys, const std::string& easyblock, Problems& problems) {
-  Strings names;
-  for (const auto& parameter : parameters()) names.emplace_back(parameter.name);
-  check_keys(keys, names, problems);
+bool Parameter::is_for(const std::string& easyblock) const {
+  return easyblocks.empty() || has(split(easyblocks), easyblock);
+}
+
+const Strings& easyblock_names() {
+  static const Strings names{"ConfigureMake", "CMakeMake", "CMakeNinja", "MesonNinja",   "MakeCp",
+                             "CmdCp",         "Tarball",   "Binary",     "PackedBinary", "PythonPackage",
+                             "PythonBundle",  "Bundle",    "Toolchain",  "ModuleRC",     "Adopt"};
+  return names;
+}
+
+void check_parameters(Recipe& recipe, Problems& problems) {
+  Value& keys = recipe.keys;
+  const bool known_easyblock = has(easyblock_names(), recipe.easyblock);
+  if (!recipe.follows_easybuild) check_keys(keys, parameter_names(), problems);
   std::erase_if(keys.items, [](const Value& value) { return value.is_null(); });
   for (Value& value : keys.items) {
     const Parameter* parameter = find_parameter(value.key);
+    if (recipe.follows_easybuild && (parameter == nullptr || !parameter->is_for(recipe.easyblock))) {
+      if (known_easyblock) judge_foreign_parameter(value, recipe, problems);
+      continue;
+    }
     if (parameter == nullptr) continue;
     if (const auto wanted = misfit(parameter->shape, value); !wanted.empty()) {
-      problems.emplace_back(value.where, fmt::format("'{}' takes {}", value.key, wanted));
-    } else if (!parameter->easyblocks.empty() && has(easyblock_names(), easyblock) &&
-               !has(split(parameter->easyblocks), easyblock)) {
+      // Another easyblock may give a parameter a form of its own; a name or a version has only one.
+      if (!recipe.follows_easybuild || known_easyblock || parameter <= find_parameter("versionsuffix"))
+        problems.emplace_back(value.where, fmt::format("'{}' takes {}", value.key, wanted));
+    } else if (known_easyblock && !parameter->is_for(recipe.easyblock)) {
       problems.emplace_back(value.where,
                             fmt::format("'{}' is for {}, and this recipe's easyblock is {}", value.key,
-                                        join(split(parameter->easyblocks), " or "), easyblock));
+                                        join(split(parameter->easyblocks), " or "), recipe.easyblock));
     }
     const bool listed =
         parameter->shape == Shape::list || (parameter->shape == Shape::texts && !value.key.ends_with("opts"));

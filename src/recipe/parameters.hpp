@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/value.hpp"
+#include "recipe/recipe.hpp"
 
 namespace kiln {
 
@@ -21,14 +21,17 @@ struct Parameter {
   Shape shape;
   std::string_view easyblocks;  // those that take it; empty for all
   std::string_view meaning;
+
+  bool is_for(const std::string& easyblock) const;
 };
 
 const std::vector<Parameter>& parameters();
 const Parameter* find_parameter(std::string_view name);
 
+const Strings& parameter_names();
 const Strings& easyblock_names();
 
 // Checks names and shapes, drops empty values, and makes a list of a single value where a list is expected.
-void check_parameters(Value& keys, const std::string& easyblock, Problems& problems);
+void check_parameters(Recipe& recipe, Problems& problems);
 
 }  // namespace kiln

@@ -1,76 +1,43 @@
 #include "recipe/read.hpp"
 
 #include "base/pattern.hpp"
-#include "base/yaml.hpp"
 #include "check/requirements.hpp"
+#include "recipe/dialect.hpp"
+#include "recipe/document.hpp"
 #include "recipe/parameters.hpp"
+#include "recipe/parts.hpp"
+#include "recipe/read_dependencies.hpp"
 #include "recipe/read_sources.hpp"
 #include "recipe/templates.hpp"
+#include "recipe/toolchains.hpp"
 
 namespace kiln {
 namespace {
 
-Toolchain read_toolchain(const Value& value, Problems& problems) {
-  if (value.is_null() || lower(value.text) == "system") return {};
-  const Strings parts = value.is_map()    ? Strings{value["name"].text, value["version"].text}
-                        : value.is_list() ? value.as_texts()
-                                          : split(value.text, "/");
-  if (value.is_map()) check_keys(value, {"name", "version"}, problems);
-  if (!parts.empty() && lower(parts[0]) == "system") return {};
-  if (parts.size() == 2 && !has(parts, "")) return {parts[0], parts[1]};
-  problems.emplace_back(value.where, "a toolchain is SYSTEM or {name: ..., version: ...}");
-  return {};
+// Components and extensions have names and versions of their own.
+bool is_for_parts(const std::string& key) {
+  return key.starts_with("exts_") || key == "components" || key == "default_component_specs";
 }
 
-Dependency read_dependency(const Value& entry, Problems& problems) {
-  Dependency dependency{.where = entry.where};
-  Strings parts = entry.as_texts();
-  if (const auto slash = entry.text.find('/'); slash != std::string::npos) {
-    parts = {entry.text.substr(0, slash), entry.text.substr(slash + 1)};
-  }
-  if (entry.is_map()) {
-    check_keys(entry, {"name", "version", "versionsuffix", "toolchain"}, problems);
-    parts = {entry["name"].text, entry["version"].text, entry["versionsuffix"].text};
-    if (!entry["toolchain"].is_null()) dependency.toolchain = read_toolchain(entry["toolchain"], problems);
-  } else if (entry.items.size() == 4) {
-    dependency.toolchain = read_toolchain(entry.items[3], problems);
-  }
-  const bool too_long = parts.size() > 4;
-  parts.resize(3);
-  dependency.name = parts[0];
-  dependency.version = parts[1];
-  dependency.versionsuffix = parts[2];
-  if (too_long || !module_part_fault(parts[0]).empty() ||
-      !module_part_fault("0" + parts[1] + parts[2]).empty()) {
-    problems.emplace_back(entry.where,
-                          "a dependency is name/version or [name, version, versionsuffix, toolchain]");
-  }
-  return dependency;
-}
-
-std::vector<Dependency> read_dependencies(const Value& keys, Problems& problems) {
-  std::vector<Dependency> dependencies;
-  for (const char* key : {"builddependencies", "dependencies"}) {
-    std::vector<Value> entries = keys[key].items;
-    // `dependencies: [zlib, 1.3.1]` is one dependency; no software is named like a version.
-    static const Pattern version_form(R"(\d+(\.\w+)*|\d{4}[ab])");
-    if (entries.size() > 1 && entries[0].is_text() && version_form.matches(entries[1].text))
-      entries = {keys[key]};
-    for (const auto& entry : entries) {
-      dependencies.push_back(read_dependency(entry, problems));
-      dependencies.back().build_only = key[0] == 'b';
+void resolve_templates(Recipe& recipe, Problems& problems) {
+  StringMap templates = early_templates(recipe.keys, recipe.follows_easybuild ? "." : ".-_");
+  if (recipe.follows_easybuild) templates["arch"] = recipe.architecture;  // file names hold it
+  add_templates_of_dependencies(recipe.keys, recipe.architecture, templates);
+  const UnknownTemplate unknown = [&](const Position& where, const std::string& name) {
+    if (recipe.follows_easybuild)
+      return add_once(recipe.unsupported, fmt::format("the template %({})s", name));
+    const Problem problem(
+        where, fmt::format("unknown template %({})s{}", name, template_suggestion(name, templates)));
+    if (problems.empty() || problems.back().message != problem.message) problems.push_back(problem);
+  };
+  for (Value& value : recipe.keys.items) {
+    if (!is_for_parts(value.key)) resolve_early(value, templates, unknown);
+    if (value.key != "exts_list" && value.key != "components") continue;
+    for (Value& part : value.items) {
+      for (std::size_t i = 0; i < std::min<std::size_t>(part.items.size(), 2); ++i)
+        resolve_early(part.items[i], templates, unknown);
     }
   }
-  return dependencies;
-}
-
-void resolve_templates(Value& keys, Problems& problems) {
-  StringMap templates = early_templates(keys);
-  Problems told_later;
-  for (const auto& dependency : read_dependencies(keys, told_later)) {
-    add_dependency_templates(dependency.name, dependency.version, templates);
-  }
-  resolve_early(keys, templates, problems);
 }
 
 void check_identity(const Recipe& recipe, Problems& problems) {
@@ -91,7 +58,7 @@ void check_identity(const Recipe& recipe, Problems& problems) {
         problems.emplace_back(value.where, fmt::format("the {} '{}' {}", key, printable(text), fault));
     }
   }
-  if (!has(easyblock_names(), recipe.easyblock)) {
+  if (!recipe.follows_easybuild && !has(easyblock_names(), recipe.easyblock)) {
     const std::string hint = suggestion(recipe.easyblock, easyblock_names());
     problems.emplace_back(recipe.keys["easyblock"].where,
                           fmt::format("unknown easyblock '{}'{}", recipe.easyblock,
@@ -151,33 +118,77 @@ void check_step_keys(const Value& keys, Problems& problems) {
 }
 
 Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, Problems& problems) {
-  Recipe recipe{.file = absolute_path(file)};
-  Constants constants = site;
-  constants.define(keys["constants"], problems);
+  Recipe recipe{.file = absolute_path(file), .follows_easybuild = keys["dialect"].text == "easybuild"};
+  if (!recipe.follows_easybuild && !keys["dialect"].is_null())
+    problems.emplace_back(keys["dialect"].where, "the only dialect is easybuild");
+  std::optional<Constants> own;
+  if (!keys["constants"].is_null()) own.emplace(site).define(keys["constants"], problems);
+  const Constants& constants = own ? *own : site;
   std::erase_if(keys.items, [](const Value& item) { return item.key == "constants"; });
+  if (recipe.follows_easybuild) add_easybuild_defaults(keys);
   constants.resolve(keys, recipe.constants_used, problems);
-  recipe.easyblock = keys["easyblock"].is_text() ? keys["easyblock"].text : "ConfigureMake";
-  check_parameters(keys, recipe.easyblock, problems);
-  resolve_templates(keys, problems);
   recipe.keys = std::move(keys);
+  recipe.architecture = constants.text_of("ARCH");
+  read_keys(recipe, problems);
+  if (!recipe.follows_easybuild && problems.empty()) {
+    const Parts parts = parts_of(recipe);
+    problems = parts.problems;
+    for (const auto& what : parts.unsupported)
+      problems.emplace_back(recipe.keys.where, "kiln cannot build " + what);
+  }
+  return recipe;
+}
+
+}  // namespace
+
+void read_keys(Recipe& recipe, Problems& problems) {
+  if (recipe.follows_easybuild) translate_easybuild_forms(recipe);
+  const Value& easyblock = recipe.keys["easyblock"];
+  recipe.easyblock = easyblock.is_text() ? easyblock.text : "ConfigureMake";
+  check_parameters(recipe, problems);
+  if (!recipe.keys["exts_list"].items.empty() || !recipe.keys["components"].items.empty()) {
+    recipe.written.kind = Value::Kind::map;
+    std::copy_if(
+        recipe.keys.items.begin(), recipe.keys.items.end(), std::back_inserter(recipe.written.items),
+        [](const Value& value) { return !is_for_parts(value.key) && is_inherited_by_parts(value.key); });
+  }
+  resolve_templates(recipe, problems);
 
   recipe.name = recipe.text("name");
   recipe.version = recipe.text("version");
   recipe.toolchain = read_toolchain(recipe.keys["toolchain"], problems);
   check_identity(recipe, problems);
-  recipe.dependencies = read_dependencies(recipe.keys, problems);
+  recipe.dependencies = read_dependencies(recipe.keys, recipe.architecture, problems);
   for (const auto& entry : recipe.keys["osdependencies"].items) {
     recipe.os_dependencies.push_back(OsDependency::read(entry, problems));
   }
   read_sources(recipe, problems);
   recipe.tests = read_tests(recipe.keys["tests"], problems);
   check_requirements(recipe.keys["requires"], problems);
-  check_module_keys(recipe.keys, problems);
-  check_step_keys(recipe.keys, problems);
-  return recipe;
+  if (!recipe.follows_easybuild) {
+    check_module_keys(recipe.keys, problems);
+    check_step_keys(recipe.keys, problems);
+    for (const auto& what : unsupported_toolchain_options(recipe))
+      problems.emplace_back(recipe.keys["toolchainopts"].where, "kiln does not know " + what);
+  }
 }
 
-}  // namespace
+Strings unsupported_in(const Recipe& recipe) {
+  if (!recipe.follows_easybuild) return {};
+  if (!has(easyblock_names(), recipe.easyblock)) return {"the easyblock " + recipe.easyblock};
+  Strings all = recipe.unsupported;
+  if (!recipe.toolchain.is_system() && !toolchain_kind(recipe.toolchain).compiler)
+    all.push_back("the toolchain " + recipe.toolchain.name);
+  append(all, unsupported_toolchain_options(recipe));
+  const Parts parts = parts_of(recipe);
+  for (const auto& what : parts.unsupported) add_once(all, what);
+  Problems problems = parts.problems;
+  check_module_keys(recipe.keys, problems);
+  check_step_keys(recipe.keys, problems);
+  for (const auto& problem : problems)
+    add_once(all, fmt::format("line {}, where {}", problem.line, problem.message));
+  return all;
+}
 
 std::string module_part_fault(const std::string& text) {
   if (text.empty()) return "is empty";
@@ -190,13 +201,15 @@ std::string module_part_fault(const std::string& text) {
   return std::all_of(text.begin(), text.end(), allowed) ? "" : "may hold only letters, digits and . _ + - ~";
 }
 
-tl::expected<Recipe, Problems> read_recipe(const fs::path& file, const Constants& constants) {
-  auto document = read_yaml(file);
+tl::expected<Recipe, Problems> read_recipe(const fs::path& file, const Constants& constants,
+                                           const std::optional<Toolchain>& instead) {
+  auto document = read_document(file, constants);
   if (!document) return tl::unexpected(Problems{document.error()});
-  if (!document->is_map()) {
-    const Position start{std::make_shared<const std::string>(file), 1};
-    return tl::unexpected(
-        Problems{{start, "not a recipe: it should be 'key: value' lines, with a name and a version"}});
+  if (instead) {
+    Value toolchain{.where = document->where};
+    toolchain.set("name", Value::of(instead->name));
+    toolchain.set("version", Value::of(instead->version));
+    document->set("toolchain", toolchain);
   }
   Problems problems;
   Recipe recipe = recipe_from(*std::move(document), file, constants, problems);

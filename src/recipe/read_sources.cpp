@@ -12,16 +12,23 @@ Source source_named(const std::string& name, const Value& entry, const Recipe& r
   source.download_filename =
       entry["download_filename"].is_text() ? entry["download_filename"].text : source.filename;
   if (contains(name, "://")) source.filename = source.filename.substr(0, source.filename.find_first_of("?#"));
+  source.alt_location = entry["alt_location"].text;
   Strings own_urls = entry["source_urls"].as_texts();
   source.urls.insert(source.urls.begin(), own_urls.begin(), own_urls.end());
   if (source.filename.empty()) problems.emplace_back(entry.where, "this entry names no file");
   return source;
 }
 
-Source read_source(const Value& entry, const Recipe& recipe, Problems& problems) {
+Source read_source(const Value& entry, Recipe& recipe, Problems& problems) {
   if (!entry.is_map()) return source_named(entry.text, entry, recipe, problems);
   const std::size_t before = problems.size();
-  check_keys(entry, {"filename", "download_filename", "source_urls", "extract_cmd", "path"}, problems);
+  static const Strings known{"filename", "download_filename", "source_urls", "extract_cmd",
+                             "path",     "alt_location"};
+  if (recipe.follows_easybuild && entry["git_config"].is_map()) {
+    add_once(recipe.unsupported, "a source from 'git_config'");
+    return {.filename = entry["filename"].text, .where = entry.where};
+  }
+  check_keys(entry, known, problems);
   if (problems.size() > before) return {};
   if (const Value& path = entry["path"]; path.is_text()) {
     const fs::path folder = absolute_path(recipe.file.parent_path() / path.text);
@@ -37,7 +44,7 @@ Patch read_patch(const Value& entry, const Recipe& recipe, Problems& problems) {
   std::string name = entry.text;
   std::string level;
   if (entry.is_map()) {
-    check_keys(entry, {"name", "level", "sourcepath", "copy"}, problems);
+    check_keys(entry, {"name", "level", "sourcepath", "copy", "alt_location"}, problems);
     name = entry["name"].text;
     level = entry["level"].text;
     patch.copy = entry["copy"].is_text();
@@ -57,16 +64,25 @@ Patch read_patch(const Value& entry, const Recipe& recipe, Problems& problems) {
   return patch;
 }
 
-void add_checksums(const Value& entry, Source& file, Problems& problems) {
-  for (const auto& sum : entry.as_list()) {
-    const std::string digits = lower(trim(sum.text.starts_with("sha256:") ? sum.text.substr(7) : sum.text));
-    if (digits.size() != 64 || digits.find_first_not_of("0123456789abcdef") != digits.npos) {
-      problems.emplace_back(
-          sum.where,
-          fmt::format("'{}' is not a SHA-256 checksum, which has 64 hexadecimal digits", sum.text));
-    }
-    file.checksums.push_back(digits);
+void add_checksums(const Value& entry, Source& file, Recipe& recipe, Problems& problems) {
+  static const Strings other_kinds{"md5", "sha1", "sha512", "adler32", "crc32", "size"};
+  if (entry.is_null()) return;
+  if (entry.is_map()) return add_checksums(entry[file.filename], file, recipe, problems);
+  const std::string& kind = entry.items.size() == 2 ? entry.items[0].text : entry.key;
+  if (entry.is_list() && kind == "sha256") return add_checksums(entry.items[1], file, recipe, problems);
+  if (recipe.follows_easybuild && (entry.text.size() == 32 || (entry.is_list() && has(other_kinds, kind))))
+    return add_once(recipe.unsupported, "a checksum that is not SHA-256");
+  for (const auto& alternative : entry.items) add_checksums(alternative, file, recipe, problems);
+  if (entry.is_list()) return;
+  std::string digits =
+      lower(trim(std::string_view(entry.text).substr(entry.text.starts_with("sha256:") ? 7 : 0)));
+  if (digits.size() != 64 ||
+      !std::all_of(digits.begin(), digits.end(), [](unsigned char c) { return std::isxdigit(c); })) {
+    problems.emplace_back(
+        entry.where,
+        fmt::format("'{}' is not a SHA-256 checksum, which has 64 hexadecimal digits", entry.text));
   }
+  file.checksums.push_back(std::move(digits));
 }
 
 void read_checksums(Recipe& recipe, Problems& problems) {
@@ -81,11 +97,16 @@ void read_checksums(Recipe& recipe, Problems& problems) {
   std::size_t position = 0;
   for (const auto& entry : recipe.keys["checksums"].items) {
     if (entry.is_map()) {
-      check_keys(entry, names, problems);
-      for (Source* file : files) add_checksums(entry[file->filename], *file, problems);
+      // An .eb file lists the sources of every architecture.
+      if (!recipe.follows_easybuild) check_keys(entry, names, problems);
+      for (Source* file : files) add_checksums(entry, *file, recipe, problems);
+      if (recipe.follows_easybuild && position < files.size() && files[position]->checksums.empty() &&
+          std::none_of(entry.items.begin(), entry.items.end(),
+                       [&](const Value& sum) { return sum.key == names[position]; }))
+        add_once(recipe.unsupported, fmt::format("checksums that leave out {}", names[position]));
     } else if (position < files.size()) {
-      add_checksums(entry, *files[position], problems);
-    } else {
+      add_checksums(entry, *files[position], recipe, problems);
+    } else if (!recipe.follows_easybuild) {
       problems.emplace_back(
           entry.where,
           fmt::format("there are more checksums than source and patch files ({})", files.size()));

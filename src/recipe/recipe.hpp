@@ -13,6 +13,8 @@ struct Toolchain {
   bool is_system() const { return lower(name) == "system"; }
   // "-foss-2024a" as it stands in a module's version; empty for the system's.
   std::string label() const { return is_system() ? "" : "-" + name + "-" + version; }
+  std::string module() const { return name + "/" + version; }
+  bool operator==(const Toolchain&) const = default;
 };
 
 struct Dependency {
@@ -21,6 +23,7 @@ struct Dependency {
   std::string versionsuffix;
   std::optional<Toolchain> toolchain;  // otherwise the recipe's own, or one below it
   bool build_only = false;
+  bool external = false;  // `name` is a module that the site provides
   Position where;
 };
 
@@ -30,7 +33,8 @@ struct Source {
   Strings urls;     // folders, tried in order
   fs::path folder;  // a local folder to copy, instead of a file
   std::string extract_cmd;
-  Strings checksums;  // SHA-256; any one will do
+  std::string alt_location;  // the software in whose folder of the recipe path it lies
+  Strings checksums;         // SHA-256; any one will do
   Position where;
 };
 
@@ -60,6 +64,13 @@ struct Recipe {
   std::vector<TestSpec> tests;
   Value keys;  // every key as written, with constants and early templates resolved
   Strings constants_used;
+  std::string architecture;  // that it was read for, like x86_64
+  // It is an .eb file, or was imported from one: EasyBuild's defaults hold, and what kiln cannot build is no
+  // fault in the file but is listed in `unsupported`.
+  bool follows_easybuild = false;
+  Strings unsupported;  // like "the parameter 'modaliases'"; see unsupported_in() for the whole list
+  Value written;        // the keys before templates, if it has components or extensions to hand them to
+  std::optional<Toolchain> written_toolchain;  // when --try-toolchain has replaced it
 
   const std::string& text(std::string_view key) const { return keys[key].text; }
   Strings texts(std::string_view key) const { return keys[key].as_texts(); }

@@ -28,6 +28,8 @@ struct InstallRecord {
   Strings cuda_compute_capabilities;
   Adopted adopted;
   ModuleSpec spec;
+  // The module as EasyBuild wrote it, by the extension of its file. `spec` then has only the dependencies.
+  StringMap foreign_module;
   std::vector<TestSpec> tests;  // with all templates but %(parallel)s resolved
 };
 KILN_DECLARE_JSON(InstallRecord)

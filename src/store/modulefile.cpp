@@ -27,8 +27,8 @@ std::string escape_for(ModuleSyntax syntax, const std::string& text) {
 
 }  // namespace
 
-KILN_JSON(ModuleSpec, name, version, description, homepage, category, load_message, dependencies, variables,
-          paths)
+KILN_JSON(ModuleSpec, name, version, description, homepage, category, load_message, more_help, alias_of,
+          dependencies, variables, paths)
 
 void prepend_path(Environment& environment, const std::string& variable, const std::string& dir) {
   Strings dirs = split(environment[variable], ":");
@@ -74,6 +74,7 @@ Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
                                            {"description", spec.description},
                                            {"homepage", spec.homepage},
                                            {"category", spec.category},
+                                           {"more_help", spec.more_help},
                                            {"load_message", spec.load_message}}) {
     data.set(key, text);
     data.set("has_" + key, Data(!text.empty()));

@@ -15,6 +15,8 @@ struct ModuleSpec {
   std::string homepage;
   std::string category;
   std::string load_message;
+  std::string more_help;
+  std::string alias_of;  // if it is only another name for that module
   Strings dependencies;
   StringMap variables;
   std::map<std::string, Strings> paths;  // prepended in order, so the last ends up first

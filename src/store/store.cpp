@@ -8,15 +8,28 @@
 namespace kiln {
 namespace {
 
-Result<> load_once(const Store& store, const std::string& module, std::set<std::string>& loaded,
-                   Environment& environment) {
-  if (!loaded.insert(module).second) return {};
-  if (!store.has_tree(module) && !store.is_on_site(module))
-    return fail("{} is not installed in {}", module, store.software.string());
-  const InstallRecord record = KILN_TRY(load_record(store.usable_tree(module)));
-  for (const auto& dependency : record.spec.dependencies)
-    KILN_TRY(load_once(store, dependency, loaded, environment));
-  record.spec.apply_to(environment);
+// What loading some modules comes to.
+struct Loading {
+  std::set<std::string> seen;
+  Strings through_tool;
+  std::vector<ModuleSpec> own;
+};
+
+Result<> collect(const Store& store, const std::string& module, Loading& loading) {
+  if (!loading.seen.insert(module).second) return {};
+  if (!store.has_tree(module) && !store.is_on_site(module)) {
+    if (!store.has_foreign(module) && store.origin_elsewhere(module) == ModuleOrigin::none)
+      return fail("{} is not installed in {}", module, store.software.string());
+    loading.through_tool.push_back(module);
+    return {};
+  }
+  InstallRecord record = KILN_TRY(load_record(store.usable_tree(module)));
+  if (!record.foreign_module.empty()) {
+    loading.through_tool.push_back(module);
+    return {};
+  }
+  for (const auto& dependency : record.spec.dependencies) KILN_TRY(collect(store, dependency, loading));
+  loading.own.push_back(std::move(record.spec));
   return {};
 }
 
@@ -51,7 +64,29 @@ fs::path Store::usable_tree(const std::string& module) const {
 bool Store::has_tree(const std::string& module) const { return path_exists(record_file(tree(module))); }
 
 bool Store::has_module_file(const std::string& module) const {
-  return is_file(module_file(module, ModuleSyntax::lua)) || is_file(module_file(module, ModuleSyntax::tcl));
+  return module_origin(module_path(), module) != ModuleOrigin::none;
+}
+
+bool Store::has_module_file(const std::string& module, ModuleSyntax in) const {
+  if (is_file(module_file(module, in))) return true;
+  // An alias and a module of EasyBuild's have only the one form.
+  if (!has_module_file(module)) return false;
+  const auto record = load_record(tree(module));
+  return record && (!record->spec.alias_of.empty() || !record->foreign_module.empty());
+}
+
+bool Store::has_foreign(const std::string& module) const {
+  if (hierarchical) return !glob_paths(tree(module), "easybuild/*.eb").empty();
+  return module_origin(module_path(), module) == ModuleOrigin::other;
+}
+
+ModuleOrigin Store::origin_elsewhere(const std::string& module) const {
+  for (const auto& dir : tool.module_path) {
+    std::error_code ignored;
+    const ModuleOrigin origin = module_origin(dir, module);
+    if (origin != ModuleOrigin::none && !fs::equivalent(dir, module_path(), ignored)) return origin;
+  }
+  return ModuleOrigin::none;
 }
 
 Strings Store::installed_modules() const {
@@ -78,6 +113,12 @@ Result<std::string> Store::find_installed(const std::string& request) const {
 }
 
 Result<> Store::write_module(const InstallRecord& record) const {
+  if (!record.spec.alias_of.empty())
+    return write_alias(module_path(), record.module, record.spec.alias_of, syntax == ModuleSyntax::lua);
+  for (const auto& [extension, text] : record.foreign_module) {
+    KILN_TRY(write_file(module_path() / (record.module + extension), text));
+    return remove_tree(module_file(record.module, extension.empty() ? ModuleSyntax::lua : ModuleSyntax::tcl));
+  }
   for (const auto each : {ModuleSyntax::lua, ModuleSyntax::tcl}) {
     const fs::path file = module_file(record.module, each);
     if (each == syntax || is_file(file))
@@ -87,8 +128,10 @@ Result<> Store::write_module(const InstallRecord& record) const {
 }
 
 Result<> Store::load(const Strings& modules_to_load, Environment& environment) const {
-  std::set<std::string> loaded;
-  for (const auto& module : modules_to_load) KILN_TRY(load_once(*this, module, loaded, environment));
+  Loading loading;
+  for (const auto& module : modules_to_load) KILN_TRY(collect(*this, module, loading));
+  if (!loading.through_tool.empty()) KILN_TRY(tool.load(loading.through_tool, module_path(), environment));
+  for (const auto& spec : loading.own) spec.apply_to(environment);
   return {};
 }
 

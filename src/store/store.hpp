@@ -1,6 +1,7 @@
 #pragma once
 
 #include "store/install_record.hpp"
+#include "store/site_modules.hpp"
 
 namespace kiln {
 
@@ -13,6 +14,8 @@ struct Store {
   fs::path builds;
   ModuleSyntax syntax = ModuleSyntax::lua;
   fs::path site_software;  // another store's installs, which serve as dependencies and are only read
+  ModuleTool tool;
+  bool hierarchical = false;  // its modules are not named NAME/VERSION, so only EasyBuild can write them
 
   static Store under(const fs::path& prefix);
 
@@ -33,6 +36,11 @@ struct Store {
   // Its tree is complete; the module file may be missing.
   bool has_tree(const std::string& module) const;
   bool has_module_file(const std::string& module) const;
+  bool has_module_file(const std::string& module, ModuleSyntax in) const;
+  // Another tool has installed it here.
+  bool has_foreign(const std::string& module) const;
+  // Who wrote it, in the first folder of the user's MODULEPATH that has it, this store's aside.
+  ModuleOrigin origin_elsewhere(const std::string& module) const;
   Strings installed_modules() const;
   // `request` is NAME/VERSION, or NAME for its newest version.
   Result<std::string> find_installed(const std::string& request) const;
@@ -40,7 +48,7 @@ struct Store {
   // Writes it in `syntax`, and again in the other syntax if that is there too.
   Result<> write_module(const InstallRecord& record) const;
 
-  // Does what `module load` would, dependencies first.
+  // Does what `module load` would, dependencies first. Only foreign modules need the module tool.
   Result<> load(const Strings& modules_to_load, Environment& environment) const;
 };
 

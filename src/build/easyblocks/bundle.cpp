@@ -2,7 +2,7 @@
 
 namespace kiln {
 
-// Only a module that loads the dependencies, with whatever postinstallcmds add.
+// A module that loads the dependencies, with whatever its components, extensions and postinstallcmds add.
 Easyblock bundle(const Recipe& /*recipe*/) { return {.installs_files = false}; }
 
 }  // namespace kiln

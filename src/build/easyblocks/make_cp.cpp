@@ -3,10 +3,11 @@
 namespace kiln {
 namespace {
 
-// The matches of a wildcard in the start folder, or else in the build folder.
+// The matches of a wildcard in the start folder, or else among the sources or in the build folder.
 Result<Strings> files_matching(const Workspace& w, const std::string& written) {
   const std::string glob = KILN_TRY(w.expand(written));
-  for (const auto& dir : {w.start_dir, w.build_dir}) {
+  for (const auto& dir : {w.start_dir, w.source_dir, w.build_dir}) {
+    if (dir.empty()) continue;
     const auto paths = path_exists(dir / glob) ? std::vector{dir / glob} : glob_paths(dir, glob);
     if (!paths.empty()) return Strings(paths.begin(), paths.end());
   }

@@ -9,13 +9,15 @@ namespace {
 
 Result<Exit> run_check(const Invocation& invocation) {
   const Store store = KILN_TRY(open_store(invocation));
-  Plan plan = KILN_TRY(plan_operands(invocation, store));
+  Plan plan = KILN_TRY(plan_operands(invocation, store, PlanOptions::BelowForeign::if_requested));
   // What is installed here says nothing of another node.
-  for (auto& step : plan) step.requested = step.requested || about_another_host(invocation);
+  for (auto& step : plan)
+    step.requested = step.requested || (about_another_host(invocation) && !step.foreign);
   BuildOptions options = KILN_TRY(build_options(invocation, store));
   options.rebuild = true;  // the question is whether these recipes can be built, installed or not
   Preflight preflight(plan, store, options);
   const Facts facts = KILN_TRY(gather_facts(invocation, preflight.query()));
+  preflight.judge_recipes();
   preflight.judge_host(facts);
   preflight.judge_history(KILN_TRY(governor_options(invocation, facts)).budget);
   if (!about_another_host(invocation)) {

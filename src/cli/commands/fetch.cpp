@@ -42,7 +42,7 @@ CommandSpec fetch_command() {
           "RECIPE...",
           "Download and verify the plan's sources, for nodes with no network",
           "kiln fetch zlib --sourcepath /shared/sources",
-          kRecipeOptions + kStoreOptions + kFetchOptions,
+          kRecipeOptions + kResolveOptions + kStoreOptions + kFetchOptions,
           run_fetch};
 }
 

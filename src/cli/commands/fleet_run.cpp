@@ -18,7 +18,7 @@ Result<FleetOptions> fleet_options(const Invocation& invocation) {
       .remote_command = {invocation.text("remote-kiln", own_binary()), "probe", "--json"},
       .ssh = split(invocation.text("ssh-command", "ssh -o BatchMode=yes -o ConnectTimeout=10")),
       .srun_arguments = split(invocation.text("srun-args")),
-      .facts_dir = invocation.path("facts-dir", "kiln-fleet-" + join(split(timestamp_now(), "-:Z"), "")),
+      .facts_dir = invocation.path("facts-dir", "kiln-fleet-" + compact_timestamp()),
       .environment = invocation.environment};
   if (invocation.given("nodes")) {
     const auto nodes = expand_hostlist(invocation.text("nodes"));

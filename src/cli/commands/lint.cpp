@@ -1,9 +1,17 @@
 #include "base/json.hpp"
+#include "base/parallel.hpp"
 #include "cli/commands.hpp"
 #include "cli/setup.hpp"
 
 namespace kiln {
 namespace {
+
+Problems problems_in(const fs::path& file, const Constants& constants) {
+  const auto recipe = read_recipe(file, constants);
+  if (recipe || !looks_like_profile(file)) return recipe ? Problems{} : recipe.error();
+  const auto profile = read_profile(file, constants);
+  return profile ? Problems{} : profile.error();
+}
 
 Result<Exit> run_lint(const Invocation& invocation) {
   std::vector<fs::path> files;
@@ -16,15 +24,11 @@ Result<Exit> run_lint(const Invocation& invocation) {
   std::size_t failed = 0;
   Json problems = Json::array();
   std::string text;
-  for (const auto& file : files) {
-    const auto recipe = read_recipe(file, library.constants());
-    if (recipe) continue;
-    const bool is_profile = looks_like_profile(file);
-    const auto profile =
-        is_profile ? read_profile(file, library.constants()) : tl::unexpected(recipe.error());
-    if (profile) continue;
-    ++failed;
-    for (const auto& problem : profile.error()) {
+  std::vector<Problems> found(files.size());
+  in_parallel(files.size(), [&](std::size_t i) { found[i] = problems_in(files[i], library.constants()); });
+  for (const auto& of_file : found) {
+    failed += of_file.empty() ? 0 : 1;
+    for (const auto& problem : of_file) {
       problems.push_back({{"file", problem.file}, {"line", problem.line}, {"message", problem.message}});
       text += problem.describe() + "\n";
     }

@@ -1,24 +1,40 @@
 #include "base/json.hpp"
 #include "cli/commands.hpp"
 #include "cli/setup.hpp"
+#include "plan/views.hpp"
 #include "report/table.hpp"
 
 namespace kiln {
 namespace {
 
 Result<Exit> run_plan(const Invocation& invocation) {
+  const std::string format = KILN_TRY(invocation.choice("format", "table", "table|tree|dot"));
   const Store store = KILN_TRY(open_store(invocation));
-  Json steps = Json::array();
+  const Plan plan = KILN_TRY(plan_operands(invocation, store, PlanOptions::BelowForeign::everything));
+  Json object{{"steps", Json::array()}};
   std::vector<Strings> rows;
-  for (const auto& step : KILN_TRY(plan_operands(invocation, store))) {
+  for (const auto& step : plan) {
     const std::string file = step.recipe ? step.recipe->file : "";
-    steps.push_back({{"module", step.module},
-                     {"installed", step.installed},
-                     {"recipe", file},
-                     {"dependencies", step.all_dependencies()}});
-    rows.push_back({step.installed ? "installed" : "to build", step.module, file});
+    rows.push_back({step.installed ? "installed" : step.recipe ? "to build" : "missing", step.module, file});
+    if (!invocation.flag("json")) continue;
+    object["steps"].push_back({{"module", step.module},
+                               {"installed", step.installed},
+                               {"recipe", file},
+                               {"dependencies", step.all_dependencies()},
+                               {"build_dependencies", step.build_dependencies},
+                               {"unsupported", step.recipe ? unsupported_in(*step.recipe) : Strings{}}});
   }
-  invocation.print({{"steps", steps}}, aligned(rows));
+  std::string text = format == "tree"  ? plan_as_tree(plan)
+                     : format == "dot" ? plan_as_graphviz(plan)
+                                       : aligned(rows);
+  if (invocation.given("why")) {
+    const std::vector<Need> needs = KILN_TRY(needs_for(plan, invocation.text("why")));
+    for (const auto& need : needs)
+      object["why"].push_back(
+          {{"module", need.module}, {"chain", need.chain}, {"needed_by", need.needed_by}});
+    text = describe_needs(plan, needs);
+  }
+  invocation.print(object, text);
   return Exit::success;
 }
 
@@ -27,9 +43,9 @@ Result<Exit> run_plan(const Invocation& invocation) {
 CommandSpec plan_command() {
   return {"plan",
           "RECIPE...",
-          "Print the build order",
-          "kiln plan pytorch-stack",
-          kRecipeOptions + kStoreOptions,
+          "Print the build order, as a table, a tree or for Graphviz",
+          "kiln plan pytorch-stack --format tree",
+          "format why " + kRecipeOptions + kResolveOptions + kStoreOptions,
           run_plan};
 }
 

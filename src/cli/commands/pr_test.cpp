@@ -47,6 +47,8 @@ Invocation scratch_build(Invocation build, const Store& site, const Checkout& ch
   set("prefix", {dir / "prefix"});
   set("installpath-software", {dir / "prefix/software"});
   set("installpath-modules", {dir / "prefix/modules"});
+  build.environment["MODULEPATH"] = site.tool.path_with(site.module_path());  // for what EasyBuild installed
+  build.settings.erase("update-lmod-cache");
   for (const auto& name : kTokenVariables) build.environment.erase(name);
   return build;
 }

@@ -7,6 +7,22 @@
 namespace kiln {
 namespace {
 
+std::ptrdiff_t rank_of(const std::string& key) {
+  const Parameter* parameter = find_parameter(key);
+  return parameter == nullptr ? std::ssize(parameters()) : parameter - parameters().data();
+}
+
+Json described_files(const Recipe& recipe) {
+  Json files = Json::array();
+  const auto add = [&](const Source& file, const char* role) {
+    files.push_back(
+        {{"role", role}, {"filename", file.filename}, {"urls", file.urls}, {"checksums", file.checksums}});
+  };
+  for (const auto& source : recipe.sources) add(source, "source");
+  for (const auto& patch : recipe.patches) add(patch.file, "patch");
+  return files;
+}
+
 // The keys in the order of the reference, with the defaults that matter and packages as plain names.
 Value shown_keys(const Recipe& recipe) {
   Value keys = recipe.keys;
@@ -22,9 +38,8 @@ Value shown_keys(const Recipe& recipe) {
     packages.push_back(names.items.size() == 1 ? names.items[0] : names);
   }
   if (!packages.empty()) keys.set("osdependencies", Value::list_of(packages));
-  std::stable_sort(keys.items.begin(), keys.items.end(), [](const Value& a, const Value& b) {
-    return find_parameter(a.key) < find_parameter(b.key);
-  });
+  std::stable_sort(keys.items.begin(), keys.items.end(),
+                   [](const Value& a, const Value& b) { return rank_of(a.key) < rank_of(b.key); });
   return keys;
 }
 
@@ -36,6 +51,8 @@ Result<Exit> run_show(const Invocation& invocation) {
   Json object = keys;
   object["module"] = recipe->module();
   object["file"] = recipe->file.string();
+  object["files"] = described_files(*recipe);
+  object["unsupported"] = unsupported_in(*recipe);
   invocation.print(object, yaml_text(keys));
   return Exit::success;
 }

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <functional>
+
+namespace kiln {
+
+// Calls `work` with each index below `count`, on as many threads as are worth it. It must not throw.
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);
+
+}  // namespace kiln

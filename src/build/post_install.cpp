@@ -1,0 +1,61 @@
+#include "build/post_install.hpp"
+
+#include "base/pattern.hpp"
+
+namespace kiln {
+namespace {
+
+const Strings kShebangLanguages{"bash", "perl", "python"};
+
+std::string shebang_key(const std::string& language) { return "fix_" + language + "_shebang_for"; }
+
+void link_library_folders(const fs::path& tree) {
+  std::error_code exists_already;
+  if (is_dir(tree / "lib")) fs::create_directory_symlink("lib", tree / "lib64", exists_already);
+  if (is_dir(tree / "lib64")) fs::create_directory_symlink("lib64", tree / "lib", exists_already);
+}
+
+}  // namespace
+
+bool has_post_install(const Recipe& recipe) {
+  return recipe.follows_easybuild || !recipe.texts("postinstallcmds").empty() ||
+         !recipe.texts("postinstallmsgs").empty() ||
+         std::any_of(kShebangLanguages.begin(), kShebangLanguages.end(), [&](const std::string& language) {
+           return !recipe.texts(shebang_key(language)).empty();
+         });
+}
+
+Result<> fix_shebangs(const Workspace& workspace, const Strings& globs, const std::string& language) {
+  const Pattern own_line("^#! *[^\n]*[/ ]" + language);
+  for (const auto& glob : globs) {
+    for (const auto& found : glob_paths(workspace.tree, KILN_TRY(workspace.expand(glob)))) {
+      const fs::path file = fs::weakly_canonical(found);
+      const std::string head = read_head(file, 4 * kKiB);
+      const bool has_line = head.starts_with("#!");
+      if (head.empty() || head.find('\0') != head.npos || (has_line && !own_line.found_in(head)) ||
+          !stays_inside(file.lexically_relative(fs::weakly_canonical(workspace.tree))))
+        continue;
+      std::string text = KILN_TRY(read_file(file));
+      text.replace(0, has_line ? text.find('\n') : 0, "#!/usr/bin/env " + language + (has_line ? "" : "\n"));
+      const fs::perms mode = fs::status(file).permissions();
+      KILN_TRY(write_file(file, text));
+      fs::permissions(file, mode);
+    }
+  }
+  return {};
+}
+
+Result<> post_install(Workspace& workspace) {
+  const Recipe& recipe = workspace.recipe;
+  if (recipe.follows_easybuild) link_library_folders(workspace.tree);
+  for (const auto& script : recipe.texts("postinstallcmds"))
+    KILN_TRY(workspace.shell(workspace.strictly(script)));
+  for (const auto& language : kShebangLanguages)
+    KILN_TRY(fix_shebangs(workspace, recipe.texts(shebang_key(language)), language));
+  for (const auto& message : recipe.texts("postinstallmsgs"))
+    workspace.runner.session().observer.note(workspace.runner.result().module,
+                                             trim(KILN_TRY(workspace.expand(message))));
+  return {};
+}
+
+}  // namespace kiln

@@ -1,0 +1,42 @@
+#include "base/json.hpp"
+#include "base/yaml.hpp"
+#include "cli/commands.hpp"
+#include "cli/planning.hpp"
+#include "recipe/document.hpp"
+
+namespace kiln {
+namespace {
+
+Result<Exit> run_import(const Invocation& invocation) {
+  const std::string& operand = invocation.operands[0];
+  Library library = KILN_TRY(open_library(invocation, is_file(operand) ? invocation.operands : Strings{}));
+  const RecipePtr recipe = KILN_TRY(library.resolve(operand));
+  if (!is_easyconfig(recipe->file)) return fail("{} is not an .eb file", recipe->file.string());
+  Constants constants = library.constants();
+  Strings of_host;
+  constants.of_host = [&](const std::string& name) {
+    add_once(of_host, name);
+    return library.constants().text_of(name);
+  };
+  const auto document = read_document(recipe->file, constants);
+  if (!document) return fail_with({document.error()});
+  std::string text = yaml_text(*document);
+  if (!of_host.empty())
+    text.insert(
+        0, fmt::format("# This holds what {} stood for where it was imported.\n", join(of_host, " and ")));
+  invocation.print({{"module", recipe->module()}, {"yaml", text}}, text);
+  return Exit::success;
+}
+
+}  // namespace
+
+CommandSpec import_command() {
+  return {"import",
+          "FILE.eb",
+          "Print an .eb file as a YAML recipe",
+          "kiln import zlib-1.3.1.eb > zlib-1.3.1.yaml",
+          kRecipeOptions + kStoreOptions,
+          run_import};
+}
+
+}  // namespace kiln

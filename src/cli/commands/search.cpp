@@ -1,0 +1,74 @@
+#include <set>
+
+#include "base/json.hpp"
+#include "base/parallel.hpp"
+#include "base/version.hpp"
+#include "cli/commands.hpp"
+#include "cli/planning.hpp"
+#include "report/table.hpp"
+
+namespace kiln {
+namespace {
+
+struct Match {
+  int rank = 0;  // 0 for its very name, 1 for part of its module's name, 2 for its description
+  std::string name;
+  std::string module;
+  std::string description;
+  std::string file;
+};
+
+std::optional<Match> match_of(const fs::path& file, const Constants& constants, const Strings& words) {
+  const auto recipe = read_recipe(file, constants);
+  if (!recipe) return std::nullopt;
+  Match match{0, lower(recipe->name), recipe->module(), join(split(recipe->text("description")), " "), file};
+  const std::string names = lower(match.module + " " + file.filename().string());
+  const std::string description = lower(match.description);
+  for (const auto& word : words) {
+    if (!contains(names, word) && !contains(description, word)) return std::nullopt;
+    match.rank = std::max(match.rank, contains(names, word) ? 1 : 2);
+  }
+  if (has(words, match.name)) match.rank = 0;
+  return match;
+}
+
+Result<Exit> run_search(const Invocation& invocation) {
+  const Library library = KILN_TRY(open_library(invocation, {}));
+  const Strings words = split(lower(join(invocation.operands, " ")));
+  const std::vector<fs::path> files = library.all_files();
+  std::vector<std::optional<Match>> results(files.size());
+  in_parallel(files.size(),
+              [&](std::size_t i) { results[i] = match_of(files[i], library.constants(), words); });
+  std::vector<Match> matches;
+  std::set<std::string> modules;  // an earlier folder hides a later one's
+  for (const auto& result : results) {
+    if (result && modules.insert(result->module).second) matches.push_back(*result);
+  }
+  std::stable_sort(matches.begin(), matches.end(), [](const Match& a, const Match& b) {
+    if (a.rank != b.rank || a.name != b.name) return std::tie(a.rank, a.name) < std::tie(b.rank, b.name);
+    return compare_versions(a.module, b.module) < 0;
+  });
+  Json recipes = Json::array();
+  std::vector<Strings> rows;
+  for (const auto& match : matches) {
+    recipes.push_back({{"module", match.module}, {"description", match.description}, {"recipe", match.file}});
+    rows.push_back({match.module, printable(match.description, 70)});
+  }
+  if (rows.empty())
+    tell(fmt::format("kiln: none of {} matches; --robot adds a folder", counted(files.size(), "recipe")));
+  invocation.print({{"recipes", recipes}}, aligned(rows));
+  return Exit::success;
+}
+
+}  // namespace
+
+CommandSpec search_command() {
+  return {"search",
+          "WORD...",
+          "Find recipes that have all these words in their name or description",
+          "kiln search pytorch 2024a --robot easyconfigs",
+          kRecipeOptions + kStoreOptions,
+          run_search};
+}
+
+}  // namespace kiln

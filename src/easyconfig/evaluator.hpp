@@ -1,0 +1,48 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "easyconfig/heap.hpp"
+
+namespace kiln::python {
+
+// Runs a file's statements.
+class Evaluator {
+ public:
+  struct Variable {
+    std::string_view name;
+    Object* value;
+    int line;  // of its first assignment
+    bool read = false;
+  };
+
+  // Returns the object for a name that the file has not assigned, or throws.
+  using Fallback = std::function<Object*(const std::string& name)>;
+  Evaluator(Heap& heap, Fallback fallback) : heap_(heap), fallback_(std::move(fallback)) {}
+
+  void run(const Node& statement);
+  // In the order of their first assignment.
+  const std::vector<Variable>& variables() const { return variables_; }
+
+ private:
+  enum class Scope { file, comprehension };
+  Object* evaluate(const Node& node);
+  Object* evaluate_kind(const Node& node);
+  Object* look_up(const Node& name);
+  Object* number(const Node& node);
+  Object* binary(const Node& node);
+  Object* invoke(const Node& node);
+  void fill(Object& collection, const Node& entries);
+  void comprehend(Object& collection, const Node& node, std::size_t clause);
+  void assign(const Node& target, Object* value, Scope scope);
+  void augment(const Node& node);
+
+  Heap& heap_;
+  Fallback fallback_;
+  std::vector<Variable> variables_;
+  std::unordered_map<std::string_view, std::size_t> positions_;
+  std::vector<Variable> locals_;  // of the comprehensions that are running
+  int depth_ = 0;
+};
+
+}  // namespace kiln::python

@@ -1,0 +1,135 @@
+#include "plan/resolver.hpp"
+
+#include "recipe/toolchains.hpp"
+
+namespace kiln {
+
+std::vector<Dependency> Resolver::dependencies_of(const Recipe& recipe) const {
+  std::vector<Dependency> all;
+  if (!recipe.toolchain.is_system()) {
+    all.push_back({.name = recipe.toolchain.name,
+                   .version = recipe.toolchain.version,
+                   .toolchain = Toolchain{},
+                   .where = recipe.keys["toolchain"].where});
+  }
+  for (const auto& dependency : recipe.dependencies) {
+    const auto covers = [&](const DependencyFilter& filter) { return filter.covers(dependency); };
+    if (std::none_of(options_.filters.begin(), options_.filters.end(), covers)) all.push_back(dependency);
+  }
+  return all;
+}
+
+// A toolchain's recipe names the one below it, or builds with it; failing that, the two share a version.
+Result<std::optional<Toolchain>> Resolver::find_below(const Toolchain& toolchain, const std::string& name) {
+  if (const RecipePtr recipe = KILN_TRY(library_.find(toolchain.name, toolchain.version))) {
+    for (const auto& dependency : recipe->dependencies) {
+      if (dependency.name == name) return Toolchain{name, dependency.version + dependency.versionsuffix};
+      if (dependency.toolchain && dependency.toolchain->name == name) return dependency.toolchain;
+    }
+  }
+  const Toolchain sibling{name, toolchain.version};
+  if (KILN_TRY(library_.find(name, sibling.version, Library::Search::by_file_name)) ||
+      options_.presence({sibling.module()}) != Presence::absent)
+    return sibling;
+  return std::nullopt;
+}
+
+Result<Resolver::Toolchains> Resolver::hierarchy_of(const Toolchain& toolchain) {
+  if (const auto known = hierarchies_.find(toolchain.module()); known != hierarchies_.end())
+    return known->second;
+  Toolchains all{toolchain};
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    for (const auto& name : split(toolchain_kind(all[i]).below)) {
+      if (std::any_of(all.begin(), all.end(), [&](const Toolchain& other) { return other.name == name; }))
+        continue;
+      if (const auto below = KILN_TRY(find_below(all[i], name))) all.push_back(*below);
+    }
+  }
+  return hierarchies_[toolchain.module()] = all;
+}
+
+// As in EasyBuild, a recipe for any of the toolchains goes before a module that has none.
+Result<PlanStep> Resolver::search(const Dependency& dependency, const Toolchains& toolchains,
+                                  Library::Search how, Strings& tried) {
+  Strings modules;
+  for (const auto& toolchain : toolchains) {
+    const std::string version =
+        dependency.version.empty() ? "" : dependency.version + toolchain.label() + dependency.versionsuffix;
+    if (const RecipePtr recipe = KILN_TRY(library_.find(dependency.name, version, how)))
+      return PlanStep{recipe->module(), recipe};
+    modules.push_back(dependency.name + (version.empty() ? "" : "/") + version);
+  }
+  for (const auto& module : modules) {
+    if (!dependency.version.empty() && options_.presence({module}) != Presence::absent)
+      return PlanStep{module};
+    add_once(tried, module);
+  }
+  return PlanStep{};
+}
+
+// The least toolchain in the hierarchy of --try-toolchain that can do what `toolchain` can.
+Result<Toolchain> Resolver::counterpart_of(const Toolchain& toolchain) {
+  if (toolchain.is_system()) return toolchain;
+  const Toolchains candidates = KILN_TRY(hierarchy_of(options_.try_toolchain.value_or(toolchain)));
+  const ToolchainKind& wanted = toolchain_kind(toolchain);
+  for (auto candidate = candidates.rbegin(); candidate != candidates.rend(); ++candidate) {
+    const ToolchainKind& kind = toolchain_kind(*candidate);
+    if ((wanted.mpi == ToolchainKind::Mpi::none || kind.mpi != ToolchainKind::Mpi::none) &&
+        (wanted.maths == ToolchainKind::Maths::none || kind.maths != ToolchainKind::Maths::none) &&
+        (toolchain.name == "GCCcore" || candidate->name != "GCCcore"))
+      return *candidate;
+  }
+  return candidates.front();
+}
+
+Result<RecipePtr> Resolver::retarget_requested(const RecipePtr& recipe) {
+  return options_.try_toolchain ? library_.retarget(recipe, *options_.try_toolchain) : recipe;
+}
+
+// What exists for the new toolchain is taken; anything else moves to it from the old one.
+Result<PlanStep> Resolver::locate_retargeted(Dependency dependency, const Recipe& parent, Strings& tried) {
+  const Toolchains targets = KILN_TRY(hierarchy_of(
+      dependency.toolchain ? KILN_TRY(counterpart_of(*dependency.toolchain)) : parent.toolchain));
+  const Toolchains origins = dependency.toolchain
+                                 ? Toolchains{*dependency.toolchain}
+                                 : KILN_TRY(hierarchy_of(parent.written_toolchain.value_or(Toolchain{})));
+  // Each GCCcore has the binutils that it was built with.
+  if (dependency.name == "binutils" && targets.back().name == "GCCcore") {
+    const RecipePtr core = KILN_TRY(library_.find("GCCcore", targets.back().version));
+    for (const auto& tool : core ? core->dependencies : std::vector<Dependency>{}) {
+      if (tool.name == "binutils") dependency.version = tool.version;
+    }
+  }
+  PlanStep found = KILN_TRY(search(dependency, targets, Library::Search::also_by_content, tried));
+  if (!found.module.empty()) return found;
+  found = KILN_TRY(search(dependency, origins, Library::Search::also_by_content, tried));
+  if (!found.recipe) return PlanStep{};
+  const RecipePtr moved =
+      KILN_TRY(library_.retarget(found.recipe, KILN_TRY(counterpart_of(found.recipe->toolchain))));
+  return PlanStep{moved->module(), moved};
+}
+
+Result<PlanStep> Resolver::locate(const Dependency& dependency, const Recipe& parent) {
+  if (dependency.external) return PlanStep{dependency.name};
+  const Toolchains toolchains =
+      dependency.toolchain ? Toolchains{*dependency.toolchain} : KILN_TRY(hierarchy_of(parent.toolchain));
+  Strings tried;
+  PlanStep found;
+  if (parent.written_toolchain && !(dependency.toolchain && dependency.toolchain->is_system())) {
+    found = KILN_TRY(locate_retargeted(dependency, parent, tried));
+  } else {
+    // A search by content reads the whole recipe path, which for EasyBuild's collection is a last resort.
+    if (parent.follows_easybuild)
+      found = KILN_TRY(search(dependency, toolchains, Library::Search::by_file_name, tried));
+    if (found.module.empty())
+      found = KILN_TRY(search(dependency, toolchains, Library::Search::also_by_content, tried));
+  }
+  if (found.module.empty() && !dependency.toolchain && !parent.follows_easybuild)
+    found = KILN_TRY(search(dependency, {Toolchain{}}, Library::Search::also_by_content, tried));
+  if (!found.module.empty()) return found;
+  return fail_with({{dependency.where,
+                     fmt::format("{} needs {}, which is not installed and has no recipe{}", parent.module(),
+                                 join(tried, " or "), library_.alternatives(dependency.name))}});
+}
+
+}  // namespace kiln

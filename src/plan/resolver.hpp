@@ -1,0 +1,35 @@
+#pragma once
+
+#include "plan/plan.hpp"
+
+namespace kiln {
+
+// Decides which module a dependency means.
+class Resolver {
+ public:
+  Resolver(Library& library, const PlanOptions& options) : library_(library), options_(options) {}
+
+  // Its toolchain, then those of its dependencies that no filter covers.
+  std::vector<Dependency> dependencies_of(const Recipe& recipe) const;
+  // A step with only its module and recipe set.
+  Result<PlanStep> locate(const Dependency& dependency, const Recipe& parent);
+  // The recipe as --try-toolchain has it.
+  Result<RecipePtr> retarget_requested(const RecipePtr& recipe);
+
+ private:
+  using Toolchains = std::vector<Toolchain>;
+  // The toolchain and those below it, nearest first. The system's is in none but its own.
+  Result<Toolchains> hierarchy_of(const Toolchain& toolchain);
+  Result<std::optional<Toolchain>> find_below(const Toolchain& toolchain, const std::string& name);
+  // Its module is empty when there is none.
+  Result<PlanStep> search(const Dependency& dependency, const Toolchains& toolchains, Library::Search how,
+                          Strings& tried);
+  Result<PlanStep> locate_retargeted(Dependency dependency, const Recipe& parent, Strings& tried);
+  Result<Toolchain> counterpart_of(const Toolchain& toolchain);
+
+  Library& library_;
+  const PlanOptions& options_;
+  std::map<std::string, Toolchains> hierarchies_;
+};
+
+}  // namespace kiln

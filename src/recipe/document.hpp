@@ -1,0 +1,13 @@
+#pragma once
+
+#include "recipe/constants.hpp"
+
+namespace kiln {
+
+inline bool is_easyconfig(const fs::path& file) { return file.native().ends_with(".eb"); }
+
+// A recipe's keys as written, with constants and templates by name. For an .eb file, this is the YAML recipe
+// that means the same.
+tl::expected<Value, Problem> read_document(const fs::path& file, const Constants& constants);
+
+}  // namespace kiln

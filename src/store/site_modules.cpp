@@ -1,0 +1,128 @@
+#include "store/site_modules.hpp"
+
+#include "base/json.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr std::string_view kSignature = "Written by kiln";
+
+// module_version("Java/11.0.2", "11") or module-version Java/11.0.2 11
+bool defines_alias(const std::string& line, const std::string& version) {
+  const Strings words = split(line, " \t(),\"'");
+  return words.size() > 2 && (words[0] == "module_version" || words[0] == "module-version") &&
+         words[2] == version;
+}
+
+std::vector<fs::path> alias_files(const fs::path& dir, const fs::path& alias) {
+  return {dir / alias.parent_path() / ".modulerc.lua", dir / alias.parent_path() / ".modulerc"};
+}
+
+Strings lines_without_alias(const fs::path& file, const fs::path& alias) {
+  Strings lines = split(read_file(file).value_or(""), "\n");
+  std::erase_if(lines, [&](const std::string& line) { return defines_alias(line, alias.filename()); });
+  return lines;
+}
+
+}  // namespace
+
+ModuleTool ModuleTool::of(const Environment& user) {
+  ModuleTool tool{value_of(user, "LMOD_CMD")};
+  if (tool.command.empty()) tool.command = value_of(user, "MODULES_CMD");
+  if (tool.command.empty()) tool.command = find_program("modulecmd", value_of(user, "PATH"));
+  for (const auto& dir : split(value_of(user, "MODULEPATH"), ":"))
+    tool.module_path.push_back(absolute_path(dir));
+  return tool;
+}
+
+std::string ModuleTool::path_with(const fs::path& first) const {
+  Strings dirs{first};
+  for (const auto& dir : module_path) add_once(dirs, dir);
+  return join(dirs, ":");
+}
+
+Result<> ModuleTool::load(const Strings& modules, const fs::path& first, Environment& environment) const {
+  if (command.empty())
+    return fail("{} needs a module tool; set LMOD_CMD, or put modulecmd on the PATH", modules.at(0));
+  // Both tools print shell code that ends in a false command when they fail.
+  Command shell{
+      .argv = {"bash", "-c", R"sh(code=$("$0" bash load "$@") && eval "$code" >&2 && env -0)sh", command},
+      .environment = environment,
+      .timeout = std::chrono::minutes(10)};
+  append(shell.argv, modules);
+  shell.environment["MODULEPATH"] = path_with(first);
+  // A stale cache would hide a new module, and 1.2 must not stand for 1.2.3.
+  const Environment settings{
+      {"LMOD_IGNORE_CACHE", "1"}, {"LMOD_EXTENDED_DEFAULT", "no"}, {"MODULES_EXTENDED_DEFAULT", "0"}};
+  shell.environment.insert(settings.begin(), settings.end());
+  const Captured loaded = KILN_TRY(capture(shell));
+  if (!loaded.outcome.ok())
+    return fail("cannot load {}: {}", join(modules, " "), printable(join(split(loaded.err), " "), 600));
+  environment.clear();
+  for (const auto& entry : split(loaded.out, std::string_view("\0", 1))) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (!has(Strings{"_", "PWD", "SHLVL"}, name))
+      environment[name] = entry.substr(std::min(name.size() + 1, entry.size()));
+  }
+  return {};
+}
+
+Result<> ModuleTool::refresh_cache(const fs::path& first, Environment user) const {
+  const fs::path updater = command.parent_path() / "update_lmod_system_cache_files";
+  if (!is_file(updater)) return fail("LMOD_CMD does not lead to Lmod");
+  user["MODULEPATH"] = path_with(first);
+  const auto run = [&](const Strings& argv) {
+    return output_of({.argv = argv, .environment = user, .timeout = std::chrono::hours(1)});
+  };
+  const Captured config = KILN_TRY(
+      capture({.argv = {command, "bash", "--config-json"}, .environment = user, .timeout = Seconds(60)}));
+  const Json settings = Json::parse(config.err, nullptr, false);
+  for (const Json& cache : settings.is_object() ? settings.value("cache", Json::array()) : Json::array())
+    KILN_TRY(run({updater, "-d", cache.at(0), "-t", cache.at(1), user["MODULEPATH"]}));
+  KILN_TRY(run({command, "bash", "--ignore_cache", "--terse", "spider"}));
+  return {};
+}
+
+ModuleOrigin module_origin(const fs::path& dir, const std::string& module) {
+  const auto origin = [](const std::string& text) {
+    return contains(text, kSignature) ? ModuleOrigin::kiln : ModuleOrigin::other;
+  };
+  if (!is_dir(dir / fs::path(module).parent_path())) return ModuleOrigin::none;
+  if (is_file(dir / (module + ".lua"))) return origin(read_head(dir / (module + ".lua"), 200));
+  if (const std::string head = read_head(dir / module, 200); head.starts_with("#%Module"))
+    return origin(head);
+  if (!contains(module, "/"))
+    return list_dir(dir / module).empty() ? ModuleOrigin::none : ModuleOrigin::other;
+  for (const auto& file : alias_files(dir, module)) {
+    for (const auto& line : split(read_file(file).value_or(""), "\n")) {
+      if (defines_alias(line, fs::path(module).filename())) return origin(line);
+    }
+  }
+  return ModuleOrigin::none;
+}
+
+Result<> write_alias(const fs::path& dir, const std::string& alias, const std::string& target, bool in_lua) {
+  // Lmod reads only the Lua file where there are both.
+  const auto files = alias_files(dir, alias);
+  in_lua = is_file(files[0]) || (in_lua && !is_file(files[1]));
+  const fs::path& file = files[in_lua ? 0 : 1];
+  Strings lines = lines_without_alias(file, alias);
+  if (lines.empty() && !in_lua) lines.emplace_back("#%Module");
+  const std::string version = fs::path(alias).filename();
+  lines.push_back(in_lua ? fmt::format(R"(module_version("{}", "{}") -- {})", target, version, kSignature)
+                         : fmt::format("module-version {} {} ;# {}", target, version, kSignature));
+  return write_file(file, join(lines, "\n") + "\n");
+}
+
+Result<> remove_alias(const fs::path& dir, const std::string& alias) {
+  for (const auto& file : alias_files(dir, alias)) {
+    if (is_file(file)) KILN_TRY(write_file(file, join(lines_without_alias(file, alias), "\n") + "\n"));
+  }
+  return {};
+}
+
+bool is_hierarchical(const fs::path& dir) {
+  return is_dir(dir / "Core") && !glob_paths(dir, "Core/*/*").empty();
+}
+
+}  // namespace kiln

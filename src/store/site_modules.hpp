@@ -1,0 +1,33 @@
+#pragma once
+
+// Modules that kiln did not write, or cannot apply by itself: EasyBuild's and the site's own.
+
+#include "base/process.hpp"
+
+namespace kiln {
+
+struct ModuleTool {
+  fs::path command;                   // Lmod's or Environment Modules'; empty when there is none
+  std::vector<fs::path> module_path;  // the user's MODULEPATH
+
+  static ModuleTool of(const Environment& user);
+
+  // `first` goes before the module path.
+  Result<> load(const Strings& modules, const fs::path& first, Environment& environment) const;
+  // Rewrites the system's spider cache where Lmod has one, and the user's.
+  Result<> refresh_cache(const fs::path& first, Environment user) const;
+  std::string path_with(const fs::path& first) const;
+};
+
+enum class ModuleOrigin { none, kiln, other };
+// Who wrote `module` in one folder of a module path. It may be a file, an alias, or a name with no version.
+ModuleOrigin module_origin(const fs::path& dir, const std::string& module);
+
+// Makes `alias` another name for `target`, in the .modulerc file that module tools read there.
+Result<> write_alias(const fs::path& dir, const std::string& alias, const std::string& target, bool in_lua);
+Result<> remove_alias(const fs::path& dir, const std::string& alias);
+
+// Whether the folder is laid out as Core/NAME/VERSION, with Compiler/ and MPI/ beside it.
+bool is_hierarchical(const fs::path& dir);
+
+}  // namespace kiln

@@ -1,0 +1,107 @@
+"""Modules of other tools, and recipes that are handed to a stand-in for `eb`."""
+import os
+
+import pytest
+from harness import LMOD, by_name, module_load, write_tree
+
+STAND_IN = """#!/usr/bin/python3
+import os, pathlib, shutil, subprocess, sys
+flags = dict(word[2:].partition("=")[::2] for word in sys.argv[2:])
+pathlib.Path(os.environ["HOME"], "flags").write_text(repr(flags))
+tree = pathlib.Path(flags["installpath-software"], "special/1.0")
+shutil.rmtree(tree, ignore_errors=True)
+(tree / "easybuild").mkdir(parents=True)
+shutil.copy(sys.argv[1], tree / "easybuild")
+if "BROKEN" in open(sys.argv[1]).read():
+    out = pathlib.Path(flags["tmpdir"], "out.txt")
+    out.write_text("a.c:1:1: error: expected ';' before 'int'\\nmake: *** [Makefile:2: a.o] Error 1\\n")
+    sys.exit(f"ERROR: Shell command failed!\\n    output (stdout + stderr)  ->  {out}")
+pathlib.Path("main.c").write_text("int main(void) {}")
+subprocess.run(["gcc", "main.c", "-o", tree / "special"], check=True)
+module = pathlib.Path(flags["installpath-modules"], "all/special/1.0.lua")
+module.parent.mkdir(parents=True, exist_ok=True)
+module.write_text(f'prepend_path("PATH", "{tree}")\\n')
+"""
+
+
+@pytest.fixture
+def eb(site):
+    site.env["LMOD_CMD"] = LMOD
+    return write_tree(site.root, {"eb": STAND_IN}) / "eb"
+
+
+@pytest.mark.parametrize("tool", ["LMOD_CMD", "MODULES_CMD"])
+def test_foreign_and_external_modules_serve_as_dependencies(site, tool):
+    command = LMOD if tool == "LMOD_CMD" else os.environ.get("ENVIRONMENT_MODULES_CMD", "")
+    if not os.path.exists(command):
+        pytest.skip("ENVIRONMENT_MODULES_CMD is not set")
+    write_tree(
+        site.prefix / "modules/all",
+        {
+            "base/2.1": "#%Module\nsetenv BASE yes\n",
+            "base/.modulerc": "#%Module\nmodule-version base/2.1 2\n",
+        },
+    )
+    write_tree(site.root / "vendor", {"mpi/3": "#%Module\nsetenv MPI yes\n"})
+    site.easyconfig("base", "2", easyblock=None, builddependencies=[("never-built", "1")])
+    site.easyconfig(
+        "app",
+        text="dependencies = [('base', '2'), ('mpi/3', EXTERNAL_MODULE)]",
+        postinstallcmds=["test $BASE$MPI = yesyes"],
+    )
+    site.env["MODULEPATH"] = str(site.root / "vendor")
+    assert by_name(site.json("check", "app", code=3)["findings"])["module tool"]["status"] == "failed"
+    results = by_name(site.json("build", "app", env={tool: command})["results"], "module")
+    assert {module: result["already_installed"] for module, result in results.items()} == {
+        "base/2": True,
+        "mpi/3": True,
+        "app/1.0": False,
+    }
+
+
+def test_another_store_on_the_module_path_does_not_stand_in_for_yaml_recipes(site):
+    site.recipe("base")
+    site.recipe("app", dependencies=["base/1.0"])
+    site.run("build", "app", "--prefix", "first")
+    site.run("build", "app", env={"MODULEPATH": str(site.root / "first/modules/all")})
+    assert site.tree("base/1.0").is_dir() and site.tree("app/1.0").is_dir()
+
+
+def test_a_recipe_is_handed_over_only_with_eb(site, eb):
+    site.easyconfig("special", easyblock=None)
+    site.easyconfig("app", dependencies=[("special", "1.0")], sanity_check_commands=["special"])
+    assert "EB_special" in site.run("build", "app", code=3).stdout
+    site.run("build", "app", "--eb", eb, "-j", "3", "--filter-deps", "zlib", "--accept-eula-for", "CUDA")
+    assert module_load(site, "app/1.0", "special && echo ran") == "ran\n"
+    flags = eval((site.root / "flags").read_text())
+    assert (flags["parallel"], flags["filter-deps"], flags["accept-eula-for"]) == ("3", "zlib", "CUDA")
+    assert (site.prefix / ".kiln/memory/special.json").exists(), "its compiler was not governed"
+
+
+def test_a_failure_in_easybuild_is_diagnosed_and_keeps_the_old_install(site, eb):
+    site.run("build", site.easyconfig("special", easyblock=None), "--eb", eb)
+    broken = site.easyconfig("special", easyblock=None, text="# BROKEN")
+    assert (
+        site.json("build", broken, "--eb", eb, "--rebuild", code=1)["results"][0]["cause"] == "compile-error"
+    )
+    assert module_load(site, "special/1.0", "special && echo ran") == "ran\n"
+
+
+def test_a_hierarchical_tree_is_left_to_easybuild(site, eb):
+    write_tree(site.prefix / "modules/all", {"Core/GCC/13.lua": ""})
+    file = site.easyconfig("special")
+    assert "hierarchical module tree" in site.run("build", file, code=3).stdout
+    site.run("build", file, "--eb", eb)
+    assert eval((site.root / "flags").read_text())["module-naming-scheme"] == "HierarchicalMNS"
+    assert site.json("plan", file)["steps"][0]["installed"]
+
+
+def test_lmods_cache_is_refreshed_on_request(site, eb):
+    cache = site.root / "cache"
+    (site.root / "lmodrc.lua").write_text(
+        f'scDescriptT = {{{{dir = "{cache}", timestamp = "{cache}/stamp"}}}}\n'
+    )
+    site.run(
+        "build", site.recipe("fresh"), "--update-lmod-cache", env={"LMOD_RC": str(site.root / "lmodrc.lua")}
+    )
+    assert "fresh/1.0" in (cache / "spiderT.lua").read_text()
