@@ -27,6 +27,7 @@ Easyblock easyblock_for(const Recipe& recipe) {
     for (const Recipe& part : *list) {
       const Easyblock needs = easyblock_for(part);
       for (const auto& tool : needs.tools) add_once(block.tools, tool);
+      for (const auto& dir : needs.program_dirs) add_once(block.program_dirs, dir);
       block.needs_python = block.needs_python || needs.needs_python;
       if (block.python_packages.empty()) block.python_packages = needs.python_packages;
     }

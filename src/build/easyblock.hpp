@@ -4,6 +4,8 @@
 
 namespace kiln {
 
+using FolderOf = std::function<fs::path(const Workspace&)>;
+
 // One way to build software. A step that it leaves empty does not run.
 struct Easyblock {
   using Step = std::function<Result<>(Workspace&)>;
@@ -11,6 +13,7 @@ struct Easyblock {
   Step build;
   Step test;
   Step install;
+  FolderOf installs_from;  // where that step runs, if not in the start folder
 
   Strings tools;  // programs that its steps run
   bool needs_python = false;
@@ -44,7 +47,6 @@ Easyblock adopt(const Recipe& recipe);
 // What several easyblocks share.
 
 // The build, test and install steps of make, in the folder that `dir` gives.
-using FolderOf = std::function<fs::path(const Workspace&)>;
 Easyblock make_steps(const Recipe& recipe, const FolderOf& dir);
 // From `runtest` and `test_cmd`; empty when the recipe has no tests of its own.
 std::string test_command(const Recipe& recipe, const std::string& program);

@@ -27,6 +27,11 @@ std::size_t rounds_of(const Recipe& recipe) {
   return rounds;
 }
 
+std::string module_class_of(const Recipe& recipe) {
+  const std::string stated = recipe.text("moduleclass").empty() ? "base" : recipe.text("moduleclass");
+  return recipe.follows_easybuild && stated != "all" && module_part_fault(stated).empty() ? stated : "";
+}
+
 // The next files, as many as `recipe` has sources and patches.
 std::vector<fs::path> take_files(const Recipe& recipe, std::span<const fs::path>& files) {
   const auto own = files.first(recipe.sources.size() + recipe.patches.size());
@@ -91,8 +96,9 @@ Result<> ModuleBuild::unpack_and_patch() {
       workspace_.source_dir = KILN_TRY(unpack_sources(workspace_, workspace_.build_dir));
       auto files = std::span<const fs::path>(files_).subspan(workspace_.files.size());
       for (const auto& component : parts.components) {
-        KILN_TRY(unpack_sources(KILN_TRY(part_workspace(workspace_, component, take_files(component, files))),
-                                workspace_.build_dir, Unpacking::always));
+        KILN_TRY(unpack_sources(
+            KILN_TRY(part_workspace(workspace_, parts, component, take_files(component, files))),
+            workspace_.build_dir, Unpacking::always));
       }
       if (!recipe_.sources.empty())
         workspace_.start_dir = KILN_TRY(start_dir_below(workspace_, workspace_.source_dir));
@@ -111,7 +117,7 @@ Result<> ModuleBuild::install_parts() {
     for (const Recipe& part : *list) {
       const std::vector<fs::path> own = take_files(part, files);
       const auto action = [&, run = install]() -> Result<> {
-        Workspace workspace = KILN_TRY(part_workspace(workspace_, part, own));
+        Workspace workspace = KILN_TRY(part_workspace(workspace_, parts, part, own));
         return run(workspace);
       };
       const std::string name = "install " + part.name;
@@ -172,6 +178,7 @@ InstallRecord ModuleBuild::new_record() const {
           .recipe_digest = recipe_digest(recipe_),
           .build_dependencies = step_.build_dependencies,
           .adopted = workspace_.adopted,
+          .module_class = module_class_of(recipe_),
           .spec = {.name = recipe_.name, .version = recipe_.version, .dependencies = step_.dependencies},
           .tests = recipe_.tests};
 }
@@ -185,7 +192,7 @@ Result<InstallRecord> ModuleBuild::check_install(const fs::path& tree) {
   if (uses_template(recipe_.keys, "cuda_"))
     record.cuda_compute_capabilities = compute_capabilities_for(recipe_, session_.options, facts);
   KILN_TRY(runner_.step("sanity", [&]() -> Result<> {
-    record.spec = KILN_TRY(make_module_spec(workspace_, tree, step_.dependencies));
+    record.spec = KILN_TRY(make_module_spec(workspace_, tree, step_.dependencies, block_.program_dirs));
     Workspace for_later = workspace_;
     for_later.templates["parallel"] = "%(parallel)s";
     for (auto& test : record.tests) test.run = KILN_TRY(for_later.expand(test.run, Quoting::shell));

@@ -1,7 +1,5 @@
 #include "build/module_spec.hpp"
 
-#include "build/easyblock.hpp"
-
 namespace kiln {
 namespace {
 
@@ -81,7 +79,7 @@ void add_identity(const Workspace& workspace, ModuleSpec& spec) {
 }  // namespace
 
 Result<ModuleSpec> make_module_spec(const Workspace& workspace, const fs::path& tree,
-                                    const Strings& dependencies) {
+                                    const Strings& dependencies, const Strings& program_dirs) {
   const Recipe& recipe = workspace.recipe;
   ModuleSpec spec{.name = recipe.name,
                   .version = recipe.version,
@@ -106,12 +104,11 @@ Result<ModuleSpec> make_module_spec(const Workspace& workspace, const fs::path& 
   add_identity(workspace, spec);
   add_found_paths(tree, workspace.install_dir, spec);
   if (recipe.follows_easybuild) add_easybuild_paths(tree, workspace.install_dir, spec);
-  if (contains(recipe.easyblock, "Binary")) {
-    for (const auto& dir : binary(recipe).program_dirs)
-      KILN_TRY(add_stated_path(workspace, tree, dir, spec.paths["PATH"]));
+  for (const auto& dir : program_dirs) KILN_TRY(add_stated_path(workspace, tree, dir, spec.paths["PATH"]));
+  for (const auto& entry : recipe.keys["modextravars"].items) {
+    const bool derived = recipe.follows_easybuild && contains(entry.text, "$");
+    (derived ? spec.derived_variables : spec.variables)[entry.key] = KILN_TRY(workspace.expand(entry.text));
   }
-  for (const auto& entry : recipe.keys["modextravars"].items)
-    spec.variables[entry.key] = KILN_TRY(workspace.expand(entry.text));
   for (const auto& entry : recipe.keys["modextrapaths"].items) {
     for (const auto& path : entry.as_texts())
       KILN_TRY(add_stated_path(workspace, tree, path, spec.paths[entry.key]));

@@ -4,6 +4,7 @@
 #include "build/module_spec.hpp"
 #include "build/post_install.hpp"
 #include "build/sources.hpp"
+#include "recipe/parameters.hpp"
 
 namespace kiln {
 namespace {
@@ -16,12 +17,12 @@ Result<> build_part(Workspace& part, const fs::path& source_dir) {
   for (const auto& step : {block.configure, block.build, block.test, block.install}) {
     if (step) KILN_TRY(step(part));
   }
-  return post_install(part);
+  return {};
 }
 
 }  // namespace
 
-Result<Workspace> part_workspace(const Workspace& whole, const Recipe& part,
+Result<Workspace> part_workspace(const Workspace& whole, const Parts& parts, const Recipe& part,
                                  const std::vector<fs::path>& files) {
   Workspace workspace{part,
                       whole.runner,
@@ -33,19 +34,36 @@ Result<Workspace> part_workspace(const Workspace& whole, const Recipe& part,
   workspace.environment = whole.environment;
   workspace.templates = whole.templates;
   workspace.files = files;
-  workspace.object_folder = fmt::format("easybuild_obj_{}-{}", part.name, part.version);
-  ModuleSpec so_far = KILN_TRY(make_module_spec(whole, whole.tree, {}));
+  workspace.is_part = true;
+  // Numbered as EasyBuild does, since recipes refer to these folders.
+  int number = -1;
+  for (auto earlier = parts.components.begin(); earlier != parts.components.end() && &*earlier != &part;
+       ++earlier) {
+    const Value& folder = earlier->keys["separate_build_dir"];
+    if (find_parameter("separate_build_dir")->is_for(earlier->easyblock) &&
+        (folder.is_null() || folder.as_bool() == true))
+      workspace.object_folder = fmt::format("easybuild_obj_{}", ++number);
+  }
+  ModuleSpec so_far = KILN_TRY(make_module_spec(whole, whole.tree, {}, {}));
   so_far.apply_to(workspace.environment);
   return workspace;
 }
 
-Result<> install_component(Workspace& component) { return build_part(component, component.build_dir); }
+Result<> install_component(Workspace& component) {
+  KILN_TRY(build_part(component, component.build_dir));
+  return component.recipe.follows_easybuild ? Result<>()
+                                            : post_install(component);  // EasyBuild has no such step here
+}
 
 Result<> install_extension(Workspace& extension) {
-  if (extension.recipe.sources.empty()) return build_part(extension, extension.start_dir);
-  const fs::path dir = extension.build_dir / ".extensions" / extension.recipe.name;
-  KILN_TRY(remove_tree(dir));
-  return build_part(extension, KILN_TRY(unpack_sources(extension, dir)));
+  fs::path dir = extension.start_dir;
+  if (!extension.recipe.sources.empty()) {
+    dir = extension.build_dir / ".extensions" / extension.recipe.name;
+    KILN_TRY(remove_tree(dir));
+    dir = KILN_TRY(unpack_sources(extension, dir));
+  }
+  KILN_TRY(build_part(extension, dir));
+  return post_install(extension);
 }
 
 }  // namespace kiln

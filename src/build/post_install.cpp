@@ -1,6 +1,8 @@
 #include "build/post_install.hpp"
 
 #include "base/pattern.hpp"
+#include "build/parts_build.hpp"
+#include "build/sources.hpp"
 
 namespace kiln {
 namespace {
@@ -13,6 +15,31 @@ void link_library_folders(const fs::path& tree) {
   std::error_code exists_already;
   if (is_dir(tree / "lib")) fs::create_directory_symlink("lib", tree / "lib64", exists_already);
   if (is_dir(tree / "lib64")) fs::create_directory_symlink("lib64", tree / "lib", exists_already);
+}
+
+// EasyBuild stays where the last install step ran, and its recipes count on that.
+Result<fs::path> folder_after_install(const Workspace& workspace) {
+  const Parts parts = parts_of(workspace.recipe);
+  if (!workspace.recipe.follows_easybuild || !parts.extensions.empty()) return workspace.start_dir;
+  if (!parts.components.empty()) {
+    Workspace last = KILN_TRY(part_workspace(workspace, parts, parts.components.back(), {}));
+    last.start_dir = KILN_TRY(start_dir_below(last, last.build_dir));
+    return folder_after_install(last);
+  }
+  const FolderOf folder = easyblock_for(workspace.recipe).installs_from;
+  return folder && is_dir(folder(workspace)) ? folder(workspace) : workspace.start_dir;
+}
+
+// Archives and installers often keep files to their owner.
+void open_to_readers(const fs::path& tree) {
+  std::vector<fs::path> paths = list_tree(tree);
+  paths.push_back(tree);
+  for (const auto& path : paths) {
+    std::error_code ignored;
+    const fs::file_status status = fs::symlink_status(path, ignored);
+    const fs::perms wanted = status.permissions() | fs::perms(fs::is_directory(status) ? 0555 : 0444);
+    if (wanted != status.permissions()) fs::permissions(path, wanted, ignored);
+  }
 }
 
 }  // namespace
@@ -47,11 +74,12 @@ Result<> fix_shebangs(const Workspace& workspace, const Strings& globs, const st
 
 Result<> post_install(Workspace& workspace) {
   const Recipe& recipe = workspace.recipe;
-  if (recipe.follows_easybuild) link_library_folders(workspace.tree);
+  if (recipe.follows_easybuild && !workspace.is_part) link_library_folders(workspace.tree);
   for (const auto& script : recipe.texts("postinstallcmds"))
-    KILN_TRY(workspace.shell(workspace.strictly(script)));
+    KILN_TRY(workspace.shell(workspace.strictly(script), KILN_TRY(folder_after_install(workspace))));
   for (const auto& language : kShebangLanguages)
     KILN_TRY(fix_shebangs(workspace, recipe.texts(shebang_key(language)), language));
+  if (recipe.follows_easybuild && !workspace.is_part) open_to_readers(workspace.tree);
   for (const auto& message : recipe.texts("postinstallmsgs"))
     workspace.runner.session().observer.note(workspace.runner.result().module,
                                              trim(KILN_TRY(workspace.expand(message))));

@@ -63,8 +63,8 @@ Result<> check_sanity(const Workspace& workspace, const Easyblock& block, const 
   for (const auto& component : parts.components) {
     if (workspace.recipe.flag("sanity_check_all_components") ||
         has(workspace.recipe.texts("sanity_check_components"), component.name))
-      KILN_TRY(check_sanity(KILN_TRY(part_workspace(workspace, component, {})), easyblock_for(component),
-                            environment));
+      KILN_TRY(check_sanity(KILN_TRY(part_workspace(workspace, parts, component, {})),
+                            easyblock_for(component), environment));
   }
   append(commands, workspace.recipe.texts("sanity_check_commands"));
   for (const auto& script : commands) {

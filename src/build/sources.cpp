@@ -105,8 +105,11 @@ Result<> apply_patches(const Workspace& workspace, const fs::path& source_dir) {
     fs::path file = workspace.files[next++];
     const fs::path dir = source_dir / KILN_TRY(workspace.expand(patch.folder));
     if (patch.copy) {
-      KILN_TRY(make_dirs(dir));
-      KILN_TRY(copy_tree(fs::canonical(file), dir / file.filename()));
+      // To EasyBuild, what is no folder yet is the file's new name.
+      const bool renames =
+          is_file(dir) || (workspace.recipe.follows_easybuild && !is_dir(dir) && dir.has_filename());
+      KILN_TRY(make_dirs(renames ? dir.parent_path() : dir));
+      KILN_TRY(copy_tree(fs::canonical(file), renames ? dir : dir / file.filename()));
       continue;
     }
     if (has(Strings{".gz", ".bz2", ".xz", ".zst"}, file.extension().string())) {

@@ -81,7 +81,8 @@ class Extraction {
       const fs::path target = fs::read_symlink(link, replaced);
       if (replaced || inside(link.parent_path() / target)) continue;
       unlink(link.c_str());
-      return escapes(link.lexically_relative(dir_));
+      return fail("{}; if you trust that link, unpack it with an extract_cmd of 'tar xf %s'",
+                  escapes(link.lexically_relative(dir_)).value().message);
     }
     return {};
   }

@@ -21,6 +21,7 @@ struct Workspace {
   Adopted adopted;
   std::vector<fs::path> files;  // verified copies of the recipe's sources, then of its patches
   fs::path source_dir;          // that the first source unpacked to
+  bool is_part = false;         // a component or an extension
   std::string object_folder = "easybuild_obj";  // for a build apart from the sources
 
   Result<std::string> expand(const std::string& text, Quoting quoting = Quoting::none) const;

@@ -86,8 +86,7 @@ std::vector<fs::path> Library::all_files() const {
   return files;
 }
 
-// The name itself when the path has no such file.
-fs::path Library::find_file(const std::string& file_name) {
+Result<fs::path> Library::find_file(const std::string& file_name) {
   // Any hyphen may be the one that ends the software's name.
   const std::string stem = fs::path(file_name).stem();
   for (std::size_t end = 0; is_easyconfig(file_name) && (end = stem.find('-', end + 1)) != stem.npos;) {
@@ -95,18 +94,22 @@ fs::path Library::find_file(const std::string& file_name) {
       if (file.filename() == file_name) return file;
     }
   }
+  Strings names;
   for (const auto& folder : folders_) {
     for (const auto& file : recipe_files_in(folder)) {
       if (file.filename() == file_name) return file;
+      names.push_back(file.filename());
     }
   }
-  return file_name;
+  const std::string hint = suggestion(file_name, names, 4);
+  return fail("{}: no such file, here or on the recipe path{}", file_name,
+              hint.empty() ? "; --robot adds a folder" : hint);
 }
 
 Result<RecipePtr> Library::resolve(const std::string& request) {
   if (has_recipe_extension(request) || (path_exists(request) && !is_dir(request) && !is_program(request))) {
-    RecipePtr recipe = KILN_TRY(
-        load(path_exists(request) || contains(request, "/") ? fs::path(request) : find_file(request)));
+    RecipePtr recipe = KILN_TRY(load(
+        path_exists(request) || contains(request, "/") ? fs::path(request) : KILN_TRY(find_file(request))));
     const RecipePtr& first = requested_.emplace(recipe->module(), recipe).first->second;
     if (first != recipe)
       return fail("{} and {} both define {}", first->file.string(), recipe->file.string(), recipe->module());

@@ -35,7 +35,7 @@ class Library {
 
  private:
   std::vector<fs::path> conventional_files(const std::string& name, const std::string& full_version);
-  fs::path find_file(const std::string& file_name);
+  Result<fs::path> find_file(const std::string& file_name);
   const std::set<std::string>& names_in(const std::string& dir);
   Result<std::vector<RecipePtr>> all_versions(const std::string& name);
   const std::multimap<std::string, fs::path>& files_by_content();

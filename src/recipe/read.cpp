@@ -186,7 +186,7 @@ Strings unsupported_in(const Recipe& recipe) {
   check_module_keys(recipe.keys, problems);
   check_step_keys(recipe.keys, problems);
   for (const auto& problem : problems)
-    add_once(all, fmt::format("line {}, where {}", problem.line, problem.message));
+    add_once(all, fmt::format("a form that only EasyBuild takes ({})", problem.message));
   return all;
 }
 

@@ -6,8 +6,8 @@ namespace kiln {
 
 KILN_JSON(Adopted, version, vars, paths)
 KILN_JSON(InstallRecord, module, transaction, installed_at, kiln_version, host, microarchitecture,
-          recipe_file, recipe_digest, python, build_dependencies, cuda_compute_capabilities, adopted, spec,
-          foreign_module, tests)
+          recipe_file, recipe_digest, python, build_dependencies, cuda_compute_capabilities, adopted,
+          module_class, spec, foreign_module, tests)
 
 fs::path record_file(const fs::path& tree) { return tree / ".kiln/install.json"; }
 

@@ -4,6 +4,7 @@
 
 #include "base/installation.hpp"
 #include "base/json.hpp"
+#include "base/pattern.hpp"
 
 namespace kiln {
 namespace {
@@ -25,10 +26,32 @@ std::string escape_for(ModuleSyntax syntax, const std::string& text) {
   return escaped;
 }
 
+// Text and the names of variables in turn, starting and ending with text.
+Strings split_at_variables(std::string text) {
+  static const Pattern reference(R"((?s)^(.*?)\$(?:(\w+)|\{(\w+)\})(.*))");
+  Strings pieces;
+  for (Strings found; !(found = reference.groups(text)).empty(); text = found[4])
+    append(pieces, {found[1], found[2] + found[3]});
+  pieces.push_back(text);
+  return pieces;
+}
+
+// The inside of a double-quoted string that looks its variables up. An unset one is empty.
+std::string with_lookups(ModuleSyntax syntax, const std::string& value) {
+  const Strings pieces = split_at_variables(value);
+  std::string text;
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    text += i % 2 == 0                    ? escape_for(syntax, pieces[i])
+            : syntax == ModuleSyntax::lua ? fmt::format(R"(" .. (os.getenv("{}") or "") .. ")", pieces[i])
+                                          : fmt::format("[lindex [array get ::env {}] 1]", pieces[i]);
+  }
+  return text;
+}
+
 }  // namespace
 
 KILN_JSON(ModuleSpec, name, version, description, homepage, category, load_message, more_help, alias_of,
-          dependencies, variables, paths)
+          dependencies, variables, derived_variables, paths)
 
 void prepend_path(Environment& environment, const std::string& variable, const std::string& dir) {
   Strings dirs = split(environment[variable], ":");
@@ -42,6 +65,11 @@ void ModuleSpec::apply_to(Environment& environment) const {
     for (const auto& dir : dirs) prepend_path(environment, variable, dir);
   }
   for (const auto& [variable, value] : variables) environment[variable] = value;
+  for (const auto& [variable, value] : derived_variables) {
+    Strings pieces = split_at_variables(value);
+    for (std::size_t i = 1; i < pieces.size(); i += 2) pieces[i] = value_of(environment, pieces[i]);
+    environment[variable] = join(pieces, "");
+  }
 }
 
 std::string variable_stem(const std::string& name) {
@@ -65,6 +93,9 @@ Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
     return {};
   };
   for (const auto& [variable, value] : spec.variables) KILN_TRY(add(variables, variable, value));
+  Data derived(Data::type::list);
+  for (const auto& [variable, value] : spec.derived_variables)
+    KILN_TRY(add(derived, variable, with_lookups(syntax, value)));
   for (const auto& [variable, dirs] : spec.paths) {
     for (const auto& dir : dirs) KILN_TRY(add(paths, variable, dir));
   }
@@ -81,6 +112,7 @@ Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
   }
   data.set("dependencies", dependencies);
   data.set("variables", variables);
+  data.set("derived_variables", derived);
   data.set("paths", paths);
 
   const fs::path file = data_path(syntax == ModuleSyntax::lua ? "modulefiles/module.lua.mustache"

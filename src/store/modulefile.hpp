@@ -19,6 +19,7 @@ struct ModuleSpec {
   std::string alias_of;  // if it is only another name for that module
   Strings dependencies;
   StringMap variables;
+  StringMap derived_variables;           // in these, $NAME stands for that variable as it is at load time
   std::map<std::string, Strings> paths;  // prepended in order, so the last ends up first
 
   // Leaves the dependencies to the caller.

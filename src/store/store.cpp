@@ -113,6 +113,21 @@ Result<std::string> Store::find_installed(const std::string& request) const {
 }
 
 Result<> Store::write_module(const InstallRecord& record) const {
+  KILN_TRY(write_module_files(record));
+  for (const auto& file :
+       {module_file(record.module, ModuleSyntax::lua), module_file(record.module, ModuleSyntax::tcl),
+        module_path() / fs::path(record.module).replace_filename(".modulerc"),
+        module_path() / fs::path(record.module).replace_filename(".modulerc.lua")}) {
+    if (record.module_class.empty() || !is_file(file)) continue;
+    const fs::path link = modules / record.module_class / file.lexically_relative(module_path());
+    KILN_TRY(make_dirs(link.parent_path()));
+    std::error_code exists_already;
+    fs::create_symlink(file.lexically_relative(link.parent_path()), link, exists_already);
+  }
+  return {};
+}
+
+Result<> Store::write_module_files(const InstallRecord& record) const {
   if (!record.spec.alias_of.empty())
     return write_alias(module_path(), record.module, record.spec.alias_of, syntax == ModuleSyntax::lua);
   for (const auto& [extension, text] : record.foreign_module) {

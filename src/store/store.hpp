@@ -50,6 +50,9 @@ struct Store {
 
   // Does what `module load` would, dependencies first. Only foreign modules need the module tool.
   Result<> load(const Strings& modules_to_load, Environment& environment) const;
+
+ private:
+  Result<> write_module_files(const InstallRecord& record) const;
 };
 
 }  // namespace kiln

@@ -58,6 +58,7 @@ def test_components_see_those_before_them(site):
         site.easyconfig(
             "suite",
             default_easyblock="Tarball",
+            postinstallcmds=["test $PWD = %(builddir)s/easybuild_obj -a -f demo"],
             **CHECKED,
             text=f"""
 default_component_specs = {{'sources': [SOURCE_TAR_GZ], 'start_dir': '%(name)s-%(version)s'}}
@@ -178,6 +179,31 @@ def test_scripts_get_their_first_line_and_only_existing_paths_join_the_module(si
         "#!/bin/sh",
     ]
     assert module_load(site, "demo/1.0", "echo $SEEN $CLASSPATH") == f"{tree}/bin {tree}/x.jar\n"
+
+
+@pytest.mark.parametrize("syntax", ["lua", "tcl"])
+def test_what_easybuilds_recipes_count_on_after_the_install(site, syntax):
+    site.easyconfig("base")
+    (site.recipes / "site.c").write_text(HELLO)
+    file = site.easyconfig(
+        "demo",
+        easyblock="CMakeMake",
+        files={"demo.c": "broken", "CMakeLists.txt": CMAKE},
+        patches=[("site.c", "demo.c")],
+        dependencies=[("base", "1.0")],
+        postinstallcmds=["install -m 600 CMakeCache.txt %(installdir)s"],
+        moduleclass="tools",
+        modextravars={"DERIVED": '$EBVERSIONBASE/"${UNSET}[x]'},
+        sanity_check_commands=["""test $DERIVED = '1.0/"[x]'"""],
+        **CHECKED,
+    )
+    site.run("build", file, "--module-syntax", syntax)
+    assert (site.tree("demo/1.0") / "CMakeCache.txt").stat().st_mode & 0o777 == 0o644
+    # Lmod evaluates a Tcl module before it loads the dependencies.
+    assert module_load(site, "demo/1.0", 'echo "$DERIVED"') == ("1.0" if syntax == "lua" else "") + '/"[x]\n'
+    assert [link.read_text() for link in (site.prefix / "modules/tools/demo").iterdir()] == [
+        file.read_text() for file in (site.prefix / "modules/all/demo").iterdir()
+    ]
 
 
 def test_an_option_that_configure_does_not_know_fails_the_build(site):

@@ -31,6 +31,7 @@ Easyblock binary(const Recipe& recipe) {
 Easyblock packed_binary(const Recipe& recipe) {
   Easyblock block = binary(recipe);
   block.unpacks = true;
+  block.installs_from = [](const Workspace& w) { return w.build_dir; };
   block.install = install_each_unpacked;
   return block;
 }

@@ -78,6 +78,7 @@ Result<> run_cmake(Workspace& w) {
 
 Easyblock with_cmake(Easyblock block, const Recipe& recipe, const std::string& program) {
   block.configure = run_cmake;
+  block.installs_from = object_dir;
   if (recipe.text("configure_cmd").empty()) block.tools.emplace_back("cmake");
   const bool with_ctest = recipe.keys["runtest"].as_bool() == true && recipe.text("test_cmd").empty() &&
                           (recipe.follows_easybuild || program == "ninja");

@@ -57,6 +57,7 @@ Easyblock ninja_steps(const Recipe& recipe) {
 Easyblock meson_ninja(const Recipe& recipe) {
   Easyblock block = ninja_steps(recipe);
   block.configure = run_meson;
+  block.installs_from = object_dir;
   if (recipe.text("configure_cmd").empty()) block.tools.emplace_back("meson");
   if (const Value& command = recipe.keys["runtest"]; !command.text.empty() && command.as_bool() != false) {
     block.test = [script = command.as_bool() ? "meson test" : command.text](Workspace& w) {

@@ -27,8 +27,17 @@ Result<Exit> run_check(const Invocation& invocation) {
 
   const Findings& findings = preflight.findings();
   const std::size_t failed = count_status(findings, Status::failed);
+  // A large plan has hundreds that pass, and they would bury the rest.
+  constexpr std::size_t kMostPassesShown = 40;
+  Findings shown = findings;
+  const std::size_t passed = count_status(findings, Status::passed);
+  if (passed > kMostPassesShown)
+    std::erase_if(shown, [](const Finding& finding) { return finding.status == Status::passed; });
   invocation.print({{"ok", failed == 0}, {"findings", findings}},
-                   render_findings(findings) +
+                   render_findings(shown) +
+                       (passed > kMostPassesShown
+                            ? fmt::format("{} passed; --json lists them\n", counted(passed, "other finding"))
+                            : "") +
                        (failed == 0 ? "\nPreflight passed.\n"
                                     : fmt::format("\nPreflight refused: {}.\n", counted(failed, "problem"))));
   return failed == 0 ? Exit::success : Exit::refused;
