@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <unistd.h>
 
 #include <clocale>
@@ -7,6 +8,10 @@
 #include "cli/commands.hpp"
 
 int main(int argc, char** argv) {
+  // By default the heap is merged, shrunk and grown again for each recipe that is read: a tenth of a plan's
+  // time.
+  mallopt(M_TOP_PAD, 1 << 20);
+  mallopt(M_MXFAST, 0);
   std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive converts file names to this
   kiln::Environment environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {

@@ -76,7 +76,7 @@ void normalise(std::string& text) {
 tl::expected<Easyconfig, Problem> evaluate_easyconfig(std::string text, const std::string& file,
                                                       const ConstantLookup& constants) {
   const Position where{std::make_shared<const std::string>(file), 1};
-  std::deque<python::Node> nodes;
+  python::Arena nodes(16 * kKiB);
   Heap heap;
   python::Evaluator evaluator(heap, [&](const std::string& name) {
     const Value value = constants(name);

@@ -98,7 +98,7 @@ Object* Evaluator::evaluate_kind(const Node& node) {
   };
   switch (node.kind) {
     case Node::Kind::string:
-      return heap_.string(node.text);
+      return heap_.string(std::string(node.text));
     case Node::Kind::name:
       return look_up(node);
     case Node::Kind::number:
@@ -152,7 +152,7 @@ Object* Evaluator::look_up(const Node& name) {
     return variables_[found->second].value;
   }
   if (name.text == "True" || name.text == "False") return heap_.boolean(name.text == "True");
-  return name.text == "None" ? heap_.none() : fallback_(name.text);
+  return name.text == "None" ? heap_.none() : fallback_(std::string(name.text));
 }
 
 Object* Evaluator::number(const Node& node) {
@@ -161,7 +161,7 @@ Object* Evaluator::number(const Node& node) {
   if (whole && integer && (node.text[0] != '0' || *integer == 0)) return heap_.integer(*integer);
   if (whole || !parse_number(node.text))
     heap_.fault(fmt::format("{} is not a number; put it in quotes if it is text", printable(node.text, 40)));
-  Object* decimal = heap_.string(node.text);
+  Object* decimal = heap_.string(std::string(node.text));
   decimal->kind = Object::Kind::decimal;
   return decimal;
 }
@@ -179,16 +179,16 @@ Object* Evaluator::invoke(const Node& node) {
   Arguments arguments;
   for (const Node* argument : node.children) {
     if (argument->kind == Node::Kind::keyword) {
-      arguments.named[argument->text] = evaluate(*argument->children[0]);
+      arguments.named[std::string(argument->text)] = evaluate(*argument->children[0]);
     } else {
       arguments.positional.push_back(evaluate(*argument));
     }
   }
   heap_.line = node.line;
-  if (node.kind == Node::Kind::call) return call_function(heap_, node.text, arguments);
+  if (node.kind == Node::Kind::call) return call_function(heap_, std::string(node.text), arguments);
   Object* object = arguments.positional.front();
   arguments.positional.erase(arguments.positional.begin());
-  return call_method(heap_, *object, node.text, arguments);
+  return call_method(heap_, *object, std::string(node.text), arguments);
 }
 
 void Evaluator::fill(Object& collection, const Node& entries) {

@@ -56,7 +56,8 @@ class Heap {
   std::string repr(const Object& object, int depth = 0);
 
  private:
-  std::deque<Object> objects_;
+  Arena arena_{16 * kKiB};
+  std::pmr::deque<Object> objects_{&arena_};
   std::size_t steps_ = 0;
   std::size_t bytes_ = 0;
 };

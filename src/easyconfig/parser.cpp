@@ -5,7 +5,7 @@
 namespace kiln::python {
 namespace {
 
-using Children = std::vector<const Node*>;
+using Children = std::pmr::vector<const Node*>;
 
 bool is_reserved(std::string_view word) {
   static constexpr auto kWords = std::to_array<std::string_view>(
@@ -18,8 +18,8 @@ bool is_reserved(std::string_view word) {
 
 class Parser {
  public:
-  Parser(std::vector<Token> tokens, std::deque<Node>& nodes, int depth)
-      : tokens_(std::move(tokens)), nodes_(nodes), depth_(depth) {}
+  Parser(std::vector<Token> tokens, Arena& arena, std::size_t& made, int depth)
+      : tokens_(std::move(tokens)), arena_(arena), made_(made), depth_(depth) {}
 
   const Node* statements(Token::Kind until) {
     Node* block = make(Node::Kind::block);
@@ -66,11 +66,17 @@ class Parser {
     throw Fault{token.line, fmt::format("expected {}, and found {}", wanted, found)};
   }
 
-  Node* make(Node::Kind kind, std::string text = {}, Children children = {}) {
-    if (nodes_.size() >= kMaxEasyconfigTokens)
+  Node* make(Node::Kind kind, std::string_view text = {}, std::initializer_list<const Node*> children = {}) {
+    if (++made_ > kMaxEasyconfigTokens)
       throw Fault{next().line, fmt::format("more than the limit of {} tokens", kMaxEasyconfigTokens)};
-    const int line = children.empty() || children[0] == nullptr ? next().line : children[0]->line;
-    return &nodes_.emplace_back(Node{kind, line, std::move(text), std::move(children)});
+    const int line = children.size() == 0 ? next().line : (*children.begin())->line;
+    return new (arena_.allocate(sizeof(Node), alignof(Node)))
+        Node{kind, line, text, Children(children, &arena_)};
+  }
+
+  std::string_view kept(const std::string& text) {
+    auto* copy = static_cast<char*>(arena_.allocate(text.size() + 1, 1));
+    return {copy, text.copy(copy, text.size())};
   }
 
   void statement(Children& into) {
@@ -116,8 +122,8 @@ class Parser {
   const Node* simple_statement() {
     const Node* first = expressions();
     if (is("+=") || is("-=") || is("*=") || is("%=")) {
-      const char symbol = tokens_[at_++].text[0];
-      return make(augment, {symbol}, {first, expressions()});
+      const std::string_view symbol = tokens_[at_++].text.substr(0, 1);
+      return make(augment, symbol, {first, expressions()});
     }
     if (!is("=")) return first;
     Node* node = make(assign, "", {first});
@@ -172,13 +178,13 @@ class Parser {
     const Node* left = nullptr;
     if (is("not") || is("-")) {
       const Nested nested(*this);
-      const std::string symbol(tokens_[at_++].text);
+      const std::string_view symbol = tokens_[at_++].text;
       left = make(unary, symbol, {operation(symbol == "not" ? kNot : kSign)});
     } else {
       left = postfix();
     }
     for (int level = 0; (level = precedence()) > above;) {
-      std::string symbol(tokens_[at_++].text);
+      std::string_view symbol = tokens_[at_++].text;
       if (symbol == "not" && take("in")) symbol = "not in";
       if (symbol == "is") symbol = take("not") ? "!=" : "==";
       left = make(binary, symbol, {left, operation(level)});
@@ -199,7 +205,7 @@ class Parser {
         if (!take("("))
           throw Fault{name.line,
                       fmt::format("'.{}' is an attribute; kiln reads only method calls", name.text)};
-        value = arguments(make(method, std::string(name.text), {value}));
+        value = arguments(make(method, name.text, {value}));
       } else if (is("(")) {
         if (value->kind != name)
           throw Fault{next().line, "this value cannot be called; is a comma missing before it?"};
@@ -226,7 +232,7 @@ class Parser {
   const Node* arguments(Node* node) {
     while (!take(")")) {
       if (next().kind == Token::Kind::name && is("=", 1)) {
-        const std::string word(next().text);
+        const std::string_view word = next().text;
         at_ += 2;
         node->children.push_back(make(keyword, word, {expression()}));
       } else {
@@ -253,7 +259,7 @@ class Parser {
     const Token& token = next();
     if (token.kind == Token::Kind::string) return strings();
     if (token.kind == Token::Kind::number || (token.kind == Token::Kind::name && !is_reserved(token.text))) {
-      const Node* node = make(token.kind == Token::Kind::name ? name : number, std::string(token.text));
+      const Node* node = make(token.kind == Token::Kind::name ? name : number, token.text);
       ++at_;
       return node;
     }
@@ -288,28 +294,22 @@ class Parser {
 
   // Neighbouring strings are one.
   const Node* strings() {
-    Node* node = make(string);
+    if (const Token& token = next(); !token.formatted && next(1).kind != Token::Kind::string) {
+      const Node* node = make(string, literal(token, token.text));
+      ++at_;
+      return node;
+    }
+    Node* node = make(joined);
     for (; next().kind == Token::Kind::string; ++at_) {
       const Token& token = next();
-      if (token.formatted && node->kind == string) {
-        node->children = {make(string, std::exchange(node->text, ""))};
-        node->kind = joined;
-      }
-      if (token.formatted) {
-        add_fields(token, node->children);
-      } else if (node->kind == joined) {
-        node->children.push_back(make(string, literal(token, token.text)));
-      } else if (token.raw || !contains(token.text, "\\")) {
-        node->text += token.text;
-      } else {
-        node->text += unescape(token.text, token.line);
-      }
+      token.formatted ? add_fields(token, node->children)
+                      : node->children.push_back(make(string, literal(token, token.text)));
     }
     return node;
   }
 
-  static std::string literal(const Token& token, std::string_view text) {
-    return token.raw ? std::string(text) : unescape(text, token.line);
+  std::string_view literal(const Token& token, std::string_view text) {
+    return token.raw || !contains(text, "\\") ? text : kept(unescape(text, token.line));
   }
 
   void add_fields(const Token& token, Children& parts) {
@@ -323,8 +323,8 @@ class Parser {
       const std::size_t end = end_of_expression(rest);
       const std::size_t close = rest.find('}', end);
       if (close == rest.npos) throw Fault{token.line, "a '{' in this f-string is never closed"};
-      Parser inner(tokenize(rest.substr(0, end), token.line, 1), nodes_, depth_);
-      parts.push_back(make(field, std::string(rest.substr(end, close - end)), {inner.expressions()}));
+      Parser inner(tokenize(rest.substr(0, end), token.line, 1), arena_, made_, depth_);
+      parts.push_back(make(field, rest.substr(end, close - end), {inner.expressions()}));
       if (!inner.take(Token::Kind::newline)) inner.unexpected("'}'");
       rest.remove_prefix(close + 1);
     }
@@ -344,14 +344,16 @@ class Parser {
 
   std::vector<Token> tokens_;
   std::size_t at_ = 0;
-  std::deque<Node>& nodes_;
+  Arena& arena_;
+  std::size_t& made_;  // nodes, with those of f-strings
   int depth_;
 };
 
 }  // namespace
 
-const Node* parse(std::string_view text, std::deque<Node>& nodes) {
-  return Parser(tokenize(text), nodes, 0).statements(Token::Kind::end);
+const Node* parse(std::string_view text, Arena& arena) {
+  std::size_t made = 0;
+  return Parser(tokenize(text), arena, made, 0).statements(Token::Kind::end);
 }
 
 }  // namespace kiln::python

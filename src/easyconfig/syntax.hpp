@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory_resource>
 
 #include "easyconfig/easyconfig.hpp"
 
@@ -31,7 +32,7 @@ struct Node {
     name,
     number,
     string,
-    joined,  // the parts of an f-string
+    joined,  // neighbouring strings, and the parts of an f-string
     field,   // value; `text` is its conversion and format
     list,
     tuple,
@@ -54,11 +55,14 @@ struct Node {
   };
   Kind kind;
   int line;
-  std::string text;
-  std::vector<const Node*> children;
+  std::string_view text;
+  std::pmr::vector<const Node*> children;
 };
 
-// The nodes live in `nodes`, so that no depth of nesting makes a destructor recurse.
-const Node* parse(std::string_view text, std::deque<Node>& nodes);
+// Nodes and their text are never freed one by one, so no depth of nesting makes a destructor recurse.
+using Arena = std::pmr::monotonic_buffer_resource;
+
+// The nodes refer to `text`.
+const Node* parse(std::string_view text, Arena& arena);
 
 }  // namespace kiln::python

@@ -122,12 +122,14 @@ Result<RecipePtr> Library::resolve(const std::string& request) {
   return recipe;
 }
 
-const std::set<std::string>& Library::names_in(const std::string& dir) {
+const Strings& Library::names_in(const std::string& dir) {
   const auto [entry, added] = listings_.try_emplace(dir);
   if (!added) return entry->second;
   // Not std::filesystem, which would take a sixth of a plan's time to split these paths.
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(dir.c_str()), closedir);
-  while (const dirent* file = listing ? readdir(listing.get()) : nullptr) entry->second.insert(file->d_name);
+  while (const dirent* file = listing ? readdir(listing.get()) : nullptr)
+    entry->second.emplace_back(file->d_name);
+  std::sort(entry->second.begin(), entry->second.end());
   return entry->second;
 }
 
@@ -137,18 +139,22 @@ std::vector<fs::path> Library::conventional_files(const std::string& name, const
   if (!module_part_fault(name).empty()) return files;
   const std::string stem = name + "-" + full_version;
   const std::string letter = letter_folder(name);
+  const auto listed = [&](const std::string& dir, const std::string& entry) {
+    const Strings& names = names_in(dir);
+    return std::binary_search(names.begin(), names.end(), entry);
+  };
   for (const auto& folder : folders_) {
     Strings dirs{folder};
-    if (names_in(folder).contains(name)) dirs.push_back(dirs[0] + "/" + name);
-    if (names_in(folder).contains(letter)) dirs.push_back(dirs[0] + "/" + letter + "/" + name);
+    if (listed(folder, name)) dirs.push_back(dirs[0] + "/" + name);
+    if (listed(folder, letter)) dirs.push_back(dirs[0] + "/" + letter + "/" + name);
     for (const auto& dir : dirs) {
-      const auto& names = names_in(dir);
+      const Strings& names = names_in(dir);
+      const auto first = std::lower_bound(names.begin(), names.end(), stem);
       for (const auto& extension : kRecipeExtensions) {
-        if (!full_version.empty() && names.contains(stem + extension))
-          files.emplace_back(dir + "/" + stem + extension);
-        for (auto file = names.lower_bound(stem);
-             full_version.empty() && file != names.end() && file->starts_with(stem); ++file) {
-          if (file->ends_with(extension)) files.emplace_back(dir + "/" + *file);
+        for (auto file = first; file != names.end() && file->starts_with(stem); ++file) {
+          if (file->ends_with(extension) &&
+              (full_version.empty() || file->size() == stem.size() + extension.size()))
+            files.emplace_back(dir + "/" + *file);
         }
       }
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <unordered_map>
 
 #include "recipe/read.hpp"
 
@@ -36,18 +36,17 @@ class Library {
  private:
   std::vector<fs::path> conventional_files(const std::string& name, const std::string& full_version);
   Result<fs::path> find_file(const std::string& file_name);
-  const std::set<std::string>& names_in(const std::string& dir);
+  const Strings& names_in(const std::string& dir);  // sorted
   Result<std::vector<RecipePtr>> all_versions(const std::string& name);
   const std::multimap<std::string, fs::path>& files_by_content();
 
   std::vector<fs::path> folders_;
   std::vector<fs::path> shallow_;
   Constants constants_;
-  std::map<std::string, RecipePtr> loaded_;        // by file
-  std::map<std::string, RecipePtr> requested_;     // by module: named files go before the path
-  std::map<std::string, RecipePtr> by_file_name_;  // by module
-  std::map<std::string, std::set<std::string>>
-      listings_;  // one look at a folder, not one for each name tried
+  std::unordered_map<std::string, RecipePtr> loaded_;  // by file
+  std::map<std::string, RecipePtr> requested_;         // by module: named files go before the path
+  std::map<std::string, RecipePtr> by_file_name_;      // by module
+  std::unordered_map<std::string, Strings> listings_;  // one look at a folder, not one for each name tried
   std::optional<std::multimap<std::string, fs::path>> by_content_;
 };
 

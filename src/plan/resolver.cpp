@@ -111,6 +111,17 @@ Result<PlanStep> Resolver::locate_retargeted(Dependency dependency, const Recipe
 
 Result<PlanStep> Resolver::locate(const Dependency& dependency, const Recipe& parent) {
   if (dependency.external) return PlanStep{dependency.name};
+  if (!parent.follows_easybuild || parent.written_toolchain) return locate_anew(dependency, parent);
+  const Toolchain& toolchain = dependency.toolchain ? *dependency.toolchain : parent.toolchain;
+  const std::string question =
+      fmt::format("{}/{}/{}/{}/{}/{}", dependency.name, dependency.version, dependency.versionsuffix,
+                  toolchain.name, toolchain.version, dependency.toolchain.has_value());
+  if (const auto known = located_.find(question); known != located_.end()) return known->second;
+  PlanStep found = KILN_TRY(locate_anew(dependency, parent));
+  return located_[question] = std::move(found);
+}
+
+Result<PlanStep> Resolver::locate_anew(const Dependency& dependency, const Recipe& parent) {
   const Toolchains toolchains =
       dependency.toolchain ? Toolchains{*dependency.toolchain} : KILN_TRY(hierarchy_of(parent.toolchain));
   Strings tried;

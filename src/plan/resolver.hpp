@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "plan/plan.hpp"
 
 namespace kiln {
@@ -25,11 +27,13 @@ class Resolver {
   Result<PlanStep> search(const Dependency& dependency, const Toolchains& toolchains, Library::Search how,
                           Strings& tried);
   Result<PlanStep> locate_retargeted(Dependency dependency, const Recipe& parent, Strings& tried);
+  Result<PlanStep> locate_anew(const Dependency& dependency, const Recipe& parent);
   Result<Toolchain> counterpart_of(const Toolchain& toolchain);
 
   Library& library_;
   const PlanOptions& options_;
   std::map<std::string, Toolchains> hierarchies_;
+  std::unordered_map<std::string, PlanStep> located_;  // most recipes of a plan ask for the same few
 };
 
 }  // namespace kiln

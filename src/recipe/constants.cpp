@@ -11,6 +11,11 @@ bool has_constant_form(const std::string& text) {
          text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == text.npos;
 }
 
+bool has_source_form(const std::string& text) {
+  static const Pattern form("SOURCE(LOWER)?_(TAR|TGZ|ZIP).*");
+  return form.matches(text);
+}
+
 // Messages about a constant's value should point at the line that uses it.
 void relocate(Value& value, const Position& where) {
   value.where = where;
@@ -66,9 +71,10 @@ void Constants::resolve(Value& value, Strings& used, Problems& problems) const {
 // or a make variable, and is a mistake only when it has a constant's prefix.
 void Constants::resolve_in(Value& value, bool expected, Strings& used, Problems& problems) const {
   static const Strings expecting{"osdependencies", "sources", "source_urls", "toolchain"};
-  static const Pattern source_form("SOURCE(LOWER)?_(TAR|TGZ|ZIP).*");
   expected = expected || (!value.key.empty() && has(expecting, value.key));
-  for (auto& item : value.items) resolve_in(item, expected && value.is_list(), used, problems);
+  for (auto& item : value.items) {
+    if (item.plain || !item.items.empty()) resolve_in(item, expected && value.is_list(), used, problems);
+  }
   if (!value.plain || !has_constant_form(value.text)) return;
   if (const Value* constant = find(value.text)) {
     add_once(used, value.text);
@@ -77,7 +83,7 @@ void Constants::resolve_in(Value& value, bool expected, Strings& used, Problems&
     replacement.key = value.key;
     replacement.plain = false;
     value = std::move(replacement);
-  } else if (expected || value.text.starts_with("OS_PKG_") || source_form.matches(value.text)) {
+  } else if (expected || value.text.starts_with("OS_PKG_") || has_source_form(value.text)) {
     const std::string hint = suggestion(value.text, names());
     problems.emplace_back(value.where, fmt::format("unknown constant '{}'{}", value.text,
                                                    hint.empty() ? "; put it in quotes if it is text" : hint));

@@ -216,7 +216,7 @@ const Strings& parameter_names() {
 }
 
 bool Parameter::is_for(const std::string& easyblock) const {
-  return easyblocks.empty() || has(split(easyblocks), easyblock);
+  return easyblocks.empty() || (contains(easyblocks, easyblock) && has(split(easyblocks), easyblock));
 }
 
 const Strings& easyblock_names() {

@@ -60,10 +60,11 @@ Dependency read_dependency(const Value& entry, const std::string& architecture, 
 template <typename Visit>
 void each_entry(const Value& listed, const Visit& visit) {
   // `dependencies: [zlib, 1.3.1]` is one dependency; no software is named like a version.
-  static const Pattern version_form(R"(\d+(\.\w+)*|\d{4}[ab])");
   const auto& entries = listed.items;
-  if (entries.size() > 1 && entries[0].is_text() && version_form.matches(entries[1].text))
-    return visit(listed);
+  if (entries.size() > 1 && entries[0].is_text()) {
+    static const Pattern version_form(R"(\d+(\.\w+)*|\d{4}[ab])");
+    if (version_form.matches(entries[1].text)) return visit(listed);
+  }
   for (const auto& entry : entries) {
     // A list of lists has the build dependencies of each round.
     entry.is_list() && !entry.items.empty() && entry.items[0].is_list() ? each_entry(entry, visit)

@@ -151,7 +151,7 @@ StringMap cuda_templates(const Strings& compute_capabilities) {
 
 void resolve_early(Value& value, const StringMap& templates, const UnknownTemplate& unknown) {
   for (auto& item : value.items) resolve_early(item, templates, unknown);
-  if (!contains(value.key, "%(") && !contains(value.text, "%(")) return;
+  if (value.key.find('%') == std::string::npos && value.text.find('%') == std::string::npos) return;
   const Replacer replace = [&](const std::string& name,
                                const std::string& so_far) -> std::optional<std::string> {
     if (std::ssize(so_far) > 4 * kMiB) return "";  // past what any command can take; do not let it multiply
