@@ -4,7 +4,7 @@
 
 namespace kiln {
 
-inline bool is_easyconfig(const fs::path& file) { return file.native().ends_with(".eb"); }
+inline bool is_easyconfig(const fs::path& file) { return lower(file.extension()) == ".eb"; }
 
 // A recipe's keys as written, with constants and templates by name. For an .eb file, this is the YAML recipe
 // that means the same.
