@@ -1,3 +1,7 @@
+import subprocess
+import tempfile
+from pathlib import Path
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -34,3 +38,18 @@ def github(site):
     site.env.update(KILN_REPO="site/recipes", KILN_GITHUB_API=fake.url, GITHUB_TOKEN=MAINTAINER)
     yield fake
     fake.server.shutdown()
+
+
+@pytest.fixture
+def open_site():
+    """A site that any user may write to, with a kiln of its own: pytest's folders and the checkout may be closed."""
+    from harness import BUILD, Site
+
+    with tempfile.TemporaryDirectory(prefix="kiln-test-") as folder:
+        site = Site(Path(folder))
+        site.root.chmod(0o777)
+        subprocess.run(
+            ["cmake", "--install", BUILD, "--prefix", site.root / "kiln"], check=True, capture_output=True
+        )
+        site.program = site.root / "kiln/bin/kiln"
+        yield site

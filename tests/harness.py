@@ -28,6 +28,7 @@ class Site:
         self.prefix = root / "prefix"
         self.recipes = root / "recipes"
         self.recipes.mkdir()
+        self.program = KILN
         self.wrap = []  # goes before the kiln command
         # With no configuration at all, Slurm's commands would ask DNS for a controller.
         self.env = {
@@ -40,7 +41,7 @@ class Site:
     def start(self, *args, env=None, **options):
         environment = {**self.env, "KILN_PREFIX": str(self.prefix), **(env or {})}
         return subprocess.Popen(
-            [*self.wrap, KILN, *map(str, args)],
+            [*self.wrap, self.program, *map(str, args)],
             env=environment,
             cwd=self.root,
             text=True,
@@ -151,3 +152,19 @@ def module_load(site, module, script, check=True):
     return subprocess.run(
         ["bash", "-c", shell], env=environment, text=True, capture_output=True, check=check
     ).stdout
+
+
+def as_user(site, uid, groups=(), umask="022"):
+    """From now on the site's kiln runs as that user, who need not have an account."""
+    membership = f"--groups={','.join(map(str, groups))}" if groups else "--clear-groups"
+    site.wrap = [
+        "setpriv",
+        f"--reuid={uid}",
+        f"--regid={uid}",
+        membership,
+        "sh",
+        "-c",
+        f'umask {umask}; exec "$@"',
+        "sh",
+    ]
+    return site

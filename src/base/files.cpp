@@ -135,6 +135,15 @@ Result<> copy_tree(const fs::path& from, const fs::path& to) {
   return checked(error, "copy", from);
 }
 
+std::string random_id() {
+  return fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
+}
+
+Result<> clear_away(const fs::path& path) {
+  Result<> removed = remove_tree(path);
+  return removed || !move_path(path, path.native() + ".old-" + random_id()) ? removed : Result<>();
+}
+
 Result<> remove_tree(const fs::path& path) {
   std::error_code error;
   if (fs::is_directory(fs::symlink_status(path, error))) {

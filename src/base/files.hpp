@@ -69,6 +69,10 @@ Result<> copy_tree(const fs::path& from, const fs::path& to);
 // Also removes read-only folders. A missing path is no error.
 Result<> remove_tree(const fs::path& path);
 
+// Gets a folder out of the way. What another user's files keep from being removed is renamed to PATH.old-ID.
+Result<> clear_away(const fs::path& path);
+std::string random_id();
+
 // These never throw: what cannot be read is not there.
 bool path_exists(const fs::path& path);
 bool is_dir(const fs::path& path);

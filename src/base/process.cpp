@@ -27,6 +27,7 @@ std::vector<char*> pointers_to(Strings& strings) {
 Strings keeper_arguments(const Command& command, const Fd& ended) {
   Strings argv{helper_path("kiln-keeper"), "--parent", std::to_string(getpid()), "--hold",
                std::to_string(ended.get())};
+  if (command.lock >= 0) append(argv, {"--hold", std::to_string(command.lock)});
   if (command.bind) append(argv, {"--bind", command.bind->source, command.bind->target});
   if (!command.working_dir.empty()) append(argv, {"--dir", command.working_dir});
   if (!command.cgroup.empty()) append(argv, {"--cgroup", command.cgroup});
@@ -64,8 +65,11 @@ Result<Process> Process::start(const Command& command, int stdout_fd, int stderr
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   // Through a second number, because before glibc 2.29 dup2 onto itself keeps close-on-exec.
-  posix_spawn_file_actions_adddup2(&actions, ended.write.get(), ended.read.get());
-  posix_spawn_file_actions_adddup2(&actions, ended.read.get(), ended.write.get());
+  for (const int held : {ended.write.get(), command.lock}) {
+    if (held < 0) continue;
+    posix_spawn_file_actions_adddup2(&actions, held, ended.read.get());
+    posix_spawn_file_actions_adddup2(&actions, ended.read.get(), held);
+  }
   posix_spawn_file_actions_addclose(&actions, ended.read.get());
   if (!command.foreground) posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, stdout_fd, 1);

@@ -20,7 +20,8 @@ struct Command {
   fs::path working_dir;
   std::optional<Seconds> timeout;
   std::optional<BindMount> bind;
-  fs::path cgroup;          // an existing cgroup to run in
+  fs::path cgroup;  // an existing cgroup to run in
+  int lock = -1;    // a descriptor that stays open until all its processes are gone, even if kiln dies
   bool foreground = false;  // keeps kiln's terminal and standard input
 };
 

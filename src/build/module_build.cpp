@@ -5,6 +5,7 @@
 #include "base/installation.hpp"
 #include "base/json.hpp"
 #include "base/sha256.hpp"
+#include "build/digest.hpp"
 #include "build/environment.hpp"
 #include "build/fetch.hpp"
 #include "build/handover.hpp"
@@ -12,6 +13,7 @@
 #include "build/parts_build.hpp"
 #include "build/post_install.hpp"
 #include "build/sanity.hpp"
+#include "build/shebang.hpp"
 #include "build/smoke_tests.hpp"
 #include "build/sources.hpp"
 #include "store/lock.hpp"
@@ -51,12 +53,6 @@ Work work_for(const PlanStep& step, const Store& store, const BuildOptions& opti
   return store.has_module_file(step.module, store.syntax) ? Work::nothing : Work::write_module;
 }
 
-std::string recipe_digest(const Recipe& recipe) {
-  // Sorted, so that moving a key changes nothing.
-  return sha256_of_text(
-      nlohmann::json(Json(recipe.keys)).dump(-1, ' ', false, Json::error_handler_t::replace));
-}
-
 ModuleBuild::ModuleBuild(const Session& session, const PlanStep& step, ModuleResult& result)
     : session_(session),
       step_(step),
@@ -92,7 +88,7 @@ Result<> ModuleBuild::unpack_and_patch() {
   workspace_.source_dir = workspace_.build_dir;
   if (!recipe_.sources.empty() || !parts.components.empty()) {
     KILN_TRY(runner_.step("unpack", [&]() -> Result<> {
-      KILN_TRY(remove_tree(workspace_.build_dir));
+      KILN_TRY(clear_away(workspace_.build_dir));
       workspace_.source_dir = KILN_TRY(unpack_sources(workspace_, workspace_.build_dir));
       auto files = std::span<const fs::path>(files_).subspan(workspace_.files.size());
       for (const auto& component : parts.components) {
@@ -176,7 +172,10 @@ InstallRecord ModuleBuild::new_record() const {
           .microarchitecture = session_.facts.cpu.microarchitecture,
           .recipe_file = recipe_.file,
           .recipe_digest = recipe_digest(recipe_),
+          .files_digest = files_digest(recipe_),
+          .optarch = recipe_.toolchain.is_system() ? "" : session_.options.optarch,
           .build_dependencies = step_.build_dependencies,
+          .cuda_compute_capabilities = compute_capabilities_for(recipe_, session_.options, session_.facts),
           .adopted = workspace_.adopted,
           .module_class = module_class_of(recipe_),
           .spec = {.name = recipe_.name, .version = recipe_.version, .dependencies = step_.dependencies},
@@ -189,8 +188,6 @@ Result<InstallRecord> ModuleBuild::check_install(const fs::path& tree) {
   workspace_.tree = tree;
   if (value_of(workspace_.templates, "python") == facts.software.python.path)
     record.python = facts.software.python.path;
-  if (uses_template(recipe_.keys, "cuda_"))
-    record.cuda_compute_capabilities = compute_capabilities_for(recipe_, session_.options, facts);
   KILN_TRY(runner_.step("sanity", [&]() -> Result<> {
     record.spec = KILN_TRY(make_module_spec(workspace_, tree, step_.dependencies, block_.program_dirs));
     Workspace for_later = workspace_;
@@ -208,14 +205,15 @@ Result<InstallRecord> ModuleBuild::check_install(const fs::path& tree) {
 // EasyBuild writes its module into the build folder, so that it too appears only with the commit.
 Result<> ModuleBuild::hand_over() {
   const Store& store = session_.store;
-  KILN_TRY(remove_tree(workspace_.build_dir));
+  KILN_TRY(clear_away(workspace_.build_dir));
   KILN_TRY(make_dirs(workspace_.build_dir));
   runner_.jobs().dir = fs::weakly_canonical(workspace_.build_dir);
   if (store.hierarchical)
     return runner_.step("easybuild", [&] { return run_easybuild(runner_, step_, store.modules); });
   // It removes the install's folder, which it could not do to a mount point.
-  const auto transaction = KILN_TRY(
-      Transaction::begin(store, step_.module, Transaction::Start::empty, Transaction::Namespaces::never));
+  const auto transaction =
+      KILN_TRY(Transaction::begin(store, step_.module, step_.all_dependencies(), Transaction::Start::empty,
+                                  Transaction::Namespaces::never));
   KILN_TRY(transaction->open_tree());
   const fs::path modules = workspace_.build_dir / "modules";
   KILN_TRY(runner_.step("easybuild", [&] { return run_easybuild(runner_, step_, modules); }));
@@ -234,15 +232,17 @@ Result<> ModuleBuild::build() {
   if (session_.options.resume) checkpoint_ = KILN_TRY(Checkpoint::load(workspace_.build_dir));
   if (!is_dir(session_.store.beside_tree(step_.module, "new"))) checkpoint_.forget_from("install");
   const bool resuming = !checkpoint_.stages.empty();
-  if (!resuming) KILN_TRY(remove_tree(workspace_.build_dir));
+  if (!resuming) KILN_TRY(clear_away(workspace_.build_dir));
   KILN_TRY(prepare());
   runner_.jobs().dir = fs::weakly_canonical(workspace_.build_dir);
   const auto transaction =
-      KILN_TRY(Transaction::begin(session_.store, step_.module,
+      KILN_TRY(Transaction::begin(session_.store, step_.module, step_.all_dependencies(),
                                   resuming ? Transaction::Start::from_failed_tree : Transaction::Start::empty,
                                   session_.options.namespaces));
   runner_.install_through(transaction.get());
   KILN_TRY(compile_and_install(*transaction));
+  for (const auto& script : KILN_TRY(relay_long_shebangs(transaction->new_tree(), session_.store.software)))
+    runner_.log("kiln: moved the interpreter to the second line of " + script);
   const InstallRecord record = KILN_TRY(check_install(transaction->new_tree()));
   KILN_TRY(run_tests(runner_, record.tests, loaded_, workspace_.build_dir));
   return runner_.step("module", [&] { return transaction->commit(record); });
@@ -282,7 +282,10 @@ Result<> ModuleBuild::rewrite_module() {
   }
   return runner_.step("module", [&]() -> Result<> {
     KILN_TRY(session_.store.write_module(stored.value()));
-    return session_.options.module_only ? save_record(tree, *stored) : Result<>();
+    return session_.options.module_only
+               ? save_record(tree, *stored,
+                             is_file(manifest_file(tree)) ? std::nullopt : std::optional(manifest_of(tree)))
+               : Result<>();
   });
 }
 
@@ -293,6 +296,7 @@ void ModuleBuild::run() {
         KILN_TRY(ModuleLock::take(session_.store, step_.module, [&](const std::string& holder) {
           session_.observer.note(step_.module, "waiting for " + holder);
         }));
+    runner_.hold(lock.descriptor());
     KILN_TRY(recover_module(session_.store, step_.module));
     const Work work =
         work_for(step_, session_.store, session_.options);  // another kiln may have done it meanwhile
@@ -313,6 +317,7 @@ void ModuleBuild::run() {
     done = fail("{}", error.what());
   }
   runner_.install_through(nullptr);
+  runner_.hold(-1);
   if (!done && !result.failure) (void)runner_.step("prepare", [&]() -> Result<> { return done; });
 }
 

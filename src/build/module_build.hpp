@@ -11,8 +11,6 @@ namespace kiln {
 enum class Work { nothing, write_module, build };
 Work work_for(const PlanStep& step, const Store& store, const BuildOptions& options);
 
-std::string recipe_digest(const Recipe& recipe);
-
 // Takes one recipe from its sources to a module.
 class ModuleBuild {
  public:

@@ -2,6 +2,7 @@
 
 #include "base/pattern.hpp"
 #include "build/parts_build.hpp"
+#include "build/shebang.hpp"
 #include "build/sources.hpp"
 
 namespace kiln {
@@ -64,9 +65,7 @@ Result<> fix_shebangs(const Workspace& workspace, const Strings& globs, const st
         continue;
       std::string text = KILN_TRY(read_file(file));
       text.replace(0, has_line ? text.find('\n') : 0, "#!/usr/bin/env " + language + (has_line ? "" : "\n"));
-      const fs::perms mode = fs::status(file).permissions();
-      KILN_TRY(write_file(file, text));
-      fs::permissions(file, mode);
+      KILN_TRY(rewrite_script(file, text));
     }
   }
   return {};

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <set>
 
+#include "build/digest.hpp"
+#include "build/disk.hpp"
 #include "build/environment.hpp"
 #include "build/fetch.hpp"
 #include "build/handover.hpp"
@@ -159,8 +161,9 @@ void Preflight::judge_installs(const Facts& facts) {
         fmt::format("kiln build --rebuild {}",
                     step->requested && step->recipe ? shell_quote(step->recipe->file) : module);
     const bool builds = work_for(*step, store_, options_) == Work::build;
-    if (builds && !store_.has_tree(module) && !list_dir(store_.tree(module)).empty() &&
-        !is_being_installed(store_, module) && !store_.hierarchical &&
+    // In this order, because another kiln may finish it or give it up at any moment.
+    if (builds && !list_dir(store_.tree(module)).empty() && !is_being_installed(store_, module) &&
+        !store_.has_tree(module) && !list_dir(store_.tree(module)).empty() && !store_.hierarchical &&
         !(step->requested && options_.rebuild)) {
       add({"existing tree", Status::failed, "nothing in " + store_.tree(module).string(),
            "files that kiln did not install",
@@ -175,9 +178,11 @@ void Preflight::judge_installs(const Facts& facts) {
           module);
       continue;
     }
-    if (record->recipe_digest != recipe_digest(*step->recipe)) {
+    const bool same_keys = record->recipe_digest == recipe_digest(*step->recipe);
+    if (!same_keys ||
+        (!record->files_digest.empty() && record->files_digest != files_digest(*step->recipe))) {
       add({"recipe of " + module, Status::warning, "the one that it was built from",
-           "one that has changed since", rebuild},
+           same_keys ? "sources or patches that have changed since" : "one that has changed since", rebuild},
           module);
     }
     if (const std::string& named = facts.software.python.path;
@@ -204,15 +209,26 @@ void Preflight::judge_files(const fs::path& report_dir) {
   judge_part("software folder", store_.software, "--installpath-software");
   judge_part("module folder", store_.module_path(), "--installpath-modules");
   judge_part("build folder", store_.builds, "--buildpath");
+  Bytes largest = 0;  // a build folder needs at least the packed size of its sources
   for (const PlanStep* step : to_build_) {
     const Fetcher fetcher(*step->recipe, store_, options_);
     for (const auto& source : fetcher.needs()) {
+      for (const auto& copy : fetcher.local_copies(source)) {
+        if (is_file(copy)) largest = std::max(largest, static_cast<Bytes>(fs::file_size(copy)));
+      }
       add(judge_source(fetcher, source), step->module);
       if (fetcher.local_copies(source).empty() && !fetcher.urls(source).empty() &&
           !stays_inside(store_.sources[0].lexically_relative(store_.prefix))) {
         add(judge_folder("source folder", store_.sources[0], "--sourcepath"), "");
       }
     }
+  }
+  Strings said;  // one filesystem may hold them all
+  for (const auto& folder : to_build_.empty() ? std::vector<WorkFolder>{} : work_folders(store_, options_)) {
+    Finding finding = judge_filesystem(folder, 256 * kKiB + (folder.dir == store_.builds ? largest : 0));
+    if (finding.status != Status::failed || has(said, finding.found)) continue;
+    said.push_back(finding.found);
+    add(std::move(finding), "");
   }
 }
 
@@ -242,6 +258,7 @@ void Preflight::judge_history(const Budget& budget) {
 std::string cause_of(const Finding& finding) {
   const std::string& name = finding.name;
   if (name.starts_with("source ") && name != "source folder") return "download";
+  if (contains(finding.found, " is full")) return "disk-full";
   if (name == "prefix" || name == "existing tree" || name.ends_with(" folder")) return "permission";
   if (name == "eula" || name.starts_with("support for ")) return "configure";
   if (name == "ibverbs.memlock") return "memlock";

@@ -37,6 +37,12 @@ struct TestRecord {
   std::string reason;
   double seconds = 0;
   std::string log;
+  int attempts = 0;
+  // From its JUnit results. Without those, a test that passes only on a retry is itself listed as flaky.
+  int cases = 0;
+  Strings failed;
+  Strings flaky;      // failed, and passed in another attempt
+  Strings tolerated;  // failed, and are known to
 };
 
 // One Slurm job that tried to build a module.

@@ -1,6 +1,7 @@
 #include "build/smoke_tests.hpp"
 
 #include "base/interrupt.hpp"
+#include "build/suite_tally.hpp"
 #include "check/requirements.hpp"
 
 namespace kiln {
@@ -23,26 +24,67 @@ std::string reason_to_skip(const TestSpec& test, const Session& session, const E
   return join(unmet, "; ");
 }
 
-Result<> run_test(StepRunner& runner, const TestSpec& test, const Environment& environment,
-                  const fs::path& scratch_root, TestRecord& record) {
-  record.log = runner.log_file();
+// One run of a test's command.
+struct Attempt {
+  ShellCommand command;
+  Watched watched;
+  std::string fault;  // of its results; empty when they are whole and explain how it ended
+};
+
+Result<Attempt> attempt_test(StepRunner& runner, const TestSpec& test, const Environment& environment,
+                             const fs::path& scratch_root, int number, SuiteTally& tally) {
   const ScratchDir scratch = KILN_TRY(ScratchDir::create(scratch_root, ".test-"));
   const std::string script =
       replace_all(test.run, "%(parallel)s", std::to_string(runner.session().options.jobs));
   // -e: any line of a longer script can fail the test.
-  const ShellCommand command{"set -e; " + script, scratch.path(), environment, Seconds(test.timeout_seconds),
-                             Supervision::Jobs::measured};
-  const Watched watched = KILN_TRY(runner.run(command));
-  if (watched.outcome.ok()) {
-    record.status = "passed";
-  } else if (watched.outcome.exit_code == kSkippedExitCode) {
-    const std::string last = split(read_tail(runner.log_file(), 4 * kKiB), "\n").back();
-    record.status = "skipped";
-    record.reason = last.starts_with("$ ") ? "it exited with code 77" : printable(last);
-  } else {
-    return runner.command_failed(command, watched, "test-failure");
+  Attempt attempt{{"set -e; " + script, scratch.path(), environment, Seconds(test.timeout_seconds),
+                   Supervision::Jobs::measured}};
+  attempt.command.environment["KILN_ATTEMPT"] = std::to_string(number);
+  if (number > 1) runner.log(fmt::format("kiln: attempt {} of {}", number, test.retries + 1));
+  attempt.watched = KILN_TRY(runner.run(attempt.command));
+  const Outcome& outcome = attempt.watched.outcome;
+  if (test.junit.empty() || outcome.exit_code == kSkippedExitCode) return attempt;
+  const auto any_failed = tally.add_attempt(scratch.path());
+  // Runners exit with a small code for failed cases. Any other end may have left cases out.
+  if (!any_failed) {
+    attempt.fault = fmt::format("{}, and {}", any_failed.error().message, outcome.describe());
+  } else if (!outcome.ok() && (!*any_failed || outcome.timed_out || outcome.exit_code >= 124)) {
+    attempt.fault = fmt::format("it {}, which its results do not explain", outcome.describe());
   }
-  return {};
+  return attempt;
+}
+
+Result<> run_test(StepRunner& runner, const TestSpec& test, const Environment& environment,
+                  const fs::path& scratch_root, TestRecord& record) {
+  record.log = runner.log_file();
+  SuiteTally tally(test);
+  Attempt last;
+  bool passed = false;
+  while (!passed && record.attempts <= test.retries && (record.attempts == 0 || !interrupted())) {
+    last = KILN_TRY(attempt_test(runner, test, environment, scratch_root, ++record.attempts, tally));
+    if (last.watched.outcome.exit_code == kSkippedExitCode && record.attempts == 1) {
+      const std::string said = split("$ \n" + read_tail(runner.log_file(), 4 * kKiB), "\n").back();
+      record.reason = said.starts_with("$ ") ? "it exited with code 77" : printable(said);
+      return {};
+    }
+    passed = test.junit.empty() ? last.watched.outcome.ok()
+                                : last.fault.empty() && last.watched.outcome.exit_code != kSkippedExitCode &&
+                                      tally.failing().empty();
+  }
+  if (!test.junit.empty()) tally.describe_in(record);
+  if (passed && record.attempts > 1 && record.flaky.empty()) {
+    record.flaky = {test.name};
+    record.reason +=
+        fmt::format("{}flaky: it passed on attempt {}", record.reason.empty() ? "" : "; ", record.attempts);
+  }
+  if (passed) {
+    record.status = test.junit.empty() || tally.ran_any() ? "passed" : "skipped";
+    if (record.status == "skipped") record.reason += ", all skipped";
+    return {};
+  }
+  if (test.junit.empty()) return runner.command_failed(last.command, last.watched, "test-failure");
+  return runner.command_failed(last.command, last.watched, "test-failure",
+                               last.fault.empty() ? record.reason : last.fault);
 }
 
 }  // namespace

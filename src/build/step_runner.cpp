@@ -5,6 +5,7 @@
 
 #include "base/interrupt.hpp"
 #include "base/pattern.hpp"
+#include "build/disk.hpp"
 #include "build/explain.hpp"
 #include "build/reproduce.hpp"
 
@@ -47,6 +48,13 @@ Result<> StepRunner::step(const std::string& name, const std::function<Result<>(
 
   log("kiln: " + done.error().message);
   Failure failure = failure_.value_or(explain_error(done.error()));
+  // On a full disk, even the log that would say so is lost.
+  if (const auto full =
+          failure.cause == "oom-host" ? std::nullopt : find_full_folder(session_.store, session_.options)) {
+    failure.cause = "disk-full";
+    failure.summary = fmt::format("no room in the {}: {}", full->name, full->found);
+    failure.advice = "free some, or " + full->advice;
+  }
   if (interrupted()) failure = {.cause = "killed", .summary = "interrupted"};
   failure.step = name;
   failure.log = log_;
@@ -66,7 +74,8 @@ Result<Watched> StepRunner::run(const ShellCommand& command) {
                         .environment = command.environment,
                         .working_dir = command.dir,
                         .timeout = command.timeout,
-                        .bind = transaction_ == nullptr ? std::nullopt : transaction_->bind()};
+                        .bind = transaction_ == nullptr ? std::nullopt : transaction_->bind(),
+                        .lock = lock_};
   const auto progress = [&](Bytes memory) {
     session_.observer.step_running(result_.module, progress_in(log_), memory);
   };
@@ -84,8 +93,10 @@ Result<> StepRunner::shell(const ShellCommand& command) {
 }
 
 tl::unexpected<Error> StepRunner::command_failed(const ShellCommand& command, const Watched& watched,
-                                                 const std::string& cause) {
+                                                 const std::string& cause, const std::string& summary) {
   failure_ = explain_command(watched, log_, command.timeout, cause);
+  if (!summary.empty() && failure_->cause != "oom-host" && failure_->cause != "timeout")
+    failure_->summary = summary;
   failure_->command = printable(command.script, 1000);
   const fs::path script = fs::path(log_).replace_extension(".sh");
   std::optional<BindMount> failed_tree;

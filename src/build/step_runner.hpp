@@ -25,9 +25,10 @@ class StepRunner {
   Result<> shell(const ShellCommand& command);
   // Leaves it to the caller whether the outcome is a failure.
   Result<Watched> run(const ShellCommand& command);
-  // Fails the step for what `run` returned. `cause` stands where the evidence names none.
+  // Fails the step for what `run` returned. `cause` stands where the evidence names none, and `summary`
+  // unless the command ran out of memory or time.
   tl::unexpected<Error> command_failed(const ShellCommand& command, const Watched& watched,
-                                       const std::string& cause = "unknown");
+                                       const std::string& cause = "unknown", const std::string& summary = "");
   // Fails the step for a cause that the caller knows.
   tl::unexpected<Error> failed(const std::string& cause, const std::string& summary,
                                const std::string& advice = "");
@@ -37,6 +38,10 @@ class StepRunner {
   // From now on, commands see the transaction's new tree.
   void install_through(const Transaction* transaction) { transaction_ = transaction; }
 
+  // Commands then keep the module's lock, so that none of them writes to a store that another kiln has
+  // settled.
+  void hold(int lock) { lock_ = lock; }
+
   const Session& session() const { return session_; }
   ModuleResult& result() { return result_; }
   JobContext& jobs() { return jobs_; }
@@ -45,6 +50,7 @@ class StepRunner {
   const Session& session_;
   ModuleResult& result_;
   const Transaction* transaction_ = nullptr;
+  int lock_ = -1;
   JobContext jobs_;
   fs::path log_;
   std::optional<Failure> failure_;

@@ -67,6 +67,7 @@ Result<FinishedBuild> build_operands(const Invocation& invocation) {
       slurm ? without_hardware(preflight.findings(), plan, facts) : preflight.findings();
   warn_before_building(invocation, findings, plan, store, options);
 
+  if (count_status(findings, Status::failed) == 0) KILN_TRY(store.claim_folders());
   catch_interrupts();
   const auto governor = KILN_TRY(Governor::start(limits));
   Progress progress(invocation.environment);

@@ -70,12 +70,12 @@ int refuse_input(const Invocation& invocation, const std::string& message) {
 }  // namespace
 
 std::vector<CommandSpec> all_commands() {
-  return {probe_command(),    show_command(),      lint_command(),          import_command(),
-          search_command(),   plan_command(),      check_command(),         fetch_command(),
-          build_command(),    run_command(),       test_command(),          diagnose_command(),
-          validate_command(), fleet_run_command(), fleet_compare_command(), report_command(),
-          pr_test_command(),  pr_new_command(),    pr_update_command(),     pr_status_command(),
-          list_command(),     clean_command()};
+  return {
+      probe_command(),  show_command(),     lint_command(),     import_command(),    search_command(),
+      plan_command(),   check_command(),    fetch_command(),    build_command(),     run_command(),
+      test_command(),   diagnose_command(), validate_command(), fleet_run_command(), fleet_compare_command(),
+      report_command(), pr_test_command(),  pr_new_command(),   pr_update_command(), pr_status_command(),
+      list_command(),   verify_command(),   remove_command(),   clean_command(),     generate_command()};
 }
 
 int run_command_line(int argc, char** argv, Environment environment) {
@@ -85,6 +85,7 @@ int run_command_line(int argc, char** argv, Environment environment) {
   CLI::App app("kiln builds, tests and validates software on HPC clusters.", "kiln");
   app.set_version_flag("--version", "kiln " + kiln_version());
   app.require_subcommand(1);
+  app.footer("Example:\n  kiln build pytorch-stack\n`kiln COMMAND --help` has more.");
   app.get_formatter()->column_width(38);
   declare_option(app, option_named("json"), invocation);
   std::vector<CLI::App*> parsers;
@@ -93,6 +94,7 @@ int run_command_line(int argc, char** argv, Environment environment) {
     const Strings path = split(command.name);
     if (path.size() > 1 && !groups.contains(path[0])) {
       groups[path[0]] = app.add_subcommand(path[0], kGroupSummaries.at(path[0]))->require_subcommand(1);
+      groups[path[0]]->footer("Example:\n  " + command.example);
     }
     parsers.push_back(
         (path.size() > 1 ? groups[path[0]] : &app)->add_subcommand(path.back(), command.summary));

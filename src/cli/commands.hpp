@@ -37,7 +37,10 @@ CommandSpec pr_new_command();
 CommandSpec pr_update_command();
 CommandSpec pr_status_command();
 CommandSpec list_command();
+CommandSpec verify_command();
+CommandSpec remove_command();
 CommandSpec clean_command();
+CommandSpec generate_command();
 
 std::vector<CommandSpec> all_commands();
 

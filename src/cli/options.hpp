@@ -22,7 +22,8 @@ const Option& option_named(const std::string& name);
 
 // Groups that several commands share, as names separated by spaces.
 inline const std::string kStoreOptions =
-    "prefix installpath-software installpath-modules sourcepath buildpath module-syntax site-software ";
+    "prefix installpath-software installpath-modules sourcepath buildpath module-syntax site-software group "
+    "umask ";
 inline const std::string kRecipeOptions = "robot constants ";
 inline const std::string kResolveOptions = "filter-deps try-toolchain ";
 inline const std::string kOtherHostOptions = "facts sysroot topology ";

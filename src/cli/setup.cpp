@@ -1,5 +1,6 @@
 #include "cli/setup.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/installation.hpp"
@@ -9,6 +10,25 @@
 
 namespace kiln {
 namespace {
+
+// Also sets this process's umask, which every step inherits.
+Result<Sharing> sharing_for(const Invocation& invocation, const fs::path& prefix) {
+  const mode_t own = umask(0);
+  umask(own);
+  Sharing sharing = Sharing::implied_by(prefix, own);
+  if (invocation.given("group")) {
+    const auto group = group_named(invocation.text("group"));
+    if (!group) return invocation.bad("group", group.error().message);
+    sharing.group = *group;
+  }
+  if (const std::string mode = invocation.text("umask"); invocation.given("umask")) {
+    if (!Pattern("0{0,2}[0-7]{2}").matches(mode))
+      return invocation.bad("umask", fmt::format("'{}' is not like 002 or 027", mode));
+    sharing.umask = std::stoi(mode, nullptr, 8);
+  }
+  if (sharing.umask) umask(*sharing.umask);
+  return sharing;
+}
 
 Result<> add_easybuild_options(const Invocation& invocation, BuildOptions& options) {
   options.optarch = invocation.text("optarch");
@@ -46,6 +66,7 @@ Result<Store> open_store(const Invocation& invocation) {
     return fail("an install or build path is empty");
   if (!invocation.paths("sourcepath").empty()) store.sources = invocation.paths("sourcepath");
   if (KILN_TRY(invocation.choice("module-syntax", "lua")) == "tcl") store.syntax = ModuleSyntax::tcl;
+  store.sharing = KILN_TRY(sharing_for(invocation, prefix));
   store.tool = ModuleTool::of(invocation.environment);
   store.hierarchical =
       is_hierarchical(store.module_path()) ||

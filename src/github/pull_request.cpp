@@ -2,7 +2,7 @@
 
 #include "base/pattern.hpp"
 #include "base/yaml.hpp"
-#include "build/module_build.hpp"
+#include "build/digest.hpp"
 #include "recipe/document.hpp"
 
 namespace kiln {

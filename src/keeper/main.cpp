@@ -1,4 +1,4 @@
-// kiln-keeper [--parent PID] [--hold FD] [--bind FROM TO] [--dir DIR] [--cgroup DIR] [--foreground] --
+// kiln-keeper [--parent PID] [--hold FD]... [--bind FROM TO] [--dir DIR] [--cgroup DIR] [--foreground] --
 // COMMAND
 //
 // Runs one command for kiln and makes sure that none of its descendants outlives it or kiln. It is a program

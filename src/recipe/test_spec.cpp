@@ -6,10 +6,27 @@
 namespace kiln {
 namespace {
 
+void read_suite_keys(const Value& entry, TestSpec& test, Problems& problems) {
+  test.junit = entry["junit"].text;
+  if (!entry["junit"].is_null() && (test.junit.empty() || !stays_inside(test.junit)))
+    problems.emplace_back(entry["junit"].where,
+                          "'junit' is one file or wildcard, relative to the folder that the test runs in");
+  test.known_failures = entry["known_failures"].as_texts();
+  if (has(test.known_failures, "") || (!test.known_failures.empty() && test.junit.empty()))
+    problems.emplace_back(entry["known_failures"].where,
+                          "'known_failures' lists names of cases, and needs 'junit' to find them");
+  if (const Value& retries = entry["retries"]; !retries.is_null()) {
+    test.retries =
+        static_cast<int>(std::clamp<std::int64_t>(parse_integer(retries.text).value_or(-1), -1, 21));
+    if (test.retries < 0 || test.retries > 20)
+      problems.emplace_back(retries.where, "'retries' is a whole number from 0 to 20");
+  }
+}
+
 TestSpec read_test(const Value& entry, Problems& problems) {
   TestSpec test{.name = entry["name"].text, .run = entry["run"].text, .requirements = entry["requires"]};
   const std::size_t before = problems.size();
-  if (entry.is_map()) check_keys(entry, {"name", "run", "tier", "timeout", "requires"}, problems);
+  if (entry.is_map()) check_keys(entry, test_keys(), problems);
   if (problems.size() == before && (test.name.empty() || trim(test.run).empty())) {
     problems.emplace_back(entry.where, "a test needs a 'name' and a command under 'run'");
   }
@@ -24,13 +41,20 @@ TestSpec read_test(const Value& entry, Problems& problems) {
     if (duration) test.timeout_seconds = duration->count();
     if (!duration) problems.emplace_back(timeout.where, duration.error().message);
   }
+  read_suite_keys(entry, test, problems);
   check_requirements(test.requirements, problems);
   return test;
 }
 
 }  // namespace
 
-KILN_JSON(TestSpec, name, run, tier, timeout_seconds, requirements)
+KILN_JSON(TestSpec, name, run, tier, timeout_seconds, requirements, junit, known_failures, retries)
+
+const Strings& test_keys() {
+  static const Strings keys{"name",     "run",   "tier",           "timeout",
+                            "requires", "junit", "known_failures", "retries"};
+  return keys;
+}
 
 std::vector<TestSpec> read_tests(const Value& tests, Problems& problems) {
   std::vector<TestSpec> specs;

@@ -11,9 +11,13 @@ struct TestSpec {
   std::string tier = "unit";
   double timeout_seconds = 600;
   Value requirements;
+  std::string junit;  // a wildcard for its results, below its folder
+  Strings known_failures;
+  int retries = 0;
 };
 KILN_DECLARE_JSON(TestSpec)
 
+const Strings& test_keys();
 std::vector<TestSpec> read_tests(const Value& tests, Problems& problems);
 
 }  // namespace kiln

@@ -46,6 +46,7 @@ std::string render_html(const BuildRecord& record) {
   std::vector<Strings> jobs;
   std::vector<Strings> modules;
   std::vector<Strings> tests;
+  std::vector<Strings> cases;
   std::vector<Strings> steps;
   for (const auto& one : record.findings)
     findings.push_back({status_name(one.status), one.name, one.expected, one.found, one.advice});
@@ -57,8 +58,10 @@ std::string render_html(const BuildRecord& record) {
     const bool ran = !result.steps.empty();
     modules.push_back({result_word(result), result.module, ran ? format_duration(result.seconds) : "",
                        ran ? format_size(result.peak_memory) : "", result.reason});
-    for (const auto& test : result.tests)
+    for (const auto& test : result.tests) {
       tests.push_back({test.status, result.module, test.name, test.tier, test.reason});
+      append(cases, notable_cases(test));
+    }
     for (const auto& step : result.steps)
       steps.push_back({step.status, result.module, step.name, format_duration(step.seconds),
                        format_size(step.peak_memory)});
@@ -72,6 +75,7 @@ std::string render_html(const BuildRecord& record) {
     body += "<h2>Memory</h2>\n" + render_memory_chart(record) + paragraph("", governor_line(record));
   body += table_section("Heaviest files", {"Peak", "File", "Process", "Time", "Runs", "Module"}, jobs) +
           table_section("Tests", {"Status", "Module", "Test", "Tier", "Reason"}, tests) +
+          table_section("Cases", {"Outcome", "Test", "Case"}, cases) +
           table_section("Modules", {"Result", "Module", "Time", "Peak", "Note"}, modules) +
           table_section("Slurm jobs", kAttemptHeading, attempt_rows(record));
   if (!steps.empty())

@@ -38,6 +38,10 @@ std::string markdown_module(const ModuleResult& result) {
   if (!result.tests.empty()) text += markdown_heading_row({"Test", "Tier", "Status", "Reason"});
   for (const auto& test : result.tests)
     text += markdown_row({test.name, test.tier, test.status, test.reason});
+  std::vector<Strings> cases;
+  for (const auto& test : result.tests) append(cases, notable_cases(test));
+  if (!cases.empty()) text += markdown_heading_row({"Outcome", "Test", "Case"});
+  for (const auto& row : cases) text += markdown_row(row);
   return text;
 }
 

@@ -36,7 +36,8 @@ std::string render_results(const BuildRecord& record) {
                       step.status == "failed" ? "FAILED" : ""});
     }
     for (const auto& test : result.tests) {
-      if (test.status == "skipped") rows.push_back({"", "  test " + test.name, "skipped: " + test.reason});
+      if (test.status != "failed" && !test.reason.empty())
+        rows.push_back({"", "  test " + test.name, test.status + ": " + test.reason});
     }
   }
   return aligned(rows);

@@ -23,7 +23,22 @@ std::string test_tally(const std::vector<TestRecord>& tests, const std::string& 
     });
     if (count > 0) parts.push_back(fmt::format("{} {}", count, status));
   }
+  for (const auto& [word, list] :
+       {std::pair{"flaky", &TestRecord::flaky}, {"tolerated", &TestRecord::tolerated}}) {
+    std::size_t count = 0;
+    for (const auto& test : tests) count += tier.empty() || test.tier == tier ? (test.*list).size() : 0;
+    if (count > 0) parts.push_back(fmt::format("{} {}", counted(count, "case"), word));
+  }
   return join(parts, ", ");
+}
+
+std::vector<Strings> notable_cases(const TestRecord& test) {
+  std::vector<Strings> rows;
+  for (const auto& [word, names] :
+       {std::pair{"failed", &test.failed}, {"flaky", &test.flaky}, {"tolerated", &test.tolerated}}) {
+    for (const auto& name : *names) rows.push_back({word, test.name, name});
+  }
+  return rows;
 }
 
 std::string cost_line(const BuildRecord& record) {

@@ -23,4 +23,7 @@ inline const Strings kAttemptHeading{"Job",        "Module",      "Node",  "Memo
                                      "Time limit", "Slurm state", "Result"};
 std::vector<Strings> attempt_rows(const BuildRecord& record);
 
+// The outcome, the test and the name of each case that did not simply pass.
+std::vector<Strings> notable_cases(const TestRecord& test);
+
 }  // namespace kiln

@@ -7,6 +7,7 @@ namespace kiln {
 
 Result<std::vector<fs::path>> clean_store(const Store& store, DryRun dry_run) {
   std::vector<fs::path> removed;
+  Strings faults;  // another user's files are no reason to leave the rest
   // Every module that kiln has ever worked on here has a lock file.
   const fs::path locks = store.state() / "locks";
   for (const auto& file : glob_paths(locks, "*/*")) {
@@ -14,15 +15,20 @@ Result<std::vector<fs::path>> clean_store(const Store& store, DryRun dry_run) {
     const auto lock = KILN_TRY(ModuleLock::try_take(store, module));
     if (!lock) continue;
     KILN_TRY(recover_module(store, module));
-    const fs::path retired = store.beside_tree(module, "old-*");
-    std::vector<fs::path> leftovers = glob_paths(retired.parent_path(), retired.filename());
+    std::vector<fs::path> leftovers;
+    for (const fs::path& retired :
+         {store.beside_tree(module, "old-*"), store.beside_tree(module, "new.old-*"),
+          fs::path(store.build_dir(module).native() + ".old-*")})
+      append(leftovers, glob_paths(retired.parent_path(), retired.filename()));
     append(leftovers, {store.beside_tree(module, "new"), store.build_dir(module)});
     for (const auto& path : leftovers) {
       if (!path_exists(path)) continue;
-      if (dry_run == DryRun::no) KILN_TRY(remove_tree(path));
-      removed.push_back(path);
+      const Result<> gone = dry_run == DryRun::no ? remove_tree(path) : Result<>();
+      gone ? removed.push_back(path) : faults.push_back(gone.error().message);
     }
   }
+  if (!faults.empty())
+    return fail("{}\nthe other {} went", join(faults, "\n"), counted(removed.size(), "folder"));
   return removed;
 }
 

@@ -6,8 +6,8 @@ namespace kiln {
 
 KILN_JSON(Adopted, version, vars, paths)
 KILN_JSON(InstallRecord, module, transaction, installed_at, kiln_version, host, microarchitecture,
-          recipe_file, recipe_digest, python, build_dependencies, cuda_compute_capabilities, adopted,
-          module_class, spec, foreign_module, tests)
+          recipe_file, recipe_digest, files_digest, optarch, python, build_dependencies,
+          cuda_compute_capabilities, adopted, module_class, spec, foreign_module, tests)
 
 fs::path record_file(const fs::path& tree) { return tree / ".kiln/install.json"; }
 
@@ -15,13 +15,16 @@ Result<InstallRecord> load_record(const fs::path& tree) {
   return load_document<InstallRecord>(record_file(tree));
 }
 
-Result<> save_record(const fs::path& tree, const InstallRecord& record) {
-  // A recipe may have made its install read-only.
+Result<> save_record(const fs::path& tree, const InstallRecord& record,
+                     const std::optional<Manifest>& manifest) {
+  // A recipe or an admin may have made the install read-only.
   std::error_code ignored;
-  const fs::perms mode = fs::status(tree, ignored).permissions();
-  fs::permissions(tree, fs::perms::owner_write, fs::perm_options::add, ignored);
-  Result<> saved = save_document(record_file(tree), record);
-  fs::permissions(tree, mode, ignored);
+  const fs::path folder = nearest_existing(record_file(tree).parent_path());
+  const fs::perms mode = fs::status(folder, ignored).permissions();
+  fs::permissions(folder, fs::perms::owner_write, fs::perm_options::add, ignored);
+  Result<> saved = manifest ? save_manifest(tree, *manifest) : Result<>();
+  if (saved) saved = save_document(record_file(tree), record);
+  fs::permissions(folder, mode, ignored);
   return saved;
 }
 

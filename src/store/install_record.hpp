@@ -1,6 +1,7 @@
 #pragma once
 
 #include "recipe/test_spec.hpp"
+#include "store/manifest.hpp"
 #include "store/modulefile.hpp"
 
 namespace kiln {
@@ -23,7 +24,9 @@ struct InstallRecord {
   std::string microarchitecture;
   std::string recipe_file;
   std::string recipe_digest;
-  std::string python;  // the host's, if the build used it
+  std::string files_digest;  // of its local folders and of files without a checksum
+  std::string optarch;       // if its toolchain took one
+  std::string python;        // the host's, if the build used it
   Strings build_dependencies;
   Strings cuda_compute_capabilities;
   Adopted adopted;
@@ -37,6 +40,8 @@ KILN_DECLARE_JSON(InstallRecord)
 
 fs::path record_file(const fs::path& tree);
 Result<InstallRecord> load_record(const fs::path& tree);
-Result<> save_record(const fs::path& tree, const InstallRecord& record);
+// The manifest, if there is a new one, is written first.
+Result<> save_record(const fs::path& tree, const InstallRecord& record,
+                     const std::optional<Manifest>& manifest);
 
 }  // namespace kiln

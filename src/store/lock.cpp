@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 
 #include "base/interrupt.hpp"
+#include "base/pattern.hpp"
 
 namespace kiln {
 namespace {
@@ -24,6 +26,14 @@ std::string describe_self() {
                      read_value("/proc/sys/kernel/hostname"), getpid(), timestamp_now());
 }
 
+bool has_died_here(const std::string& holder) {
+  static const Pattern form(R"( on (\S+), process (\d+),)");
+  const Strings parts = form.groups(holder);
+  if (parts.empty() || parts[1] != read_value("/proc/sys/kernel/hostname")) return false;
+  const std::string state = field_of(read_value("/proc/" + parts[2] + "/status"), "State", ':');
+  return state.starts_with("Z") || (kill(std::stoi(parts[2]), 0) != 0 && errno == ESRCH);
+}
+
 }  // namespace
 
 Result<std::optional<ModuleLock>> ModuleLock::try_take(const Store& store, const std::string& module) {
@@ -39,6 +49,15 @@ Result<std::optional<ModuleLock>> ModuleLock::try_take(const Store& store, const
   if (ftruncate(file.get(), 0) == 0)
     (void)write_all(file, describe_self());  // on a full disk, the lock still holds
   return ModuleLock(std::move(file));
+}
+
+Result<std::optional<ModuleLock>> ModuleLock::take_from_dead(const Store& store, const std::string& module) {
+  for (int attempt = 0;; ++attempt) {
+    auto lock = KILN_TRY(try_take(store, module));
+    if (lock || attempt == 500 || !has_died_here(read_value(lock_file(store, module))) ||
+        !pause_for(Seconds(0.02)))
+      return lock;
+  }
 }
 
 Result<ModuleLock> ModuleLock::take(const Store& store, const std::string& module,

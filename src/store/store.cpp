@@ -39,6 +39,11 @@ Store Store::under(const fs::path& prefix) {
   return {prefix, prefix / "software", prefix / "modules", {prefix / "sources"}, prefix / "build"};
 }
 
+Result<> Store::claim_folders() const {
+  for (const auto& dir : {state(), software, module_path(), builds}) KILN_TRY(sharing.claim(dir));
+  return stays_inside(sources[0].lexically_relative(prefix)) ? sharing.claim(sources[0]) : Result<>();
+}
+
 fs::path Store::beside_tree(const std::string& module, const std::string& role) const {
   return tree(module).parent_path() / fmt::format(".{}.{}", tree(module).filename().string(), role);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "store/install_record.hpp"
+#include "store/sharing.hpp"
 #include "store/site_modules.hpp"
 
 namespace kiln {
@@ -14,10 +15,14 @@ struct Store {
   fs::path builds;
   ModuleSyntax syntax = ModuleSyntax::lua;
   fs::path site_software;  // another store's installs, which serve as dependencies and are only read
+  Sharing sharing;
   ModuleTool tool;
   bool hierarchical = false;  // its modules are not named NAME/VERSION, so only EasyBuild can write them
 
   static Store under(const fs::path& prefix);
+
+  // Makes those of its folders that are missing, for its group if it has one.
+  Result<> claim_folders() const;
 
   fs::path state() const { return prefix / ".kiln"; }
   fs::path module_path() const { return modules / "all"; }

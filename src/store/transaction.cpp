@@ -3,14 +3,13 @@
 #include <fcntl.h>
 
 #include <cstdio>
-#include <random>
 
 #include "base/json.hpp"
 #include "store/lock.hpp"
 
 namespace kiln {
 
-KILN_JSON(Journal, module, id, software, modules, tcl, had_tree)
+KILN_JSON(Journal, module, id, software, modules, tcl, had_tree, dependencies)
 
 namespace {
 
@@ -48,7 +47,7 @@ Result<> settle(Store store, const Journal& journal) {
     if (path_exists(staged)) KILN_TRY(move_path(staged, retired));  // after an exchange it is the old tree
   } else if (path_exists(retired) || !journal.had_tree) {
     if (path_exists(tree)) {
-      KILN_TRY(remove_tree(staged));
+      KILN_TRY(clear_away(staged));
       KILN_TRY(move_path(tree, staged));
     }
     if (journal.had_tree) KILN_TRY(move_path(retired, tree));
@@ -61,17 +60,19 @@ Result<> settle(Store store, const Journal& journal) {
 }  // namespace
 
 Result<std::unique_ptr<Transaction>> Transaction::begin(const Store& store, const std::string& module,
-                                                        Start start, Namespaces namespaces) {
+                                                        const Strings& dependencies, Start start,
+                                                        Namespaces namespaces) {
   const fs::path tree = store.tree(module);
   const fs::path staged = store.beside_tree(module, "new");
-  if (start == Start::empty) KILN_TRY(remove_tree(staged));
+  if (start == Start::empty) KILN_TRY(clear_away(staged));
   KILN_TRY(make_dirs(staged));
   const Journal journal{module,
-                        fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()()),
+                        random_id(),
                         store.software,
                         store.modules,
                         store.syntax == ModuleSyntax::tcl,
-                        path_exists(tree)};
+                        path_exists(tree),
+                        dependencies};
   KILN_TRY(save_document(journal_file(store, module), journal));
   auto transaction = std::make_unique<Transaction>(store, journal);
   if (!journal.had_tree) {
@@ -104,7 +105,8 @@ Result<> Transaction::open_tree() {
 Result<> Transaction::commit(InstallRecord record) {
   record.transaction = journal_.id;
   KILN_TRY(render_module(record.spec, store_.syntax));  // refuse now what could not be written afterwards
-  KILN_TRY(save_record(new_tree(), record));
+  KILN_TRY(store_.sharing.apply_to(new_tree()));
+  KILN_TRY(save_record(new_tree(), record, manifest_of(new_tree())));
   const fs::path tree = store_.tree(journal_.module);
   // NFS cannot exchange two names at once; there the tree is missing between two renames.
   if (!in_place_ && renameat2(AT_FDCWD, new_tree().c_str(), AT_FDCWD, tree.c_str(), RENAME_EXCHANGE) != 0) {
@@ -118,6 +120,14 @@ bool is_being_installed(const Store& store, const std::string& module) {
   return path_exists(journal_file(store, module));
 }
 
+std::vector<Journal> open_journals(const Store& store) {
+  std::vector<Journal> journals;
+  for (const auto& file : glob_paths(store.state() / "journal", "*/*.json")) {
+    if (auto journal = load_document<Journal>(file)) journals.push_back(*std::move(journal));
+  }
+  return journals;
+}
+
 Result<> recover_module(const Store& store, const std::string& module) {
   const fs::path file = journal_file(store, module);
   if (!path_exists(file)) return {};
@@ -129,7 +139,7 @@ Strings recover_store(const Store& store) {
   const fs::path journals = store.state() / "journal";
   for (const auto& file : glob_paths(journals, "*/*.json")) {
     const std::string module = file.lexically_relative(journals).replace_extension();
-    const auto lock = ModuleLock::try_take(store, module);
+    const auto lock = ModuleLock::take_from_dead(store, module);
     if (lock && *lock && path_exists(file) && recover_module(store, module)) recovered.push_back(module);
   }
   return recovered;

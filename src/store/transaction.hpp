@@ -12,6 +12,7 @@ struct Journal {
   std::string modules;
   bool tcl = false;
   bool had_tree = false;
+  Strings dependencies;  // so that none is removed meanwhile
 };
 
 // One install. Until commit() the old tree and module stay as they are or can be put back; if this object
@@ -24,7 +25,8 @@ class Transaction {
   enum class Start { empty, from_failed_tree };
   enum class Namespaces { if_allowed, never };
   static Result<std::unique_ptr<Transaction>> begin(const Store& store, const std::string& module,
-                                                    Start start, Namespaces namespaces);
+                                                    const Strings& dependencies, Start start,
+                                                    Namespaces namespaces);
   Transaction(Store store, Journal journal) : store_(std::move(store)), journal_(std::move(journal)) {}
   Transaction(const Transaction&) = delete;
   ~Transaction();
@@ -47,6 +49,8 @@ class Transaction {
 
 // Whether another kiln is in the middle of it, or was when it died.
 bool is_being_installed(const Store& store, const std::string& module);
+
+std::vector<Journal> open_journals(const Store& store);
 
 // Finishes or undoes an earlier transaction on a module whose lock the caller holds.
 Result<> recover_module(const Store& store, const std::string& module);

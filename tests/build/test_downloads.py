@@ -71,3 +71,21 @@ def test_an_archive_cannot_reach_outside(site, entries):
     site.recipe("a", sources=["a.tar.gz"])
     assert "leads outside" in site.json("build", "a", code=1)["results"][0]["reason"]
     assert not list(site.root.rglob("out"))
+
+
+def test_any_of_several_checksums_will_do_and_a_mismatch_shows_them_all(site, server):
+    keys = {"sources": ["a-1.0.tar.gz"], "source_urls": [f"{server.url}/good"]}
+    site.recipe("a", checksums=[["0" * 64, "1" * 64]], **keys)
+    reason = site.json("fetch", "a", code=1)["sources"][0]["reason"]
+    assert (
+        f"expected {'0' * 64} or {'1' * 64}, actual {DIGEST}, from {server.url}/good/a-1.0.tar.gz" in reason
+    )
+    site.recipe("a", checksums=[["0" * 64, DIGEST]], **keys)
+    site.run("build", "a")
+
+
+def test_an_archive_past_the_limit_is_refused(site):
+    site.recipe(
+        "a", sources=["a-1.0.tar.gz"], checksums=[site.source("a", "1.0", {"zeros": "0" * 2_000_000})]
+    )
+    assert "limit of 1 MiB" in site.json("build", "a", "--max-unpacked", "1M", code=1)["results"][0]["reason"]

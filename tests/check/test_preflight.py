@@ -114,3 +114,25 @@ def test_an_install_that_differs_from_the_request_is_noticed(site):
     assert "python of a/1.0" in site.run("build", "a", "--python", "venv", code=3).stdout
     site.recipe("a", easyblock="Adopt", adopt_programs={"python": "%(python)s"})
     assert "has changed" in site.run("build", "a").stderr
+
+
+RPM = '#!/bin/sh\n[ -z "$LD_LIBRARY_PATH$BROKEN" ] || { echo "rpm: symbol lookup error: EVP_md2" >&2; exit 127; }\necho from-rpm\n'
+
+
+def test_a_host_with_both_databases_and_an_rpm_that_may_break(site):
+    root = write_tree(
+        site.root / "node", {"var/lib/dpkg/status": DPKG, "var/lib/rpm/Packages": "", "bin/rpm": RPM}
+    )
+    site.recipe("a", osdependencies=["postfix", "from-rpm", "nowhere"])
+    loaded = {"PATH": f"{root}/bin:/usr/bin", "LD_LIBRARY_PATH": "/apps/OpenSSL/lib"}
+
+    def statuses(code):
+        return [
+            finding["status"]
+            for finding in site.json("check", "a", "--sysroot", root, env=loaded, code=code)["findings"]
+        ]
+
+    assert statuses(3) == ["passed", "passed", "failed"]
+    write_tree(root, {"bin/rpm": RPM.replace("$BROKEN", " always")})
+    assert statuses(0) == ["passed", "unknown", "unknown"]
+    assert "could not tell" in site.run("check", "a", "--sysroot", root, env=loaded).stdout

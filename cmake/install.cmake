@@ -1,0 +1,31 @@
+# What `cmake --install` and `cpack` deliver. kiln finds libexec/ and share/ from its binary, so the names are fixed.
+
+set(generated ${PROJECT_BINARY_DIR}/generated)
+add_custom_command(TARGET kiln POST_BUILD
+                   COMMAND kiln generate man --output ${generated}/kiln.1
+                   COMMAND kiln generate completion --output ${generated}/kiln
+                   COMMAND kiln generate schema --output ${generated}/recipe.schema.json)
+
+install(TARGETS kiln DESTINATION bin)
+install(TARGETS kiln-keeper kiln-launcher kiln-waiter DESTINATION libexec/kiln)
+install(FILES src/build/rpath-wrapper.sh DESTINATION libexec/kiln)
+install(DIRECTORY recipes modulefiles DESTINATION share/kiln PATTERN __pycache__ EXCLUDE PATTERN kiln.tcl EXCLUDE)
+install(FILES modulefiles/kiln.tcl DESTINATION share/kiln/modules/kiln RENAME ${PROJECT_VERSION})
+install(FILES ${generated}/recipe.schema.json DESTINATION share/kiln)
+install(FILES ${generated}/kiln.1 DESTINATION share/man/man1)
+install(FILES ${generated}/kiln DESTINATION share/bash-completion/completions)
+install(FILES README.md LICENSE DESTINATION share/doc/kiln)
+install(DIRECTORY docs DESTINATION share/doc/kiln)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The kiln authors")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# These are loaded or run, not linked, so dpkg-shlibdeps cannot see them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4, libarchive13, patch")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lmod | environment-modules, g++, make, cmake, git, libibverbs1")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "python3-torch, libtorch-dev, libgloo-dev, libibverbs-dev, python3-pip, python3-setuptools, python3-wheel")
+include(CPack)

@@ -1,0 +1,59 @@
+#include "build/shebang.hpp"
+
+#include <fcntl.h>
+
+namespace kiln {
+namespace {
+
+constexpr std::size_t kShebangLimit = 127;
+
+// Empty when the line works as it is.
+std::string relayed(const std::string& line, const std::string& software) {
+  const std::string command = trim(std::string_view(line).substr(2));
+  const std::size_t skipped = command.starts_with(software + "/") ? software.size() : 0;
+  const std::size_t end = std::min(command.find_first_of(" \t", skipped), command.size());
+  const std::string program = command.substr(0, end);
+  if (!program.starts_with("/") ||
+      (line.size() <= kShebangLimit && program.find_first_of(" \t") == program.npos))
+    return "";
+  const std::string name = fs::path(program).filename();
+  Strings words{program};
+  if (end < command.size())
+    words.push_back(trim(command.substr(end)));  // as the kernel passes it: in one piece
+  // Perl and Ruby run a script themselves only if its first line holds their name.
+  return fmt::format(
+      R"(#!/usr/bin/env -S sh -c '{{ read -r l;read -r l;}}<"$0";eval "exec ${{l#??}} \"\$0\" \"\$@\""' #{})"
+      "\n{}{}",
+      name.substr(0, 20),
+      name.starts_with("lua")    ? "--"
+      : name.starts_with("node") ? "//"
+                                 : "# ",
+      shell_join(words));
+}
+
+}  // namespace
+
+Result<> rewrite_script(const fs::path& file, const std::string& text) {
+  const fs::perms mode = fs::status(file).permissions();
+  fs::permissions(file, fs::perms::owner_write, fs::perm_options::add);
+  const bool written = write_all(KILN_TRY(open_file(file, O_WRONLY | O_TRUNC)), text).has_value();
+  if (!written) return fail_errno("cannot write " + file.string());
+  fs::permissions(file, mode);
+  return {};
+}
+
+Result<Strings> relay_long_shebangs(const fs::path& tree, const fs::path& software) {
+  Strings scripts;
+  for (const auto& file : list_tree(tree)) {
+    if (fs::is_symlink(file) || !is_program(file) || read_head(file, 2) != "#!") continue;
+    const std::string head = read_head(file, 8 * kKiB);
+    const std::size_t end = head.find('\n');
+    const std::string lines = end == head.npos ? "" : relayed(head.substr(0, end), software);
+    if (lines.empty()) continue;
+    KILN_TRY(rewrite_script(file, KILN_TRY(read_file(file)).replace(0, end, lines)));
+    scripts.push_back(file.lexically_relative(tree));
+  }
+  return scripts;
+}
+
+}  // namespace kiln

@@ -1,0 +1,86 @@
+#include "recipe/schema.hpp"
+
+#include "base/json.hpp"
+#include "check/lists.hpp"
+#include "check/measures.hpp"
+#include "recipe/parameters.hpp"
+
+namespace kiln {
+namespace {
+
+// To an editor, an unquoted 1.10 is a number; and any scalar may name a constant.
+const Strings kScalarTypes{"string", "number", "boolean", "null"};
+
+Json typed(const Strings& more) {
+  Strings types = kScalarTypes;
+  append(types, more);
+  return {{"type", types}};
+}
+
+Json closed_map(const Json& properties) {
+  Json schema = typed({"object"});
+  schema["properties"] = properties;
+  schema["properties"]["<<"] = Json::object();
+  schema["additionalProperties"] = false;
+  return schema;
+}
+
+Json schema_of(Shape shape) {
+  Json texts = typed({"array"});
+  texts["items"] = typed({});
+  if (shape == Shape::texts) return texts;
+  if (shape == Shape::list || shape == Shape::special) return Json::object();
+  if (shape != Shape::text_map && shape != Shape::list_map) return typed({});
+  Json map = typed({"object"});
+  map["additionalProperties"] = shape == Shape::text_map ? typed({}) : texts;
+  return map;
+}
+
+Json requirements_schema() {
+  Json top = closed_map({{"programs", schema_of(Shape::texts)}});
+  for (const auto& kind : list_kinds())
+    top["properties"][kind.name] = {{"description", "Each must be " + kind.expected}};
+  for (const auto& measure : measures()) {
+    Json* level = &top;
+    for (const auto& key : split(measure.name, ".")) {
+      if (level->is_null()) *level = closed_map(Json::object());
+      level = &(*level)["properties"][key];
+    }
+    *level = typed({});
+    (*level)["description"] = measure.meaning;
+  }
+  return top;
+}
+
+Json tests_schema() {
+  Json keys;
+  for (const auto& key : test_keys()) keys[key] = Json::object();
+  keys["requires"] = {{"$ref", "#/definitions/requires"}};
+  const Json test = closed_map(keys);
+  return {{"anyOf", Json::array({test, {{"type", "array"}, {"items", test}}})}};
+}
+
+}  // namespace
+
+Json recipe_schema() {
+  Json keys;
+  for (const auto& parameter : parameters()) {
+    Json& key = keys[std::string(parameter.name)] =
+        parameter.name == "tests" ? tests_schema() : schema_of(parameter.shape);
+    if (parameter.name == "requires") key = {{"allOf", Json::array({{{"$ref", "#/definitions/requires"}}})}};
+    if (parameter.name == "easyblock") key["examples"] = easyblock_names();
+    key["description"] =
+        fmt::format("{}{}", parameter.meaning,
+                    parameter.easyblocks.empty() ? "" : ". For " + join(split(parameter.easyblocks), ", "));
+  }
+  // What was imported from an .eb file may have any of EasyBuild's parameters and forms.
+  return {{"$schema", "http://json-schema.org/draft-07/schema#"},
+          {"title", "kiln recipe"},
+          {"type", "object"},
+          {"required", Strings{"name", "version"}},
+          {"if", {{"required", Strings{"dialect"}}}},
+          {"else", closed_map(keys)},
+          {"definitions", {{"requires", requirements_schema()}}}};
+}
+
+}  // namespace kiln

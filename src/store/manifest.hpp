@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/files.hpp"
+
+namespace kiln {
+
+// Every file of an install, by its relative path: its SHA-256, or "-> TARGET" for a link. kiln's own records
+// and Python's caches are left out.
+using Manifest = StringMap;
+
+Manifest manifest_of(const fs::path& tree);
+
+fs::path manifest_file(const fs::path& tree);
+Result<> save_manifest(const fs::path& tree, const Manifest& manifest);
+Result<Manifest> load_manifest(const fs::path& tree);
+
+}  // namespace kiln

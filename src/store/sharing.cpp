@@ -1,0 +1,58 @@
+#include "store/sharing.hpp"
+
+#include <grp.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace kiln {
+namespace {
+
+Result<> share_entry(const Sharing& sharing, const fs::path& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) != 0) return fail_errno("cannot read " + path.string());
+  if (sharing.group && status.st_gid != *sharing.group && lchown(path.c_str(), -1, *sharing.group) != 0)
+    return fail_errno(fmt::format("cannot give {} to group {}", path.string(), *sharing.group));
+  if (S_ISLNK(status.st_mode)) return {};
+  mode_t mode = status.st_mode & 07777;
+  // What an installer has kept from everyone else, such as a key, stays so.
+  if (sharing.umask && (mode & 0077) != 0) mode = (mode & 07700) | ((mode >> 6 & 7) * 0011 & ~*sharing.umask);
+  if (sharing.group && S_ISDIR(status.st_mode)) mode |= S_ISGID;
+  if (mode != (status.st_mode & 07777) && chmod(path.c_str(), mode) != 0)
+    return fail_errno("cannot change " + path.string());
+  return {};
+}
+
+}  // namespace
+
+Sharing Sharing::implied_by(const fs::path& prefix, mode_t own_umask) {
+  struct stat status {};
+  if (stat(prefix.c_str(), &status) != 0 || (status.st_mode & (S_ISGID | S_IWGRP)) != (S_ISGID | S_IWGRP) ||
+      (geteuid() != 0 && group_member(status.st_gid) == 0 && getegid() != status.st_gid))
+    return {};
+  return {status.st_gid, own_umask & ~0070};
+}
+
+Result<> Sharing::claim(const fs::path& dir) const {
+  if (!group || is_dir(dir)) return {};
+  KILN_TRY(claim(dir.parent_path()));
+  KILN_TRY(make_dirs(dir));
+  return share_entry(*this, dir);
+}
+
+Result<> Sharing::apply_to(const fs::path& tree) const {
+  if (!group && !umask) return {};
+  for (const auto& path : list_tree(tree)) KILN_TRY(share_entry(*this, path));
+  return share_entry(*this, tree);
+}
+
+Result<gid_t> group_named(const std::string& name) {
+  const struct group* entry = getgrnam(name.c_str());
+  const auto number = entry != nullptr ? entry->gr_gid : parse_integer(name).value_or(-1);
+  if (number < 0) return fail("there is no group '{}'", name);
+  const auto id = static_cast<gid_t>(number);
+  if (geteuid() != 0 && getegid() != id && group_member(id) == 0)
+    return fail("you are not in the group '{}'", name);
+  return id;
+}
+
+}  // namespace kiln

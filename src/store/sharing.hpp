@@ -1,0 +1,26 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/files.hpp"
+
+namespace kiln {
+
+// Who else may read and change what kiln writes.
+struct Sharing {
+  std::optional<gid_t> group;
+  std::optional<mode_t> umask;
+
+  // A prefix that is setgid and writable by its group is meant to be shared with that group.
+  static Sharing implied_by(const fs::path& prefix, mode_t own_umask);
+
+  // Makes the folder, so that whatever is made in it later belongs to the group.
+  Result<> claim(const fs::path& dir) const;
+  // Gives everything in a tree the group, and the rights of its owner less the umask. Installers set modes
+  // and keep groups of their own.
+  Result<> apply_to(const fs::path& tree) const;
+};
+
+Result<gid_t> group_named(const std::string& name);
+
+}  // namespace kiln

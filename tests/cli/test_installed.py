@@ -1,0 +1,106 @@
+"""What `cmake --install` and CPack deliver, away from the checkout."""
+import json
+import shutil
+import subprocess
+
+import jsonschema
+import pytest
+import yaml
+from harness import BUILD, LMOD, ROOT, as_user, needs_root
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    subprocess.run(
+        ["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True, capture_output=True
+    )
+    return (folder / "first").rename(folder / "moved")
+
+
+def shell(script, **environment):
+    return subprocess.run(
+        ["bash", "-c", script],
+        env={"PATH": "/usr/bin:/bin", **environment},
+        cwd="/",
+        text=True,
+        capture_output=True,
+        check=True,
+    )
+
+
+def test_its_module_gives_the_program_and_a_man_page_with_every_example(site, installed):
+    load = f'eval "$({LMOD} bash load kiln)"; '
+    environment = {
+        "MODULEPATH": str(installed / "share/kiln/modules"),
+        "HOME": str(site.root),
+        "MANWIDTH": "200",
+    }
+    assert shell(load + "command -v kiln", **environment).stdout == f"{installed}/bin/kiln\n"
+    page = shell(load + "man --warnings kiln", **environment)
+    assert page.stderr == ""
+    commands = [
+        line.split()[0]
+        for line in site.run("--help").stdout.split("Subcommands:\n")[1].split("\n\n")[0].splitlines()
+        if line[2] != " "
+    ]
+    assert {"build", "verify", "pr"} <= set(commands)
+    for command in commands:
+        example = site.run(command, "--help").stdout.split("Example:\n")[1].strip()
+        assert f"kiln {command}" in example and example in page.stdout
+    assert (installed / "share/doc/kiln/LICENSE").exists()
+
+
+@pytest.mark.parametrize(
+    "line, offered",
+    [
+        ("ver", ["verify"]),
+        ("pr s", ["status"]),
+        ("build x --mem", ["--memory"]),
+        ("build --tier m", ["model"]),
+        ("remove a", ["a/1.0"]),
+        ("build re", []),
+    ],
+)
+def test_completion(site, installed, line, offered):
+    site.run("build", site.recipe("a"))
+    script = (
+        f"source {installed}/share/bash-completion/completions/kiln; COMP_WORDS=({installed}/bin/kiln {line}); "
+        'COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _kiln; echo "${COMPREPLY[@]}"'
+    )
+    assert shell(script, KILN_PREFIX=str(site.prefix)).stdout.split() == offered
+
+
+def test_the_schema_accepts_the_shipped_recipes_and_catches_slips(installed):
+    schema = json.loads((installed / "share/kiln/recipe.schema.json").read_text())
+    jsonschema.Draft7Validator.check_schema(schema)
+    validator = jsonschema.Draft7Validator(schema)
+    recipes = [file for file in ROOT.glob("recipes/*/*.yaml") if file.parent.name != "profiles"]
+    assert len(recipes) > 5
+    for file in recipes:
+        validator.validate(yaml.safe_load(file.read_text()))
+    for slip in (
+        {"soruces": []},
+        {"configopts": {"a": "b"}},
+        {"requires": {"cuda": {"device": 1}}},
+        {"tests": [{"nmae": "a"}]},
+    ):
+        assert not validator.is_valid({"name": "a", "version": 1.1, **slip})
+
+
+@needs_root
+@pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="no dpkg-dev")
+def test_the_deb_builds_a_shipped_recipe_as_an_ordinary_user(open_site):
+    site = open_site
+    subprocess.run(
+        ["cpack", "--config", BUILD / "CPackConfig.cmake", "-B", site.root], check=True, capture_output=True
+    )
+    (package,) = site.root.glob("kiln_*.deb")
+    depends = subprocess.run(
+        ["dpkg-deb", "-f", package, "Depends"], check=True, text=True, capture_output=True
+    ).stdout
+    assert "libhwloc" in depends and "libarchive" in depends
+    subprocess.run(["dpkg-deb", "-x", package, site.root / "root"], check=True)
+    as_user(site, 5001).program = site.root / "root/usr/bin/kiln"
+    (result,) = site.json("build", "gloo-allreduce")["results"]
+    assert result["recipe"].startswith(f"{site.root}/root/usr/share/kiln/") and site.json("verify")["ok"]

@@ -1,0 +1,148 @@
+"""kiln is killed at seeded points of a build and a rebuild, and the store is checked after each."""
+import os
+import random
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from harness import by_name, wait_until, write_tree
+
+# Before the Nth system call of these kinds, kiln kills itself. These are all the ways in which it changes a store.
+TRIPWIRE = r"""
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+static int calls;
+#define TRIP(name) long name(long a, long b, long c, long d, long e, long f) { \
+  if (__atomic_add_fetch(&calls, 1, __ATOMIC_SEQ_CST) == atoi(getenv("TRIP_AT"))) kill(getpid(), SIGKILL); \
+  return ((long (*)(long, long, long, long, long, long))dlsym(RTLD_NEXT, #name))(a, b, c, d, e, f); }
+TRIP(rename) TRIP(renameat2) TRIP(remove) TRIP(mkdir) TRIP(chmod) TRIP(fchmodat) TRIP(posix_spawn)
+"""
+FILES = 5
+
+
+def release(site, text, pause="true"):
+    install = f"cd %(installdir)s; for i in $(seq {FILES}); do echo {text} %(installdir)s > $i; {pause}; done"
+    site.recipe(
+        "a",
+        postinstallcmds=[install],
+        tests=[{"name": "whole", "run": f"{pause}; grep {text} $EBROOTA/{FILES}"}],
+    )
+
+
+def visible_release(site):
+    """What a user who loads the module gets; None without a module."""
+    if not (site.prefix / "modules/all/a/1.0.lua").exists():
+        return None
+    tree = site.tree("a/1.0")
+    ((text, path),) = {tuple((tree / str(i)).read_text().split()) for i in range(1, FILES + 1)}
+    assert path == str(tree) and (tree / ".kiln/install.json").exists()
+    return text
+
+
+def processes_of(site):
+    def is_ours(process):
+        try:
+            return f"HOME={site.root}\0".encode() in (process / "environ").read_bytes()
+        except OSError:
+            return False
+
+    return [process for process in Path("/proc").glob("[0-9]*") if is_ours(process)]
+
+
+def check_after_kill(site, old, new, way):
+    at_once = visible_release(site)
+    assert at_once in (old, new) or (at_once is None and way == "--no-namespace")
+    listed = [entry["module"] for entry in site.json("list")["modules"]]
+    now = visible_release(site)
+    assert now in (old, new) and listed == ([] if now is None else ["a/1.0"])
+    wait_until(lambda: not processes_of(site))
+    assert visible_release(site) == now, "something wrote to the store after it was settled"
+    if now is not None:
+        assert by_name(site.json("verify")["findings"])["files"]["status"] == "passed"
+    return now
+
+
+def start_again(site, way):
+    """Makes the state that each kill starts from, and returns the release that is then installed."""
+    if way == "first":
+        subprocess.run(["rm", "-rf", site.prefix], check=True)
+        return None
+    release(site, "old")
+    site.run("build", "a", "--rebuild")
+    return "old"
+
+
+WAYS = {"first": [], "--rebuild": ["--rebuild"], "--no-namespace": ["--rebuild", "--no-namespace"]}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_killed_before_each_change_to_the_store(site, way, record_property):
+    write_tree(site.root, {"trip.c": TRIPWIRE})
+    subprocess.run(
+        ["gcc", "-w", "-fno-builtin", "-shared", "-fPIC", "trip.c", "-o", "trip.so"],
+        cwd=site.root,
+        check=True,
+    )
+    outcomes = []
+    while True:
+        old = start_again(site, way)
+        release(site, "new")
+        wire = {"LD_PRELOAD": str(site.root / "trip.so"), "TRIP_AT": str(len(outcomes) + 1)}
+        with site.start("build", "a", *WAYS[way], env=wire) as process:
+            process.communicate()
+        if process.returncode == 0:
+            break
+        assert process.returncode == -signal.SIGKILL
+        outcomes.append(check_after_kill(site, old, "new", way))
+    record_property("kills", len(outcomes))
+    assert set(outcomes) == {old, "new"}
+    assert outcomes == sorted(
+        outcomes, key="new".__eq__ if old else bool
+    ), "there is one moment of commitment"
+
+
+@pytest.mark.parametrize("way, kills", [("first", 60), ("--rebuild", 70), ("--no-namespace", 70)])
+def test_killed_at_seeded_moments(site, way, kills):
+    chance = random.Random(way)
+    release(site, "new", pause="sleep 0.01")
+    start = time.monotonic()
+    site.run("build", "a")
+    duration = time.monotonic() - start
+    while kills:
+        old = start_again(site, way)
+        release(site, "new", pause="sleep 0.01")
+        with site.start("build", "a", *WAYS[way], start_new_session=True) as process:
+            time.sleep(chance.uniform(0, duration))
+            chance.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
+        kills -= process.returncode == -signal.SIGKILL
+        check_after_kill(site, old, "new", way)
+
+
+def test_a_command_that_outlives_kiln_by_a_moment_cannot_touch_the_restored_install(site):
+    old = start_again(site, "--no-namespace")
+    site.recipe(
+        "a",
+        postinstallcmds=[
+            f"trap '' TERM; setsid sleep 100 & touch {site.root}/started; while :; do echo late > %(installdir)s/1; done"
+        ],
+    )
+    with site.start("build", "a", "--rebuild", "--no-namespace") as process:
+        wait_until((site.root / "started").exists)
+        process.kill()
+    assert check_after_kill(site, old, old, "--no-namespace") == old
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupted_rebuild_is_undone_at_once(site, number):
+    start_again(site, "--no-namespace")
+    release(site, "new", pause=f"touch {site.root}/started; sleep 100")
+    with site.start("build", "a", "--rebuild", "--no-namespace") as process:
+        wait_until((site.root / "started").exists)
+        process.send_signal(number)
+        process.communicate()
+    assert (process.returncode, visible_release(site), processes_of(site)) == (128 + number, "old", [])
