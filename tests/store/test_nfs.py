@@ -18,7 +18,7 @@ mount -t tmpfs none /var/lib; mount -t tmpfs none /mnt; mount -t nfsd nfsd /proc
 mkdir -p /var/lib/nfs/v4recovery /mnt/{{export,one,two}}; touch /var/lib/nfs/etab; mount -t tmpfs none /mnt/export
 exportfs -i -o rw,fsid=0,no_root_squash,insecure 127.0.0.1:/mnt/export
 rpc.mountd -N 2 -N 3; rpc.nfsd -N 3 --grace-time 10 --lease-time 10 2
-for node in one two; do busybox mount -t nfs4 -o vers=4.2,addr=127.0.0.1,clientaddr=127.0.0.1,nosharecache,noac :/ /mnt/$node; done
+for node in one two; do busybox mount -t nfs4 -o vers=4.2,addr=127.0.0.1,clientaddr=127.0.0.1,nosharecache,noac 127.0.0.1:/ /mnt/$node; done
 stat -f -c 'type %T' /mnt/one
 kiln() {{ $KILN "$@" --prefix /mnt/$node --installpath-software /mnt/one/software --buildpath /dev/shm/$node; }}
 
