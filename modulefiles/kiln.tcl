@@ -1,5 +1,5 @@
 #%Module
-# kiln's own module, for Lmod and Environment Modules. It is installed as share/kiln/modules/kiln/VERSION, and
+# kiln's own module, for Environment Modules. It is installed as share/kiln/modules/kiln/VERSION, and
 # finds the install from there, so that the install can be moved.
 set root [file normalize [file join [file dirname $ModulesCurrentModulefile] .. .. .. ..]]
 

@@ -11,6 +11,7 @@ struct JunitReader {
   std::vector<TestCase> cases;
   std::string suite;
   bool in_case = false;
+  bool not_run = false;
 
   void open(std::string_view element, const char** attributes) {
     const auto attribute = [&](std::string_view name) -> std::string {
@@ -27,9 +28,12 @@ struct JunitReader {
       const std::string name = attribute("name");
       cases.push_back({group.empty() || group == name ? name : group + "." + name});
       in_case = true;
+      not_run = attribute("status") == "notrun";
     } else if (element == "failure" || element == "error") {
       if (!in_case) cases.push_back({suite});  // the suite itself could not be set up
       cases.back().outcome = failed;
+    } else if (in_case && element == "skipped" && not_run && !attribute("message").starts_with("SKIP_")) {
+      cases.back().outcome = failed;  // CTest says so of a case whose program or fixture is missing
     } else if (in_case && cases.back().outcome == passed &&
                (element == "skipped" || element.starts_with("flaky"))) {
       cases.back().outcome = element == "skipped" ? skipped : flaky;

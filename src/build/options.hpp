@@ -6,7 +6,8 @@ namespace kiln {
 
 struct BuildOptions {
   int jobs = 1;
-  bool rebuild = false;  // the modules that were asked for, not their dependencies
+  bool rebuild = false;      // the modules that were asked for, not their dependencies
+  bool only_asking = false;  // `kiln check`: nothing will be rebuilt, whatever `rebuild` says
   bool module_only = false;
   bool resume = false;
   bool offline = false;

@@ -170,7 +170,8 @@ void Preflight::judge_installs(const Facts& facts) {
            rebuild + "  # replaces them; --module-only takes them over as they are"},
           module);
     }
-    if (builds || !step->recipe || step->foreign || options_.module_only || !store_.has_tree(module))
+    if ((builds && !options_.only_asking) || !step->recipe || step->foreign || options_.module_only ||
+        !store_.has_tree(module))
       continue;
     const auto record = load_record(store_.tree(module));
     if (!record) {
@@ -186,7 +187,7 @@ void Preflight::judge_installs(const Facts& facts) {
           module);
     }
     if (const std::string& named = facts.software.python.path;
-        options_.python_named && !record->python.empty() && record->python != named) {
+        !builds && options_.python_named && !record->python.empty() && record->python != named) {
       add({"python of " + module, Status::failed, named, record->python,
            rebuild + "  # and what depends on it; or use another --prefix"},
           module);

@@ -8,10 +8,18 @@ namespace {
 constexpr std::size_t kShebangLimit = 127;
 
 // Empty when the line works as it is.
-std::string relayed(const std::string& line, const std::string& software) {
+std::string relayed(const std::string& line, const std::string& next_line, const std::string& software) {
   const std::string command = trim(std::string_view(line).substr(2));
   const std::size_t skipped = command.starts_with(software + "/") ? software.size() : 0;
-  const std::size_t end = std::min(command.find_first_of(" \t", skipped), command.size());
+  const auto blank_from = [&](std::size_t at) {
+    return std::min(command.find_first_of(" \t", at), command.size());
+  };
+  std::size_t end = blank_from(skipped);
+  // Elsewhere, only what exists shows which blanks are part of the path.
+  for (std::size_t later = end; !is_file(command.substr(0, end)) && later < command.size();) {
+    later = blank_from(later + 1);
+    if (is_file(command.substr(0, later))) end = later;
+  }
   const std::string program = command.substr(0, end);
   if (!program.starts_with("/") ||
       (line.size() <= kShebangLimit && program.find_first_of(" \t") == program.npos))
@@ -20,6 +28,8 @@ std::string relayed(const std::string& line, const std::string& software) {
   Strings words{program};
   if (end < command.size())
     words.push_back(trim(command.substr(end)));  // as the kernel passes it: in one piece
+  // Python and Ruby look for this on the second line; to the shell it is a comment.
+  const bool names_encoding = next_line.starts_with("#") && contains(next_line, "coding");
   // Perl and Ruby run a script themselves only if its first line holds their name.
   return fmt::format(
       R"(#!/usr/bin/env -S sh -c '{{ read -r l;read -r l;}}<"$0";eval "exec ${{l#??}} \"\$0\" \"\$@\""' #{})"
@@ -28,7 +38,7 @@ std::string relayed(const std::string& line, const std::string& software) {
       name.starts_with("lua")    ? "--"
       : name.starts_with("node") ? "//"
                                  : "# ",
-      shell_join(words));
+      shell_join(words) + (names_encoding ? " " + next_line : ""));
 }
 
 }  // namespace
@@ -48,7 +58,10 @@ Result<Strings> relay_long_shebangs(const fs::path& tree, const fs::path& softwa
     if (fs::is_symlink(file) || !is_program(file) || read_head(file, 2) != "#!") continue;
     const std::string head = read_head(file, 8 * kKiB);
     const std::size_t end = head.find('\n');
-    const std::string lines = end == head.npos ? "" : relayed(head.substr(0, end), software);
+    const std::string lines =
+        end == head.npos ? ""
+                         : relayed(head.substr(0, end),
+                                   head.substr(end + 1, head.find('\n', end + 1) - end - 1), software);
     if (lines.empty()) continue;
     KILN_TRY(rewrite_script(file, KILN_TRY(read_file(file)).replace(0, end, lines)));
     scripts.push_back(file.lexically_relative(tree));

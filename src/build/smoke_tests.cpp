@@ -45,10 +45,11 @@ Result<Attempt> attempt_test(StepRunner& runner, const TestSpec& test, const Env
   const Outcome& outcome = attempt.watched.outcome;
   if (test.junit.empty() || outcome.exit_code == kSkippedExitCode) return attempt;
   const auto any_failed = tally.add_attempt(scratch.path());
-  // Runners exit with a small code for failed cases. Any other end may have left cases out.
+  // For failed cases, CTest exits with 8 and other runners with 1. Any other end may have left cases out.
   if (!any_failed) {
     attempt.fault = fmt::format("{}, and {}", any_failed.error().message, outcome.describe());
-  } else if (!outcome.ok() && (!*any_failed || outcome.timed_out || outcome.exit_code >= 124)) {
+  } else if (!outcome.ok() &&
+             (!*any_failed || outcome.timed_out || (outcome.exit_code != 1 && outcome.exit_code != 8))) {
     attempt.fault = fmt::format("it {}, which its results do not explain", outcome.describe());
   }
   return attempt;

@@ -30,10 +30,13 @@ Result<bool> SuiteTally::add_attempt(const fs::path& dir) {
 // By its whole name or by any end of it that follows a dot. Brackets are part of many names, so they are
 // text.
 bool SuiteTally::is_known(const std::string& name) const {
+  // pytest prints dir/file.py::case for what its results call dir.file.case.
+  const auto dotted = [](const std::string& text) {
+    return replace_all(replace_all(replace_all(text, ".py::", "."), "::", "."), "/", ".");
+  };
   return std::any_of(test_.known_failures.begin(), test_.known_failures.end(), [&](const std::string& known) {
-    const std::string glob =
-        replace_all(replace_all(replace_all(known, "::", "."), "\\", "\\\\"), "[", "\\[");
-    return name == known || glob_matches(glob, name) || glob_matches("*." + glob, name);
+    const std::string glob = replace_all(replace_all(dotted(known), "\\", "\\\\"), "[", "\\[");
+    return glob_matches(glob, dotted(name)) || glob_matches("*." + glob, dotted(name));
   });
 }
 

@@ -12,7 +12,9 @@ KILN_JSON(InstallRecord, module, transaction, installed_at, kiln_version, host, 
 fs::path record_file(const fs::path& tree) { return tree / ".kiln/install.json"; }
 
 Result<InstallRecord> load_record(const fs::path& tree) {
-  return load_document<InstallRecord>(record_file(tree));
+  auto record = load_document<InstallRecord>(record_file(tree));
+  if (record || contains(record.error().message, "newer kiln")) return record;
+  return fail("{}; `kiln build --rebuild` replaces that install", record.error().message);
 }
 
 Result<> save_record(const fs::path& tree, const InstallRecord& record,

@@ -4,8 +4,8 @@
 
 namespace kiln {
 
-// Every file of an install, by its relative path: its SHA-256, or "-> TARGET" for a link. kiln's own records
-// and Python's caches are left out.
+// Every file of an install, by its relative path: its SHA-256 with " x" if it is executable, or "-> TARGET"
+// for a link. kiln's own records and Python's caches are left out.
 using Manifest = StringMap;
 
 Manifest manifest_of(const fs::path& tree);

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <limits>
+
 namespace kiln {
 namespace {
 
@@ -48,7 +50,7 @@ Result<> Sharing::apply_to(const fs::path& tree) const {
 Result<gid_t> group_named(const std::string& name) {
   const struct group* entry = getgrnam(name.c_str());
   const auto number = entry != nullptr ? entry->gr_gid : parse_integer(name).value_or(-1);
-  if (number < 0) return fail("there is no group '{}'", name);
+  if (number < 0 || number >= std::numeric_limits<gid_t>::max()) return fail("there is no group '{}'", name);
   const auto id = static_cast<gid_t>(number);
   if (geteuid() != 0 && getegid() != id && group_member(id) == 0)
     return fail("you are not in the group '{}'", name);

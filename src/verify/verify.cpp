@@ -1,5 +1,7 @@
 #include "verify/verify.hpp"
 
+#include <set>
+
 #include "base/pattern.hpp"
 #include "probes/cpu.hpp"
 #include "store/manifest.hpp"
@@ -135,6 +137,23 @@ Finding judge_cpu(const InstallRecord& record, const Binaries& binaries, const C
   return finding;
 }
 
+// Its module file, and those of all that it loads, are there and not cut short.
+Result<> check_module_files(const Store& store, const std::string& module, std::set<std::string>& seen) {
+  if (!store.has_tree(module) || !seen.insert(module).second) return {};
+  const InstallRecord record = KILN_TRY(load_record(store.tree(module)));
+  if (!store.has_module_file(module)) return fail("{} has no module file", module);
+  for (const auto syntax : {ModuleSyntax::lua, ModuleSyntax::tcl}) {
+    const auto text = read_file(store.module_file(module, syntax));
+    const bool whole = !text || (record.foreign_module.empty()
+                                     ? contains(*text, "EBVERSION" + variable_stem(record.spec.name))
+                                     : *text == record.foreign_module.begin()->second);
+    if (!whole) return fail("the module file of {} is damaged", module);
+  }
+  for (const auto& dependency : record.spec.dependencies)
+    KILN_TRY(check_module_files(store, dependency, seen));
+  return {};
+}
+
 }  // namespace
 
 Findings verify_install(const Store& store, const std::string& module, const Facts& facts,
@@ -150,11 +169,12 @@ Findings verify_install(const Store& store, const std::string& module, const Fac
     if (auto elf = read_elf(file)) binaries[file.lexically_relative(tree)] = *std::move(elf);
   }
   Environment environment = options.environment;
+  std::set<std::string> seen;
   const Result<> loaded =
-      store.has_module_file(module) ? store.load({module}, environment) : fail("it has no module file");
-  Findings findings{judge_files(tree, rebuild),
-                    verdict("module", loaded.has_value(), "one that loads",
-                            loaded ? "it loads" : loaded.error().message, "kiln build " + module)};
+      check_module_files(store, module, seen).and_then([&] { return store.load({module}, environment); });
+  Findings findings{judge_files(tree, rebuild), verdict("module", loaded.has_value(), "one that loads",
+                                                        loaded ? "it loads" : loaded.error().message,
+                                                        "`kiln build --module-only` writes a module again")};
   if (loaded) findings.push_back(judge_libraries(tree, binaries, environment));
   findings.push_back(judge_run_paths(binaries, rebuild));
   Strings capabilities = options.cuda_compute_capabilities;

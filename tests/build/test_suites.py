@@ -31,7 +31,7 @@ def test_fifty_failures_are_counted_and_named(site):
 
 
 def test_known_failures_and_flaky_cases_pass_and_are_listed(site):
-    test = run_suite(site, 0, failing=2, bad_attempt=1, known_failures="test_demo::test_many*", retries=3)
+    test = run_suite(site, 0, failing=2, bad_attempt=1, known_failures="test_demo.py::test_many*", retries=3)
     assert (test["status"], test["attempts"], test["flaky"]) == ("passed", 2, ["test_demo.test_moody"])
     report = (site.root / "report/report.md").read_text()
     assert "| flaky | suite | test_demo.test_moody |" in report and "2 cases tolerated" in report
@@ -78,3 +78,12 @@ def test_a_plain_test_may_be_retried_and_is_then_flaky(site):
     site.recipe("a", tests=[{"name": "moody", "run": "test $KILN_ATTEMPT = 3", "retries": 2}])
     assert "flaky: it passed on attempt 3" in site.run("build", "a").stdout
     assert site.json("test", "a")["results"][0]["tests"][0]["flaky"] == ["moody"]
+
+
+def test_an_aborted_pytest_and_a_ctest_case_that_cannot_run_are_failures(site):
+    run = "echo 'assert False' > test_known.py; python3 -m pytest --junitxml=out/r.xml"
+    assert "exited with code 2" in run_suite(site, 1, run=run, known_failures=["test_known*"])["reason"]
+    cases = "add_test(known false)\\nadd_test(unbuilt /nowhere)\\nadd_test(later false)\\n"
+    skip = "set_tests_properties(later PROPERTIES SKIP_RETURN_CODE 1)\\n"
+    run = f"printf '{cases}{skip}' > CTestTestfile.cmake; mkdir out; ctest --output-junit out/r.xml"
+    assert run_suite(site, 1, run=run, known_failures=["known"])["failed"] == ["unbuilt"]

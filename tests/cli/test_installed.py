@@ -1,5 +1,6 @@
 """What `cmake --install` and CPack deliver, away from the checkout."""
 import json
+import os
 import shutil
 import subprocess
 
@@ -15,7 +16,7 @@ def installed(tmp_path_factory):
     subprocess.run(
         ["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True, capture_output=True
     )
-    return (folder / "first").rename(folder / "moved")
+    return (folder / "first").rename(folder / "has moved")
 
 
 def shell(script, **environment):
@@ -37,6 +38,11 @@ def test_its_module_gives_the_program_and_a_man_page_with_every_example(site, in
         "MANWIDTH": "200",
     }
     assert shell(load + "command -v kiln", **environment).stdout == f"{installed}/bin/kiln\n"
+    if modules := os.environ.get("ENVIRONMENT_MODULES_CMD"):
+        assert (
+            shell(f'eval "$(tclsh {modules} bash load kiln)"; command -v kiln', **environment).stdout
+            == f"{installed}/bin/kiln\n"
+        )
     page = shell(load + "man --warnings kiln", **environment)
     assert page.stderr == ""
     commands = [
@@ -65,7 +71,7 @@ def test_its_module_gives_the_program_and_a_man_page_with_every_example(site, in
 def test_completion(site, installed, line, offered):
     site.run("build", site.recipe("a"))
     script = (
-        f"source {installed}/share/bash-completion/completions/kiln; COMP_WORDS=({installed}/bin/kiln {line}); "
+        f"source '{installed}/share/bash-completion/completions/kiln'; COMP_WORDS=('{installed}/bin/kiln' {line}); "
         'COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _kiln; echo "${COMPREPLY[@]}"'
     )
     assert shell(script, KILN_PREFIX=str(site.prefix)).stdout.split() == offered

@@ -92,3 +92,15 @@ def test_a_disk_that_fills_during_a_rebuild_costs_no_install(site, way, ending):
     assert (done.returncode, done.stdout) == (0, "old\n"), done.stderr
     (result,) = json.loads((site.root / "failed.json").read_text())["results"]
     assert result["cause"] == "disk-full" and os.fspath(site.prefix) in result["reason"]
+
+
+def test_an_interpreter_elsewhere_with_a_space_and_a_scripts_encoding(site):
+    (site.root / "my env").mkdir()
+    (site.root / "my env/python").symlink_to("/usr/bin/python3")
+    script = rf'#!{site.root}/my env/python -E\n# coding: latin-1\nassert ord("\351") == 233\n'
+    site.recipe(
+        "a",
+        postinstallcmds=[f"cd %(installdir)s; mkdir bin; printf '{script}' > bin/a; chmod +x bin/a"],
+        sanity_check_commands=["a"],
+    )
+    site.run("build", "a")

@@ -81,7 +81,7 @@ def test_an_install_with_the_first_fields_of_format_1_opens_whole(site):
         "tests": [test],
     }
     write_tree(tree, {"bin/a": "#!/bin/sh\n", ".kiln/install.json": json.dumps(record)})
-    write_tree(site.prefix, {"modules/all/a/1.0.lua": "-- Written by kiln.\n"})
+    write_tree(site.prefix, {"modules/all/a/1.0.lua": '-- Written by kiln.\nsetenv("EBVERSIONA", "1.0")\n'})
     site.run("build", site.recipe("b", dependencies=["a/1.0"], sanity_check_commands=["a"]))
     assert site.json("test", "a")["results"][0]["tests"][0]["status"] == "passed"
     assert by_name(site.json("verify", "a")["findings"])["files"]["status"] == "unknown"
@@ -93,3 +93,4 @@ def test_an_edited_source_or_patch_is_noticed(site):
     assert "changed" not in site.run("build", "a").stderr
     write_tree(site.recipes / "a-src", {"bin/a": "#!/bin/bash\n"})
     assert "sources or patches that have changed" in site.run("build", "a").stderr
+    assert by_name(site.json("check", "a")["findings"])["recipe of a/1.0"]["status"] == "warning"

@@ -115,3 +115,16 @@ def test_gpu_code_for_each_capability(site):
         "warning",
         "libk.so has only PTX for 10.0",
     )
+
+
+def test_a_lost_execute_bit_and_a_dependencys_module_that_is_empty_or_gone(site):
+    (build_linked(site) / "bin/app").chmod(0o644)
+    module = site.prefix / "modules/all/lib/1.0.lua"
+    module.write_text("")
+    found = findings(site, "app", code=1)
+    assert (found["files"][1], found["module"][1]) == (
+        "bin/app has changed",
+        "the module file of lib/1.0 is damaged",
+    )
+    module.unlink()
+    assert findings(site, "app", code=1)["module"] == ("failed", "lib/1.0 has no module file")

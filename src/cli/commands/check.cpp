@@ -14,6 +14,7 @@ Result<Exit> run_check(const Invocation& invocation) {
   for (auto& step : plan)
     step.requested = step.requested || (about_another_host(invocation) && !step.foreign);
   BuildOptions options = KILN_TRY(build_options(invocation, store));
+  options.only_asking = !options.rebuild;
   options.rebuild = true;  // the question is whether these recipes can be built, installed or not
   Preflight preflight(plan, store, options);
   const Facts facts = KILN_TRY(gather_facts(invocation, preflight.query()));
