@@ -42,7 +42,7 @@ def github(site):
 
 @pytest.fixture
 def open_site():
-    """A site that any user may write to, with a kiln of its own: pytest's folders and the checkout may be closed."""
+    """A site that any user may write to, with its own kiln: pytest's folders may be closed to them."""
     from harness import BUILD, Site
 
     with tempfile.TemporaryDirectory(prefix="kiln-test-") as folder:

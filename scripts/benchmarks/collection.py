@@ -40,7 +40,7 @@ def plan(bench: Bench) -> None:
 
 
 def lint(bench: Bench) -> None:
-    """EasyBuild must be on PYTHONPATH. Its time is that of its parser alone, on 1,000 files drawn at random."""
+    """EasyBuild must be on PYTHONPATH. Its time is its parser's alone, on 1,000 files drawn at random."""
     if not bench.eb or not bench.collection:
         return row("`lint` of the collection", "skipped: no --eb or --collection", "", "", "")
     files = sorted(str(file) for file in bench.collection.glob("*/*/*.eb") if "__archive__" not in file.parts)

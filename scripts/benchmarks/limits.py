@@ -91,7 +91,7 @@ def scale(bench: Bench) -> None:
     prints = []
     for size in ("5GB", "500MB"):
         (bench.folder / "loud.yaml").write_text(
-            f"{{name: a, version: 1, easyblock: Bundle, postinstallcmds: 'yes compiling a line of output | head -c {size}'}}"
+            f"name: a\nversion: 1\neasyblock: Bundle\npostinstallcmds: yes a line of output | head -c {size}"
         )
         prints.append(cost(bench, "build", "loud.yaml"))
         shutil.rmtree(bench.folder / "prefix")

@@ -153,7 +153,7 @@ TOOLCHAINS = [
     "NVHPC/25.3-CUDA-12.8.0",
     "lfoss/2025b",
 ]
-OPTIONS = [
+OPTIONS: list[dict[str, Any]] = [
     {},
     {"pic": True, "usempi": True, "openmp": True, "cstd": "c++17"},
     {"opt": True, "optarch": False, "precise": True, "unroll": True, "extra_cflags": "-fcommon"},

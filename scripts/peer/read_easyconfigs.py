@@ -44,6 +44,7 @@ def reading_of(config: Any) -> dict[str, Any]:
 def main() -> None:
     set_up_configuration(args=["--allow-use-as-root-and-accept-consequences", *sys.argv[1:]], silent=True)
     for file in sys.stdin.read().splitlines():
+        reading: dict[str, Any]
         start = time.perf_counter()
         try:
             config = EasyConfig(file, validate=False)

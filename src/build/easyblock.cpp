@@ -19,6 +19,7 @@ Easyblock easyblock_for(const Recipe& recipe) {
                                                                          {"Bundle", bundle},
                                                                          {"Toolchain", bundle},
                                                                          {"ModuleRC", module_rc},
+                                                                         {"PyTorch", pytorch},
                                                                          {"Adopt", adopt}};
   if (!table.contains(recipe.easyblock)) return {};
   Easyblock block = table.at(recipe.easyblock)(recipe);

@@ -21,9 +21,10 @@ struct Easyblock {
   // Unless the recipe has sanity_check_paths, the install must have a non-empty bin/ or lib/.
   bool installs_files = true;
   Strings sanity_commands;
-  std::string imported_name;  // what Python must be able to import from the install
-  bool unpacks = true;        // otherwise its sources are copied as they are, and made executable
-  Strings program_dirs;       // of the install, for the PATH, besides the usual ones
+  std::vector<TestSpec> tests;  // after the recipe's
+  std::string imported_name;    // what Python must be able to import from the install
+  bool unpacks = true;          // otherwise its sources are copied as they are, and made executable
+  Strings program_dirs;         // of the install, for the PATH, besides the usual ones
 };
 
 // Each looks at the recipe to decide which steps and tools it needs. One that kiln lacks has none.
@@ -42,6 +43,7 @@ Easyblock python_package(const Recipe& recipe);
 Easyblock python_bundle(const Recipe& recipe);
 Easyblock bundle(const Recipe& recipe);
 Easyblock module_rc(const Recipe& recipe);
+Easyblock pytorch(const Recipe& recipe);
 Easyblock adopt(const Recipe& recipe);
 
 // What several easyblocks share.

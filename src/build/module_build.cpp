@@ -185,6 +185,7 @@ InstallRecord ModuleBuild::new_record() const {
 Result<InstallRecord> ModuleBuild::check_install(const fs::path& tree) {
   const Facts& facts = session_.facts;
   InstallRecord record = new_record();
+  append(record.tests, block_.tests);
   workspace_.tree = tree;
   if (value_of(workspace_.templates, "python") == facts.software.python.path)
     record.python = facts.software.python.path;

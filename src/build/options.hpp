@@ -19,6 +19,7 @@ struct BuildOptions {
   int download_attempts = 3;
   Bytes max_unpacked = 200 * kGiB;
   Strings cuda_compute_capabilities;
+  Strings used_modules;  // of --use
   std::string optarch;
   bool disable_rpath = false;
   Strings accepted_eulas;  // regular expressions

@@ -54,6 +54,14 @@ Finding judge_source(const Fetcher& fetcher, const Source& source) {
   return finding;
 }
 
+bool compiles_for_gpus(const Recipe& recipe) {
+  const auto is_cuda = [](const Dependency& dependency) { return dependency.name == "CUDA"; };
+  return uses_template(recipe.keys, "cuda_") ||
+         (recipe.easyblock == "PyTorch" &&
+          (!recipe.keys["requires"]["cuda"]["toolkit"].is_null() ||
+           std::any_of(recipe.dependencies.begin(), recipe.dependencies.end(), is_cuda)));
+}
+
 // The name of the software that brings a tool, where that is not the tool's own.
 bool brings_tool(const std::string& software, const std::string& program) {
   static const Strings compilers{"cc", "c++", "gcc", "g++", "gfortran"};
@@ -138,7 +146,7 @@ void Preflight::judge_host(const Facts& facts) {
         found.push_back(std::move(finding));
     }
     append(found, judge(recipe.keys["requires"], facts));
-    if (uses_template(recipe.keys, "cuda_")) {
+    if (compiles_for_gpus(recipe)) {
       const Strings capabilities = compute_capabilities_for(recipe, options_, facts);
       found.push_back(verdict("cuda compute capabilities", !capabilities.empty(),
                               "at least one to compile for",
@@ -185,6 +193,17 @@ void Preflight::judge_installs(const Facts& facts) {
       add({"recipe of " + module, Status::warning, "the one that it was built from",
            same_keys ? "sources or patches that have changed since" : "one that has changed since", rebuild},
           module);
+    }
+    for (const auto& used : record->spec.dependencies) {
+      const std::string name = fs::path(used).parent_path();
+      const auto planned =
+          std::find_if(step->dependencies.begin(), step->dependencies.end(),
+                       [&](const std::string& other) { return other.starts_with(name + "/"); });
+      // Other changes of a dependency come with a changed recipe, which is a warning.
+      if (planned != step->dependencies.end() && *planned != used && has(options_.used_modules, *planned))
+        add({"dependencies of " + module, Status::failed, *planned, used,
+             rebuild + " --use " + *planned + "  # or use another --prefix"},
+            module);
     }
     if (const std::string& named = facts.software.python.path;
         !builds && options_.python_named && !record->python.empty() && record->python != named) {
@@ -261,7 +280,7 @@ std::string cause_of(const Finding& finding) {
   if (name.starts_with("source ") && name != "source folder") return "download";
   if (contains(finding.found, " is full")) return "disk-full";
   if (name == "prefix" || name == "existing tree" || name.ends_with(" folder")) return "permission";
-  if (name == "eula" || name.starts_with("support for ")) return "configure";
+  if (name == "eula") return "permission";
   if (name == "ibverbs.memlock") return "memlock";
   if (name == "cuda.driver") return "cuda-driver";
   if (name == "cuda.compute_capability") return "cuda-arch";

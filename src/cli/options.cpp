@@ -26,6 +26,7 @@ const std::vector<Option>& all_options() {
       {"constants", "FILE", "Read more constants", setting, many},
       {"filter-deps", "LIST", "Leave these dependencies out, like zlib,ncurses=[6.2:6.4]", setting, many},
       {"try-toolchain", "NAME,VERSION", "Use this toolchain, or `system`, in place of the recipes' own"},
+      {"use", "MODULE", "Take this module for every dependency of its name", setting, many},
       {"why", "MODULE", "Say why this module, or any of this name, is in the plan"},
       {"eb", "COMMAND", "Hand what kiln cannot build to EasyBuild, which this command runs", setting},
       {"optarch", "FLAGS", "In place of -march=native: flags, GENERIC, or like 'GCC:-mavx2;Intel:-xAVX2'",

@@ -25,7 +25,7 @@ inline const std::string kStoreOptions =
     "prefix installpath-software installpath-modules sourcepath buildpath module-syntax site-software group "
     "umask ";
 inline const std::string kRecipeOptions = "robot constants ";
-inline const std::string kResolveOptions = "filter-deps try-toolchain ";
+inline const std::string kResolveOptions = "filter-deps try-toolchain use ";
 inline const std::string kOtherHostOptions = "facts sysroot topology ";
 inline const std::string kFetchOptions = "offline mirror download-attempts ";
 inline const std::string kRunOptions =

@@ -16,7 +16,8 @@ Result<std::function<std::string(const std::string&)>> host_constants(const Invo
   const std::string architecture = invocation.given("facts")
                                        ? KILN_TRY(load_facts(invocation.path("facts"))).cpu.architecture
                                        : host.machine;
-  return [architecture, user = invocation.environment](const std::string& name) -> std::string {
+  return [architecture = std::move(architecture),
+          user = invocation.environment](const std::string& name) -> std::string {
     if (name == "ARCH") return architecture;
     if (name == "HOME") return value_of(user, "HOME");
     if (name == "OS_NAME" || name == "OS_VERSION")
@@ -116,7 +117,21 @@ Result<Plan> plan_operands(const Invocation& invocation, const Store& store,
     if (!filter) return invocation.bad("filter-deps", filter.error().message);
     options.filters.push_back(*filter);
   }
-  return make_plan(invocation.operands, library, options);
+  for (const fs::path module : invocation.texts("use")) {
+    if (!module_part_fault(module.parent_path()).empty() || !module_part_fault(module.filename()).empty())
+      return invocation.bad("use", fmt::format("'{}' is not NAME/VERSION", module.string()));
+    options.versions[module.parent_path()] = module.filename();
+  }
+  Plan plan = KILN_TRY(make_plan(invocation.operands, library, options));
+  // As a setting it waits for a plan that needs it; as a flag it was meant for this one.
+  for (const auto& module : invocation.given("use") && invocation.settings.at("use").origin == "--use"
+                                ? invocation.texts("use")
+                                : Strings{}) {
+    if (std::none_of(plan.begin(), plan.end(), [&](const PlanStep& step) { return step.module == module; }))
+      return invocation.bad("use",
+                            "nothing in the plan depends on " + fs::path(module).parent_path().string());
+  }
+  return plan;
 }
 
 }  // namespace kiln

@@ -31,6 +31,7 @@ Result<Sharing> sharing_for(const Invocation& invocation, const fs::path& prefix
 }
 
 Result<> add_easybuild_options(const Invocation& invocation, BuildOptions& options) {
+  options.used_modules = invocation.texts("use");
   options.optarch = invocation.text("optarch");
   options.disable_rpath = invocation.flag("disable-rpath");
   options.accepted_eulas = split(join(invocation.texts("accept-eula-for"), ","), ", ");

@@ -12,6 +12,7 @@ constexpr std::size_t kErrorLines = 5;
 constexpr std::size_t kKeptLineBytes = 1000;
 constexpr std::int64_t kSurvivalLines = 100;  // a run that goes on for so long has survived an error
 constexpr std::int64_t kInstantiationLines = 3;
+constexpr std::int64_t kCmakeErrorLines = 3;
 constexpr std::int64_t kRetryLines = 5;
 constexpr std::int64_t kNearbyLines = 15;
 
@@ -66,6 +67,9 @@ void Inquiry::read(std::int64_t number, std::string_view text) {
     context_wanted_ = belongs && !text.starts_with('[') ? context_wanted_ : 0;
     if (context_wanted_-- > 0) clues_.back().lines.push_back(kept_line(number, text));
   }
+  if (cmake_error_.empty() ? text.starts_with("CMake Error")
+                           : number - cmake_error_[0].line < kCmakeErrorLines)
+    cmake_error_.push_back(kept_line(number, text));
   if (text.ends_with("required from here")) instantiation_ = kept_line(number, text);
   // unittest's last word is too short for a rule.
   if (text == "OK" || text.starts_with("OK (")) return note_success(Sign::step_passed);
@@ -181,6 +185,12 @@ void Inquiry::drop_outlived_memory_clues(const Ending& ending, bool failed) {
 
 Diagnosis Inquiry::unexplained(const Ending& ending) const {
   const auto [errors, telling] = ending.last_errors();
+  // CMake goes on after an error, for hundreds of lines, and at the end says only that there was one.
+  const auto is_cmakes_end = [](const LogLine& line) {
+    return contains(line.text, "Configuring incomplete");
+  };
+  if (!cmake_error_.empty() && std::any_of(errors.begin(), errors.end(), is_cmakes_end))
+    return diagnosis_of("unknown", cmake_error_, cmake_error_[0].line);
   if (!errors.empty()) return diagnosis_of("unknown", errors, telling);
   if (!errors_.empty()) return diagnosis_of("unknown", errors_, errors_.back().line);
   return diagnosis_of("unknown", last_lines(kErrorLines), last_number_);

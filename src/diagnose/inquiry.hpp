@@ -41,6 +41,7 @@ class Inquiry {
   std::vector<Clue> clues_;     // in the order of the log
   std::vector<Clue> overcome_;  // the failures before the last finished build
   std::vector<LogLine> errors_;
+  std::vector<LogLine> cmake_error_;  // the first
   LogLine instantiation_;  // the last "required from here": the user's line behind an error in a template
   std::array<LogLine, 256> tail_;  // a ring
   std::size_t lines_read_ = 0;

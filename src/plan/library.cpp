@@ -14,6 +14,11 @@ const Strings kRecipeExtensions{".yaml", ".yml", ".eb"};
 bool is_recipe_file(const fs::path& file) { return has_recipe_extension(file) && file.stem() != "constants"; }
 
 bool is_older(const RecipePtr& a, const RecipePtr& b) {
+  // YAML goes before an .eb file, however new.
+  const auto standing = [](const RecipePtr& recipe) {
+    return std::pair{!recipe->flag("only_by_version"), !is_easyconfig(recipe->file)};
+  };
+  if (standing(a) != standing(b)) return standing(a) < standing(b);
   const auto plain = [](const RecipePtr& recipe) { return recipe->text("versionsuffix").empty(); };
   if (plain(a) != plain(b)) return plain(b);
   const int order = compare_versions(a->version, b->version);

@@ -28,6 +28,7 @@ struct PlanOptions {
   // Of a step with its module, recipe and `requested` set.
   std::function<Presence(const PlanStep&)> presence;
   std::vector<DependencyFilter> filters;
+  StringMap versions;  // by name: the full version that every dependency on it takes
   std::optional<Toolchain> try_toolchain;
   // What another tool has installed needs nothing built for it, so a plan may stop there.
   enum class BelowForeign { nothing, if_requested, everything };

@@ -16,6 +16,11 @@ std::vector<Dependency> Resolver::dependencies_of(const Recipe& recipe) const {
     const auto covers = [&](const DependencyFilter& filter) { return filter.covers(dependency); };
     if (std::none_of(options_.filters.begin(), options_.filters.end(), covers)) all.push_back(dependency);
   }
+  for (auto& dependency : all) {
+    if (const auto chosen = options_.versions.find(dependency.name); chosen != options_.versions.end())
+      dependency = {dependency.name, chosen->second,  "", Toolchain{}, dependency.build_only,
+                    false,           dependency.where};
+  }
   return all;
 }
 

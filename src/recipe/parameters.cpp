@@ -48,6 +48,7 @@ const std::vector<Parameter>& parameters() {
       {"toolchain", special, "", "`SYSTEM` (the default) or `{name, version}`"},
       {"easyblock", text, "", "How to build it; `ConfigureMake` by default"},
       {"moduleclass", text, "", "A category, shown by `module whatis`"},
+      {"only_by_version", flag, "", "The name alone never means this recipe, if there is another"},
       {"docurls", texts, "", "For readers of the recipe; kiln does not use it"},
       {"software_license", text, "", "The same"},
       {"constants", special, "", "Constants of this recipe's own"},
@@ -191,6 +192,13 @@ const std::vector<Parameter>& parameters() {
       {"max_py_majver", text, "PythonPackage PythonBundle",
        "The newest Python that will do: its major version"},
       {"max_py_minver", text, "PythonPackage PythonBundle", "Its minor version"},
+      {"blas", text, "PyTorch",
+       "`OpenBLAS`, `FlexiBLAS`, `MKL` or `BLIS`; by default the one that is loaded, else Eigen"},
+      {"system_libraries", texts, "PyTorch", "Those that it must not take from its own `third_party`"},
+      {"custom_opts", texts, "PyTorch", "`NAME=VALUE` settings, which go before those that kiln derives"},
+      {"pytorch_tests", texts, "PyTorch",
+       "Files of its `test` folder, without `.py`, to run as model-tier tests"},
+      {"known_failures", texts, "PyTorch", "Cases of those that may fail"},
       {"adopt_programs", text_map, "Adopt", "Names to put in `bin/`, each with the program that it runs"},
       {"adopt_command", text, "Adopt", "Prints JSON with the `version`, `vars` and `paths` for the module"},
   };
@@ -221,9 +229,10 @@ bool Parameter::is_for(const std::string& easyblock) const {
 }
 
 const Strings& easyblock_names() {
-  static const Strings names{"ConfigureMake", "CMakeMake", "CMakeNinja", "MesonNinja",   "MakeCp",
-                             "CmdCp",         "Tarball",   "Binary",     "PackedBinary", "PythonPackage",
-                             "PythonBundle",  "Bundle",    "Toolchain",  "ModuleRC",     "Adopt"};
+  static const Strings names{"ConfigureMake", "CMakeMake",     "CMakeNinja",   "MesonNinja",
+                             "MakeCp",        "CmdCp",         "Tarball",      "Binary",
+                             "PackedBinary",  "PythonPackage", "PythonBundle", "Bundle",
+                             "Toolchain",     "ModuleRC",      "PyTorch",      "Adopt"};
   return names;
 }
 

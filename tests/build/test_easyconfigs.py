@@ -7,8 +7,8 @@ from harness import module_load
 HELLO = '#include <stdio.h>\nint main(void) { puts("hello"); }\n'
 SCRIPT = "#!/bin/sh\necho hello\n"
 CMAKE = (
-    "cmake_minimum_required(VERSION 3.10)\nproject(demo C)\nadd_executable(demo demo.c)\ninstall(TARGETS demo)\n"
-    "enable_testing()\nadd_test(NAME runs COMMAND demo)\n"
+    "cmake_minimum_required(VERSION 3.10)\nproject(demo C)\nadd_executable(demo demo.c)\n"
+    "install(TARGETS demo)\nenable_testing()\nadd_test(NAME runs COMMAND demo)\n"
 )
 MESON = "project('demo', 'c')\nexecutable('demo', 'demo.c', install: true)\n"
 CONFIGURE = '#!/bin/sh\necho "PREFIX=${1#--prefix=}" > config.mk\n'
@@ -51,7 +51,8 @@ def test_components_see_those_before_them(site):
     first = site.source("first", "1", {"bin/first": SCRIPT, "README": ""})
     second = site.source("demo", "2", {"demo.c": HELLO, "CMakeLists.txt": CMAKE})
     (site.recipes / "louder.patch").write_text(
-        f"--- a/demo.c\n+++ b/demo.c\n@@ -2 +2 @@\n-{HELLO.splitlines()[1]}\n+{HELLO.splitlines()[1].replace('hello', 'HELLO')}\n"
+        f"--- a/demo.c\n+++ b/demo.c\n@@ -2 +2 @@\n-{HELLO.splitlines()[1]}\n"
+        f"+{HELLO.splitlines()[1].replace('hello', 'HELLO')}\n"
     )
     site.run(
         "build",

@@ -116,7 +116,10 @@ def test_an_install_that_differs_from_the_request_is_noticed(site):
     assert "has changed" in site.run("build", "a").stderr
 
 
-RPM = '#!/bin/sh\n[ -z "$LD_LIBRARY_PATH$BROKEN" ] || { echo "rpm: symbol lookup error: EVP_md2" >&2; exit 127; }\necho from-rpm\n'
+RPM = """#!/bin/sh
+[ -z "$LD_LIBRARY_PATH$BROKEN" ] || { echo "rpm: symbol lookup error: EVP_md2" >&2; exit 127; }
+echo from-rpm
+"""
 
 
 def test_a_host_with_both_databases_and_an_rpm_that_may_break(site):

@@ -71,7 +71,8 @@ def test_its_module_gives_the_program_and_a_man_page_with_every_example(site, in
 def test_completion(site, installed, line, offered):
     site.run("build", site.recipe("a"))
     script = (
-        f"source '{installed}/share/bash-completion/completions/kiln'; COMP_WORDS=('{installed}/bin/kiln' {line}); "
+        f"source '{installed}/share/bash-completion/completions/kiln'; "
+        f"COMP_WORDS=('{installed}/bin/kiln' {line}); "
         'COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _kiln; echo "${COMPREPLY[@]}"'
     )
     assert shell(script, KILN_PREFIX=str(site.prefix)).stdout.split() == offered

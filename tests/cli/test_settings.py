@@ -37,6 +37,7 @@ def test_every_command_and_flag_is_in_the_manual(site):
     for command in commands:
         assert " ".join(["kiln", *command]) in manual
         flags, _, listing = site.run(*command, "--help").stdout.partition("Subcommands:\n")
+        listing = listing.partition("Example:")[0]
         commands += [[*command, line.split()[0]] for line in listing.splitlines() if line[2:3].strip()]
         for flag in re.findall(r"--[a-z-]+", flags):
             assert flag in manual

@@ -15,13 +15,15 @@ f'{local_v}-{local_v.split(".")[0]}-{{x}}-{7:02d}-{local_v!r}' 'tail'
 ' '.join(x for x in ['a', 'b'] if x not in ('b',)) + str(len({1, 1, 2}))
 [7 // 2, -7 // 2, -7 % 3, 2 * 3 - 1, int('12') + 1, not [], 'a' < 'b', (1, 2) >= (1, 3), None is None]
 ['x' if 'c' in 'abc' else 'y', '' or 'z', 'a' and 'b', {'a': 1}.get('b', 'c'), chr(65), list(range(1, 7, 2))]
-[' a  b '.split(), 'a,b,c'.split(',', 1), 'a.b.c'.rsplit('.', 1), 'aaa'.replace('a', 'b', 2), 'xax'.strip('x')]
+[' a  b '.split(), 'a,b,c'.split(',', 1), 'a.b.c'.rsplit('.', 1), 'aaa'.replace('a', 'b', 2)]
+['xax'.strip('x'), ' a '.lstrip(), ' a '.rstrip()]
 ['ab'.startswith(('x', 'a')), 'ab'.endswith('a'), 'Ab'.lower(), list({'a': 1}.keys()), tuple('ab')]
 """.strip().splitlines()
 STATEMENTS = [
     "local_a = local_b = [1]\nlocal_a += (2,)\nlocal_b.append(3)\nlocal_b.extend('x')\nresult = local_a",
     "local_a = local_b = 'x'\nlocal_a += 'y'; result = [local_a, local_b]",
-    "result = {}\nfor local_k, (x, y) in [('a', (1, 2)), ('b', (3, 4))]:\n    if x == 1:\n\n        # a note\n"
+    "result = {}\nfor local_k, (x, y) in [('a', (1, 2)), ('b', (3, 4))]:\n    if x == 1:\n\n"
+    "        # a note\n"
     "        result[local_k] = y\n    elif x == 2: pass\n    else:\n        result.update({local_k: [x]})\n",
     "x = 'outer'\nlocal_all = [x for x in 'ab']\nresult = [x] + \\\n  local_all",
 ]

@@ -1,4 +1,4 @@
-"""Odd prefixes, and filesystems that are full or run no programs. Each mount is in a namespace of the test's."""
+"""Odd prefixes, and filesystems that are full or run no programs. Mounts are in the test's namespace."""
 import json
 import os
 import subprocess
@@ -79,7 +79,8 @@ def test_a_disk_that_fills_during_a_rebuild_costs_no_install(site, way, ending):
     site.recipe(
         "a",
         postinstallcmds=[
-            f"if [ -e {site.root}/again ]; then cat /dev/zero > %(installdir)s/fill {ending}; else echo old > %(installdir)s/f; fi"
+            f"if [ -e {site.root}/again ]; then cat /dev/zero > %(installdir)s/fill {ending}; "
+            "else echo old > %(installdir)s/f; fi"
         ],
     )
     done = in_namespace(
@@ -87,7 +88,8 @@ def test_a_disk_that_fills_during_a_rebuild_costs_no_install(site, way, ending):
         "size=2M",
         f"""kiln build a >&2 && touch again
         kiln build a --rebuild {way} --json > failed.json
-        test -s disk/modules/all/a/1.0.lua && cat disk/software/a/1.0/f && kiln clean >&2 && kiln verify >&2""",
+        test -s disk/modules/all/a/1.0.lua && cat disk/software/a/1.0/f &&
+        kiln clean >&2 && kiln verify >&2""",
     )
     assert (done.returncode, done.stdout) == (0, "old\n"), done.stderr
     (result,) = json.loads((site.root / "failed.json").read_text())["results"]

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import by_name, wait_until, write_tree
 
-# Before the Nth system call of these kinds, kiln kills itself. These are all the ways in which it changes a store.
+# kiln kills itself before its Nth call of these kinds, by which it changes a store or starts a command.
 TRIPWIRE = r"""
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -128,7 +128,8 @@ def test_a_command_that_outlives_kiln_by_a_moment_cannot_touch_the_restored_inst
     site.recipe(
         "a",
         postinstallcmds=[
-            f"trap '' TERM; setsid sleep 100 & touch {site.root}/started; while :; do echo late > %(installdir)s/1; done"
+            f"trap '' TERM; setsid sleep 100 & touch {site.root}/started; "
+            "while :; do echo late > %(installdir)s/1; done"
         ],
     )
     with site.start("build", "a", "--rebuild", "--no-namespace") as process:

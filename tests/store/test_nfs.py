@@ -12,15 +12,19 @@ postinstallcmds:
   - if [ -e ~/hang ]; then rm ~/hang; sleep 600; fi
 """
 SCRIPT = f"""
-export PATH=$PATH:{LAB}/nfs/usr/sbin LD_LIBRARY_PATH={LAB}/nfs/usr/lib/x86_64-linux-gnu:{LAB}/nfs/lib/x86_64-linux-gnu
+export PATH=$PATH:{LAB}/nfs/usr/sbin
+export LD_LIBRARY_PATH={LAB}/nfs/usr/lib/x86_64-linux-gnu:{LAB}/nfs/lib/x86_64-linux-gnu
 modprobe -d $KERNEL -a nfsd nfsv4; ip link set lo up
 mount -t tmpfs none /var/lib; mount -t tmpfs none /mnt; mount -t nfsd nfsd /proc/fs/nfsd
-mkdir -p /var/lib/nfs/v4recovery /mnt/{{export,one,two}}; touch /var/lib/nfs/etab; mount -t tmpfs none /mnt/export
+mkdir -p /var/lib/nfs/v4recovery /mnt/{{export,one,two}}; touch /var/lib/nfs/etab
+mount -t tmpfs none /mnt/export
 exportfs -i -o rw,fsid=0,no_root_squash,insecure 127.0.0.1:/mnt/export
 rpc.mountd -N 2 -N 3; rpc.nfsd -N 3 --grace-time 10 --lease-time 10 2
-for node in one two; do busybox mount -t nfs4 -o vers=4.2,addr=127.0.0.1,clientaddr=127.0.0.1,nosharecache,noac 127.0.0.1:/ /mnt/$node; done
+options=vers=4.2,addr=127.0.0.1,clientaddr=127.0.0.1,nosharecache,noac
+for node in one two; do busybox mount -t nfs4 -o $options 127.0.0.1:/ /mnt/$node; done
 stat -f -c 'type %T' /mnt/one
-kiln() {{ $KILN "$@" --prefix /mnt/$node --installpath-software /mnt/one/software --buildpath /dev/shm/$node; }}
+export KILN_INSTALLPATH_SOFTWARE=/mnt/one/software
+kiln() {{ $KILN "$@" --prefix /mnt/$node --buildpath /dev/shm/$node; }}
 
 node=one; echo old > release; kiln build a.yaml; echo exit first $?
 echo killed > release; touch hang

@@ -26,7 +26,7 @@ Result<> run_configure(Workspace& w) {
   const Strings found =
       warning.groups(read_tail(w.runner.log_file(), 64 * kKiB));  // it is said again at the end
   if (found.empty()) return {};
-  return w.runner.failed("configure", printable(found[1]),
+  return w.runner.failed("unknown", printable(found[1]),
                          "correct configopts, or set unrecognized_configure_options to warn");
 }
 
