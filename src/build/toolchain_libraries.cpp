@@ -6,10 +6,6 @@ namespace {
 using Maths = ToolchainKind::Maths;
 using Mpi = ToolchainKind::Mpi;
 
-bool is_chosen(const Recipe& recipe, const char* option) {
-  return recipe.keys["toolchainopts"][option].as_bool().value_or(false);
-}
-
 // The first of them that exists; otherwise the last.
 fs::path folder_below(const fs::path& root, std::string_view choices) {
   fs::path dir;
@@ -32,11 +28,11 @@ void add_mpi(const Recipe& recipe, const ToolchainKind& kind, const Environment&
     variables["MPI" + names[i]] = wrappers[i];
     variables[(kind.mpi == Mpi::open_mpi ? "OMPI_" : "MPICH_") + names[i]] = compiler;
     if (kind.mpi == Mpi::intel) variables["I_MPI_" + names[i]] = compiler;
-    if (!is_chosen(recipe, "usempi")) continue;
+    if (!recipe.opts_for("usempi")) continue;
     variables[names[i] + "_SEQ"] = compiler;
     variables[names[i]] = wrappers[i];
   }
-  if (kind.mpi == Mpi::intel && is_chosen(recipe, "usempi") && is_chosen(recipe, "openmp")) {
+  if (kind.mpi == Mpi::intel && recipe.opts_for("usempi") && recipe.opts_for("openmp")) {
     for (const char* flags : {"CFLAGS", "CXXFLAGS", "FFLAGS", "FCFLAGS", "F90FLAGS"})
       variables[flags] += " -mt_mpi";
   }
@@ -93,12 +89,12 @@ struct LibraryWriter {
 
 void add_fft(const Recipe& recipe, const ToolchainKind& kind, const Environment& loaded,
              const std::string& blas, const LibraryWriter& write) {
-  const bool with_mpi = kind.mpi != Mpi::none && is_chosen(recipe, "usempi");
+  const bool with_mpi = kind.mpi != Mpi::none && recipe.opts_for("usempi");
   std::string serial = with_mpi ? "fftw3_mpi fftw3" : "fftw3";
-  std::string threaded = is_chosen(recipe, "openmp") ? "fftw3_omp fftw3 pthread" : "fftw3 pthread";
+  std::string threaded = recipe.opts_for("openmp") ? "fftw3_omp fftw3 pthread" : "fftw3 pthread";
   fs::path root = root_of(loaded, with_mpi && !root_of(loaded, "FFTW.MPI").empty() ? "FFTW.MPI" : "FFTW");
   if (kind.maths == Maths::mkl) {
-    const std::string suffix = is_chosen(recipe, "pic") ? "_pic" : "";
+    const std::string suffix = recipe.opts_for("pic") ? "_pic" : "";
     serial = fmt::format("fftw3xc_{}{} ", write.statically ? "intel" : "gnu", suffix);
     if (with_mpi)
       serial += fmt::format("fftw3x_cdft_lp64{} mkl_cdft_core mkl_blacs_{}_lp64 ", suffix,
@@ -123,7 +119,7 @@ void add_maths(const Recipe& recipe, const ToolchainKind& kind, const Environmen
   const bool intel = kind.compiler == ToolchainKind::Compiler::intel;
   const LibraryWriter write{variables, mkl, intel};
   const std::string fortran = variables.contains("FLIBS") ? " gfortran" : "";
-  const std::string width = is_chosen(recipe, "i8") ? "ilp64" : "lp64";
+  const std::string width = recipe.opts_for("i8") ? "ilp64" : "lp64";
   const std::string software = mkl                             ? "imkl"
                                : kind.maths == Maths::openblas ? "OpenBLAS"
                                : kind.maths == Maths::nvidia   ? "NVHPC"

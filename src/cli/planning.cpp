@@ -13,9 +13,9 @@ namespace {
 Result<std::function<std::string(const std::string&)>> host_constants(const Invocation& invocation) {
   utsname host{};
   uname(&host);
-  const std::string architecture = invocation.given("facts")
-                                       ? KILN_TRY(load_facts(invocation.path("facts"))).cpu.architecture
-                                       : host.machine;
+  std::string architecture = invocation.given("facts")
+                                 ? KILN_TRY(load_facts(invocation.path("facts"))).cpu.architecture
+                                 : host.machine;
   return [architecture = std::move(architecture),
           user = invocation.environment](const std::string& name) -> std::string {
     if (name == "ARCH") return architecture;

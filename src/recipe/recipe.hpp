@@ -77,6 +77,10 @@ struct Recipe {
   bool flag(std::string_view key, bool otherwise = false) const {
     return keys[key].as_bool().value_or(otherwise);
   }
+  // Whether that switch of `toolchainopts` is on.
+  bool opts_for(std::string_view option) const {
+    return keys["toolchainopts"][option].as_bool().value_or(false);
+  }
 
   // "1.10-foss-2024a-CUDA"
   std::string full_version() const {

@@ -32,20 +32,17 @@ void define_dependencies(const Workspace& w, Definitions& all) {
 }
 
 Definitions cmake_definitions(const Workspace& w) {
-  const auto chosen = [&](const char* option) {
-    return w.recipe.keys["toolchainopts"][option].as_bool().value_or(false);
-  };
   const std::string subdir = w.option("install_target_subdir");
   const std::string prefix = "%(installdir)s" + (subdir.empty() ? "" : "/" + subdir);
   Definitions all{{"CMAKE_INSTALL_PREFIX", prefix},
                   {"CMAKE_INSTALL_LIBDIR:PATH", w.option("install_libdir", "lib")},
-                  {"CMAKE_BUILD_TYPE", w.option("build_type", chosen("noopt")   ? "Debug"
-                                                              : chosen("debug") ? "RelWithDebInfo"
-                                                                                : "Release")},
+                  {"CMAKE_BUILD_TYPE", w.option("build_type", w.recipe.opts_for("noopt")   ? "Debug"
+                                                              : w.recipe.opts_for("debug") ? "RelWithDebInfo"
+                                                                                           : "Release")},
                   {"CMAKE_FIND_USE_PACKAGE_REGISTRY", "OFF"}};
   if (const auto shared = w.recipe.keys["build_shared_libs"].as_bool())
     all.emplace_back("BUILD_SHARED_LIBS", *shared ? "ON" : "OFF");
-  if (chosen("pic")) all.emplace_back("CMAKE_POSITION_INDEPENDENT_CODE", "ON");
+  if (w.recipe.opts_for("pic")) all.emplace_back("CMAKE_POSITION_INDEPENDENT_CODE", "ON");
   if (!w.recipe.follows_easybuild) return all;
   // Below /opt and /usr, GNUInstallDirs would put these outside the install.
   if (w.install_dir.native().starts_with("/opt") || w.install_dir.native().starts_with("/usr")) {

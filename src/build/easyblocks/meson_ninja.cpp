@@ -4,9 +4,6 @@ namespace kiln {
 namespace {
 
 Result<> run_meson(Workspace& w) {
-  const auto chosen = [&](const char* option) {
-    return w.recipe.keys["toolchainopts"][option].as_bool().value_or(false);
-  };
   const std::string stated = w.option("configopts");
   Strings words{w.option("configure_cmd", "meson"), "--prefix %(installdir)s"};
   if (words[0] == "meson") words[0] += " setup";
@@ -14,11 +11,11 @@ Result<> run_meson(Workspace& w) {
     words.push_back("--buildtype=" + w.option("build_type"));
   } else if (!contains(stated, "buildtype") && !contains(stated, "optimization")) {
     words.push_back(fmt::format("--optimization={}{}",
-                                chosen("noopt")    ? 0
-                                : chosen("lowopt") ? 1
-                                : chosen("opt")    ? 3
-                                                   : 2,
-                                chosen("debug") ? " --debug" : ""));
+                                w.recipe.opts_for("noopt")    ? 0
+                                : w.recipe.opts_for("lowopt") ? 1
+                                : w.recipe.opts_for("opt")    ? 3
+                                                              : 2,
+                                w.recipe.opts_for("debug") ? " --debug" : ""));
   }
   if (!contains(stated, "-Dlibdir") && !contains(stated, "--libdir")) words.emplace_back("-Dlibdir=lib");
   words.push_back(fmt::format("-Db_ndebug={}", w.recipe.flag("ndebug", true)));

@@ -65,13 +65,10 @@ void choose_system_libraries(const Recipe& recipe, Environment& settings) {
 
 // PyTorch puts its own -O2 last in a Release build, so a lower level needs a build type of its own.
 void choose_optimisation(const Recipe& recipe, Environment& settings) {
-  const auto chosen = [&](const char* option) {
-    return recipe.keys["toolchainopts"][option].as_bool().value_or(false);
-  };
-  if (!chosen("lowopt") && !chosen("noopt")) return;
+  if (!recipe.opts_for("lowopt") && !recipe.opts_for("noopt")) return;
   settings["CMAKE_BUILD_TYPE"] = "Kiln";
   settings["CMAKE_C_FLAGS_KILN"] = settings["CMAKE_CXX_FLAGS_KILN"] =
-      chosen("noopt") ? "-O0 -DNDEBUG" : "-O1 -DNDEBUG";
+      recipe.opts_for("noopt") ? "-O0 -DNDEBUG" : "-O1 -DNDEBUG";
 }
 
 }  // namespace

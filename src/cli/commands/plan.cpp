@@ -10,9 +10,9 @@ namespace {
 Result<Exit> run_plan(const Invocation& invocation) {
   const std::string format = KILN_TRY(invocation.choice("format", "table", "table|tree|dot"));
   const Store store = KILN_TRY(open_store(invocation));
+  Plan made = KILN_TRY(plan_operands(invocation, store, PlanOptions::BelowForeign::everything));
   // Left for the end of the process to free, which is quicker by a twentieth of the whole.
-  static const Plan& plan =
-      *new Plan(KILN_TRY(plan_operands(invocation, store, PlanOptions::BelowForeign::everything)));
+  static const Plan& plan = *new Plan(std::move(made));
   Json object{{"steps", Json::array()}};
   std::vector<Strings> rows;
   for (const auto& step : plan) {
