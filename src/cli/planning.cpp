@@ -123,10 +123,13 @@ Result<Plan> plan_operands(const Invocation& invocation, const Store& store,
     options.versions[module.parent_path()] = module.filename();
   }
   Plan plan = KILN_TRY(make_plan(invocation.operands, library, options));
-  // As a setting it waits for a plan that needs it; as a flag it was meant for this one.
-  for (const auto& module : invocation.given("use") && invocation.settings.at("use").origin == "--use"
-                                ? invocation.texts("use")
-                                : Strings{}) {
+  // As a setting it waits for a plan that needs it; as a flag it was meant for this one. A Slurm job, which
+  // has
+  // --only, gets every setting as a flag.
+  for (const auto& module :
+       invocation.given("use") && !invocation.given("only") && invocation.settings.at("use").origin == "--use"
+           ? invocation.texts("use")
+           : Strings{}) {
     if (std::none_of(plan.begin(), plan.end(), [&](const PlanStep& step) { return step.module == module; }))
       return invocation.bad("use",
                             "nothing in the plan depends on " + fs::path(module).parent_path().string());
