@@ -12,6 +12,7 @@ ALIASES = "a0: &a0 [x, x, x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i}, ' 
 PAST_LIMITS = {
     "large.yaml": "#" * 20_000_000,
     "deep.yaml": "a: " + "[" * 4_000_000,
+    "just-deep.yaml": "a: " + "[" * 399_000,
     "aliases.yaml": ALIASES,
     "values.yaml": "a: [" + "x," * 2_000_000 + "]",
     "tokens.eb": "a = [" + "1," * 2_000_000 + "]",
@@ -88,11 +89,17 @@ def scale(bench: Bench) -> None:
         )
     in_proportion("`plan` of 10,000 recipes", plans[0][0], plans[1][0])
     in_proportion("`check` of them", plans[0][1], plans[1][1])
-    prints = []
-    for size in ("5GB", "500MB"):
-        (bench.folder / "loud.yaml").write_text(
-            f"name: a\nversion: 1\neasyblock: Bundle\npostinstallcmds: yes a line of output | head -c {size}"
-        )
-        prints.append(cost(bench, "build", "loud.yaml"))
-        shutil.rmtree(bench.folder / "prefix")
-    in_proportion("A step that prints 5 GB", *prints)
+    loud = "yes a line of output | head -c 5GB"
+    (bench.folder / "loud.yaml").write_text(
+        f"name: a\nversion: 1\neasyblock: Bundle\npostinstallcmds: {loud}"
+    )
+    seconds, peak = cost(bench, "build", "loud.yaml")
+    shutil.rmtree(bench.folder / "prefix")
+    bare = bench.seconds(["sh", "-c", loud + " > log"])
+    row(
+        "A step that prints 5 GB",
+        f"{shown(seconds)}, {peak:.0f} MB",
+        f"the same into a file: {shown(bare)}",
+        f"{seconds / bare:.2f}× its time",
+        "",
+    )

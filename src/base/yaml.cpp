@@ -15,6 +15,7 @@ namespace {
 constexpr Bytes kMaxYamlBytes = 4 * kMiB;
 constexpr std::size_t kMaxYamlDepth = 64;
 constexpr std::size_t kMaxYamlNodes = 200'000;
+constexpr std::ptrdiff_t kMaxYamlPunctuation = 400'000;
 
 // Builds a Value from the parser's events. yaml-cpp's own tree keeps duplicate keys, does not merge, and
 // admits alias bombs and cycles. Faults leave through the parser as a thrown Problem.
@@ -194,6 +195,14 @@ tl::expected<Value, Problem> parse_yaml(const std::string& text, const std::stri
     return tl::unexpected(
         Problem({where.file, 1}, "its lines end in a bare carriage return; save it with LF or CRLF"));
   }
+  // yaml-cpp scans a whole [...] before it reports any of it, at 250 bytes a token, so the other limits come
+  // too late.
+  const auto is_punctuation = [](char c) { return has(std::string_view("[]{},:\"'&*!?"), c); };
+  if (std::ssize(text) > kMaxYamlPunctuation &&
+      std::count_if(text.begin(), text.end(), is_punctuation) > kMaxYamlPunctuation)
+    return tl::unexpected(Problem(
+        where,
+        fmt::format("more than the limit of {} brackets, commas, colons and quotes", kMaxYamlPunctuation)));
   ValueBuilder builder(where);
   try {
     std::istringstream input(text);

@@ -4,8 +4,8 @@
 
 namespace kiln {
 
-// One YAML document, with aliases and merge keys expanded. Past 4 MiB, 64 levels or 200,000 nodes it is
-// refused.
+// One YAML document, with aliases and merge keys expanded. Past 4 MiB, 64 levels, 200,000 nodes or 400,000
+// marks of punctuation it is refused.
 tl::expected<Value, Problem> parse_yaml(const std::string& text, const std::string& file);
 tl::expected<Value, Problem> read_yaml(const fs::path& file);
 

@@ -83,7 +83,18 @@ void bind_privately(const char* source, const char* target) {
   }
 }
 
+// When memory runs out, the kernel may kill again before its first victim's pages are free. It should then
+// take another process of the command, and not kiln, which has to report the cause.
+void stand_before_kiln_in_oom() {
+  char score[16] = {};
+  const int fd = open("/proc/self/oom_score_adj", O_RDWR | O_CLOEXEC);
+  if (read(fd, score, sizeof score - 1) > 0 && std::atoi(score) <= 700)
+    dprintf(fd, "%d", std::atoi(score) + 300);
+  close(fd);
+}
+
 [[noreturn]] void become_command(const Options& options) {
+  stand_before_kiln_in_oom();
   if (options.cgroup != nullptr) {
     if (const int dir = open(options.cgroup, O_PATH | O_CLOEXEC),
         procs = openat(dir, "cgroup.procs", O_WRONLY | O_CLOEXEC);

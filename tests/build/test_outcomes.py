@@ -81,3 +81,10 @@ def test_any_line_of_a_command_can_fail_it_and_the_command_is_shown(site):
 def test_every_failed_build_names_its_cause(site, command, cause):
     site.recipe("a", postinstallcmds=[command])
     assert site.json("build", "a", code=1)["results"][0]["cause"] == cause
+
+
+def test_the_kernel_would_kill_a_step_before_kiln(site):
+    site.recipe(
+        "a", postinstallcmds=["test $(cat /proc/self/oom_score_adj) -gt $(cat /proc/$PPID/oom_score_adj)"]
+    )
+    site.run("build", "a")

@@ -57,8 +57,9 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
         ("#" * 5_000_000, "larger than the limit of 4 MiB"),
         ("a: " + "[" * 100_000, "nested deeper than the limit of 64"),
         (BOMB, "with aliases expanded"),
+        ("a: " + "[" * 4_000_000, "limit of 400000 brackets"),
     ],
-    ids=["duplicate", "tab", "document", "percent", "size", "nesting", "aliases"],
+    ids=["duplicate", "tab", "document", "percent", "size", "nesting", "aliases", "punctuation"],
 )
 def test_a_fault_is_named_in_each_kind_of_file(site, command, text, words):
     (site.root / "file.yaml").write_text(text)
