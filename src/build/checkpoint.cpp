@@ -1,6 +1,7 @@
 #include "build/checkpoint.hpp"
 
 #include "base/json.hpp"
+#include "base/sha256.hpp"
 
 namespace kiln {
 namespace {
@@ -43,8 +44,12 @@ std::string stage_reading(const std::string& key) {
   return "configure";
 }
 
+// A small file goes by its content: a checkout that only touches a patch must not cost hours of compiling.
 std::string identity_of(const fs::path& file) {
   std::error_code ignored;
+  if (is_dir(file)) return file.filename().string() + "/\n";
+  if (fs::file_size(file, ignored) <= 4 * kMiB)
+    return fmt::format("{} {}\n", file.filename().string(), sha256_of_file(file).value_or(""));
   return fmt::format("{} {} {}\n", file.string(), fs::file_size(file, ignored),
                      fs::last_write_time(file, ignored).time_since_epoch().count());
 }

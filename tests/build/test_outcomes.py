@@ -88,3 +88,14 @@ def test_the_kernel_would_kill_a_step_before_kiln(site):
         "a", postinstallcmds=["test $(cat /proc/self/oom_score_adj) -gt $(cat /proc/$PPID/oom_score_adj)"]
     )
     site.run("build", "a")
+
+
+def test_a_patch_that_is_only_touched_does_not_restart_a_resumed_build(site):
+    patch = site.recipes / "extra.txt"
+    patch.write_text("one")
+    site.recipe("a", files={"f": ""}, patches=[["extra.txt", "."]], build_cmd="false", maxparallel=1)
+    site.run("build", "a", code=1)
+    patch.write_text("one")
+    assert "unpack is done already" in site.run("build", "a", "--resume", code=1).stderr
+    patch.write_text("two")
+    assert "unpack is done already" not in site.run("build", "a", "--resume", code=1).stderr
