@@ -1,5 +1,7 @@
 #include "build/checkpoint.hpp"
 
+#include <span>
+
 #include "base/json.hpp"
 #include "base/sha256.hpp"
 
@@ -37,7 +39,8 @@ std::string stage_reading(const std::string& key) {
         "exts_default_options",
         "exts_filter",
         "known_failures",
-        "only_by_version"}}};
+        "only_by_version",
+        "largest_job"}}};
   for (const auto& [stage, keys] : readers) {
     if (has(keys, key)) return stage;
   }
@@ -54,9 +57,28 @@ std::string identity_of(const fs::path& file) {
                      fs::last_write_time(file, ignored).time_since_epoch().count());
 }
 
+std::string identity_of_files(std::span<const fs::path> files, const Recipe& recipe) {
+  std::string identity;
+  for (const auto& file : files) {
+    if (!is_dir(file)) identity += identity_of(file);
+    // Edits in a local folder are copied over the build, unless they would undo a patch.
+    for (const auto& inner : recipe.patches.empty() ? std::vector<fs::path>{} : list_tree(file))
+      identity += identity_of(inner);
+  }
+  return identity;
+}
+
+std::string keys_read_by(const std::string& stage, const Recipe& recipe, const Strings& left_out = {}) {
+  std::string text;
+  for (const auto& value : recipe.keys.items) {
+    if (stage_reading(value.key) == stage && !has(left_out, value.key)) text += value.key + json_text(value);
+  }
+  return text;
+}
+
 }  // namespace
 
-KILN_JSON(Checkpoint, stages, start_dir, adopted)
+KILN_JSON(Checkpoint, stages, start_dir, source_dir, adopted, unpatched, patched)
 
 Result<Checkpoint> Checkpoint::load(const fs::path& build_dir) {
   return exists(build_dir) ? load_document<Checkpoint>(file_in(build_dir)) : Checkpoint{};
@@ -73,18 +95,16 @@ void Checkpoint::forget_from(const std::string& name) {
 }
 
 std::string inputs_of(const std::string& stage, const Workspace& workspace) {
-  std::string inputs;
-  for (const auto& value : workspace.recipe.keys.items) {
-    if (stage_reading(value.key) == stage) inputs += value.key + json_text(value);
-  }
+  std::string inputs = keys_read_by(stage, workspace.recipe);
   if (stage == "configure") inputs += json_text(workspace.templates);
-  for (const auto& file : stage == "unpack" ? workspace.files : std::vector<fs::path>{}) {
-    if (!is_dir(file)) inputs += identity_of(file);
-    // Edits in a local folder are copied over the build, unless they would undo a patch.
-    for (const auto& inner : workspace.recipe.patches.empty() ? std::vector<fs::path>{} : list_tree(file))
-      inputs += identity_of(inner);
-  }
+  if (stage == "unpack") inputs += identity_of_files(workspace.files, workspace.recipe);
   return inputs;
+}
+
+std::string digest_without_patches(const Workspace& workspace) {
+  const Recipe& recipe = workspace.recipe;
+  return sha256_of_text(keys_read_by("unpack", recipe, {"patches", "checksums"}) +
+                        identity_of_files(std::span(workspace.files).first(recipe.sources.size()), recipe));
 }
 
 }  // namespace kiln

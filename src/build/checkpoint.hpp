@@ -1,5 +1,6 @@
 #pragma once
 
+#include "build/patched_files.hpp"
 #include "build/workspace.hpp"
 
 namespace kiln {
@@ -8,7 +9,10 @@ namespace kiln {
 struct Checkpoint {
   Strings stages;  // "NAME DIGEST-OF-INPUTS" for each that is done, in order
   std::string start_dir;
+  std::string source_dir;
   Adopted adopted;
+  std::string unpatched;  // digest_without_patches() of what was unpacked
+  PatchedFiles patched;
 
   static fs::path file_in(const fs::path& build_dir) { return build_dir / ".kiln-checkpoint.json"; }
   static bool exists(const fs::path& build_dir) { return path_exists(file_in(build_dir)); }
@@ -22,5 +26,7 @@ struct Checkpoint {
 
 // All that a stage depends on, as text. When it differs, a resumed build starts again at that stage.
 std::string inputs_of(const std::string& stage, const Workspace& workspace);
+// Of the unpack stage's inputs. While it stays the same, changed patches do not cost the build its objects.
+std::string digest_without_patches(const Workspace& workspace);
 
 }  // namespace kiln

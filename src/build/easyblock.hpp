@@ -17,6 +17,7 @@ struct Easyblock {
 
   Strings tools;  // programs that its steps run
   bool needs_python = false;
+  bool compiles_for_gpus = false;             // so it needs compute capabilities
   std::vector<OsDependency> python_packages;  // for the host's Python, when no dependency brings another
   // Unless the recipe has sanity_check_paths, the install must have a non-empty bin/ or lib/.
   bool installs_files = true;
@@ -60,5 +61,7 @@ Easyblock ninja_steps(const Recipe& recipe);
 // The entries of a folder, without kiln's own.
 std::vector<fs::path> unpacked_entries(const Workspace& w, const fs::path& dir);
 Result<> copy_into(const Workspace& w, const fs::path& from, const fs::path& to);
+// Puts a script in the install's bin/ that runs a program of the host.
+Result<> forward_program(const Workspace& w, const std::string& name, const fs::path& program);
 
 }  // namespace kiln

@@ -34,6 +34,10 @@ std::string module_class_of(const Recipe& recipe) {
   return recipe.follows_easybuild && stated != "all" && module_part_fault(stated).empty() ? stated : "";
 }
 
+std::string stage_name(const std::string& name, const std::string& inputs) {
+  return name + " " + sha256_of_text(inputs);
+}
+
 // The next files, as many as `recipe` has sources and patches.
 std::vector<fs::path> take_files(const Recipe& recipe, std::span<const fs::path>& files) {
   const auto own = files.first(recipe.sources.size() + recipe.patches.size());
@@ -83,26 +87,58 @@ Result<> ModuleBuild::prepare() {
   return make_dirs(workspace_.build_dir);
 }
 
-Result<> ModuleBuild::unpack_and_patch() {
+Result<PatchedFiles> ModuleBuild::unpack_and_patch(Workspace& workspace) {
   const Parts parts = parts_of(recipe_);
-  workspace_.source_dir = workspace_.build_dir;
+  workspace.source_dir = workspace.build_dir;
   if (!recipe_.sources.empty() || !parts.components.empty()) {
     KILN_TRY(runner_.step("unpack", [&]() -> Result<> {
-      KILN_TRY(clear_away(workspace_.build_dir));
-      workspace_.source_dir = KILN_TRY(unpack_sources(workspace_, workspace_.build_dir));
-      auto files = std::span<const fs::path>(files_).subspan(workspace_.files.size());
+      KILN_TRY(clear_away(workspace.build_dir));
+      workspace.source_dir = KILN_TRY(unpack_sources(workspace, workspace.build_dir));
+      auto files = std::span<const fs::path>(files_).subspan(workspace.files.size());
       for (const auto& component : parts.components) {
         KILN_TRY(unpack_sources(
-            KILN_TRY(part_workspace(workspace_, parts, component, take_files(component, files))),
-            workspace_.build_dir, Unpacking::always));
+            KILN_TRY(part_workspace(workspace, parts, component, take_files(component, files))),
+            workspace.build_dir, Unpacking::always));
       }
       if (!recipe_.sources.empty())
-        workspace_.start_dir = KILN_TRY(start_dir_below(workspace_, workspace_.source_dir));
+        workspace.start_dir = KILN_TRY(start_dir_below(workspace, workspace.source_dir));
       return {};
     }));
   }
-  if (recipe_.patches.empty()) return {};
-  return runner_.step("patch", [&] { return apply_patches(workspace_, workspace_.source_dir); });
+  PatchedFiles patched;
+  if (recipe_.patches.empty()) return patched;
+  KILN_TRY(runner_.step("patch", [&]() -> Result<> {
+    patched = KILN_TRY(files_patched_by(workspace.build_dir,
+                                        [&] { return apply_patches(workspace, workspace.source_dir); }));
+    return {};
+  }));
+  return patched;
+}
+
+// The patches go onto a fresh copy of the sources, so one that fails leaves the build as it was.
+Result<> ModuleBuild::take_changed_patches() {
+  if (checkpoint_.stages.empty() || rounds_of(recipe_) > 1) return {};
+  const std::string stage = stage_name("unpack", inputs_of("unpack", workspace_));
+  if (checkpoint_.stages[0] == stage) return {};
+  if (checkpoint_.unpatched != digest_without_patches(workspace_)) {
+    session_.observer.note(step_.module, "what it is built from has changed, so it starts afresh");
+    return {};
+  }
+  const ScratchDir scratch = KILN_TRY(ScratchDir::create(workspace_.build_dir, ".patching-"));
+  Workspace fresh = workspace_;
+  fresh.build_dir = fresh.start_dir = scratch.path();
+  const PatchedFiles patched = KILN_TRY(unpack_and_patch(fresh));
+  const Strings paths = paths_that_differ(checkpoint_.patched, patched);
+  // Should kiln die halfway, the next attempt copies them again, whatever the patches are by then.
+  checkpoint_.stages = {"unpack unfinished"};
+  for (const auto& path : paths) checkpoint_.patched[path] = "unknown";
+  KILN_TRY(checkpoint_.save(workspace_.build_dir));
+  KILN_TRY(carry_over(paths, fresh.build_dir, workspace_.build_dir));
+  session_.observer.note(step_.module, fmt::format("the patches have changed {}; what was built is kept",
+                                                   counted(paths.size(), "file")));
+  checkpoint_.stages = {stage};
+  checkpoint_.patched = patched;
+  return checkpoint_.save(workspace_.build_dir);
 }
 
 Result<> ModuleBuild::install_parts() {
@@ -125,10 +161,12 @@ Result<> ModuleBuild::install_parts() {
 
 Result<> ModuleBuild::resumable(const std::string& name, const std::string& inputs,
                                 const std::function<Result<>()>& action) {
-  const std::string stage = name + " " + sha256_of_text(inputs);
+  const std::string stage = stage_name(name, inputs);
   if (stages_passed_ < checkpoint_.stages.size() && checkpoint_.stages[stages_passed_] == stage) {
     session_.observer.note(step_.module, name + " is done already");
+    runner_.result().resumed = true;
     workspace_.start_dir = checkpoint_.start_dir;
+    workspace_.source_dir = checkpoint_.source_dir;
     workspace_.adopted = checkpoint_.adopted;
     ++stages_passed_;
     return name == "unpack" ? refresh_local_sources(workspace_) : Result<>();
@@ -138,6 +176,7 @@ Result<> ModuleBuild::resumable(const std::string& name, const std::string& inpu
   KILN_TRY(action());
   checkpoint_.stages.push_back(stage);
   checkpoint_.start_dir = workspace_.start_dir;
+  checkpoint_.source_dir = workspace_.source_dir;
   checkpoint_.adopted = workspace_.adopted;
   ++stages_passed_;
   return checkpoint_.save(workspace_.build_dir);
@@ -151,8 +190,14 @@ Result<> ModuleBuild::compile_and_install(Transaction& transaction) {
   };
   std::span<const fs::path> files(files_);
   workspace_.files = take_files(recipe_, files);
+  const auto unpack_afresh = [&]() -> Result<> {
+    checkpoint_.patched = KILN_TRY(unpack_and_patch(workspace_));
+    checkpoint_.unpatched = digest_without_patches(workspace_);
+    return {};
+  };
+  KILN_TRY(take_changed_patches());
   for (workspace_.round = 0; workspace_.round < rounds_of(recipe_); ++workspace_.round) {
-    KILN_TRY(resumable("unpack", inputs_of("unpack", workspace_), [&] { return unpack_and_patch(); }));
+    KILN_TRY(resumable("unpack", inputs_of("unpack", workspace_), unpack_afresh));
     KILN_TRY(run_step("configure", block_.configure));
     KILN_TRY(run_step("build", block_.build));
     if (session_.options.tier != "none") KILN_TRY(run_step("runtest", block_.test));
@@ -257,6 +302,7 @@ Result<> ModuleBuild::build_and_learn() {
   jobs.known = stored.value_or(MemoryHistory{});
   Result<> built = build();
   if (built) (void)remove_tree(Checkpoint::file_in(workspace_.build_dir));
+  if (auto& failure = runner_.result().failure) failure->resumable = !checkpoint_.stages.empty();
   // Only a whole build shows which of the old jobs are gone.
   const bool whole = built && !session_.options.resume;
   if (!stored || (jobs.learned.heaviest().empty() && (!whole || jobs.known.heaviest().empty()))) return built;

@@ -54,14 +54,6 @@ Finding judge_source(const Fetcher& fetcher, const Source& source) {
   return finding;
 }
 
-bool compiles_for_gpus(const Recipe& recipe) {
-  const auto is_cuda = [](const Dependency& dependency) { return dependency.name == "CUDA"; };
-  return uses_template(recipe.keys, "cuda_") ||
-         (recipe.easyblock == "PyTorch" &&
-          (!recipe.keys["requires"]["cuda"]["toolkit"].is_null() ||
-           std::any_of(recipe.dependencies.begin(), recipe.dependencies.end(), is_cuda)));
-}
-
 // The name of the software that brings a tool, where that is not the tool's own.
 bool brings_tool(const std::string& software, const std::string& program) {
   static const Strings compilers{"cc", "c++", "gcc", "g++", "gfortran"};
@@ -146,7 +138,7 @@ void Preflight::judge_host(const Facts& facts) {
         found.push_back(std::move(finding));
     }
     append(found, judge(recipe.keys["requires"], facts));
-    if (compiles_for_gpus(recipe)) {
+    if (block.compiles_for_gpus || uses_template(recipe.keys, "cuda_")) {
       const Strings capabilities = compute_capabilities_for(recipe, options_, facts);
       found.push_back(verdict("cuda compute capabilities", !capabilities.empty(),
                               "at least one to compile for",
@@ -254,6 +246,18 @@ void Preflight::judge_files(const fs::path& report_dir) {
 
 void Preflight::judge_history(const Budget& budget) {
   for (const PlanStep* step : to_build_) {
+    const auto judge_job = [&](Bytes need, Bytes to_ask_for, const std::string& found) {
+      Finding finding = verdict(
+          "largest job", need <= budget.bytes, "one that fits " + budget.describe(), found,
+          fmt::format("fewer jobs cannot help; give it more memory (--memory, and --mem={}G from Slurm), or "
+                      "try anyway with --ignore-memory-history",
+                      gib_to_ask_for(to_ask_for)));
+      if (finding.status == Status::failed && options_.ignore_memory_history)
+        finding.status = Status::warning;
+      add(std::move(finding), step->module);
+    };
+    if (const Bytes stated = step->recipe->largest_job(); stated > 0)
+      judge_job(stated, stated + stated / 4, fmt::format("one of {}, says the recipe", format_size(stated)));
     const auto history = MemoryHistory::load(store_.history_file(step->recipe->variant()));
     if (!history)
       add({"largest job", Status::warning, "a memory history", history.error().message,
@@ -263,15 +267,9 @@ void Preflight::judge_history(const Budget& budget) {
     if (key.empty()) continue;
     const Bytes need = history->need_of(key);
     const bool finished = !history->outgrew.contains(key);
-    Finding finding = verdict(
-        "largest job", need <= budget.bytes, "one that fits " + budget.describe(),
-        fmt::format("{} needed {}{} in an earlier build", replace_all(key, "*", step->recipe->version),
-                    finished ? "" : "more than ", format_size(need)),
-        fmt::format("fewer jobs cannot help; give it more memory (--memory, and --mem={}G from Slurm), or "
-                    "try anyway with --ignore-memory-history",
-                    gib_to_ask_for(finished ? need + need / 4 : 2 * need - 2)));
-    if (finding.status == Status::failed && options_.ignore_memory_history) finding.status = Status::warning;
-    add(std::move(finding), step->module);
+    judge_job(need, finished ? need + need / 4 : 2 * need - 2,
+              fmt::format("{} needed {}{} in an earlier build", replace_all(key, "*", step->recipe->version),
+                          finished ? "" : "more than ", format_size(need)));
   }
 }
 

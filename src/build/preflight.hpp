@@ -26,7 +26,7 @@ class Preflight {
   // What is in the store already: trees of other tools, and installs that differ from what is asked for now.
   void judge_installs(const Facts& facts);
 
-  // The largest job that earlier builds have seen, against the budget.
+  // The largest job that the recipe states or earlier builds have seen, against the budget.
   void judge_history(const Budget& budget);
 
   // A finding that several modules share is listed once.

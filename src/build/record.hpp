@@ -18,7 +18,8 @@ struct Failure {
   std::optional<MemoryIncident> memory;
   std::string command;
   std::string log;
-  std::string script;  // runs the failed command again
+  std::string script;      // runs the failed command again
+  bool resumable = false;  // --resume would keep what was built
 };
 
 struct StepRecord {
@@ -62,6 +63,7 @@ struct ModuleResult {
   std::string reason;              // why it was skipped or failed
   std::string cause = "none";
   bool already_installed = false;
+  bool resumed = false;  // so its figures leave out the earlier runs
   std::string recipe;
   double seconds = 0;
   Bytes peak_memory = 0;

@@ -19,14 +19,15 @@ Progress::~Progress() {
   if (live_) std::fputs(kEraseLine, stderr);
 }
 
+std::string Progress::Running::text() const {
+  return fmt::format("{} {}{}", step, progress.empty() ? "" : "[" + progress + "] ",
+                     format_duration(seconds_since(start)));
+}
+
 void Progress::draw() {
   if (!live_) return;
   Strings parts;
-  for (const auto& [module, now] : running_) {
-    parts.push_back(fmt::format("{}: {} {}{}", module, now.step,
-                                now.progress.empty() ? "" : "[" + now.progress + "] ",
-                                format_duration(seconds_since(now.start))));
-  }
+  for (const auto& [module, now] : running_) parts.push_back(module + ": " + now.text());
   winsize window{};
   const std::size_t columns =
       ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 30 ? window.ws_col : 80;
@@ -51,10 +52,17 @@ void Progress::step_started(const std::string& module, const std::string& step) 
 }
 
 void Progress::step_running(const std::string& module, const std::string& progress, Bytes memory) {
-  const std::lock_guard lock(mutex_);
-  if (!progress.empty()) running_[module].progress = progress;
+  std::unique_lock lock(mutex_);
+  Running& now = running_[module];
+  if (!progress.empty()) now.progress = progress;
   memory_ = memory;
   draw();
+  const double elapsed = seconds_since(now.start);
+  if (live_ || elapsed < now.next_line) return;
+  now.next_line = elapsed + std::min(elapsed, 300.0);
+  const std::string line = fmt::format("{}, {} in use", now.text(), format_size(memory));
+  lock.unlock();
+  note(module, line);
 }
 
 void Progress::step_finished(const std::string& module, const StepRecord& step) {

@@ -7,7 +7,8 @@
 
 namespace kiln {
 
-// Progress on standard error: plain lines, and on a terminal also one live line below them.
+// Progress on standard error: plain lines, and on a terminal also one live line below them. Elsewhere, as in
+// a batch job's output, a long step repeats that line now and then.
 class Progress : public Observer {
  public:
   explicit Progress(const Environment& environment);
@@ -24,6 +25,9 @@ class Progress : public Observer {
     std::string step;
     std::string progress;
     Clock::time_point start = Clock::now();
+    double next_line = 10;  // seconds into the step
+
+    std::string text() const;
   };
   void draw();
 

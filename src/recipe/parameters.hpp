@@ -8,6 +8,7 @@ enum class Shape {
   text,
   flag,
   count,
+  size,
   texts,     // a list of text; one value counts as a list
   text_map,  // names to text
   list_map,  // names to text or lists of text

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/units.hpp"
 #include "base/value.hpp"
 #include "check/os_packages.hpp"
 #include "recipe/test_spec.hpp"
@@ -80,6 +81,11 @@ struct Recipe {
   // Whether that switch of `toolchainopts` is on.
   bool opts_for(std::string_view option) const {
     return keys["toolchainopts"][option].as_bool().value_or(false);
+  }
+
+  // 0 unless it is stated.
+  Bytes largest_job() const {
+    return keys["largest_job"].is_text() ? parse_size(text("largest_job")).value_or(0) : 0;
   }
 
   // "1.10-foss-2024a-CUDA"

@@ -17,7 +17,10 @@ std::string render_failure(const std::string& module, const Failure& failure) {
   for (const auto& line : failure.evidence) text += fmt::format("  {:>6} | {}\n", line.line, line.text);
   return text + labelled("command", failure.command) + labelled("cause", failure.cause) +
          labelled("advice", failure.advice) + labelled("log", failure.log) +
-         labelled("reproduce", failure.script);
+         labelled("reproduce", failure.script) +
+         labelled("resume", failure.resumable
+                                ? "add --resume to keep what was built; without it, the build starts afresh"
+                                : "");
 }
 
 std::string render_results(const BuildRecord& record) {

@@ -43,6 +43,8 @@ std::vector<Strings> notable_cases(const TestRecord& test) {
 
 std::string cost_line(const BuildRecord& record) {
   std::string line = format_duration(record.seconds);
+  if (std::any_of(record.results.begin(), record.results.end(), [](const auto& one) { return one.resumed; }))
+    line += " since resuming";
   if (record.peak_memory == 0) return line;
   line += fmt::format(", peak memory {} of {}", format_size(record.peak_memory), record.budget.describe());
   return record.jobs > 0 ? fmt::format("{}, -j {}", line, record.jobs) : line;

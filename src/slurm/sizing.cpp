@@ -67,8 +67,10 @@ JobRequest size_job(JobRequest wanted, const Recipe& recipe, const MemoryHistory
   }
   // The governor runs fewer compilers at once in less memory, so a stated size need only hold the heaviest.
   const Bytes learned = room_for_heaviest(history, wanted.memory > 0 ? 1 : std::max(wanted.cpus, 1));
-  wanted.memory = std::max(
-      {wanted.memory, least_meeting(required["memory"], Quantity::size), std::min(learned, limits.memory)});
+  const Bytes stated =
+      recipe.largest_job() > 0 ? room_for_heaviest({.peaks = {{"", recipe.largest_job()}}}, 1) : 0;
+  wanted.memory = std::max({wanted.memory, least_meeting(required["memory"], Quantity::size),
+                            std::min(std::max(learned, stated), limits.memory)});
   return wanted;
 }
 

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 from pathlib import Path
 
@@ -90,12 +91,15 @@ def test_the_kernel_would_kill_a_step_before_kiln(site):
     site.run("build", "a")
 
 
-def test_a_patch_that_is_only_touched_does_not_restart_a_resumed_build(site):
-    patch = site.recipes / "extra.txt"
-    patch.write_text("one")
-    site.recipe("a", files={"f": ""}, patches=[["extra.txt", "."]], build_cmd="false", maxparallel=1)
-    site.run("build", "a", code=1)
-    patch.write_text("one")
-    assert "unpack is done already" in site.run("build", "a", "--resume", code=1).stderr
-    patch.write_text("two")
-    assert "unpack is done already" not in site.run("build", "a", "--resume", code=1).stderr
+def test_a_long_step_shows_its_progress_without_a_terminal(site):
+    site.recipe(
+        "a",
+        postinstallcmds=[
+            f"echo '[12/300] x.o'; for i in {{1..600}}; do test -e {site.root}/go || sleep .1; done"
+        ],
+    )
+    with site.start("build", "a") as process:
+        line = next(line for line in process.stderr if "[12/300]" in line)
+        (site.root / "go").touch()
+        process.communicate()
+    assert re.fullmatch(r"== a/1.0: postinstall \[12/300\] .+, [\d.]+ MiB in use\n", line)

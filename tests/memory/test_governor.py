@@ -132,14 +132,14 @@ def test_a_build_folder_in_ram_counts(site):
     assert "--buildpath" in result["failure"]["advice"]
 
 
-def test_resume_keeps_objects_and_takes_an_edit(site):
-    files = {"a.c": "int a;\n", "b.c": "broken\n", "Makefile": "all: a.o b.o\n"}
-    site.recipe("a", files=files, files_to_copy=[[["*.o"], "lib"]], maxparallel=1)
-    site.run("build", "a", code=1)
-    (site.recipes / "a-src/b.c").write_text("int b;\n")
-    record = site.json("build", "a", "--resume")
-    assert [job["file"] for job in record["memory"]["heaviest"]] == ["a-src/b.c"]
-    assert len(list(site.tree("a/1.0").glob("lib/*.o"))) == 2
+def test_a_budget_below_the_stated_largest_job_is_refused(site):
+    site.recipe("a", largest_job="1.5GiB")
+    record = site.json("build", "a", "--memory", "1GiB", code=3)
+    assert record["results"][0]["cause"] == "oom-host"
+    [finding] = record["findings"]
+    assert "1.5 GiB" in finding["found"] and "--mem=2G" in finding["advice"]
+    site.run("check", "a", "--memory", "1.5GiB")
+    site.run("build", "a", "--memory", "1GiB", "--ignore-memory-history")
 
 
 def test_an_interrupted_build_resumes_at_its_step(site):

@@ -67,7 +67,7 @@ def test_dependent_recipes_become_sized_jobs_and_one_report(site, lab):
     site.recipe("learned", dependencies=["base/1.0"])
     write_tree(site.prefix, {".kiln/memory/learned.json": json.dumps(
         {"schema": 1, "peaks": [["big.cpp", 400 << 20], ["small.cpp", 40 << 20]]})})
-    site.recipe("app", dependencies=["base/1.0", "learned/1.0"],
+    site.recipe("app", dependencies=["base/1.0", "learned/1.0"], largest_job="200MiB",
                 tests=[{"name": "kept", "tier": "model", "run": 'test "$KEPT" = yes'}])
     config = write_tree(site.root, {"config.yaml": "account: apps\ntime: 1h\nkeep-env: KEPT\n"})
     results = build(site, "app", "--config", config / "config.yaml", "--partition", "p", "--tier", "all",
@@ -80,6 +80,7 @@ def test_dependent_recipes_become_sized_jobs_and_one_report(site, lab):
     assert {"MinMemoryNode=300M", "CPUs/Task=2", "Account=apps", "TimeLimit=01:00:00",
             "Comment=$HOME;x"} <= set(job(lab, results["base/1.0"]))
     assert "MinMemoryNode=756M" in job(lab, results["learned/1.0"])
+    assert "MinMemoryNode=506M" in job(lab, results["app/1.0"])
     assert (site.prefix / "sources/b/base/base.tar.gz").read_bytes() == data
     assert not (site.root / "oops").exists()
     with open(results["app/1.0"]["attempts"][0]["log"]) as log:

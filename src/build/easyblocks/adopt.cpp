@@ -11,8 +11,7 @@ Result<> wrap_programs(Workspace& w) {
     const fs::path program = find_program(wanted, w.environment["PATH"]);
     if (program.empty())
       return w.runner.failed("missing-dependency", fmt::format("there is no program '{}' to adopt", wanted));
-    KILN_TRY(write_file(w.tree / "bin" / entry.key,
-                        fmt::format("#!/bin/sh\nexec {} \"$@\"\n", shell_quote(program)), Executable::yes));
+    KILN_TRY(forward_program(w, entry.key, program));
   }
   return {};
 }
@@ -34,6 +33,11 @@ Result<> describe_adopted(Workspace& w) {
 }
 
 }  // namespace
+
+Result<> forward_program(const Workspace& w, const std::string& name, const fs::path& program) {
+  return write_file(w.tree / "bin" / name, fmt::format("#!/bin/sh\nexec {} \"$@\"\n", shell_quote(program)),
+                    Executable::yes);
+}
 
 Easyblock adopt(const Recipe& recipe) {
   Easyblock block{.installs_files = false};

@@ -55,9 +55,7 @@ Result<> describe_pytorch(Workspace& w) {
                     {"PYTORCH_CUDA_VERSION", words[1]}};
   w.adopted.paths = {{"CMAKE_PREFIX_PATH", {package}}};
   if (!root_of(w.environment, "Python").empty()) return {};
-  return write_file(w.tree / "bin/python3",
-                    fmt::format("#!/bin/sh\nexec {} \"$@\"\n", shell_quote(w.templates["python"])),
-                    Executable::yes);
+  return forward_program(w, "python3", w.templates["python"]);
 }
 
 Result<> install_pytorch(Workspace& w) {
@@ -92,6 +90,9 @@ Easyblock pytorch(const Recipe& recipe) {
   block.install = install_pytorch;
   block.tools = {"cmake", "ninja", "c++"};
   block.imported_name = "torch";
+  block.compiles_for_gpus = !recipe.keys["requires"]["cuda"]["toolkit"].is_null() ||
+                            std::any_of(recipe.dependencies.begin(), recipe.dependencies.end(),
+                                        [](const Dependency& one) { return one.name == "CUDA"; });
   // A product shows that BLAS is linked; the files are what C++ code needs.
   block.sanity_commands = {
       "%(python)s -c 'import torch; assert (torch.ones(64, 64) @ torch.ones(64, 64)).sum() == 64 ** 3'",

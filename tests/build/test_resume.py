@@ -1,0 +1,102 @@
+"""--resume: what it keeps, and what it builds again."""
+import pytest
+
+MAKEFILE = "all: a.o b.o c.o\n"
+
+
+def change(file, old, new):
+    return f"--- a/{file}\n+++ b/{file}\n@@ -1 +1 @@\n-{old}\n+{new}\n"
+
+
+def patched(site, patches, **keys):
+    """A recipe whose c.c does not compile unless a patch mends it."""
+    for name, text in patches.items():
+        (site.recipes / name).write_text(text)
+    site.recipe(
+        "a",
+        easyblock="MakeCp",
+        sources=["a-1.0.tar.gz"],
+        patches=[name if name.endswith(".patch") else [name, "."] for name in patches],
+        files_to_copy=[[["*.[cho]"], "lib"]],
+        maxparallel=1,
+        **keys,
+    )
+
+
+def compiled(record):
+    return sorted(job["file"].removeprefix("a-1.0/") for job in record["memory"]["heaviest"])
+
+
+@pytest.fixture
+def sources(site):
+    site.source("a", "1.0", {"a.c": "int a;\n", "b.c": "int b;\n", "c.c": "broken\n", "Makefile": MAKEFILE})
+
+
+MEND = {"c.patch": change("c.c", "broken", "int c;")}
+A1 = {"a.patch": change("a.c", "int a;", "int a1;")}
+A2 = {"a.patch": change("a.c", "int a;", "int a2;")}
+
+
+@pytest.mark.parametrize(
+    "before, after, again, text",
+    [
+        ({}, {}, ["c.c"], "int a;"),
+        (A1, A1, ["c.c"], "int a1;"),
+        (A1, A2, ["a.c", "c.c"], "int a2;"),
+        ({**A1, "extra.h": ""}, {}, ["a.c", "c.c"], "int a;"),
+    ],
+    ids=["first", "added", "edited", "dropped"],
+)
+def test_changed_patches_rebuild_only_what_they_change(site, sources, before, after, again, text):
+    patched(site, before)
+    assert "add --resume" in site.run("build", "a", code=1).stdout
+    patched(site, {**after, **MEND})
+    record = site.json("build", "a", "--resume")
+    assert compiled(record) == again and record["results"][0]["resumed"]
+    assert (site.tree("a/1.0") / "lib/a.c").read_text().strip() == text
+    assert not (site.tree("a/1.0") / "lib/extra.h").exists()
+
+
+def test_a_patch_that_does_not_apply_costs_no_objects(site, sources):
+    patched(site, A1)
+    site.run("build", "a", code=1)
+    patched(site, {**A2, "c.patch": change("c.c", "not there", "int c;")})
+    assert site.json("build", "a", "--resume", code=1)["results"][0]["cause"] == "patch"
+    patched(site, {**A1, **MEND})
+    assert compiled(site.json("build", "a", "--resume")) == ["c.c"]
+
+
+def test_other_sources_start_afresh_and_say_so(site, sources):
+    patched(site, A1)
+    site.run("build", "a", code=1)
+    site.source("a", "1.0", {"a.c": "int a;\n", "b.c": "", "c.c": "", "Makefile": MAKEFILE})
+    done = site.run("build", "a", "--resume")
+    assert "starts afresh" in done.stderr and "since resuming" not in done.stdout
+    assert (site.tree("a/1.0") / "lib/b.c").read_text() == ""
+
+
+def test_a_patch_that_is_only_touched_repeats_nothing(site, sources):
+    patched(site, A1)
+    site.run("build", "a", code=1)
+    patched(site, A1)
+    done = site.run("build", "a", "--resume", code=1)
+    assert "a/1.0: patch" not in done.stderr and "since resuming" in done.stdout
+
+
+def test_files_above_the_start_folder_are_still_found(site):
+    files = {"NOTES": "", "src/Makefile": f"all:\n\ttest -e {site.root}/go\n"}
+    site.recipe("a", files=files, start_dir="src", files_to_copy=[[["NOTES"], "lib"]])
+    site.run("build", "a", code=1)
+    (site.root / "go").touch()
+    site.run("build", "a", "--resume")
+    assert (site.tree("a/1.0") / "lib/NOTES").exists()
+
+
+def test_resume_keeps_objects_and_takes_an_edit(site):
+    files = {"a.c": "int a;\n", "b.c": "broken\n", "Makefile": "all: a.o b.o\n"}
+    site.recipe("a", files=files, files_to_copy=[[["*.o"], "lib"]], maxparallel=1)
+    site.run("build", "a", code=1)
+    (site.recipes / "a-src/b.c").write_text("int b;\n")
+    record = site.json("build", "a", "--resume")
+    assert [job["file"] for job in record["memory"]["heaviest"]] == ["a-src/b.c"]
+    assert len(list(site.tree("a/1.0").glob("lib/*.o"))) == 2
