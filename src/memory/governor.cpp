@@ -68,7 +68,9 @@ Seconds Governor::sampling_interval() const {
       static_cast<double>(room().usable - sample_.total) / (kGrowthPerCpu * options_.cpus);
   const double cost = sampling_cost_.count();
   double interval = std::clamp(until_full, std::min(0.003 + 2 * cost, 0.05), std::max(0.1, 200 * cost));
-  if (scheduler_.waits_for_cpu()) interval = std::min(interval, std::max(0.005, 20 * cost));
+  // A job that will mostly sleep shows that early, so a long compile need not be watched so closely.
+  if (scheduler_.waits_for_cpu())
+    interval = std::min(interval, std::max({0.005, 20 * cost, scheduler_.age_of_youngest() / 4}));
   if (scheduler_.count(Job::State::stopping) > 0) interval = std::min(interval, 0.01);
   return Seconds(std::min(interval, 0.5));
 }

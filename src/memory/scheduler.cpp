@@ -11,6 +11,14 @@ int Scheduler::count(Job::State state) const {
       std::count_if(jobs.begin(), jobs.end(), [&](const Job& job) { return job.state == state; }));
 }
 
+double Scheduler::age_of_youngest() const {
+  Clock::time_point latest;
+  for (const Job& job : jobs) {
+    if (job.state == Job::State::running) latest = std::max(latest, job.since);
+  }
+  return seconds_since(latest);
+}
+
 // The median peak of the finished jobs that grew at least this far.
 std::optional<Bytes> Scheduler::typical_above(Bytes size) const {
   const auto first = std::lower_bound(peaks_.begin(), peaks_.end(), size);

@@ -53,6 +53,8 @@ class Scheduler {
   void learn(Bytes peak);
 
   int count(Job::State state) const;
+  // In seconds, among the running jobs.
+  double age_of_youngest() const;
   // Whether the last admit() held a job back only because every CPU was busy.
   bool waits_for_cpu() const { return waits_for_cpu_; }
 
