@@ -1,7 +1,7 @@
 name: PyTorch
 version: 1.13.1
 homepage: https://pytorch.org
-description: PyTorch for CPUs, with OpenBLAS and Gloo, compiled against the system's libraries. It has no FFT.
+description: PyTorch for CPUs, with OpenBLAS and Gloo, compiled against the system's libraries. It has no FFT or RPC.
 toolchain: SYSTEM
 easyblock: PyTorch
 moduleclass: ai
@@ -12,6 +12,8 @@ patches:
   - PyTorch-1.13.1-no-foxi.patch
   - PyTorch-1.13.1-system-fmt.patch
   - PyTorch-1.13.1-no-pocketfft.patch
+  - PyTorch-1.13.1-no-rpc.patch
+  - PyTorch-1.13.1-no-kineto.patch
   - {name: support/ActivityType.h, copy: torch/csrc/profiler}
   - {name: support/expecttest.py, copy: test}
 checksums: [d0355588b8528566d477e6ebf1b4d9d036a6fd75711339f66b27472ce5879dc7]
@@ -64,10 +66,9 @@ custom_opts:
   - USE_QNNPACK=0
   - USE_TENSORPIPE=0
   - USE_XNNPACK=0
-# The header in the source is for another version of FlatBuffers. Installed headers include Kineto's too.
+# The header in the source is for another version of FlatBuffers.
 preconfigopts: >-
   (cd torch/csrc/jit/serialization && flatc --cpp --gen-mutable --scoped-enums mobile_bytecode.fbs) &&
-  sed -i 's|<ActivityType.h>|<torch/csrc/profiler/ActivityType.h>|' torch/csrc/profiler/kineto_shim.h &&
 
 pytorch_tests: [test_autograd, test_indexing, test_type_promotion, test_view_ops]
 known_failures: []
