@@ -101,6 +101,10 @@ std::string inputs_of(const std::string& stage, const Workspace& workspace) {
   return inputs;
 }
 
+std::string identity_of_patches(const Recipe& part, const std::vector<fs::path>& files) {
+  return identity_of_files(std::span(files).last(part.patches.size()), part);
+}
+
 std::string digest_without_patches(const Workspace& workspace) {
   const Recipe& recipe = workspace.recipe;
   return sha256_of_text(keys_read_by("unpack", recipe, {"patches", "checksums"}) +

@@ -26,6 +26,8 @@ struct Checkpoint {
 
 // All that a stage depends on, as text. When it differs, a resumed build starts again at that stage.
 std::string inputs_of(const std::string& stage, const Workspace& workspace);
+// The same for the patches of a component or an extension; `files` are its sources and then its patches.
+std::string identity_of_patches(const Recipe& part, const std::vector<fs::path>& files);
 // Of the unpack stage's inputs. While it stays the same, changed patches do not cost the build its objects.
 std::string digest_without_patches(const Workspace& workspace);
 

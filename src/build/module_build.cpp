@@ -153,7 +153,8 @@ Result<> ModuleBuild::install_parts() {
         return run(workspace);
       };
       const std::string name = "install " + part.name;
-      KILN_TRY(resumable(name, json_text(part.keys), [&] { return runner_.step(name, action); }));
+      KILN_TRY(resumable(name, json_text(part.keys) + identity_of_patches(part, own),
+                         [&] { return runner_.step(name, action); }));
     }
   }
   return {};

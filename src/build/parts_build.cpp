@@ -1,5 +1,8 @@
 #include "build/parts_build.hpp"
 
+#include "base/json.hpp"
+#include "base/sha256.hpp"
+#include "build/checkpoint.hpp"
 #include "build/environment.hpp"
 #include "build/module_spec.hpp"
 #include "build/post_install.hpp"
@@ -9,9 +12,26 @@
 namespace kiln {
 namespace {
 
-Result<> build_part(Workspace& part, const fs::path& source_dir) {
-  part.start_dir = KILN_TRY(start_dir_below(part, source_dir));
-  KILN_TRY(apply_patches(part, source_dir == part.build_dir ? part.start_dir : source_dir));
+// Components share one unpacked tree, so a resumed build may find this one's patches in it.
+Result<> patch_component(const Workspace& component) {
+  if (component.recipe.patches.empty()) return {};
+  const fs::path mark =
+      component.build_dir / ".patches" /
+      sha256_of_text(component.start_dir.string() + json_text(component.recipe.keys["patches"]));
+  const std::string patches = identity_of_patches(component.recipe, component.files);
+  if (path_exists(mark)) {
+    if (KILN_TRY(read_file(mark)) == patches) return {};
+    return component.runner.failed(
+        "patch",
+        fmt::format("the patches of {} have changed, or were left half applied", component.recipe.name),
+        "put them back as they were, or build without --resume");
+  }
+  KILN_TRY(write_file(mark, ""));
+  KILN_TRY(apply_patches(component, component.start_dir));
+  return write_file(mark, patches);
+}
+
+Result<> build_part(Workspace& part) {
   Easyblock block = easyblock_for(part.recipe);
   if (part.runner.session().options.tier == "none") block.test = nullptr;
   for (const auto& step : {block.configure, block.build, block.test, block.install}) {
@@ -50,7 +70,9 @@ Result<Workspace> part_workspace(const Workspace& whole, const Parts& parts, con
 }
 
 Result<> install_component(Workspace& component) {
-  KILN_TRY(build_part(component, component.build_dir));
+  component.start_dir = KILN_TRY(start_dir_below(component, component.build_dir));
+  KILN_TRY(patch_component(component));
+  KILN_TRY(build_part(component));
   return component.recipe.follows_easybuild ? Result<>()
                                             : post_install(component);  // EasyBuild has no such step here
 }
@@ -62,7 +84,9 @@ Result<> install_extension(Workspace& extension) {
     KILN_TRY(remove_tree(dir));
     dir = KILN_TRY(unpack_sources(extension, dir));
   }
-  KILN_TRY(build_part(extension, dir));
+  extension.start_dir = KILN_TRY(start_dir_below(extension, dir));
+  KILN_TRY(apply_patches(extension, dir == extension.build_dir ? extension.start_dir : dir));
+  KILN_TRY(build_part(extension));
   return post_install(extension);
 }
 

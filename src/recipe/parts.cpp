@@ -113,6 +113,7 @@ bool is_inherited_by_parts(const std::string& key) {
                            "sanity_check_commands",
                            "tests",
                            "requires",
+                           "largest_job",
                            "osdependencies"};
   return !has(own, key) && !key.starts_with("mod");
 }

@@ -83,6 +83,26 @@ def test_a_patch_that_is_only_touched_repeats_nothing(site, sources):
     assert "a/1.0: patch" not in done.stderr and "since resuming" in done.stdout
 
 
+def test_a_component_is_not_patched_twice(site, sources):
+    (site.recipes / "c.patch").write_text(MEND["c.patch"])
+    component = {
+        "easyblock": "MakeCp",
+        "sources": ["a-1.0.tar.gz"],
+        "start_dir": "a-1.0",
+        "patches": ["c.patch"],
+        "prebuildopts": f"test -e {site.root}/go &&",
+        "files_to_copy": [[["c.o"], "lib"]],
+    }
+    site.recipe("whole", components=[["a", "1.0", component]])
+    site.run("build", "whole", code=1)
+    (site.root / "go").touch()
+    (site.recipes / "c.patch").write_text(change("c.c", "broken", "int other;"))
+    assert "build without --resume" in site.run("build", "whole", "--resume", code=1).stdout
+    (site.recipes / "c.patch").write_text(MEND["c.patch"])
+    site.run("build", "whole", "--resume")
+    assert (site.tree("whole/1.0") / "lib/c.o").exists()
+
+
 def test_files_above_the_start_folder_are_still_found(site):
     files = {"NOTES": "", "src/Makefile": f"all:\n\ttest -e {site.root}/go\n"}
     site.recipe("a", files=files, start_dir="src", files_to_copy=[[["NOTES"], "lib"]])
