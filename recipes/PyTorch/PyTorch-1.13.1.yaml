@@ -14,6 +14,7 @@ patches:
   - PyTorch-1.13.1-no-pocketfft.patch
   - PyTorch-1.13.1-no-rpc.patch
   - PyTorch-1.13.1-no-kineto.patch
+  - PyTorch-1.13.1-one-optimisation.patch
   - {name: support/ActivityType.h, copy: torch/csrc/profiler}
   - {name: support/expecttest.py, copy: test}
 checksums: [d0355588b8528566d477e6ebf1b4d9d036a6fd75711339f66b27472ce5879dc7]

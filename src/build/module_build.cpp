@@ -16,6 +16,7 @@
 #include "build/shebang.hpp"
 #include "build/smoke_tests.hpp"
 #include "build/sources.hpp"
+#include "recipe/parameters.hpp"
 #include "store/lock.hpp"
 
 namespace kiln {
@@ -24,7 +25,7 @@ namespace {
 std::size_t rounds_of(const Recipe& recipe) {
   std::size_t rounds = 1;
   for (const auto& options : recipe.keys.items) {
-    if (options.key.ends_with("opts") && options.is_list()) rounds = std::max(rounds, options.items.size());
+    if (repeats_the_build(options.key) && options.is_list()) rounds = std::max(rounds, options.items.size());
   }
   return rounds;
 }

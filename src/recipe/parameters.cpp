@@ -219,6 +219,12 @@ const Parameter* find_parameter(std::string_view name) {
   return found == by_name.end() ? nullptr : found->second;
 }
 
+bool repeats_the_build(std::string_view key) {
+  static const Strings keys{"preconfigopts", "configopts",     "prebuildopts",
+                            "buildopts",     "preinstallopts", "installopts"};
+  return has(keys, key);
+}
+
 const Strings& parameter_names() {
   static const Strings names = [] {
     Strings all;
@@ -261,8 +267,8 @@ void check_parameters(Recipe& recipe, Problems& problems) {
                             fmt::format("'{}' is for {}, and this recipe's easyblock is {}", value.key,
                                         join(split(parameter->easyblocks), " or "), recipe.easyblock));
     }
-    const bool listed =
-        parameter->shape == Shape::list || (parameter->shape == Shape::texts && !value.key.ends_with("opts"));
+    const bool listed = parameter->shape == Shape::list ||
+                        (parameter->shape == Shape::texts && !repeats_the_build(value.key));
     if (listed && !value.is_list()) keys.set(std::string(value.key), Value::list_of({value}, value.where));
   }
 }

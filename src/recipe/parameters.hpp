@@ -29,6 +29,9 @@ struct Parameter {
 const std::vector<Parameter>& parameters();
 const Parameter* find_parameter(std::string_view name);
 
+// Whether a list under that key means one build for each item.
+bool repeats_the_build(std::string_view key);
+
 const Strings& parameter_names();
 const Strings& easyblock_names();
 

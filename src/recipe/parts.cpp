@@ -55,7 +55,7 @@ void inherit(Value& keys, const Recipe& whole, Role role) {
       role == Role::component ? Strings{"source_urls", "runtest"} : Strings{"start_dir", "skipsteps"};
   for (const auto& value : whole.written.items) {
     const Parameter* parameter = find_parameter(value.key);
-    const bool has_rounds = value.key.ends_with("opts") && value.is_list();
+    const bool has_rounds = repeats_the_build(value.key) && value.is_list();
     if (parameter != nullptr && parameter->is_for(keys["easyblock"].text) && keys[value.key].is_null() &&
         !has(not_inherited, value.key) && !has_rounds)
       keys.set(value.key, value);
@@ -92,7 +92,7 @@ void add_part(const Value& entry, const Recipe& whole, Role role, Parts& parts) 
   for (const auto& what : part.unsupported)
     add_once(parts.unsupported, fmt::format("{} for {}s", what, noun));
   for (const auto& value : part.keys.items) {
-    if ((value.key.ends_with("opts") && value.is_list()) || value.key.starts_with("mod") ||
+    if ((repeats_the_build(value.key) && value.is_list()) || value.key.starts_with("mod") ||
         value.key == "exts_list")
       add_once(parts.unsupported, fmt::format("this use of '{}' for {}s", value.key, noun));
   }

@@ -108,7 +108,7 @@ void check_step_keys(const Value& keys, Problems& problems) {
   }
   std::size_t rounds = 0;
   for (const auto& options : keys.items) {
-    if (!options.key.ends_with("opts") || !options.is_list()) continue;
+    if (!repeats_the_build(options.key) || !options.is_list()) continue;
     if (rounds != 0 && options.items.size() != rounds) {
       problems.emplace_back(options.where,
                             "each item of such a list is one build, so these lists must be equally long");

@@ -52,7 +52,7 @@ def test_dependencies_become_settings_and_the_result_serves_like_an_adopted_one(
         site,
         dependencies=libraries,
         system_libraries=["eigen", "protobuf", "sleef"],
-        custom_opts=["USE_NUMA=0"],
+        custom_opts=["USE_NUMA=0", "USE_ITT=0"],
         pytorch_tests=["test_ops"],
         known_failures=["test_fft"],
     )
@@ -79,6 +79,7 @@ def test_dependencies_become_settings_and_the_result_serves_like_an_adopted_one(
             "MAX_JOBS": "3",
         }.items()
     )
+    assert [step["name"] for step in built["results"][-1]["steps"]].count("build") == 1
     (test,) = built["results"][-1]["tests"]
     assert (test["tier"], test["status"], test["cases"], test["tolerated"]) == (
         "model",
@@ -102,7 +103,7 @@ def test_dependencies_become_settings_and_the_result_serves_like_an_adopted_one(
 )
 def test_it_stops_after_configuring_when_something_was_switched_off(site, lost, words):
     site.recipe("OpenMPI")
-    file = recipe(site, dependencies=["OpenMPI"], blas="OpenBLAS", custom_opts=[f"LOSE={lost}"])
+    file = recipe(site, dependencies=["OpenMPI"], blas="OpenBLAS", custom_opts=f"LOSE={lost}")
     result = site.json("build", file, code=1)["results"][-1]
     assert (result["cause"], result["failure"]["step"]) == ("missing-dependency", "configure")
     assert words in result["reason"]
