@@ -83,6 +83,22 @@ def test_a_patch_that_is_only_touched_repeats_nothing(site, sources):
     assert "a/1.0: patch" not in done.stderr and "since resuming" in done.stdout
 
 
+def test_the_runs_of_a_resumed_build_join_into_one_report(site, sources):
+    patched(site, {})
+    first = site.json("build", "a", "--report-dir", "one", code=1)
+    patched(site, MEND)
+    second = site.json("build", "a", "--resume", "--report-dir", "two")
+    whole = site.json("report", "one", "two")
+    [result] = whole["results"]
+    assert (whole["status"], result["resumed"], compiled(whole)) == ("success", False, ["a.c", "b.c", "c.c"])
+    assert whole["seconds"] == pytest.approx(first["seconds"] + second["seconds"])
+    assert whole["memory"]["jobs"] == 3
+    builds = [step for step in result["steps"] if step["name"] == "build"]
+    assert [step["status"] for step in builds] == ["failed", "success"]
+    assert builds[1]["started"] > first["seconds"]
+    assert "does not resume" in site.run("report", "two", "two", code=2).stderr
+
+
 def test_a_component_is_not_patched_twice(site, sources):
     (site.recipes / "c.patch").write_text(MEND["c.patch"])
     component = {

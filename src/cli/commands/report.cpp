@@ -1,6 +1,7 @@
 #include "base/pattern.hpp"
 #include "cli/github_setup.hpp"
 #include "report/html.hpp"
+#include "report/joined_runs.hpp"
 #include "report/junit.hpp"
 #include "report/markdown.hpp"
 #include "report/publishable.hpp"
@@ -29,14 +30,23 @@ Result<Exit> post_saved_report(const Invocation& invocation, BuildRecord record,
   return upload.ok ? Exit::success : Exit::github;
 }
 
-Result<Exit> run_report(const Invocation& invocation) {
-  const fs::path named = absolute_path(invocation.operands[0]);
+Result<BuildRecord> load_report(const fs::path& named) {
   const fs::path file = is_dir(named) ? named / "report.json" : named;
-  const BuildRecord record =
-      without_secrets(KILN_TRY(load_document<BuildRecord>(file)), Secrets(invocation.environment));
+  BuildRecord record = KILN_TRY(load_document<BuildRecord>(file));
   if (record.status != "success" && record.status != "failed")
     return fail("{}: not the report of a build", file.string());
-  if (invocation.given("pr")) return post_saved_report(invocation, record, named);
+  return record;
+}
+
+Result<Exit> run_report(const Invocation& invocation) {
+  std::vector<BuildRecord> runs;
+  runs.reserve(invocation.operands.size());
+  for (const auto& named : invocation.operands) runs.push_back(KILN_TRY(load_report(absolute_path(named))));
+  if (invocation.given("pr") && runs.size() > 1)
+    return invocation.bad("pr", "it posts the report of one run");
+  const BuildRecord record = without_secrets(KILN_TRY(join_runs(runs)), Secrets(invocation.environment));
+  if (invocation.given("pr"))
+    return post_saved_report(invocation, record, absolute_path(invocation.operands[0]));
   if (invocation.flag("dry-run")) return invocation.bad("dry-run", "it needs --pr");
   const std::string format = KILN_TRY(invocation.choice("format", "markdown", "markdown|text|html|junit"));
   invocation.print(record, format == "text"    ? render_summary(record)
@@ -50,8 +60,8 @@ Result<Exit> run_report(const Invocation& invocation) {
 
 CommandSpec report_command() {
   return {"report",
-          "DIR",
-          "Render a saved report, or post it to a pull request",
+          "DIR...",
+          "Render a saved report, join those of a resumed build, or post one to a pull request",
           "kiln report ./report --pr 1234 --repo site/recipes",
           "format pr commit dry-run " + kGithubOptions,
           run_report};

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "build/record.hpp"
+
+namespace kiln {
+
+// A build and the runs that resumed it, in any order, as one record. They are laid end to end, without the
+// pauses between them, and the last one gives the verdict.
+Result<BuildRecord> join_runs(std::vector<BuildRecord> runs);
+
+}  // namespace kiln
