@@ -48,7 +48,8 @@ osdependencies:
   - python3-typing-extensions
   - python3-yaml
 requires:
-  memory: 2GiB  # RegisterCPU.cpp alone takes 1.7 GB
+  memory: 2.25GiB  # the largest job, and 349 MiB for Ninja and Python
+largest_job: 1824MiB  # torch/csrc/jit/python/init.cpp
 
 toolchainopts: {lowopt: true}  # -O1; without this, PyTorch's own -O2 and -O3
 blas: OpenBLAS
@@ -71,5 +72,6 @@ custom_opts:
 preconfigopts: >-
   (cd torch/csrc/jit/serialization && flatc --cpp --gen-mutable --scoped-enums mobile_bytecode.fbs) &&
 
-pytorch_tests: [test_autograd, test_indexing, test_type_promotion, test_view_ops]
+# Not test_indexing: it takes 6.2 GiB.
+pytorch_tests: [test_autograd, test_shape_ops, test_type_promotion, test_view_ops]
 known_failures: []

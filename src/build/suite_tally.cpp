@@ -64,6 +64,10 @@ void SuiteTally::describe_in(TestRecord& record) const {
     parts.push_back(fmt::format("{} {} ({}{})", names.size(), word, printable(join(first, ", ")),
                                 names.size() > kMostNamed ? ", ..." : ""));
   }
+  const auto skipped = std::count_if(seen_.begin(), seen_.end(), [&](const std::string& name) {
+    return !passed_.contains(name) && !failed_.contains(name);
+  });
+  if (skipped > 0) parts.push_back(fmt::format("{} skipped", skipped));
   record.reason = join(parts, "; ");
 }
 

@@ -32,8 +32,8 @@ FILES = {
     "torch/__init__.py": TORCH,
     "torch/include/torch/library.h": "",
     **{f"torch/lib/lib{name}.so": "" for name in ("c10", "torch", "torch_cpu")},
-    "test/test_ops.py": "import torch\ndef test_ones(): assert torch.ones(1).sum() == 1\n"
-    "def test_fft(): torch.fft\n",
+    "test/test_ops.py": "import pytest, torch\ndef test_ones(): assert torch.ones(1).sum() == 1\n"
+    "def test_fft(): torch.fft\ndef test_gpu(): pytest.skip()\n",
 }
 
 
@@ -84,9 +84,10 @@ def test_dependencies_become_settings_and_the_result_serves_like_an_adopted_one(
     assert (test["tier"], test["status"], test["cases"], test["tolerated"]) == (
         "model",
         "passed",
-        2,
+        3,
         ["test_ops.test_fft"],
     )
+    assert test["reason"].endswith("; 1 skipped")
     script = "python3 -c \"import torch; print(torch.__path__[0] + '/lib')\"; "
     script += "echo $PYTORCH_LIBRARY_DIR $PYTORCH_CXX11_ABI"
     found, stated, abi = module_load(site, "PyTorch/9.0", script).split()
@@ -126,6 +127,18 @@ def test_one_option_moves_the_stack_to_the_compiled_pytorch(site):
     )
     for patch in site.json("show", "PyTorch/1.13.1")["files"][1:]:
         assert (ROOT / "recipes/PyTorch" / patch["filename"]).is_file()
+
+
+def test_the_recipe_refuses_a_node_or_a_budget_that_is_too_small(site):
+    def failed(*words):
+        findings = site.json("check", "PyTorch/1.13.1", *words, code=3)["findings"]
+        return {finding["name"] for finding in findings if finding["status"] == "failed"}
+
+    facts = site.json("probe")
+    facts["memory"].update(total=2 << 30, limit=2 << 30)
+    (site.root / "small.json").write_text(json.dumps(facts))
+    assert "memory" in failed("--facts", "small.json")
+    assert "largest job" in failed("--memory", "1.5GiB")
 
 
 def test_what_was_built_on_another_version_is_not_taken_for_it(site):
