@@ -47,9 +47,10 @@ osdependencies:
   - python3-pytest
   - python3-typing-extensions
   - python3-yaml
+# torch/csrc/jit/python/init.cpp takes 1,824 MiB, and Ninja and Python up to 349 MiB beside it.
 requires:
-  memory: 2.25GiB  # the largest job, and 349 MiB for Ninja and Python
-largest_job: 1824MiB  # torch/csrc/jit/python/init.cpp
+  memory: 2.2GiB
+largest_job: 2.2GiB
 
 toolchainopts: {lowopt: true}  # -O1; without this, PyTorch's own -O2 and -O3
 blas: OpenBLAS

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "build/patched_files.hpp"
 #include "build/workspace.hpp"
 
 namespace kiln {
@@ -12,7 +11,7 @@ struct Checkpoint {
   std::string source_dir;
   Adopted adopted;
   std::string unpatched;  // digest_without_patches() of what was unpacked
-  PatchedFiles patched;
+  Strings patched;        // the files that its patches touched
 
   static fs::path file_in(const fs::path& build_dir) { return build_dir / ".kiln-checkpoint.json"; }
   static bool exists(const fs::path& build_dir) { return path_exists(file_in(build_dir)); }

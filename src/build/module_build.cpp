@@ -11,6 +11,7 @@
 #include "build/handover.hpp"
 #include "build/module_spec.hpp"
 #include "build/parts_build.hpp"
+#include "build/patched_files.hpp"
 #include "build/post_install.hpp"
 #include "build/sanity.hpp"
 #include "build/shebang.hpp"
@@ -88,7 +89,7 @@ Result<> ModuleBuild::prepare() {
   return make_dirs(workspace_.build_dir);
 }
 
-Result<PatchedFiles> ModuleBuild::unpack_and_patch(Workspace& workspace) {
+Result<Strings> ModuleBuild::unpack_and_patch(Workspace& workspace) {
   const Parts parts = parts_of(recipe_);
   workspace.source_dir = workspace.build_dir;
   if (!recipe_.sources.empty() || !parts.components.empty()) {
@@ -106,7 +107,7 @@ Result<PatchedFiles> ModuleBuild::unpack_and_patch(Workspace& workspace) {
       return {};
     }));
   }
-  PatchedFiles patched;
+  Strings patched;
   if (recipe_.patches.empty()) return patched;
   KILN_TRY(runner_.step("patch", [&]() -> Result<> {
     patched = KILN_TRY(files_patched_by(workspace.build_dir,
@@ -118,25 +119,32 @@ Result<PatchedFiles> ModuleBuild::unpack_and_patch(Workspace& workspace) {
 
 // The patches go onto a fresh copy of the sources, so one that fails leaves the build as it was.
 Result<> ModuleBuild::take_changed_patches() {
-  if (checkpoint_.stages.empty() || rounds_of(recipe_) > 1) return {};
+  if (checkpoint_.stages.empty()) return {};
   const std::string stage = stage_name("unpack", inputs_of("unpack", workspace_));
   if (checkpoint_.stages[0] == stage) return {};
-  if (checkpoint_.unpatched != digest_without_patches(workspace_)) {
-    session_.observer.note(step_.module, "what it is built from has changed, so it starts afresh");
+  const auto start_afresh = [&](const std::string& why) -> Result<> {
+    session_.observer.note(step_.module, why + ", so it starts afresh");
+    checkpoint_.stages.clear();
     return {};
-  }
+  };
+  if (rounds_of(recipe_) > 1 || !recipe_.keys["components"].items.empty() ||
+      checkpoint_.unpatched != digest_without_patches(workspace_))
+    return start_afresh("what it is built from has changed");
   const ScratchDir scratch = KILN_TRY(ScratchDir::create(workspace_.build_dir, ".patching-"));
   Workspace fresh = workspace_;
   fresh.build_dir = fresh.start_dir = scratch.path();
-  const PatchedFiles patched = KILN_TRY(unpack_and_patch(fresh));
-  const Strings paths = paths_that_differ(checkpoint_.patched, patched);
-  // Should kiln die halfway, the next attempt copies them again, whatever the patches are by then.
+  const Strings patched = KILN_TRY(unpack_and_patch(fresh));
+  append(checkpoint_.patched, patched);
+  // Build tools do not notice that, and would go on linking its object.
+  if (any_file_gone(checkpoint_.patched, fresh.build_dir, workspace_.build_dir))
+    return start_afresh("the change of patches removes a file");
+  // Should kiln die halfway, the next attempt compares the files again, whatever the patches are by then.
   checkpoint_.stages = {"unpack unfinished"};
-  for (const auto& path : paths) checkpoint_.patched[path] = "unknown";
   KILN_TRY(checkpoint_.save(workspace_.build_dir));
-  KILN_TRY(carry_over(paths, fresh.build_dir, workspace_.build_dir));
-  session_.observer.note(step_.module, fmt::format("the patches have changed {}; what was built is kept",
-                                                   counted(paths.size(), "file")));
+  const int count = KILN_TRY(restore_sources(fresh.build_dir, workspace_.build_dir));
+  session_.observer.note(step_.module,
+                         fmt::format("the patches have changed: {} renewed, and what was built is kept",
+                                     counted(count, "source file")));
   checkpoint_.stages = {stage};
   checkpoint_.patched = patched;
   return checkpoint_.save(workspace_.build_dir);
@@ -190,14 +198,11 @@ Result<> ModuleBuild::compile_and_install(Transaction& transaction) {
     return resumable(name, inputs_of(name, workspace_),
                      [&] { return runner_.step(name, [&] { return action(workspace_); }); });
   };
-  std::span<const fs::path> files(files_);
-  workspace_.files = take_files(recipe_, files);
   const auto unpack_afresh = [&]() -> Result<> {
     checkpoint_.patched = KILN_TRY(unpack_and_patch(workspace_));
     checkpoint_.unpatched = digest_without_patches(workspace_);
     return {};
   };
-  KILN_TRY(take_changed_patches());
   for (workspace_.round = 0; workspace_.round < rounds_of(recipe_); ++workspace_.round) {
     KILN_TRY(resumable("unpack", inputs_of("unpack", workspace_), unpack_afresh));
     KILN_TRY(run_step("configure", block_.configure));
@@ -279,10 +284,13 @@ Result<> ModuleBuild::build() {
     session_.observer.note(step_.module, message);
   if (session_.options.resume) checkpoint_ = KILN_TRY(Checkpoint::load(workspace_.build_dir));
   if (!is_dir(session_.store.beside_tree(step_.module, "new"))) checkpoint_.forget_from("install");
-  const bool resuming = !checkpoint_.stages.empty();
-  if (!resuming) KILN_TRY(clear_away(workspace_.build_dir));
+  if (checkpoint_.stages.empty()) KILN_TRY(clear_away(workspace_.build_dir));
   KILN_TRY(prepare());
   runner_.jobs().dir = fs::weakly_canonical(workspace_.build_dir);
+  std::span<const fs::path> files(files_);
+  workspace_.files = take_files(recipe_, files);
+  KILN_TRY(take_changed_patches());
+  const bool resuming = checkpoint_.stages.size() > 1;  // unpacking puts nothing in the tree
   const auto transaction =
       KILN_TRY(Transaction::begin(session_.store, step_.module, step_.all_dependencies(),
                                   resuming ? Transaction::Start::from_failed_tree : Transaction::Start::empty,

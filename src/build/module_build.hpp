@@ -29,7 +29,7 @@ class ModuleBuild {
   Result<> resumable(const std::string& name, const std::string& inputs,
                      const std::function<Result<>()>& action);
   Result<> compile_and_install(Transaction& transaction);
-  Result<PatchedFiles> unpack_and_patch(Workspace& workspace);
+  Result<Strings> unpack_and_patch(Workspace& workspace);
   Result<> take_changed_patches();
   Result<> install_parts();
   InstallRecord new_record() const;

@@ -20,43 +20,47 @@ StringMap stamps_below(const fs::path& dir) {
   return stamps;
 }
 
-Result<std::string> state_of_patched(const fs::path& file) {
+// Empty when there is no such file.
+std::string state_of_source(const fs::path& file) {
   if (fs::is_symlink(file)) return "-> " + fs::read_symlink(file).string();
-  if (!is_file(file)) return "removed";
-  return KILN_TRY(sha256_of_file(file)) + (is_program(file) ? " x" : "");
+  return is_file(file) ? sha256_of_file(file).value_or("unreadable") + (is_program(file) ? " x" : "") : "";
 }
 
 }  // namespace
 
-Result<PatchedFiles> files_patched_by(const fs::path& dir, const std::function<Result<>()>& patch) {
-  const StringMap before = stamps_below(dir);
+Result<Strings> files_patched_by(const fs::path& dir, const std::function<Result<>()>& patch) {
+  StringMap before = stamps_below(dir);
   KILN_TRY(patch());
-  PatchedFiles patched;
-  for (const auto& path : paths_that_differ(before, stamps_below(dir)))
-    patched[path] = KILN_TRY(state_of_patched(dir / path));
-  return patched;
-}
-
-Strings paths_that_differ(const PatchedFiles& one, const PatchedFiles& other) {
   Strings paths;
-  for (const auto& [path, state] : one) {
-    if (value_of(other, path) != state) paths.push_back(path);
+  for (const auto& [path, stamp] : stamps_below(dir)) {
+    if (value_of(before, path) != stamp) paths.push_back(path);
+    before.erase(path);
   }
-  for (const auto& entry : other) {
-    if (!one.contains(entry.first)) paths.push_back(entry.first);
-  }
+  for (const auto& removed : before) paths.push_back(removed.first);
   return paths;
 }
 
-Result<> carry_over(const Strings& paths, const fs::path& from, const fs::path& to) {
-  for (const auto& path : paths) {
-    KILN_TRY(remove_tree(to / path));
-    if (!fs::exists(fs::symlink_status(from / path))) continue;
-    KILN_TRY(make_dirs((to / path).parent_path()));
-    KILN_TRY(copy_tree(from / path, to / path));
-    if (is_file(to / path)) fs::last_write_time(to / path, fs::file_time_type::clock::now());
+bool any_file_gone(const Strings& paths, const fs::path& fresh, const fs::path& built) {
+  return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
+    // patch keeps a .orig of a file that it had to search in.
+    return !path.ends_with(".orig") && !path.starts_with(".patches/") &&
+           state_of_source(fresh / path).empty() && !state_of_source(built / path).empty();
+  });
+}
+
+Result<int> restore_sources(const fs::path& fresh, const fs::path& built) {
+  int count = 0;
+  for (const auto& file : list_tree(fresh)) {
+    const fs::path copy = built / file.lexically_relative(fresh);
+    if (const std::string state = state_of_source(file); state.empty() || state == state_of_source(copy))
+      continue;
+    KILN_TRY(remove_tree(copy));
+    KILN_TRY(make_dirs(copy.parent_path()));
+    KILN_TRY(copy_tree(file, copy));
+    if (!fs::is_symlink(copy)) fs::last_write_time(copy, fs::file_time_type::clock::now());
+    ++count;
   }
-  return {};
+  return count;
 }
 
 }  // namespace kiln

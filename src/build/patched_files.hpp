@@ -1,21 +1,22 @@
 #pragma once
 
+// What lets a resumed build take changed patches and keep its objects. Paths are relative to the build
+// folder.
+
 #include <functional>
 
 #include "base/files.hpp"
 
 namespace kiln {
 
-// What patches did to a source tree: for each file that they touched, by its relative path, a digest of what
-// they left. It lets a resumed build take changed patches and keep its objects.
-using PatchedFiles = StringMap;
+// The files that `patch` writes, makes or removes.
+Result<Strings> files_patched_by(const fs::path& dir, const std::function<Result<>()>& patch);
 
-Result<PatchedFiles> files_patched_by(const fs::path& dir, const std::function<Result<>()>& patch);
+// Whether one of the paths is in `built` and not in `fresh`.
+bool any_file_gone(const Strings& paths, const fs::path& fresh, const fs::path& built);
 
-// The paths at which two patched copies of the same sources differ.
-Strings paths_that_differ(const PatchedFiles& one, const PatchedFiles& other);
-
-// Makes those paths in `to` what they are in `from`, and newer than anything that was built from them.
-Result<> carry_over(const Strings& paths, const fs::path& from, const fs::path& to);
+// Copies each file of `fresh` that is different in `built`, whether a patch or a configure step made it so.
+// The copies are newer than anything that was built. Returns how many there are.
+Result<int> restore_sources(const fs::path& fresh, const fs::path& built);
 
 }  // namespace kiln

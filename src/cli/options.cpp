@@ -49,7 +49,7 @@ const std::vector<Option>& all_options() {
       {"cgroup", "DIR", "Make a cgroup below this one, so that the kernel enforces the budget too", setting},
       {"govern", "PROGRAM", "Treat this program like a compiler: admit it, stop it and run it again", setting,
        many},
-      {"ignore-memory-history", "", "Build even if a job of an earlier build would not fit"},
+      {"ignore-memory-history", "", "Build even if largest_job or a job of an earlier build would not fit"},
       {"resume", "", "Continue a failed or interrupted build at its step"},
       {"report-dir", "DIR", "Write the reports here (default: beside the logs, in PREFIX/.kiln/runs)",
        setting},

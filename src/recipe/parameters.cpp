@@ -21,8 +21,10 @@ std::string_view misfit(Shape shape, const Value& value) {
       return value.as_bool() ? "" : "true or false";
     case Shape::count:
       return parse_integer(value.text).value_or(0) > 0 ? "" : "a whole number above 0";
-    case Shape::size:
-      return parse_size(value.text).value_or(kUnlimited) < kUnlimited ? "" : "a size, like 1.5GiB";
+    case Shape::size: {
+      const Bytes size = parse_size(value.text).value_or(0);
+      return size >= kMiB && size < kUnlimited ? "" : "a size with its unit, like 1.5GiB";
+    }
     case Shape::texts:
       return texts(value) ? "" : "text or a list of text; put an item that holds ': ' in quotes";
     case Shape::text_map:
@@ -74,7 +76,8 @@ const std::vector<Parameter>& parameters() {
       {"maxparallel", count, "", "The most jobs that this build can use"},
       {"parallel", count, "", "The older name of `maxparallel`"},
       {"largest_job", size, "",
-       "The memory of its heaviest compile or link; preflight refuses a smaller budget"},
+       "What its heaviest compile or link needs, with the build tools beside it; a smaller budget is "
+       "refused"},
       {"preconfigopts", texts, "", "Shell text before the configure command"},
       {"configopts", texts, "",
        "Shell text after it. A list, here or in the other five, builds once for each item"},

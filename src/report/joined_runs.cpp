@@ -31,19 +31,19 @@ Result<BuildRecord> joined(const BuildRecord& earlier, BuildRecord later) {
     for (auto& step : result.steps) step.started += earlier.seconds;
     const auto before = std::find_if(earlier.results.begin(), earlier.results.end(),
                                      [&](const ModuleResult& one) { return one.module == result.module; });
-    if (before == earlier.results.end() || before->steps.empty()) continue;
+    if (before == earlier.results.end()) continue;
+    continues = continues || (!before->ok() && !result.already_installed);
     if (result.already_installed) {
       result = *before;
       continue;
     }
-    continues = continues || (result.resumed && !before->ok());
-    result.resumed = before->resumed;
+    if (!before->steps.empty()) result.resumed = before->resumed;
     result.seconds += before->seconds;
     result.peak_memory = std::max(result.peak_memory, before->peak_memory);
     result.steps.insert(result.steps.begin(), before->steps.begin(), before->steps.end());
   }
-  if (!continues)
-    return fail("the run of {} does not resume a build that was unfinished before it", later.started_at);
+  if (!continues || later.module_path != earlier.module_path)
+    return fail("the run of {} does not resume a build that was unfinished in its prefix", later.started_at);
   later.memory = joined_usage(earlier.memory, later.memory, earlier.seconds);
   later.peak_memory = std::max(later.peak_memory, earlier.peak_memory);
   if (earlier.budget.bytes > later.budget.bytes) later.budget = earlier.budget;
@@ -58,7 +58,11 @@ Result<BuildRecord> join_runs(std::vector<BuildRecord> runs) {
   std::stable_sort(runs.begin(), runs.end(),
                    [](const BuildRecord& a, const BuildRecord& b) { return a.started_at < b.started_at; });
   BuildRecord whole = runs.at(0);
-  for (std::size_t i = 1; i < runs.size(); ++i) whole = KILN_TRY(joined(whole, runs[i]));
+  for (std::size_t i = 1; i < runs.size(); ++i) {
+    if (runs[i].started_at == runs[i - 1].started_at && runs[i].seconds == runs[i - 1].seconds)
+      return fail("the run of {} is named twice", runs[i].started_at);
+    whole = KILN_TRY(joined(whole, runs[i]));
+  }
   return whole;
 }
 

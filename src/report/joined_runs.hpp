@@ -4,8 +4,8 @@
 
 namespace kiln {
 
-// A build and the runs that resumed it, in any order, as one record. They are laid end to end, without the
-// pauses between them, and the last one gives the verdict.
+// A build and the runs that resumed it, as one record. They are laid end to end, by the second that they
+// started and then as given, without the pauses between them, and the last one gives the verdict.
 Result<BuildRecord> join_runs(std::vector<BuildRecord> runs);
 
 }  // namespace kiln

@@ -138,7 +138,7 @@ def test_the_recipe_refuses_a_node_or_a_budget_that_is_too_small(site):
     facts["memory"].update(total=2 << 30, limit=2 << 30)
     (site.root / "small.json").write_text(json.dumps(facts))
     assert "memory" in failed("--facts", "small.json")
-    assert "largest job" in failed("--memory", "1.5GiB")
+    assert "largest job" in failed("--memory", "2GiB")
 
 
 def test_what_was_built_on_another_version_is_not_taken_for_it(site):

@@ -43,16 +43,17 @@ A2 = {"a.patch": change("a.c", "int a;", "int a2;")}
         ({}, {}, ["c.c"], "int a;"),
         (A1, A1, ["c.c"], "int a1;"),
         (A1, A2, ["a.c", "c.c"], "int a2;"),
-        ({**A1, "extra.h": ""}, {}, ["a.c", "c.c"], "int a;"),
+        (A1, {}, ["a.c", "c.c"], "int a;"),
+        ({"extra.h": ""}, {}, ["a.c", "b.c", "c.c"], "int a;"),
     ],
-    ids=["first", "added", "edited", "dropped"],
+    ids=["first", "added", "edited", "dropped", "a file goes"],
 )
 def test_changed_patches_rebuild_only_what_they_change(site, sources, before, after, again, text):
     patched(site, before)
     assert "add --resume" in site.run("build", "a", code=1).stdout
     patched(site, {**after, **MEND})
     record = site.json("build", "a", "--resume")
-    assert compiled(record) == again and record["results"][0]["resumed"]
+    assert compiled(record) == again and record["results"][0]["resumed"] == ("b.c" not in again)
     assert (site.tree("a/1.0") / "lib/a.c").read_text().strip() == text
     assert not (site.tree("a/1.0") / "lib/extra.h").exists()
 
@@ -96,7 +97,36 @@ def test_the_runs_of_a_resumed_build_join_into_one_report(site, sources):
     builds = [step for step in result["steps"] if step["name"] == "build"]
     assert [step["status"] for step in builds] == ["failed", "success"]
     assert builds[1]["started"] > first["seconds"]
-    assert "does not resume" in site.run("report", "two", "two", code=2).stderr
+    assert "named twice" in site.run("report", "one", "one", code=2).stderr
+
+
+def test_a_run_whose_patch_failed_joins_too_and_one_in_another_prefix_does_not(site, sources):
+    patched(site, {})
+    site.run("build", "a", "--report-dir", "one", code=1)
+    patched(site, {"c.patch": change("c.c", "not there", "")})
+    site.run("build", "a", "--resume", "--report-dir", "two", code=1)
+    patched(site, MEND)
+    site.run("build", "a", "--resume", "--report-dir", "three")
+    assert site.json("report", "one", "two", "three")["status"] == "success"
+    site.run("build", "a", "--prefix", "other", "--report-dir", "elsewhere")
+    assert "does not resume" in site.run("report", "one", "elsewhere", code=2).stderr
+
+
+def test_new_patches_meet_neither_configure_edits_nor_the_failed_tree(site):
+    lists = 'project(a NONE)\noption(ON_ "" {})\nif(ON_)\ninstall(FILES note DESTINATION lib)\nendif()\n'
+    site.source("a", "1.0", {"CMakeLists.txt": lists.format("OFF"), "note": "x\n"})
+    (site.recipes / "on.patch").write_text(
+        change("CMakeLists.txt", 'option(ON_ "" OFF)', 'option(ON_ "" ON)').replace("-1 +1", "-2 +2")
+    )
+    keys = {"easyblock": "CMakeMake", "sources": ["a-1.0.tar.gz"]}
+    keys["preconfigopts"] = "sed -i s/x/xx/ %(start_dir)s/note &&"
+    keys["postinstallcmds"] = ["echo once >> %(installdir)s/log", "test -e %(installdir)s/lib/note"]
+    site.recipe("a", **keys)
+    site.run("build", "a", code=1)
+    site.recipe("a", patches=["on.patch"], **keys)
+    assert "what was built is kept" in site.run("build", "a", "--resume").stderr
+    assert (site.tree("a/1.0") / "lib/note").read_text() == "xx\n"
+    assert (site.tree("a/1.0") / "log").read_text() == "once\n"
 
 
 def test_a_component_is_not_patched_twice(site, sources):

@@ -31,7 +31,7 @@ def test_a_site_adds_constants(site):
     ("easyblock: CmakeMake", "did you mean 'CMakeMake'?"),
     ("requires: {cuda: {device: 1}}", "did you mean 'devices'?"),
     ("requires: {memory: lots}", "not a size"),
-    ("largest_job: lots", "takes a size"),
+    ("largest_job: 2048", "takes a size"),
     ("tests: [{name: a, run: b, tier: big}]", "unit or model"),
     ("files_to_copy: [a]", "is for MakeCp"),
     ("checksums: [abc]", "more checksums"),

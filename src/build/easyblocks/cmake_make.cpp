@@ -56,6 +56,8 @@ Definitions cmake_definitions(const Workspace& w) {
 
 Result<> run_cmake(Workspace& w) {
   KILN_TRY(make_dirs(object_dir(w)));
+  // An earlier attempt's cache would hide a changed default, and keep an option that the recipe has dropped.
+  if (w.runner.result().resumed) KILN_TRY(remove_tree(object_dir(w) / "CMakeCache.txt"));
   Strings words{w.option("configure_cmd", "cmake")};
   // In an .eb file, another command gets none of CMake's arguments.
   if (w.recipe.follows_easybuild && words[0] != "cmake")
