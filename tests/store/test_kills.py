@@ -142,6 +142,7 @@ def test_a_command_that_outlives_kiln_by_a_moment_cannot_touch_the_restored_inst
 def test_an_interrupted_rebuild_is_undone_at_once(site, number):
     start_again(site, "--no-namespace")
     release(site, "new", pause=f"touch {site.root}/started; sleep 100")
+    site.wrap = [*site.wrap, "env", "--default-signal=HUP"]  # the tests may themselves run under nohup
     with site.start("build", "a", "--rebuild", "--no-namespace") as process:
         wait_until((site.root / "started").exists)
         process.send_signal(number)
