@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "base/sha256.hpp"
+#include "store/manifest.hpp"
 
 namespace kiln {
 namespace {
@@ -18,12 +18,6 @@ StringMap stamps_below(const fs::path& dir) {
                     status.st_mtim.tv_nsec);
   }
   return stamps;
-}
-
-// Empty when there is no such file.
-std::string state_of_source(const fs::path& file) {
-  if (fs::is_symlink(file)) return "-> " + fs::read_symlink(file).string();
-  return is_file(file) ? sha256_of_file(file).value_or("unreadable") + (is_program(file) ? " x" : "") : "";
 }
 
 }  // namespace
@@ -44,7 +38,7 @@ bool any_file_gone(const Strings& paths, const fs::path& fresh, const fs::path& 
   return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
     // patch keeps a .orig of a file that it had to search in.
     return !path.ends_with(".orig") && !path.starts_with(".patches/") &&
-           state_of_source(fresh / path).empty() && !state_of_source(built / path).empty();
+           fingerprint_of(fresh / path).empty() && !fingerprint_of(built / path).empty();
   });
 }
 
@@ -52,7 +46,7 @@ Result<int> restore_sources(const fs::path& fresh, const fs::path& built) {
   int count = 0;
   for (const auto& file : list_tree(fresh)) {
     const fs::path copy = built / file.lexically_relative(fresh);
-    if (const std::string state = state_of_source(file); state.empty() || state == state_of_source(copy))
+    if (const std::string state = fingerprint_of(file); state.empty() || state == fingerprint_of(copy))
       continue;
     KILN_TRY(remove_tree(copy));
     KILN_TRY(make_dirs(copy.parent_path()));

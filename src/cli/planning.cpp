@@ -124,8 +124,7 @@ Result<Plan> plan_operands(const Invocation& invocation, const Store& store,
   }
   Plan plan = KILN_TRY(make_plan(invocation.operands, library, options));
   // As a setting it waits for a plan that needs it; as a flag it was meant for this one. A Slurm job, which
-  // has
-  // --only, gets every setting as a flag.
+  // has --only, gets every setting as a flag.
   for (const auto& module :
        invocation.given("use") && !invocation.given("only") && invocation.settings.at("use").origin == "--use"
            ? invocation.texts("use")

@@ -9,6 +9,8 @@ namespace {
 // Fields end in NUL, because a file's name may hold anything else, and need not be UTF-8 as JSON must.
 constexpr std::string_view kManifestHeader = "kiln manifest 1";
 
+}  // namespace
+
 std::string fingerprint_of(const fs::path& file) {
   std::error_code error;
   const fs::file_status status = fs::symlink_status(file, error);
@@ -18,8 +20,6 @@ std::string fingerprint_of(const fs::path& file) {
   return digest ? *digest + ((status.permissions() & fs::perms::owner_exec) != fs::perms::none ? " x" : "")
                 : "unreadable";
 }
-
-}  // namespace
 
 Manifest manifest_of(const fs::path& tree) {
   const std::vector<fs::path> files = list_tree(tree);
