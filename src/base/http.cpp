@@ -1,5 +1,7 @@
 #include "base/http.hpp"
 
+// CURLOPT_PROTOCOLS is deprecated, but libcurl before 7.85 (RHEL 8 and 9, Ubuntu 22.04) has no other way.
+#define CURL_DISABLE_DEPRECATION
 #include <curl/curl.h>
 
 #include <array>
@@ -45,12 +47,14 @@ bool is_transient(CURLcode code, long status) {
 
 // Where this node keeps its CA certificates, or null if libcurl knows. A libcurl that was built elsewhere, as
 // the portable build's is, names a file that is not here.
-const char* node_certificates(const Curl& curl, CURL* handle) {
+const char* node_certificates([[maybe_unused]] const Curl& curl, [[maybe_unused]] CURL* handle) {
   static constexpr std::array bundles{"/etc/pki/tls/certs/ca-bundle.crt",                   // RHEL
                                       "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora
                                       "/etc/ssl/ca-bundle.pem"};                            // SUSE
   const char* built_in = nullptr;
+#if LIBCURL_VERSION_NUM >= 0x075400  // 7.84
   curl.info(handle, CURLINFO_CAINFO, &built_in);
+#endif
   if (built_in == nullptr || is_file(built_in)) return nullptr;
   for (const char* bundle : bundles) {
     if (is_file(bundle)) return bundle;
@@ -71,7 +75,9 @@ const Curl& loaded_curl() {
 // One request, with the settings that all share. Make one only if libcurl has started.
 class Transfer {
  public:
-  explicit Transfer(const std::string& url) {
+  // `protocols` is a set of CURLPROTO_ bits. It also binds every redirect.
+  Transfer(const std::string& url, long protocols) {
+    restricted_ = curl_.set(handle_.get(), CURLOPT_PROTOCOLS, protocols) == CURLE_OK;
     set(CURLOPT_URL, url.c_str());
     set(CURLOPT_USERAGENT, ("kiln/" + kiln_version()).c_str());
     if (const char* certificates = node_certificates(curl_, handle_.get())) {
@@ -94,6 +100,7 @@ class Transfer {
 
   // The HTTP status.
   tl::expected<long, TransferError> perform() {
+    if (!restricted_) return tl::unexpected(TransferError{"this libcurl cannot restrict its protocols"});
     const CURLcode code = curl_.curl_easy_perform(handle_.get());
     long status = 0;
     curl_.info(handle_.get(), CURLINFO_RESPONSE_CODE, &status);
@@ -106,6 +113,7 @@ class Transfer {
   const Curl& curl_ = loaded_curl();
   std::array<char, CURL_ERROR_SIZE> detail_{};
   std::unique_ptr<CURL, void (*)(CURL*)> handle_{curl_.curl_easy_init(), curl_.curl_easy_cleanup};
+  bool restricted_ = false;
 };
 
 }  // namespace
@@ -113,8 +121,7 @@ class Transfer {
 tl::expected<void, TransferError> download(const std::string& url, const Fd& out) {
   if (loaded_curl().started != CURLE_OK)
     return tl::unexpected(TransferError{"cannot load libcurl: " + loaded_curl().library.error()});
-  Transfer transfer(url);
-  transfer.set(CURLOPT_PROTOCOLS_STR, "http,https,ftp,file");
+  Transfer transfer(url, CURLPROTO_HTTP | CURLPROTO_HTTPS | CURLPROTO_FTP | CURLPROTO_FILE);
   transfer.set(CURLOPT_FOLLOWLOCATION, 1L);
   transfer.set(CURLOPT_MAXREDIRS, 10L);
   transfer.set(CURLOPT_FAILONERROR, 1L);
@@ -132,8 +139,7 @@ Result<HttpReply> http_request(const std::string& method, const std::string& url
   for (const auto& header : headers) curl.curl_slist_append(list.get(), header.c_str());
   HttpReply reply;
   std::string head;
-  Transfer transfer(url);
-  transfer.set(CURLOPT_PROTOCOLS_STR, "http,https");
+  Transfer transfer(url, CURLPROTO_HTTP | CURLPROTO_HTTPS);
   transfer.set(CURLOPT_CUSTOMREQUEST, method.c_str());
   transfer.set(CURLOPT_HTTPHEADER, list.get());
   if (!body.empty()) transfer.set(CURLOPT_POSTFIELDS, body.c_str());
