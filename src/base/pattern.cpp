@@ -4,6 +4,12 @@
 #include <re2/re2.h>
 
 namespace kiln {
+namespace {
+
+// RE2's own view of a text. Old releases make none from a std::string_view.
+re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()}; }
+
+}  // namespace
 
 Pattern::Pattern(const std::string& expression) {
   RE2::Options options(RE2::Latin1);
@@ -13,16 +19,16 @@ Pattern::Pattern(const std::string& expression) {
 
 std::string Pattern::error() const { return compiled_->error(); }
 
-bool Pattern::found_in(std::string_view text) const { return RE2::PartialMatch(text, *compiled_); }
+bool Pattern::found_in(std::string_view text) const { return RE2::PartialMatch(piece(text), *compiled_); }
 
-bool Pattern::matches(std::string_view text) const { return RE2::FullMatch(text, *compiled_); }
+bool Pattern::matches(std::string_view text) const { return RE2::FullMatch(piece(text), *compiled_); }
 
 Strings Pattern::groups(std::string_view text) const {
   const int count = compiled_->NumberOfCapturingGroups() + 1;
   std::vector<re2::StringPiece> pieces(count);
   Strings found;
-  if (compiled_->Match(text, 0, text.size(), RE2::UNANCHORED, pieces.data(), count)) {
-    for (const auto& piece : pieces) found.emplace_back(piece.begin(), piece.end());
+  if (compiled_->Match(piece(text), 0, text.size(), RE2::UNANCHORED, pieces.data(), count)) {
+    for (const auto& group : pieces) found.emplace_back(group.begin(), group.end());
   }
   return found;
 }

@@ -16,8 +16,17 @@ struct Error {
 template <typename T = void>
 using Result = tl::expected<T, Error>;
 
+// fmt checks a format while compiling from release 8 on. EPEL 8 has release 6.
+#if FMT_VERSION >= 80000
 template <typename... Args>
-tl::unexpected<Error> fail(fmt::format_string<Args...> format, Args&&... args) {
+using FormatString = fmt::format_string<Args...>;
+#else
+template <typename... Args>
+using FormatString = fmt::string_view;
+#endif
+
+template <typename... Args>
+tl::unexpected<Error> fail(FormatString<Args...> format, Args&&... args) {
   return tl::unexpected(Error{fmt::format(format, std::forward<Args>(args)...)});
 }
 

@@ -56,7 +56,8 @@ Result<Json> Github::call(const std::string& method, const std::string& url, con
   const std::string request = method + " " + url.substr(0, url.find('?'));
   for (int attempt = 0;; ++attempt) {
     const Result<> sent = exchange(method, url, body.is_null() ? "" : json_text(body));
-    const Json reply = Json::parse(last_.body, nullptr, false);
+    // Not const: with g++ 11 and nlohmann-json 3.10, a const Json has two ways to become a Result.
+    Json reply = Json::parse(last_.body, nullptr, false);
     if (sent && last_.status / 100 == 2 && reply.is_structured()) return reply;
 
     std::string why =

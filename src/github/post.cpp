@@ -40,7 +40,7 @@ Result<Json> upload_gist(Github& github, const Json& body, const std::string& ea
   }
   return github.create("/gists", secret_gist(body), [&]() -> Result<Json> {
     for (const auto& gist : KILN_TRY(github.get("/gists"))) {  // newest first
-      if (text_at(gist, "/description") == text_at(body, "/description")) return gist;
+      if (text_at(gist, "/description") == text_at(body, "/description")) return Json(gist);
     }
     return Json();
   });
