@@ -24,6 +24,30 @@ std::string read_from_start(const Fd& file) {
   return read_all(file, 64 * kMiB).value_or("");
 }
 
+Strings on_clusters(const std::string& clusters, Strings argv) {
+  if (!clusters.empty()) argv.insert(argv.begin() + 1, "--clusters=" + clusters);
+  return argv;
+}
+
+// The most memory that a node of these partitions has for jobs, from `scontrol --oneliner show node`.
+Bytes most_memory_for_jobs(const std::string& nodes, const Strings& partitions) {
+  static const Pattern real(R"( RealMemory=(\d+))");
+  static const Pattern reserved(R"( MemSpecLimit=(\d+))");
+  static const Pattern member_of(R"( Partitions=(\S+))");
+  Bytes most = 0;
+  for (const auto& node : split(nodes, "\n")) {
+    const auto field = [&](const Pattern& pattern) {
+      const Strings found = pattern.groups(node);
+      return found.empty() ? std::string() : found[1];
+    };
+    const Bytes mib = parse_integer(field(real)).value_or(0) - parse_integer(field(reserved)).value_or(0);
+    for (const auto& name : split(field(member_of), ",")) {
+      if (has(partitions, name)) most = std::max(most, mib * kMiB);
+    }
+  }
+  return most;
+}
+
 }  // namespace
 
 bool JobStatus::ended() const {
@@ -33,6 +57,11 @@ bool JobStatus::ended() const {
 }
 
 SlurmClient::SlurmClient(Environment environment) : environment_(std::move(environment)) {
+  // Only sbatch reads the first, and it prefers the second.
+  for (const char* name : {"SBATCH_CLUSTERS", "SLURM_CLUSTERS"}) {
+    if (const auto variable = environment_.extract(name); variable && !variable.mapped().empty())
+      clusters_ = variable.mapped();
+  }
   // A user's filters would hide jobs, and the limits of a job that kiln itself runs in would be inherited.
   const Pattern unwanted("(SQUEUE|SCANCEL|SINFO|SLURM_MEM_PER|SLURM_CPUS_PER)_.*|SBATCH_(WAIT|ARRAY_INX)");
   std::erase_if(environment_, [&](const auto& variable) {
@@ -69,17 +98,18 @@ Result<std::string> SlurmClient::submit(const Submission& job) const {
     append(argv, {"--dependency=afterok:" + join(job.after, ":"), "--kill-on-invalid-dep=yes"});
   append(argv, job.request.sbatch_args());
   argv.push_back(job.script);
-  const std::string answer = KILN_TRY(ask(argv));
-  const Strings id = Pattern(R"((?m)^(\d+)(;.*)?$)").groups(answer);
+  const std::string answer = KILN_TRY(ask(on_clusters(clusters_, argv)));
+  const Strings id = Pattern(R"((?m)^(\d+)(?:;(\S*).*)?$)").groups(answer);
   if (id.empty()) return fail("sbatch gave no job id: {}", printable(answer));
+  if (!id[2].empty()) clusters_ = id[2];
   return id[1];
 }
 
 Result<std::map<std::string, JobStatus>> SlurmClient::jobs() const {
   // By user, because squeue fails when it is asked for one job that it has forgotten.
-  const std::string listing =
-      KILN_TRY(ask({"squeue", "--noheader", "--all", "--states=all", fmt::format("--user={}", getuid()),
-                    "--Format=JobID:0|,State:0|,NodeList:0|,TimeLimit:0|,tres-alloc:0|,Reason:0"}));
+  const std::string listing = KILN_TRY(ask(on_clusters(
+      clusters_, {"squeue", "--noheader", "--all", "--states=all", fmt::format("--user={}", getuid()),
+                  "--Format=JobID:0|,State:0|,NodeList:0|,TimeLimit:0|,tres-alloc:0|,Reason:0"})));
   static const Pattern row(R"(^(\d+)\|(\w+)\|([^|]*)\|([^|]*)\|([^|]*)\|(.*))");
   static const Pattern memory(R"(\bmem=([\d.]+[KMGT]))");
   std::map<std::string, JobStatus> statuses;
@@ -96,27 +126,48 @@ Result<std::map<std::string, JobStatus>> SlurmClient::jobs() const {
   return statuses;
 }
 
-Result<> SlurmClient::cancel(const Strings& ids) const {
+Strings SlurmClient::cancel_command(const Strings& ids) const {
   Strings argv{"scancel", "--quiet"};
   append(argv, ids);
-  if (!ids.empty()) KILN_TRY(ask(argv));
+  return on_clusters(clusters_, argv);
+}
+
+Result<> SlurmClient::cancel(const Strings& ids) const {
+  if (!ids.empty()) KILN_TRY(ask(cancel_command(ids)));
   return {};
 }
 
 Result<PartitionLimits> SlurmClient::limits(const std::string& partition) const {
-  const std::string listing = KILN_TRY(ask({"sinfo", "--noheader", "--all", "--exact", "--format=%P %m %l"}));
+  PartitionLimits least;
+  for (const auto& cluster : clusters_.empty() ? Strings{""} : split(clusters_, ",")) {
+    const PartitionLimits there = KILN_TRY(limits_on(cluster, partition));
+    least = {std::min(least.memory, there.memory), std::min(least.minutes, there.minutes)};
+  }
+  return least;
+}
+
+Result<PartitionLimits> SlurmClient::limits_on(const std::string& cluster,
+                                               const std::string& partition) const {
+  const std::string listing =
+      KILN_TRY(ask(on_clusters(cluster, {"sinfo", "--noheader", "--all", "--exact", "--format=%P %m %l"})));
   PartitionLimits most{0, 0};
+  Strings chosen;
   for (const auto& line : split(listing, "\n")) {
     const Strings cells = split(line);
     if (cells.size() != 3) continue;
-    const bool chosen = partition.empty() ? cells[0].ends_with("*")
-                                          : has(split(partition, ","), replace_all(cells[0], "*", ""));
-    if (!chosen) continue;
+    const std::string name = replace_all(cells[0], "*", "");
+    if (partition.empty() ? !cells[0].ends_with("*") : !has(split(partition, ","), name)) continue;
+    add_once(chosen, name);
     most.memory = std::max(most.memory, parse_integer(cells[1]).value_or(0) * kMiB);
     most.minutes = std::max(most.minutes, parse_slurm_minutes(cells[2]).value_or(PartitionLimits{}.minutes));
   }
   // A site's submit filter may choose the partition, and sbatch is the one to refuse a wrong name.
-  return most.memory == 0 ? PartitionLimits{} : most;
+  if (most.memory == 0) return PartitionLimits{};
+
+  // sinfo's figure includes MemSpecLimit, which no job can have. Only scontrol shows that.
+  const auto nodes = ask(on_clusters(cluster, {"scontrol", "--all", "--oneliner", "show", "node"}));
+  if (const Bytes usable = most_memory_for_jobs(nodes.value_or(""), chosen); usable > 0) most.memory = usable;
+  return most;
 }
 
 }  // namespace kiln

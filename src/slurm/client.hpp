@@ -32,6 +32,9 @@ struct Submission {
 
 // Slurm's commands. An interrupt does not cut one short: kiln must learn the id of every job that it
 // submits, and cancel them afterwards. It needs no accounting database.
+//
+// SBATCH_CLUSTERS or SLURM_CLUSTERS may send jobs to other clusters. An id means something on one cluster
+// only, so all of a client's jobs go where Slurm sent the first.
 class SlurmClient {
  public:
   explicit SlurmClient(Environment environment);
@@ -41,13 +44,18 @@ class SlurmClient {
   // All of this user's jobs that Slurm still knows, by id.
   Result<std::map<std::string, JobStatus>> jobs() const;
   Result<> cancel(const Strings& ids) const;
-  // `partition` is a comma-separated list, or empty for the default one.
+  // What cancel() runs, for a user who has to repeat it.
+  Strings cancel_command(const Strings& ids) const;
+  // `partition` is a comma-separated list, or empty for the default one. While several clusters may get the
+  // jobs, the limits are those that hold on each.
   Result<PartitionLimits> limits(const std::string& partition) const;
 
  private:
   Result<std::string> ask(const Strings& argv) const;
+  Result<PartitionLimits> limits_on(const std::string& cluster, const std::string& partition) const;
 
   Environment environment_;
+  mutable std::string clusters_;  // comma-separated, and one name after a submission; empty for the local one
 };
 
 }  // namespace kiln
