@@ -29,6 +29,18 @@ ROUTES = {
     ("PATCH", "/gists/{gist_id}"): "update_gist",
 }
 
+# No token here has the `workflow` scope. Without it, a pushed workflow file must be on some branch already.
+WORKFLOW_GUARD = """#!/bin/sh
+known=$(git for-each-ref --format='%(refname)' refs/heads | xargs -I{} git ls-tree -r {} .github/workflows)
+while read -r _ new _; do
+  file=$(git ls-tree -r "$new" .github/workflows | grep -vxF "$known" | cut -f 2)
+  [ -n "$file" ] || continue
+  echo "refusing to allow a Personal Access Token to create or update workflow" \\
+    "\\`$file\\` without \\`workflow\\` scope"
+  exit 1
+done
+"""
+
 
 def git(folder, *args):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
@@ -117,6 +129,10 @@ class FakeGithub:
     def fork(self, owner, repo):
         if not (self.folder / self.user).exists():
             git(self.folder, "clone", "-q", "--bare", owner, self.user)
+            hook = self.folder / self.user / "hooks/pre-receive"
+            hook.parent.mkdir(exist_ok=True)
+            hook.write_text(WORKFLOW_GUARD)
+            hook.chmod(0o755)
         return 202, self.repository(self.user)
 
     def list_pulls(self, owner, repo):

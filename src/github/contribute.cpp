@@ -1,6 +1,7 @@
 #include "github/contribute.hpp"
 
 #include "base/interrupt.hpp"
+#include "base/pattern.hpp"
 #include "report/markdown.hpp"
 
 namespace kiln {
@@ -67,6 +68,7 @@ Result<Contributed> commit_on(const std::string& parent, const Repository& repos
                               const std::string& login) {
   const Strings existing = KILN_TRY(repository.files_in(parent));
   const fs::path tree = contribution.work_dir / "files";
+  KILN_TRY(remove_tree(tree));
   Strings modules;
   Strings folders;
   for (const auto& recipe : contribution.recipes) {
@@ -86,6 +88,41 @@ Result<Contributed> commit_on(const std::string& parent, const Repository& repos
   if (commit.empty()) return Contributed{};
   Strings files = KILN_TRY(repository.changed_files(parent, commit));
   return Contributed{.commit = commit, .files = std::move(files)};
+}
+
+// GitHub's words when a push would bring a workflow file that the token may not write. It has no code for it.
+bool is_workflow_refusal(const Error& error) {
+  return Pattern("refusing to allow .* to create or update").found_in(error.message);
+}
+
+// Pushes the commit to a new branch, and names that in `made`.
+Result<> push_branch(const Repository& repository, const Json& fork, const Recipe& first, Contributed& made) {
+  made.branch = replace_all(fmt::format("kiln-{}-{}-{}", first.name, first.version, made.commit.substr(0, 7)),
+                            "~", "-");
+  for (int attempt = 1;; ++attempt) {  // a new fork takes a moment to accept a push
+    Result<> pushed = repository.push(text_at(fork, "/clone_url"), made.commit, made.branch);
+    if (pushed || is_workflow_refusal(pushed.error()) || attempt == 5 ||
+        !pause_for(Seconds(attempt * attempt)))
+      return pushed;
+  }
+}
+
+// The change `wanted` of the upstream's `tip`, made on the last commit that the fork shares with the
+// upstream. Its push brings nothing else. Syncing the fork is no way out: GitHub asks for the same scope
+// there.
+Result<Contributed> commit_where_fork_is(const Repository& repository, const Json& fork,
+                                         const std::string& tip, const Contributed& wanted,
+                                         const Contribution& contribution, const std::string& login) {
+  const std::string fork_tip = KILN_TRY(
+      repository.fetch(text_at(fork, "/clone_url"), "refs/heads/" + text_at(fork, "/default_branch")));
+  const std::string shared = KILN_TRY(repository.merge_base(tip, fork_tip));
+  Contributed made = KILN_TRY(commit_on(shared, repository, contribution, "Add", login));
+  const Strings since = KILN_TRY(repository.changed_files(shared, tip));
+  const auto has_moved_on = [&](const std::string& file) { return has(since, file); };
+  if (made.files != wanted.files || std::any_of(made.files.begin(), made.files.end(), has_moved_on))
+    return fail(
+        "your fork is behind, and the upstream has changed both its workflows and this recipe's files");
+  return made;
 }
 
 }  // namespace
@@ -109,18 +146,23 @@ Result<Contributed> open_pull_request(Github& github, const Repository& reposito
   Contributed made = KILN_TRY(commit_on(parent, repository, contribution, "Add", login));
   if (made.commit.empty()) return made;
   const Recipe& first = *contribution.recipes.at(0);
-  made.branch = replace_all(fmt::format("kiln-{}-{}-{}", first.name, first.version, made.commit.substr(0, 7)),
-                            "~", "-");
 
   // Asking for a fork that exists returns it, whatever it is called now.
   const Json fork = lower(text_at(upstream, "/owner/login")) == lower(login)
                         ? upstream
                         : KILN_TRY(github.send("POST", github.repo_route("/forks"), Json::object()));
-  for (int attempt = 1;; ++attempt) {  // a new fork takes a moment to accept a push
-    const Result<> pushed = repository.push(text_at(fork, "/clone_url"), made.commit, made.branch);
-    if (pushed) break;
-    if (attempt == 5 || !pause_for(Seconds(attempt * attempt))) return tl::unexpected(pushed.error());
+  Result<> pushed = push_branch(repository, fork, first, made);
+  if (!pushed && is_workflow_refusal(pushed.error())) {
+    pushed = commit_where_fork_is(repository, fork, parent, made, contribution, login)
+                 .and_then([&](const Contributed& older) {
+                   made = older;
+                   return push_branch(repository, fork, first, made);
+                 });
+    if (!pushed)
+      return fail("{}; press 'Sync fork' on GitHub, or use a token with the `workflow` scope",
+                  pushed.error().message);
   }
+  if (!pushed) return tl::unexpected(pushed.error());
 
   const std::string head = login + ":" + made.branch;
   std::string body = "Made with `kiln pr new`.\n\n";
@@ -133,7 +175,7 @@ Result<Contributed> open_pull_request(Github& github, const Repository& reposito
   const auto pull = github.create(github.repo_route("/pulls"), request, [&]() -> Result<Json> {
     const Json open =
         KILN_TRY(github.get_all(github.repo_route("/pulls?head=" + replace_all(head, "+", "%2B"))));
-    return open.empty() ? Json() : open.front();
+    return open.empty() ? Json() : Json(open.front());
   });
   if (!pull)
     return fail("{}; the branch {} is pushed, so you can open the pull request by hand", pull.error().message,

@@ -86,6 +86,32 @@ def test_a_contributors_whole_round(site, github):
     whole_round(site, github)
 
 
+def leave_a_fork_behind(site, github, files):
+    """The contributor forks. Then the upstream gets a workflow and `files`."""
+    site.env["GITHUB_TOKEN"] = CONTRIBUTOR
+    site.run("pr", "new", site.recipe("earlier"))
+    origin = write_tree(github.folder / "site", {".github/workflows/ci.yml": "on: push\n", **files})
+    git(origin, "add", ".")
+    git(origin, "commit", "-q", "-m", "Move on")
+    return origin
+
+
+def test_a_fork_that_is_behind_needs_no_workflow_scope(site, github):
+    origin = leave_a_fork_behind(site, github, {"recipes/o/other/other-1.yaml": "name: other\n"})
+    fork_main = git(github.folder / "contributor", "rev-parse", "main")
+    opened = site.json("pr new", site.recipe("app"))
+    assert git(origin, "rev-parse", "refs/pull/2/head") == opened["commit"]
+    assert git(origin, "diff", "--name-only", "main...refs/pull/2/head") == "recipes/a/app/app-1.0.yaml"
+    assert git(github.folder / "contributor", "rev-parse", "main") == fork_main
+
+
+@pytest.mark.parametrize("theirs", ["recipes/a/app/app-1.0.yaml", "recipes/tools/app/app-0.9.yaml"])
+def test_a_fork_must_be_synced_if_the_change_would_differ_on_it(site, github, theirs):
+    leave_a_fork_behind(site, github, {theirs: "name: app\n"})
+    assert "Sync fork" in site.run("pr", "new", site.recipe("app"), code=5).stderr
+    assert len(github.pulls) == 1
+
+
 def test_an_update_mirrors_a_source_folder(site, github):
     recipe = contribute(site, 1)
     extra = write_tree(recipe.parent, {"src/extra": "x"}) / "src/extra"
