@@ -29,4 +29,24 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4, libarchive13, patch")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lmod | environment-modules, g++, make, cmake, git, libibverbs1")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
     "python3-torch, libtorch-dev, libgloo-dev, libibverbs-dev, python3-pip, python3-setuptools, python3-wheel")
+
+# For `cpack -G RPM`. rpmbuild finds what is linked. These are loaded or run, and are named by file, since RHEL has
+# two packages of libcurl.
+set(CPACK_RPM_PACKAGE_REQUIRES "libcurl.so.4()(64bit), libarchive.so.13()(64bit), bash, patch, /usr/bin/ldd")
+set(CPACK_RPM_PACKAGE_SUGGESTS "Lmod, gcc-c++, make, cmake, git, libibverbs")
+set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
+set(CPACK_RPM_PACKAGE_RELEASE_DIST ON)
+set(CPACK_RPM_PACKAGE_LICENSE MIT)
+set(CPACK_RPM_PACKAGE_VENDOR "${CPACK_PACKAGE_CONTACT}")
+set(CPACK_RPM_PACKAGE_DESCRIPTION "${PROJECT_DESCRIPTION}.")
+# Other packages own these folders. CPack itself leaves out /usr, /usr/bin and /usr/share.
+set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
+    /usr/libexec /usr/share/doc /usr/share/man /usr/share/man/man1 /usr/share/bash-completion
+    /usr/share/bash-completion/completions)
+# Recipes are data: rpmbuild must not compile their Python, rewrite their first lines or require their interpreters.
+# The launcher is no library for others, and /usr/lib/.build-id is not kiln's.
+set(CPACK_RPM_SPEC_MORE_DEFINE "%global __os_install_post %{nil}
+%global __requires_exclude_from ^/usr/share/
+%global __provides_exclude_from ^/usr/(share|libexec)/
+%global _build_id_links none")
 include(CPack)

@@ -111,3 +111,28 @@ def test_the_deb_builds_a_shipped_recipe_as_an_ordinary_user(open_site):
     as_user(site, 5001).program = site.root / "root/usr/bin/kiln"
     (result,) = site.json("build", "gloo-allreduce")["results"]
     assert result["recipe"].startswith(f"{site.root}/root/usr/share/kiln/") and site.json("verify")["ok"]
+
+
+@pytest.mark.skipif(not shutil.which("rpmbuild"), reason="no rpmbuild")
+def test_the_rpm_requires_what_kiln_loads_and_owns_only_its_own_folders(site):
+    subprocess.run(
+        ["cpack", "-G", "RPM", "--config", BUILD / "CPackConfig.cmake", "-B", site.root],
+        check=True,
+        capture_output=True,
+    )
+    (package,) = site.root.glob("kiln-*.rpm")
+
+    def query(option):
+        return shell(f"rpm --dbpath {site.root}/db -qp {option} {package}").stdout.splitlines()
+
+    requires = query("--requires")
+    assert {"libcurl.so.4()(64bit)", "libarchive.so.13()(64bit)", "patch"} <= set(requires)
+    assert any(name.startswith("libhwloc.so") for name in requires)
+    assert not [name for name in requires if "python" in name or "verbs" in name]
+    assert [name for name in query("--provides") if ".so" in name] == []
+    assert [path for path in query("--list") if "/kiln" not in path] == []
+
+    shell(f"cd {site.root} && rpm2cpio {package} | cpio -id")
+    site.program = site.root / "usr/bin/kiln"
+    site.run("build", site.recipe("a", postinstallcmds=["touch %(installdir)s/made"]))
+    assert (site.tree("a/1.0") / "made").exists()
