@@ -15,7 +15,7 @@ Result<std::string> parse_operand(Quantity quantity, const std::string& text) {
         return fail("'{0}' needs a unit, like {0}M or {0}G", text);
       return std::to_string(KILN_TRY(parse_size(text)));
     case Quantity::rate:
-      return fmt::format("{}", KILN_TRY(parse_rate(text)));
+      return fmt::format("{:g}", KILN_TRY(parse_rate(text)));
     case Quantity::count:
       if (lower(text) == "unlimited") return std::to_string(kUnlimited);
       if (parse_integer(text).value_or(-1) < 0) return fail("'{}' is not a whole number", text);

@@ -43,7 +43,7 @@ Observation observe_link(const std::string& name, const Value& /*entry*/, const 
     if (link.name != name) continue;
     if (link.state != "up") return {"it is " + link.state, link.state.empty()};
     Observation seen;
-    put_known(seen, "rate", link.rate_gbps);
+    if (link.rate_gbps) seen.values["rate"] = fmt::format("{:g}", *link.rate_gbps);
     put_known(seen, "mtu", link.mtu);
     return seen;
   }

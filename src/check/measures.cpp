@@ -10,6 +10,9 @@ std::string text_of(const std::optional<T>& value) {
   return value ? fmt::format("{}", *value) : "";
 }
 
+// With "{}", fmt 6 would print 100 as "100.0".
+std::string text_of(const std::optional<double>& value) { return value ? fmt::format("{:g}", *value) : ""; }
+
 Reading single(std::string value, std::string note = "") {
   return {{{"", std::move(value)}}, std::move(note)};
 }

@@ -29,7 +29,7 @@ std::string links_up(const Facts& facts) {
   for (const Link& link : facts.links) {
     // By rate, not by name: a name may hold the adapter's own address.
     if (link.physical && link.state == "up")
-      up.push_back(link.rate_gbps ? fmt::format("{} Gb/s", *link.rate_gbps) : "up");
+      up.push_back(link.rate_gbps ? fmt::format("{:g} Gb/s", *link.rate_gbps) : "up");
   }
   std::sort(up.begin(), up.end());
   return listed_or_none(up);

@@ -145,7 +145,7 @@ void learn_system(const Facts& facts, Learner& learner) {
     if (link.physical)
       learner.entry("network",
                     {entry_of({{"name", link.name}},
-                              {{"rate", link.rate_gbps ? fmt::format("{}Gb/s", *link.rate_gbps) : ""}})});
+                              {{"rate", link.rate_gbps ? fmt::format("{:g}Gb/s", *link.rate_gbps) : ""}})});
   }
   for (const char* name : {"slurmd", "munged", "sshd", "chronyd", "ntpd", "sssd", "nslcd", "automount",
                            "rpcbind", "mmfsd", "nvidia-persistenced", "nv-fabricmanager"}) {
