@@ -8,7 +8,7 @@ add_custom_command(TARGET kiln POST_BUILD
 
 install(TARGETS kiln DESTINATION bin)
 install(TARGETS kiln-keeper kiln-launcher kiln-waiter DESTINATION libexec/kiln)
-install(FILES src/build/rpath-wrapper.sh DESTINATION libexec/kiln)
+install(FILES src/toolchain/rpath-wrapper.sh DESTINATION libexec/kiln)
 install(DIRECTORY recipes modulefiles DESTINATION share/kiln PATTERN __pycache__ EXCLUDE PATTERN kiln.* EXCLUDE)
 install(FILES modulefiles/kiln.lua DESTINATION share/kiln/modules/kiln RENAME ${PROJECT_VERSION}.lua)
 install(FILES modulefiles/kiln.tcl DESTINATION share/kiln/modules/kiln RENAME ${PROJECT_VERSION})

@@ -66,4 +66,12 @@ Result<Facts> load_facts(const fs::path& file) {
   return facts;
 }
 
+Strings CudaFacts::compute_capabilities() const {
+  Strings all;
+  for (const auto& gpu : devices) {
+    if (!gpu.compute_capability.empty()) add_once(all, gpu.compute_capability);
+  }
+  return all;
+}
+
 }  // namespace kiln

@@ -106,6 +106,9 @@ struct CudaFacts {
   std::optional<std::string> driver;  // the CUDA level that it supports, like 12.4
   std::string driver_release;         // like 550.54.15
   std::vector<Gpu> devices;
+
+  // Those of its devices, each once.
+  Strings compute_capabilities() const;
 };
 
 struct PythonFacts {

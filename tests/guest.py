@@ -14,7 +14,7 @@ needs_guest = pytest.mark.skipif(
 )
 
 
-def run_in_guest(folder, script, seconds=900):
+def start_guest(folder, script, disks=()):
     """The script starts in `folder`, which it may write to, with $KILN and $KERNEL (its modules) set."""
     (folder / "guest.sh").write_text(
         f"export PATH=/usr/sbin:/usr/bin HOME={folder} TMPDIR=/dev/shm KILN={KILN} KERNEL={LAB}/kernel\n"
@@ -28,7 +28,7 @@ def run_in_guest(folder, script, seconds=900):
     options = "-accel tcg -cpu max -m 1536 -smp 2,sockets=2 -nic none -display none -no-reboot " + " ".join(
         numa
     )
-    subprocess.run(
+    return subprocess.Popen(
         [
             "qemu-system-x86_64",
             *options.split(),
@@ -44,10 +44,17 @@ def run_in_guest(folder, script, seconds=900):
             "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap",
             "-virtfs",
             f"local,path={folder},mount_tag=rw,security_model=none",
-        ],
-        check=True,
-        timeout=seconds,
+            *[word for disk in disks for word in ("-drive", f"file={disk},format=raw,if=virtio")],
+        ]
     )
+
+
+def run_in_guest(folder, script, seconds=900):
+    with start_guest(folder, script) as guest:
+        try:
+            assert guest.wait(seconds) == 0
+        finally:
+            guest.kill()
     assert (folder / "guest.log").exists(), (folder / "console.log").read_text()
     return (folder / "guest.log").read_text()
 

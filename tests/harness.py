@@ -1,4 +1,5 @@
 """Drives the real binary in a scratch prefix."""
+import gzip
 import hashlib
 import io
 import json
@@ -20,6 +21,10 @@ LMOD = "/usr/share/lmod/lmod/libexec/lmod"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the test data in ../shared is not there")
 needs_cuda_header = pytest.mark.skipif(not (BUILD / "fakes/libcuda.so.1").exists(), reason="no cuda.h")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+needs_namespaces = pytest.mark.skipif(
+    subprocess.run(["unshare", "-rmn", "true"], capture_output=True).returncode != 0,
+    reason="this machine allows no user namespaces",
+)
 
 
 class Site:
@@ -36,6 +41,7 @@ class Site:
             "HOME": str(root),
             "KILN_ROBOT": str(self.recipes),
             "SLURM_CONF": "/dev/null",
+            "KILN_FALLBACK_MIRROR": "none",
         }
 
     def start(self, *args, env=None, **options):
@@ -119,7 +125,7 @@ def write_tree(root, files):
 def tarball(files):
     """The bytes and the SHA-256 of a .tar.gz. A value ("link", target) makes a symbolic link."""
     buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
         for name, content in files.items():
             entry = tarfile.TarInfo(name)
             entry.mode = 0o755
@@ -127,7 +133,8 @@ def tarball(files):
                 entry.type, entry.linkname, content = tarfile.SYMTYPE, content[1], ""
             entry.size = len(content)
             archive.addfile(entry, io.BytesIO(content.encode()))
-    return buffer.getvalue(), hashlib.sha256(buffer.getvalue()).hexdigest()
+    data = gzip.compress(buffer.getvalue(), mtime=0)
+    return data, hashlib.sha256(data).hexdigest()
 
 
 def wait_until(condition, seconds=60):

@@ -89,13 +89,15 @@ std::string read_tail(const fs::path& file, Bytes length) {
   return text;
 }
 
-Result<> write_file(const fs::path& file, std::string_view data, Executable executable) {
-  KILN_TRY(make_dirs(file.parent_path()));
+Result<> write_file(const fs::path& file, std::string_view data, Executable executable, Durable durable) {
+  KILN_TRY(make_dirs(file.parent_path(), durable));
   // A dot-name, because module tools list any other file as a version.
-  const fs::path draft = file.parent_path() / fmt::format(".draft-{:x}", std::random_device()());
+  const fs::path draft = file.parent_path() / (".draft-" + random_id());
   const Fd fd(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                    executable == Executable::yes ? 0777 : 0666));
-  if (fd && write_all(fd, data) && rename(draft.c_str(), file.c_str()) == 0) return {};
+  if (fd && write_all(fd, data) && (durable == Durable::no || fsync(fd.get()) == 0) &&
+      rename(draft.c_str(), file.c_str()) == 0)
+    return durable == Durable::yes ? sync_path(absolute_path(file).parent_path()) : Result<>();
   auto error = fail_errno("cannot write " + file.string());
   unlink(draft.c_str());
   return error;
@@ -106,7 +108,12 @@ Result<> append_file(const fs::path& file, std::string_view data) {
   return fail_errno("cannot write " + file.string());
 }
 
-Result<> make_dirs(const fs::path& dir) {
+Result<> make_dirs(const fs::path& dir, Durable durable) {
+  if (durable == Durable::yes && dir.is_absolute() && !is_dir(dir)) {
+    KILN_TRY(make_dirs(dir.parent_path(), durable));
+    KILN_TRY(make_dirs(dir));
+    return sync_path(dir.parent_path());
+  }
   std::error_code error;
   if (!dir.empty()) fs::create_directories(dir, error);
   return checked(error, "create", dir);
@@ -218,6 +225,44 @@ fs::path nearest_existing(fs::path path) {
 bool stays_inside(const fs::path& relative) {
   const fs::path normal = relative.lexically_normal();
   return relative.is_relative() && (normal.empty() || *normal.begin() != "..");
+}
+
+bool is_within(const fs::path& path, const fs::path& dir) {
+  const fs::path relative = path.lexically_normal().lexically_relative(dir);
+  return !relative.empty() && stays_inside(relative);
+}
+
+std::string unreadable_folder(const fs::path& dir) {
+  const Fd opened(open((dir / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return opened || errno == ENOENT || errno == ENOTDIR ? "" : fail_errno(dir).value().message;
+}
+
+Result<> sync_path(const fs::path& path) {
+  const Fd fd = KILN_TRY(open_file(path, O_RDONLY));
+  // Some network filesystems have nothing to sync in a folder, and say so with EINVAL.
+  if (fsync(fd.get()) != 0 && errno != EINVAL) return fail_errno("cannot write " + path.string());
+  return {};
+}
+
+Result<> sync_tree(const fs::path& dir) {
+  // syncfs also waits for what others have written, so it pays only for many files.
+  constexpr std::size_t kMostOneByOne = 64;
+  std::vector<Fd> files;
+  files.push_back(KILN_TRY(open_file(dir, O_RDONLY)));
+  std::error_code error;
+  bool one_by_one = true;
+  for (fs::recursive_directory_iterator entry(dir, error), end; one_by_one && !error && entry != end;
+       entry.increment(error)) {
+    if (entry->is_symlink(error) || (!entry->is_regular_file(error) && !entry->is_directory(error))) continue;
+    const Fd& file = files.emplace_back(open(entry->path().c_str(), O_RDONLY | O_CLOEXEC));
+    sync_file_range(file.get(), 0, 0,
+                    SYNC_FILE_RANGE_WRITE);  // so that one commit of the journal takes them all
+    one_by_one = file && files.size() <= kMostOneByOne;
+  }
+  const auto synced = [](const Fd& file) { return fsync(file.get()) == 0 || errno == EINVAL; };
+  if (one_by_one && !error ? std::all_of(files.begin(), files.end(), synced) : syncfs(files[0].get()) == 0)
+    return {};
+  return fail_errno("cannot write " + dir.string());
 }
 
 }  // namespace kiln

@@ -58,11 +58,14 @@ std::string read_head(const fs::path& file, Bytes length);
 std::string read_tail(const fs::path& file, Bytes length);
 
 enum class Executable { no, yes };
+// Whether it is on the disk, and survives a power cut, when the call returns.
+enum class Durable { no, yes };
 // Makes the parent folders, and replaces the file in one step.
-Result<> write_file(const fs::path& file, std::string_view data, Executable executable = Executable::no);
+Result<> write_file(const fs::path& file, std::string_view data, Executable executable = Executable::no,
+                    Durable durable = Durable::no);
 Result<> append_file(const fs::path& file, std::string_view data);
 
-Result<> make_dirs(const fs::path& dir);
+Result<> make_dirs(const fs::path& dir, Durable durable = Durable::no);
 Result<> move_path(const fs::path& from, const fs::path& to);
 // Keeps links and modification times; the copy is writable by its owner.
 Result<> copy_tree(const fs::path& from, const fs::path& to);
@@ -73,6 +76,11 @@ Result<> remove_tree(const fs::path& path);
 Result<> clear_away(const fs::path& path);
 std::string random_id();
 
+// Waits until a file, or the names in a folder, are on the disk.
+Result<> sync_path(const fs::path& path);
+// The same for a folder and all below it.
+Result<> sync_tree(const fs::path& dir);
+
 // These never throw: what cannot be read is not there.
 bool path_exists(const fs::path& path);
 bool is_dir(const fs::path& path);
@@ -81,6 +89,8 @@ bool is_program(const fs::path& path);
 std::vector<fs::path> list_dir(const fs::path& dir);   // sorted
 std::vector<fs::path> list_tree(const fs::path& dir);  // sorted; links are not followed
 std::vector<fs::path> glob_paths(const fs::path& dir, const std::string& glob);
+// "PATH: why" for a folder that is there and cannot be listed; otherwise empty.
+std::string unreadable_folder(const fs::path& dir);
 // Empty when `name` is on no folder of the colon-separated `search_path`.
 fs::path find_program(const std::string& name, const std::string& search_path);
 
@@ -90,5 +100,7 @@ fs::path absolute_path(const fs::path& path);
 fs::path nearest_existing(fs::path path);
 // Whether a relative path stays below the folder that it starts from.
 bool stays_inside(const fs::path& relative);
+// Whether `path` is `dir` or below it, going by their names.
+bool is_within(const fs::path& path, const fs::path& dir);
 
 }  // namespace kiln

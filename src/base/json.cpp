@@ -30,8 +30,13 @@ Result<Json> read_json_document(const fs::path& file) {
   return json;
 }
 
-Result<> save_document(const fs::path& file, const Json& body) {
-  return write_file(file, json_text(with_schema(body), 1) + "\n");
+bool is_newer_document(const fs::path& file) {
+  Json json = Json::parse(read_file(file).value_or(""), nullptr, false);
+  return json.is_object() && json["schema"].is_number_integer() && json["schema"] > kSchema;
+}
+
+Result<> save_document(const fs::path& file, const Json& body, Durable durable) {
+  return write_file(file, json_text(with_schema(body), 1) + "\n", Executable::no, durable);
 }
 
 }  // namespace kiln

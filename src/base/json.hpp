@@ -17,6 +17,20 @@ struct nlohmann::adl_serializer<std::optional<T>> {
     value = json.is_null() ? std::nullopt : std::optional<T>(json.get<T>());
   }
 };
+#include "base/names.hpp"
+
+// A word from a later release becomes `unknown`, or else the enum's first value.
+template <kiln::Named Enum>
+struct nlohmann::adl_serializer<Enum> {
+  static void to_json(kiln::Json& json, Enum value) { json = kiln::name_of(value); }
+  static void from_json(const kiln::Json& json, Enum& value) {
+    if constexpr (requires { Enum::unknown; }) {
+      value = kiln::named<Enum>(json.get<std::string>()).value_or(Enum::unknown);
+    } else {
+      value = kiln::named<Enum>(json.get<std::string>()).value_or(Enum{});
+    }
+  }
+};
 
 namespace kiln {
 
@@ -41,7 +55,9 @@ Result<T> load_document(const fs::path& file) {
   }
 }
 
-Result<> save_document(const fs::path& file, const Json& body);
+// It is whole, and a later kiln wrote it.
+bool is_newer_document(const fs::path& file);
+Result<> save_document(const fs::path& file, const Json& body, Durable durable = Durable::no);
 
 // Leaves `field` as it is when the key is absent, so documents from older releases still open.
 template <typename T>

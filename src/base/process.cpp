@@ -28,7 +28,7 @@ Strings keeper_arguments(const Command& command, const Fd& ended) {
   Strings argv{helper_path("kiln-keeper"), "--parent", std::to_string(getpid()), "--hold",
                std::to_string(ended.get())};
   if (command.lock >= 0) append(argv, {"--hold", std::to_string(command.lock)});
-  if (command.bind) append(argv, {"--bind", command.bind->source, command.bind->target});
+  append(argv, command.isolation.keeper_arguments());
   if (!command.working_dir.empty()) append(argv, {"--dir", command.working_dir});
   if (!command.cgroup.empty()) append(argv, {"--cgroup", command.cgroup});
   if (command.foreground) argv.emplace_back("--foreground");
@@ -38,6 +38,25 @@ Strings keeper_arguments(const Command& command, const Fd& ended) {
 }
 
 }  // namespace
+
+Strings Isolation::keeper_arguments() const {
+  Strings words;
+  for (const auto& bind : binds) append(words, {"--bind", bind.source, bind.target});
+  if (no_network) words.emplace_back("--no-network");
+  if (!read_only) return words;
+  words.emplace_back("--read-only");
+  for (const auto& dir : writable) {
+    if (is_dir(dir)) append(words, {"--writable", dir});
+  }
+  return words;
+}
+
+Result<> Isolation::probe() const {
+  const Captured ran =
+      KILN_TRY(capture({.argv = {"/bin/sh", "-c", ":"}, .timeout = Seconds(30), .isolation = *this}));
+  if (ran.outcome.ok()) return {};
+  return fail("{}", ran.err.empty() ? ran.complaint() : printable(trim(ran.err)));
+}
 
 std::string Outcome::describe() const {
   if (timed_out) return "timed out";

@@ -2,16 +2,25 @@
 
 #include <functional>
 
-#include "base/files.hpp"
+#include "base/environment.hpp"
 
 namespace kiln {
 
-using Environment = StringMap;
-
-// The command sees `source` at `target`, in a mount namespace of its own.
 struct BindMount {
   fs::path source;
   fs::path target;
+};
+
+// What a command sees differently, in namespaces of its own. They need no privileges.
+struct Isolation {
+  std::vector<BindMount> binds;  // in order
+  bool no_network = false;       // but for a loopback of its own
+  bool read_only = false;        // all but `writable`, and a /dev/shm of its own
+  std::vector<fs::path> writable;
+
+  Strings keeper_arguments() const;
+  // Whether this kernel lets this user have it.
+  Result<> probe() const;
 };
 
 struct Command {
@@ -19,7 +28,7 @@ struct Command {
   Environment environment;  // the whole of it; its PATH finds argv[0]
   fs::path working_dir;
   std::optional<Seconds> timeout;
-  std::optional<BindMount> bind;
+  Isolation isolation;
   fs::path cgroup;  // an existing cgroup to run in
   int lock = -1;    // a descriptor that stays open until all its processes are gone, even if kiln dies
   bool foreground = false;  // keeps kiln's terminal and standard input

@@ -7,6 +7,18 @@ namespace {
 constexpr std::size_t kShortestSecret = 6;  // masking "1" or "true" would ruin a report
 }
 
+Environment without_token(Environment environment, const std::string& token) {
+  Strings tokens{token};
+  for (const auto& name : kTokenVariables) tokens.push_back(trim(value_of(environment, name)));
+  std::erase_if(environment, [&](const auto& variable) {
+    return has(kTokenVariables, variable.first) ||
+           std::any_of(tokens.begin(), tokens.end(), [&](const std::string& one) {
+             return one.size() >= kShortestSecret && contains(variable.second, one);
+           });
+  });
+  return environment;
+}
+
 bool names_a_secret(const std::string& variable) {
   const std::string name = upper(variable);
   const Strings words = split(name, "_");

@@ -8,6 +8,9 @@ namespace kiln {
 inline const Strings kTokenVariables{"GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN",
                                      "GITHUB_ENTERPRISE_TOKEN"};
 
+// Less those variables, and any other that holds the value of one of them, or `token`.
+Environment without_token(Environment environment, const std::string& token = "");
+
 bool names_a_secret(const std::string& variable);
 
 // Masks the values of secret variables, and whatever has the shape of a token or of a password in a URL.

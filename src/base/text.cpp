@@ -106,7 +106,7 @@ std::string field_of(std::string_view text, std::string_view key, char separator
   return {};
 }
 
-std::string suggestion(const std::string& name, const Strings& candidates, std::size_t max_edits) {
+std::string nearest_of(const std::string& name, const Strings& candidates, std::size_t max_edits) {
   const std::string typed = lower(name.substr(0, 100));
   std::size_t best = (max_edits > 0 ? max_edits : std::max<std::size_t>(2, typed.size() * 2 / 5)) + 1;
   std::string nearest;
@@ -117,6 +117,11 @@ std::string suggestion(const std::string& name, const Strings& candidates, std::
       nearest = candidate;
     }
   }
+  return nearest;
+}
+
+std::string suggestion(const std::string& name, const Strings& candidates, std::size_t max_edits) {
+  const std::string nearest = nearest_of(name, candidates, max_edits);
   return nearest.empty() ? "" : fmt::format("; did you mean '{}'?", nearest);
 }
 
@@ -136,6 +141,12 @@ std::string shell_join(const Strings& words) {
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string first_few(Strings items, std::size_t most) {
+  const std::size_t count = items.size();
+  items.resize(std::min(count, most));
+  return printable(join(items, ", "), 2000) + (count > most ? fmt::format(" and {} more", count - most) : "");
 }
 
 std::string printable(std::string_view text, std::size_t max_bytes) {

@@ -31,8 +31,9 @@ std::optional<double> parse_number(std::string_view text);
 // The first value of "KEY SEPARATOR VALUE" lines, as in /proc/meminfo or /etc/os-release; empty if absent.
 std::string field_of(std::string_view text, std::string_view key, char separator);
 
+// Empty when none is close. By default, "close" allows edits to two fifths of the name.
+std::string nearest_of(const std::string& name, const Strings& candidates, std::size_t max_edits = 0);
 // "; did you mean 'NAME'?" for the nearest candidate, or nothing when none is close.
-// By default, "close" allows edits to two fifths of the name.
 std::string suggestion(const std::string& name, const Strings& candidates, std::size_t max_edits = 0);
 
 std::string shell_quote(const std::string& word);
@@ -41,6 +42,8 @@ std::string shell_join(const Strings& words);
 // "1 file", "2 files".
 std::string counted(std::size_t count, std::string_view noun);
 
+// "a, b and 7 more".
+std::string first_few(Strings items, std::size_t most);
 // Valid UTF-8 with no terminal escapes or control characters, cut to about `max_bytes`.
 std::string printable(std::string_view text, std::size_t max_bytes = 400);
 

@@ -17,6 +17,7 @@ struct Problem {
   std::string file;
   int line = 0;
   std::string message;
+  bool spoils_value = false;  // it is the cause of what else is wrong on its line
 
   Problem(const Position& where, std::string text);
   std::string describe() const;

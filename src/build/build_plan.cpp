@@ -1,11 +1,13 @@
 #include "build/build_plan.hpp"
 
+#include <condition_variable>
+#include <mutex>
 #include <set>
+#include <thread>
 
 #include "base/installation.hpp"
 #include "base/interrupt.hpp"
 #include "build/module_build.hpp"
-#include "build/preflight.hpp"
 
 namespace kiln {
 namespace {
@@ -18,8 +20,8 @@ void refuse(BuildRecord& record) {
     for (const auto& finding : record.findings) {
       const bool concerns_it = finding.needed_by.empty() || has(finding.needed_by, result.module);
       if (finding.status != Status::failed || !concerns_it || result.failure) continue;
-      result.fail_with({.cause = cause_of(finding),
-                        .step = "preflight",
+      result.fail_with({.cause = finding.cause,
+                        .step = {Step::preflight},
                         .summary = finding.summary(),
                         .advice = finding.advice});
     }
@@ -84,7 +86,7 @@ class PlanRun {
     ModuleResult& result = results_[index];
     for (const auto& module : plan_[index].all_dependencies()) {
       if (const ModuleResult& needed = results_[positions_.at(module)]; !needed.ok()) {
-        result.cause = "missing-dependency";
+        result.cause = Cause::missing_dependency;
         result.reason =
             fmt::format("needs {}, which {}", module, needed.failure ? "failed" : "was not built");
         return false;
@@ -107,7 +109,7 @@ class PlanRun {
 
 }  // namespace
 
-BuildRecord start_record(const Session& session, const std::string& command) {
+BuildRecord start_record(const Session& session, RunKind command) {
   return {.command = command,
           .kiln_version = kiln_version(),
           .started_at = timestamp_now(),
@@ -124,7 +126,7 @@ void finish_record(const Session& session, BuildRecord& record) {
 }
 
 BuildRecord build_plan(const Session& session, const Plan& plan, const Findings& preflight) {
-  BuildRecord record = start_record(session, "build");
+  BuildRecord record = start_record(session, RunKind::build);
   std::copy_if(preflight.begin(), preflight.end(), std::back_inserter(record.findings),
                [](const Finding& finding) { return finding.status != Status::passed; });
   for (const auto& step : plan) {

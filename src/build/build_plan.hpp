@@ -1,12 +1,12 @@
 #pragma once
 
-#include "build/session.hpp"
 #include "plan/plan.hpp"
+#include "step/session.hpp"
 
 namespace kiln {
 
 // A record with what is known before any work.
-BuildRecord start_record(const Session& session, const std::string& command);
+BuildRecord start_record(const Session& session, RunKind command);
 void finish_record(const Session& session, BuildRecord& record);
 
 // Builds what is missing, unless one of the preflight's findings failed. A failure stops only the modules

@@ -1,114 +1,69 @@
 #include "build/checkpoint.hpp"
 
-#include <span>
+#include <fcntl.h>
+#include <sys/stat.h>
 
 #include "base/json.hpp"
-#include "base/sha256.hpp"
+#include "preflight/work.hpp"
 
 namespace kiln {
 namespace {
 
-// The earliest stage that reads a key; empty for those that only the sanity check, tests or module read.
-std::string stage_reading(const std::string& key) {
-  static const std::map<std::string, Strings> readers{
-      {"unpack",
-       {"sources", "patches", "checksums", "start_dir", "easyblock", "toolchain", "dependencies",
-        "builddependencies", "components", "default_component_specs", "unpack_options"}},
-      {"build", {"prebuildopts", "buildopts", "build_cmd"}},
-      {"runtest", {"runtest", "pretestopts", "testopts"}},
-      {"install",
-       {"preinstallopts", "installopts", "install_cmd", "files_to_copy", "adopt_programs", "pytorch_tests"}},
-      {"postinstall", {"postinstallcmds"}},
-      {"",
-       {"description",
-        "homepage",
-        "moduleclass",
-        "requires",
-        "osdependencies",
-        "tests",
-        "sanity_check_paths",
-        "sanity_check_commands",
-        "modextravars",
-        "modextrapaths",
-        "modloadmsg",
-        "maxparallel",
-        "source_urls",
-        "download_instructions",
-        "options",
-        "exts_list",
-        "exts_default_options",
-        "exts_filter",
-        "known_failures",
-        "only_by_version",
-        "largest_job"}}};
-  for (const auto& [stage, keys] : readers) {
-    if (has(keys, key)) return stage;
-  }
-  return "configure";
+std::int64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
+
+// A file server's clock may differ from this node's.
+std::int64_t clock_of(const fs::path& dir) {
+  struct stat status {};
+  return utimensat(AT_FDCWD, dir.c_str(), nullptr, 0) == 0 && stat(dir.c_str(), &status) == 0
+             ? nanoseconds(status.st_mtim)
+             : 0;
 }
 
-// A small file goes by its content: a checkout that only touches a patch must not cost hours of compiling.
-std::string identity_of(const fs::path& file) {
-  std::error_code ignored;
-  if (is_dir(file)) return file.filename().string() + "/\n";
-  if (fs::file_size(file, ignored) <= 4 * kMiB)
-    return fmt::format("{} {}\n", file.filename().string(), sha256_of_file(file).value_or(""));
-  return fmt::format("{} {} {}\n", file.string(), fs::file_size(file, ignored),
-                     fs::last_write_time(file, ignored).time_since_epoch().count());
+// A folder's own time says nothing: Python's caches and kiln's notes change that too.
+bool changed_since(const fs::path& dir, std::int64_t clock) {
+  const std::vector<fs::path> paths = list_tree(dir);
+  return !is_dir(dir) || std::any_of(paths.begin(), paths.end(), [&](const fs::path& path) {
+    const std::string name = path.native().substr(dir.native().size());
+    struct stat status {};
+    return !name.starts_with("/.kiln") && !contains(name, "/__pycache__") &&
+           lstat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode) &&
+           nanoseconds(status.st_ctim) > clock;
+  });
 }
 
-std::string identity_of_files(std::span<const fs::path> files, const Recipe& recipe) {
-  std::string identity;
-  for (const auto& file : files) {
-    if (!is_dir(file)) identity += identity_of(file);
-    // Edits in a local folder are copied over the build, unless they would undo a patch.
-    for (const auto& inner : recipe.patches.empty() ? std::vector<fs::path>{} : list_tree(file))
-      identity += identity_of(inner);
-  }
-  return identity;
-}
-
-std::string keys_read_by(const std::string& stage, const Recipe& recipe, const Strings& left_out = {}) {
-  std::string text;
-  for (const auto& value : recipe.keys.items) {
-    if (stage_reading(value.key) == stage && !has(left_out, value.key)) text += value.key + json_text(value);
-  }
-  return text;
-}
+std::string this_host() { return read_value("/proc/sys/kernel/hostname"); }
+std::string this_boot() { return read_value("/proc/sys/kernel/random/boot_id"); }
 
 }  // namespace
 
-KILN_JSON(Checkpoint, stages, start_dir, source_dir, adopted, unpatched, patched)
+KILN_JSON(Checkpoint, inputs, done, source_dir, start_dir, last_dir, adopted, renewable, patched_components,
+          install_begun, tree_used_early, build_clock, tree_clock, host, boot)
 
-Result<Checkpoint> Checkpoint::load(const fs::path& build_dir) {
-  return exists(build_dir) ? load_document<Checkpoint>(file_in(build_dir)) : Checkpoint{};
+fs::path Checkpoint::file_in(const fs::path& build_dir) { return build_dir / kCheckpointFile; }
+
+Checkpoint Checkpoint::load(const fs::path& build_dir) {
+  return load_document<Checkpoint>(file_in(build_dir)).value_or(Checkpoint{});
 }
 
-Result<> Checkpoint::save(const fs::path& build_dir) const {
+Result<> Checkpoint::save(const fs::path& build_dir, const fs::path& tree) {
+  static const std::pair node{this_host(), this_boot()};
+  std::tie(host, boot) = node;
+  KILN_TRY(make_dirs(build_dir));
+  build_clock = clock_of(build_dir);
+  tree_clock = clock_of(tree);
   return save_document(file_in(build_dir), *this);
 }
 
-void Checkpoint::forget_from(const std::string& name) {
-  stages.erase(std::find_if(stages.begin(), stages.end(),
-                            [&](const std::string& stage) { return contains(stage, name + " "); }),
-               stages.end());
+Result<> Checkpoint::make_durable(const fs::path& build_dir, const fs::path& tree) {
+  KILN_TRY(sync_tree(build_dir));
+  if (is_dir(tree)) KILN_TRY(sync_tree(tree));
+  boot.clear();
+  return save_document(file_in(build_dir), *this, Durable::yes);
 }
 
-std::string inputs_of(const std::string& stage, const Workspace& workspace) {
-  std::string inputs = keys_read_by(stage, workspace.recipe);
-  if (stage == "configure") inputs += json_text(workspace.templates);
-  if (stage == "unpack") inputs += identity_of_files(workspace.files, workspace.recipe);
-  return inputs;
-}
-
-std::string identity_of_patches(const Recipe& part, const std::vector<fs::path>& files) {
-  return identity_of_files(std::span(files).last(part.patches.size()), part);
-}
-
-std::string digest_without_patches(const Workspace& workspace) {
-  const Recipe& recipe = workspace.recipe;
-  return sha256_of_text(keys_read_by("unpack", recipe, {"patches", "checksums"}) +
-                        identity_of_files(std::span(workspace.files).first(recipe.sources.size()), recipe));
+Traces Traces::since(const Checkpoint& checkpoint, const fs::path& build_dir, const fs::path& tree) {
+  return {changed_since(build_dir, checkpoint.build_clock), changed_since(tree, checkpoint.tree_clock),
+          !checkpoint.boot.empty() && checkpoint.host == this_host() && checkpoint.boot != this_boot()};
 }
 
 }  // namespace kiln

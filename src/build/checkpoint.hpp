@@ -1,33 +1,49 @@
 #pragma once
 
-#include "build/workspace.hpp"
+#include "easyblock/action.hpp"
+#include "plan/inputs.hpp"
+#include "record/step_name.hpp"
 
 namespace kiln {
 
 // How far a build got. It lives in the build folder, and goes with it.
 struct Checkpoint {
-  Strings stages;  // "NAME DIGEST-OF-INPUTS" for each that is done, in order
-  std::string start_dir;
+  Inputs inputs;
+  std::vector<StepName> done;  // the tasks, in order
+
+  // What those have found out.
   std::string source_dir;
+  std::string start_dir;
+  std::string last_dir;  // where the last install step ran
   Adopted adopted;
-  std::string unpatched;  // digest_without_patches() of what was unpacked
-  Strings patched;        // the files that its patches touched
+  StringMap renewable;  // fingerprints of the files that patches and local folders gave it
+  std::vector<std::size_t>
+      patched_components;  // their sources outlast an attempt, and must not be patched twice
 
-  static fs::path file_in(const fs::path& build_dir) { return build_dir / ".kiln-checkpoint.json"; }
-  static bool exists(const fs::path& build_dir) { return path_exists(file_in(build_dir)); }
-  // Empty when there is none.
-  static Result<Checkpoint> load(const fs::path& build_dir);
-  Result<> save(const fs::path& build_dir) const;
+  bool install_begun = false;
+  bool tree_used_early = false;  // a step before that had put something in the tree
+  // The two filesystems' own clocks, in nanoseconds, when the last task was done.
+  std::int64_t build_clock = 0;
+  std::int64_t tree_clock = 0;
+  std::string host;
+  std::string boot;  // of the node, unless its files are known to be on the disk
 
-  // Drops the first stage of that name, and all after it.
-  void forget_from(const std::string& name);
+  static fs::path file_in(const fs::path& build_dir);
+  // Empty when there is none, or none that can be read.
+  static Checkpoint load(const fs::path& build_dir);
+  // Sets the clocks first.
+  Result<> save(const fs::path& build_dir, const fs::path& tree);
+  // After a failure, so that it can be resumed even after a restart of the node.
+  Result<> make_durable(const fs::path& build_dir, const fs::path& tree);
 };
 
-// All that a stage depends on, as text. When it differs, a resumed build starts again at that stage.
-std::string inputs_of(const std::string& stage, const Workspace& workspace);
-// The same for the patches of a component or an extension; `files` are its sources and then its patches.
-std::string identity_of_patches(const Recipe& part, const std::vector<fs::path>& files);
-// Of the unpack stage's inputs. While it stays the same, changed patches do not cost the build its objects.
-std::string digest_without_patches(const Workspace& workspace);
+// What has happened since a checkpoint was saved.
+struct Traces {
+  bool build_dir_changed = false;
+  bool tree_changed = false;  // or it is gone
+  bool restarted = false;     // the node, so that files may have lost their content
+
+  static Traces since(const Checkpoint& checkpoint, const fs::path& build_dir, const fs::path& tree);
+};
 
 }  // namespace kiln

@@ -5,10 +5,11 @@
 
 #include <array>
 #include <csignal>
+#include <thread>
 
 #include "base/interrupt.hpp"
 #include "base/sha256.hpp"
-#include "build/explain.hpp"
+#include "step/explain.hpp"
 
 namespace kiln {
 namespace {
@@ -50,7 +51,7 @@ Result<Watched> run_with_log(const Session& session, const Command& command, Job
 }  // namespace
 
 ModuleResult run_governed(const Session& session, Command command, int stdout_fd, int stderr_fd) {
-  ModuleResult result{.module = printable(shell_join(command.argv), 60), .status = "success"};
+  ModuleResult result{.module = printable(shell_join(command.argv), 60), .status = RunStatus::success};
   JobContext jobs{.module = result.module, .dir = fs::current_path()};
   const fs::path history =
       session.store.history_file("run/" + sha256_of_text(jobs.dir.string()).substr(0, 16));
@@ -58,15 +59,17 @@ ModuleResult run_governed(const Session& session, Command command, int stdout_fd
   jobs.known = stored.value_or(MemoryHistory{});
   command.foreground = true;
 
-  StepRecord step{
-      .name = "run", .started = seconds_since(session.start), .log = session.options.log_dir / "run.log"};
+  StepRecord step{.name = {Step::run},
+                  .started = seconds_since(session.start),
+                  .log = session.options.log_dir / "run.log"};
   const auto watched = run_with_log(session, command, jobs, step.log, {stdout_fd, stderr_fd});
   result.seconds = step.seconds = seconds_since(session.start) - step.started;
   result.peak_memory = step.peak_memory = watched ? watched->peak : 0;
   if (!watched || !watched->outcome.ok()) {
-    Failure failure = watched ? explain_command(*watched, step.log, std::nullopt, "unknown")
+    Failure failure = watched ? explain_command(*watched, step.log, std::nullopt, Cause::unknown,
+                                                jobs.dir == "/" ? "" : jobs.dir)
                               : explain_error(watched.error());
-    if (interrupted()) failure = {.cause = "killed", .summary = "interrupted"};
+    if (interrupted()) failure = {.cause = Cause::killed, .summary = "interrupted"};
     failure.step = step.name;
     failure.log = step.log;
     result.fail_with(std::move(failure));

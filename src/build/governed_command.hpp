@@ -1,6 +1,6 @@
 #pragma once
 
-#include "build/session.hpp"
+#include "step/session.hpp"
 
 namespace kiln {
 

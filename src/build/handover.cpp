@@ -1,8 +1,9 @@
 #include "build/handover.hpp"
 
 #include "base/pattern.hpp"
-#include "build/environment.hpp"
-#include "build/smoke_tests.hpp"
+#include "base/secrets.hpp"
+#include "step/dependency_watch.hpp"
+#include "step/environment.hpp"
 
 namespace kiln {
 namespace {
@@ -30,21 +31,20 @@ Strings easybuild_arguments(const Session& session, const PlanStep& step, const 
            {"buildpath", work / "build"},
            {"tmpdir", work / "tmp"},
            {"robot-paths", as_search_path(options.recipe_path)},
-           {"parallel", std::to_string(jobs_for(recipe, options))},
+           {"parallel", std::to_string(recipe.jobs_within(options.jobs))},
            {"modules-tool", lmod ? "Lmod" : "EnvironmentModules"},
            {"module-syntax", store.syntax == ModuleSyntax::lua ? "Lua" : "Tcl"},
-           {"optarch", options.optarch},
+           {"optarch", session.targets.optarch},
            {"filter-deps", options.filter_deps},
            {"accept-eula-for", join(options.accepted_eulas, ",")},
-           {"cuda-compute-capabilities",
-            join(compute_capabilities_for(recipe, options, session.facts), ",")}}) {
+           {"cuda-compute-capabilities", join(session.targets.capabilities_for(recipe), ",")}}) {
     if (!value.empty()) words.push_back(fmt::format("--{}={}", flag, value));
   }
   if (recipe.written_toolchain)
     append(words, {fmt::format("--try-toolchain={},{}", recipe.toolchain.name, recipe.toolchain.version),
                    "--disable-map-toolchains"});
-  if (options.disable_rpath) words.emplace_back("--disable-rpath");
-  if (options.tier == "none") words.emplace_back("--skip-test-step");
+  if (session.targets.disable_rpath) words.emplace_back("--disable-rpath");
+  if (options.tier == Tier::none) words.emplace_back("--skip-test-step");
   return words;
 }
 
@@ -53,21 +53,6 @@ void log_failed_output(const StepRunner& runner) {
   static const Pattern pointer(R"((?s).*output \(stdout \+ stderr\) +-> +([^\n]+))");
   const Strings found = pointer.groups(read_tail(runner.log_file(), 64 * kKiB));
   if (!found.empty()) runner.log(read_tail(trim(found[1]), 4 * kMiB));
-}
-
-}  // namespace
-
-Strings reasons_for_handover(const Recipe& recipe, const Store& store) {
-  return store.hierarchical ? Strings{"a hierarchical module tree"} : unsupported_in(recipe);
-}
-
-Environment easybuild_environment(const Environment& user) {
-  static const Pattern needed(
-      R"(EASYBUILD_.*|EB_.*|PYTHONPATH|LMOD_CMD|MODULES_CMD|XDG_CONFIG_.*|(?i:(https?|ftp|no)_proxy))");
-  Environment kept;
-  std::copy_if(user.begin(), user.end(), std::inserter(kept, kept.end()),
-               [](const auto& variable) { return needed.matches(variable.first); });
-  return kept;
 }
 
 Result<> run_easybuild(StepRunner& runner, const PlanStep& step, const fs::path& modules) {
@@ -84,6 +69,52 @@ Result<> run_easybuild(StepRunner& runner, const PlanStep& step, const fs::path&
   if (watched.outcome.ok()) return {};
   log_failed_output(runner);
   return runner.command_failed(command, watched);
+}
+
+}  // namespace
+
+Environment easybuild_environment(const Environment& user) {
+  static const Pattern needed(
+      R"(EASYBUILD_.*|EB_.*|PYTHONPATH|LMOD_CMD|MODULES_CMD|XDG_CONFIG_.*|(?i:(https?|ftp|no)_proxy))");
+  Environment kept;
+  const Environment harmless = without_token(user);
+  std::copy_if(harmless.begin(), harmless.end(), std::inserter(kept, kept.end()),
+               [](const auto& variable) { return needed.matches(variable.first); });
+  return kept;
+}
+
+// EasyBuild writes its module into the build folder, so that it too appears only with the commit.
+Result<> hand_over(ModuleJob& job) {
+  const Store& store = job.session.store;
+  const std::string& module = job.step.module;
+  StepRunner& runner = job.runner;
+  KILN_TRY(clear_away(job.build_dir()));
+  KILN_TRY(make_dirs(job.build_dir()));
+  runner.jobs().dir = fs::weakly_canonical(job.build_dir());
+  runner.surroundings().no_network = job.session.options.no_network;
+  const DependencyWatch watch(store, job.step.all_dependencies(), {});
+  const auto build_into = [&](const fs::path& modules) {
+    const Result<> built =
+        runner.step({Step::easybuild}, [&] { return run_easybuild(runner, job.step, modules); });
+    const Result<> intact = watch.check(runner);
+    return built ? intact : built;
+  };
+  if (store.hierarchical) return build_into(store.modules);
+
+  const Inputs inputs = job.inputs();
+  const StringMap provenance = KILN_TRY(job.provenance(inputs));
+  const auto transaction =
+      KILN_TRY(Transaction::begin(store, module, job.step.all_dependencies(), Transaction::Start::empty,
+                                  Transaction::Way::in_place_for_easybuild));
+  KILN_TRY(transaction->open_tree());
+  const fs::path modules = job.build_dir() / "modules";
+  KILN_TRY(build_into(modules));
+  return runner.step({Step::module}, [&]() -> Result<> {
+    InstallRecord record = job.new_record(inputs);
+    const std::string extension = store.syntax == ModuleSyntax::lua ? ".lua" : "";
+    record.foreign_module[extension] = KILN_TRY(read_file(modules / "all" / (module + extension)));
+    return transaction->commit(record, provenance);
+  });
 }
 
 }  // namespace kiln

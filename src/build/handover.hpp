@@ -1,17 +1,11 @@
 #pragma once
 
-// Recipes that kiln cannot build by itself go to EasyBuild, as one governed step.
-
-#include "build/step_runner.hpp"
-#include "plan/plan.hpp"
+#include "build/module_job.hpp"
 
 namespace kiln {
 
-// What about the recipe or the store needs EasyBuild; empty when nothing does.
-Strings reasons_for_handover(const Recipe& recipe, const Store& store);
-
-// Installs into the store's software folder, and writes the module below `modules`.
-Result<> run_easybuild(StepRunner& runner, const PlanStep& step, const fs::path& modules);
+// Has EasyBuild build a recipe that kiln cannot, as one governed step. The caller holds the module's lock.
+Result<> hand_over(ModuleJob& job);
 
 // What EasyBuild needs of the user's variables: its own settings, its code, and the way to the network.
 Environment easybuild_environment(const Environment& user);

@@ -33,7 +33,7 @@ void add_found_paths(const fs::path& tree, const fs::path& install_dir, ModuleSp
 }
 
 // What EasyBuild's modules have besides.
-void add_easybuild_paths(const fs::path& tree, const fs::path& install_dir, ModuleSpec& spec) {
+void add_more_paths(const fs::path& tree, const fs::path& install_dir, ModuleSpec& spec) {
   const auto add = [&](const char* variable, const char* glob) {
     for (const auto& path : glob_paths(tree, glob))
       spec.paths[variable].push_back(install_dir / path.lexically_relative(tree));
@@ -46,72 +46,64 @@ void add_easybuild_paths(const fs::path& tree, const fs::path& install_dir, Modu
     spec.paths["EBPYTHONPREFIXES"] = {install_dir};
 }
 
-Result<> add_stated_path(const Workspace& workspace, const fs::path& tree, const std::string& written,
+Result<> add_stated_path(const Context& context, const fs::path& tree, const std::string& written,
                          Strings& dirs) {
-  const std::string path = KILN_TRY(workspace.expand(written));
-  if (!workspace.recipe.follows_easybuild || path.starts_with("/")) {
-    add_once(dirs, absolute_path(workspace.install_dir / path));
+  const std::string path = KILN_TRY(context.expand(written));
+  if (!context.recipe.modulefile.paths_are_wildcards || path.starts_with("/")) {
+    add_once(dirs, absolute_path(context.install_dir / path));
     return {};
   }
-  // There it is a wildcard, and what does not exist is left out.
   for (const auto& found : glob_paths(tree, path))
-    add_once(dirs, absolute_path(workspace.install_dir / found.lexically_relative(tree)));
+    add_once(dirs, absolute_path(context.install_dir / found.lexically_relative(tree)));
   return {};
 }
 
-void add_identity(const Workspace& workspace, ModuleSpec& spec) {
-  const Recipe& recipe = workspace.recipe;
-  const std::string stem = variable_stem(recipe.name);
-  const auto borrowed = [&](const char* variable, const char* key, const std::string& own) {
-    const std::string value = recipe.text(key).empty() ? ""
-                                                       : value_of(workspace.environment,
-                                                                  variable + variable_stem(recipe.text(key)));
-    return value.empty() ? own : value;
+void add_identity(const Context& context, const Easyblock& block, ModuleSpec& spec) {
+  const std::string stem = variable_stem(context.recipe.name);
+  const auto set = [&](const std::string& variable, const std::string& lender, const std::string& own) {
+    const std::string borrowed =
+        lender.empty() ? "" : value_of(context.environment, variable + variable_stem(lender));
+    spec.variables[variable + stem] = borrowed.empty() ? own : borrowed;
   };
-  spec.variables["EBROOT" + stem] = borrowed("EBROOT", "altroot", workspace.install_dir);
-  spec.variables["EBVERSION" + stem] = borrowed("EBVERSION", "altversion", spec.version);
-  Strings extensions;
-  for (const auto& entry : recipe.keys["exts_list"].items)
-    extensions.push_back(entry.items.at(0).text + "-" + entry.items.at(1).text);
-  if (!extensions.empty()) spec.variables["EBEXTSLIST" + stem] = join(extensions, ",");
+  set("EBROOT", block.root_from, context.install_dir);
+  set("EBVERSION", block.version_from, spec.version);
+  if (const Strings& extensions = context.recipe.modulefile.extensions; !extensions.empty())
+    spec.variables["EBEXTSLIST" + stem] = join(extensions, ",");
 }
 
 }  // namespace
 
-Result<ModuleSpec> make_module_spec(const Workspace& workspace, const fs::path& tree,
-                                    const Strings& dependencies, const Strings& program_dirs) {
-  const Recipe& recipe = workspace.recipe;
+Result<ModuleSpec> make_module_spec(const Context& context, const Easyblock& block, const Adopted& adopted,
+                                    const fs::path& tree, const Strings& dependencies) {
+  const Recipe& recipe = context.recipe;
+  const Modulefile& stated = recipe.modulefile;
   ModuleSpec spec{.name = recipe.name,
-                  .version = recipe.version,
-                  .homepage = recipe.text("homepage"),
-                  .category = recipe.text("moduleclass"),
+                  .version = adopted.version.empty() ? recipe.version : adopted.version,
+                  .homepage = stated.homepage,
+                  .category = stated.category,
                   .dependencies = dependencies,
-                  .variables = workspace.adopted.vars,
-                  .paths = workspace.adopted.paths};
-  spec.description = trim(KILN_TRY(workspace.expand(recipe.text("description"))));
-  spec.load_message = trim(KILN_TRY(workspace.expand(recipe.text("modloadmsg"))));
-  if (!workspace.adopted.version.empty()) spec.version = workspace.adopted.version;
-  for (const std::string topic : {"usage", "examples", "citing"}) {
-    const std::string text = trim(KILN_TRY(workspace.expand(recipe.text(topic))));
-    if (!text.empty())
-      spec.more_help = trim(
-          fmt::format("{}\n\n{}{}: {}", spec.more_help, upper(topic.substr(0, 1)), topic.substr(1), text));
+                  .variables = adopted.vars,
+                  .paths = adopted.paths};
+  spec.description = trim(KILN_TRY(context.expand(stated.description)));
+  spec.load_message = trim(KILN_TRY(context.expand(stated.load_message)));
+  for (const auto& [heading, written] : stated.help) {
+    const std::string text = trim(KILN_TRY(context.expand(written)));
+    if (!text.empty()) spec.more_help = trim(fmt::format("{}\n\n{}: {}", spec.more_help, heading, text));
   }
-  if (recipe.easyblock == "ModuleRC") {
+  if (block.is_alias) {
     spec.alias_of = dependencies.empty() ? "" : dependencies.back();
     return spec;
   }
-  add_identity(workspace, spec);
-  add_found_paths(tree, workspace.install_dir, spec);
-  if (recipe.follows_easybuild) add_easybuild_paths(tree, workspace.install_dir, spec);
-  for (const auto& dir : program_dirs) KILN_TRY(add_stated_path(workspace, tree, dir, spec.paths["PATH"]));
-  for (const auto& entry : recipe.keys["modextravars"].items) {
-    const bool derived = recipe.follows_easybuild && contains(entry.text, "$");
-    (derived ? spec.derived_variables : spec.variables)[entry.key] = KILN_TRY(workspace.expand(entry.text));
-  }
-  for (const auto& entry : recipe.keys["modextrapaths"].items) {
-    for (const auto& path : entry.as_texts())
-      KILN_TRY(add_stated_path(workspace, tree, path, spec.paths[entry.key]));
+  add_identity(context, block, spec);
+  add_found_paths(tree, context.install_dir, spec);
+  if (stated.finds_more_paths) add_more_paths(tree, context.install_dir, spec);
+  for (const auto& dir : block.program_dirs)
+    KILN_TRY(add_stated_path(context, tree, dir, spec.paths["PATH"]));
+  for (const auto& [name, value] : stated.variables) spec.variables[name] = KILN_TRY(context.expand(value));
+  for (const auto& [name, value] : stated.derived_variables)
+    spec.derived_variables[name] = KILN_TRY(context.expand(value));
+  for (const auto& [name, paths] : stated.paths) {
+    for (const auto& path : paths) KILN_TRY(add_stated_path(context, tree, path, spec.paths[name]));
   }
   return spec;
 }

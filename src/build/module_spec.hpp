@@ -1,11 +1,12 @@
 #pragma once
 
-#include "build/workspace.hpp"
+#include "easyblock/easyblock.hpp"
+#include "store/modulefile.hpp"
 
 namespace kiln {
 
-// The module of a finished install. `tree` is where its files are now. `program_dirs` join the PATH.
-Result<ModuleSpec> make_module_spec(const Workspace& workspace, const fs::path& tree,
-                                    const Strings& dependencies, const Strings& program_dirs);
+// The module of an install, whose files are in `tree` for now.
+Result<ModuleSpec> make_module_spec(const Context& context, const Easyblock& block, const Adopted& adopted,
+                                    const fs::path& tree, const Strings& dependencies);
 
 }  // namespace kiln

@@ -3,19 +3,6 @@
 #include "base/json.hpp"
 
 namespace kiln {
-namespace {
-constexpr std::array<std::string_view, 4> kStatusNames{"passed", "warning", "failed", "unknown"};
-}
-
-std::string status_name(Status status) { return std::string(kStatusNames.at(static_cast<int>(status))); }
-
-void to_json(Json& json, const Status& value) { json = status_name(value); }
-
-void from_json(const Json& json, Status& value) {
-  const auto* last = kStatusNames.end() - 1;
-  value = static_cast<Status>(std::find(kStatusNames.begin(), last, json.get<std::string>()) -
-                              kStatusNames.begin());
-}
 
 KILN_JSON(Finding, name, status, expected, found, advice, needed_by)
 
@@ -31,6 +18,11 @@ Finding verdict(std::string name, bool met, std::string expected, std::string fo
 std::size_t count_status(const Findings& findings, Status status) {
   return std::count_if(findings.begin(), findings.end(),
                        [&](const Finding& one) { return one.status == status; });
+}
+
+Finding because(Cause cause, Finding finding) {
+  finding.cause = cause;
+  return finding;
 }
 
 }  // namespace kiln

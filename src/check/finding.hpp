@@ -1,13 +1,13 @@
 #pragma once
 
+#include "base/cause.hpp"
 #include "base/json_fwd.hpp"
 #include "base/text.hpp"
 
 namespace kiln {
 
 enum class Status { passed, warning, failed, unknown };
-KILN_DECLARE_JSON(Status)
-std::string status_name(Status status);
+KILN_NAMES(Status, "passed", "warning", "failed", "unknown")
 
 // One requirement, judged.
 struct Finding {
@@ -16,7 +16,8 @@ struct Finding {
   std::string expected;
   std::string found;
   std::string advice;
-  Strings needed_by;  // modules, in a preflight
+  Strings needed_by;                        // modules, in a preflight
+  Cause cause = Cause::missing_dependency;  // of the refusal, if it fails a preflight; not in its JSON
 
   // "NAME: expected X, found Y"
   std::string summary() const;
@@ -28,6 +29,7 @@ using Findings = std::vector<Finding>;
 // Passed or failed; the advice is kept only for a failure.
 Finding verdict(std::string name, bool met, std::string expected, std::string found, std::string advice);
 
+Finding because(Cause cause, Finding finding);
 std::size_t count_status(const Findings& findings, Status status);
 
 }  // namespace kiln

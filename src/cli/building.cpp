@@ -2,11 +2,11 @@
 
 #include "base/interrupt.hpp"
 #include "build/build_plan.hpp"
-#include "build/module_build.hpp"
-#include "build/preflight.hpp"
 #include "cli/progress.hpp"
 #include "cli/setup.hpp"
 #include "cli/slurm_options.hpp"
+#include "preflight/preflight.hpp"
+#include "preflight/work.hpp"
 #include "slurm/slurm_build.hpp"
 
 namespace kiln {
@@ -21,8 +21,7 @@ Result<std::optional<SlurmOptions>> slurm_if_asked(const Invocation& invocation)
   if (invocation.flag("slurm")) return KILN_TRY(slurm_options(invocation, split(local_building_options())));
   // As settings they wait for a build that needs them; as flags they show that --slurm was meant.
   for (const auto& name : split(kSlurmOptions)) {
-    if (name != "slurm" && invocation.given(name) && invocation.settings.at(name).origin == "--" + name)
-      return invocation.bad(name, "it needs --slurm");
+    if (name != "slurm" && invocation.typed(name)) return invocation.bad(name, "it needs --slurm");
   }
   return std::nullopt;
 }
@@ -31,13 +30,17 @@ void warn_before_building(const Invocation& invocation, const Findings& findings
                           const Store& store, const BuildOptions& options) {
   for (const auto& finding : findings) {
     if (finding.status == Status::warning || finding.status == Status::unknown)
-      tell(fmt::format("kiln: warning: {} ({})", finding.summary(), finding.advice));
+      tell(fmt::format("kiln: warning: {}{} ({})", finding.summary(),
+                       finding.needed_by.empty() || contains(finding.summary(), finding.needed_by[0])
+                           ? ""
+                           : ", for " + first_few(finding.needed_by, 3),
+                       finding.advice));
   }
   for (const auto& step : plan) {
-    if (invocation.given("tier") && options.tier != "none" && step.requested &&
+    if (invocation.given("tier") && options.tier != Tier::none && step.requested &&
         work_for(step, store, options) == Work::nothing) {
       tell(fmt::format("kiln: {0} is installed, so no test runs; `kiln test {0} --tier {1}` runs them",
-                       step.module, options.tier));
+                       step.module, name_of(options.tier)));
     }
   }
 }
@@ -62,7 +65,12 @@ Result<FinishedBuild> build_operands(const Invocation& invocation) {
   preflight.judge_host(facts);
   preflight.judge_files(invocation.path("report-dir"));
   preflight.judge_installs(facts);
-  if (!slurm) preflight.judge_history(limits.budget);
+  if (!slurm) {
+    preflight.judge_history(limits.budget);
+    preflight.judge_isolation();
+    options.no_network = options.no_network && preflight.can_cut_network();
+    if (options.no_network) limits.reach = JobServer::Reach::any_network;
+  }
   const Findings findings =
       slurm ? without_hardware(preflight.findings(), plan, facts) : preflight.findings();
   warn_before_building(invocation, findings, plan, store, options);

@@ -2,8 +2,8 @@
 
 // All of `kiln build` but its report, for every command that builds.
 
-#include "build/record.hpp"
 #include "cli/invocation.hpp"
+#include "record/record.hpp"
 
 namespace kiln {
 

@@ -14,7 +14,7 @@ const StringMap kGroupSummaries{{"fleet", "Validate and compare many nodes"},
 void declare_option(CLI::App& app, const Option& option, Invocation& invocation) {
   const std::string names = (option.letter != 0 ? fmt::format("-{},--", option.letter) : "--") + option.name;
   const auto store = [&invocation, &option](const Strings& values) {
-    invocation.settings[option.name] = {values, "--" + option.name};
+    invocation.settings[option.name] = {values, "--" + option.name, true};
   };
   if (option.value.empty()) {
     app.add_flag_function(

@@ -43,7 +43,7 @@ Exit present_run(const Invocation& invocation, const SavedRun& saved, const Json
   const Result<>& written = saved.written;
   std::string summary = render_summary(record);
   if (written) summary += fmt::format("Report: {}\n", (dir / "report.md").string());
-  if (record.status == "success" && record.command == "build")
+  if (record.status == RunStatus::success && record.command == RunKind::build)
     summary += fmt::format("Modules: module use {}\n", shell_quote(record.module_path));
   Json object = record;
   object["report_dir"] = written ? Json(dir.string()) : Json();
@@ -52,10 +52,10 @@ Exit present_run(const Invocation& invocation, const SavedRun& saved, const Json
   if (!written) tell("kiln: no report was saved: " + written.error().message);
 
   if (record.refused) return Exit::refused;
-  const auto out_of_memory = [](const ModuleResult& result) { return result.cause == "oom-host"; };
+  const auto out_of_memory = [](const ModuleResult& result) { return result.cause == Cause::oom_host; };
   if (std::any_of(record.results.begin(), record.results.end(), out_of_memory)) return Exit::out_of_memory;
-  return record.status == "success" && (written || !invocation.given("report-dir")) ? Exit::success
-                                                                                    : Exit::failed;
+  return record.status == RunStatus::success && (written || !invocation.given("report-dir")) ? Exit::success
+                                                                                             : Exit::failed;
 }
 
 }  // namespace kiln

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/secrets.hpp"
-#include "build/session.hpp"
 #include "cli/commands.hpp"
+#include "step/session.hpp"
 
 namespace kiln {
 

@@ -60,7 +60,11 @@ Result<> Invocation::inherit_settings() {
   dirs.insert(dirs.begin(), folder("XDG_CONFIG_HOME", "~/.config"));
   for (const auto& dir : dirs) {
     const fs::path file = expand_home(dir, environment) / "kiln/config.yaml";
-    if (path_exists(file)) KILN_TRY(read_config(file, *this));
+    if (path_exists(file)) {
+      KILN_TRY(read_config(file, *this));
+    } else if (errno == EACCES && path_exists(file.parent_path())) {
+      warn_of_unreadable({unreadable_folder(file.parent_path())});
+    }
   }
   for (const auto& [name, setting] : settings) {
     if (option_named(name).value.empty() && !Value::of(text(name)).as_bool())
@@ -137,5 +141,10 @@ void Invocation::print(const Json& object, const std::string& plain) const {
 }
 
 void tell(const std::string& line) { std::fputs((line + "\n").c_str(), stderr); }
+
+void warn_of_unreadable(const Strings& faults) {
+  for (const auto& fault : faults)
+    tell("kiln: warning: left out, because it cannot be read: " + printable(fault, 4000));
+}
 
 }  // namespace kiln

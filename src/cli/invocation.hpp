@@ -11,6 +11,7 @@ struct Invocation {
   struct Setting {
     Strings values;
     std::string origin;  // "--jobs", "KILN_JOBS" or "FILE:LINE: jobs"
+    bool typed = false;  // on the command line
   };
   Strings operands;
   std::map<std::string, Setting> settings;
@@ -20,6 +21,7 @@ struct Invocation {
   Result<> inherit_settings();
 
   bool given(const std::string& name) const { return settings.contains(name); }
+  bool typed(const std::string& name) const { return given(name) && settings.at(name).typed; }
   bool flag(const std::string& name) const;
   std::string text(const std::string& name, const std::string& otherwise = "") const;
   Strings texts(const std::string& name) const;
@@ -42,5 +44,7 @@ struct Invocation {
 
 // Progress and errors, on standard error.
 void tell(const std::string& line);
+// Each is "PATH: why".
+void warn_of_unreadable(const Strings& faults);
 
 }  // namespace kiln

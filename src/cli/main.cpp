@@ -17,12 +17,19 @@ int main(int argc, char** argv) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     environment.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
-    // A build step could read it in /proc/PID/environ.
-    if (kiln::has(kiln::kTokenVariables, text.substr(0, text.find('='))))
+  }
+  // A build step could read the token in /proc/PID/environ.
+  const kiln::Environment harmless = kiln::without_token(environment);
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (!harmless.contains(text.substr(0, text.find('='))))
       std::fill(*entry + text.find('=') + 1, *entry + text.size(), '\0');
   }
   try {
-    return kiln::run_command_line(argc, argv, std::move(environment));
+    const int code = kiln::run_command_line(argc, argv, std::move(environment));
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
+    kiln::tell("kiln: cannot write to standard output; is the disk full?");
+    return code == 0 ? static_cast<int>(kiln::Exit::failed) : code;
   } catch (const std::exception& error) {
     kiln::tell(std::string("kiln: ") + error.what());
     return static_cast<int>(kiln::Exit::failed);

@@ -27,11 +27,12 @@ inline const std::string kStoreOptions =
 inline const std::string kRecipeOptions = "robot constants ";
 inline const std::string kResolveOptions = "filter-deps try-toolchain use ";
 inline const std::string kOtherHostOptions = "facts sysroot topology ";
-inline const std::string kFetchOptions = "offline mirror download-attempts ";
+inline const std::string kFetchOptions = "offline mirror fallback-mirror download-attempts ";
 inline const std::string kRunOptions =
     "jobs memory cgroup govern report-dir keep-env tool-path probe-timeout ";
-inline const std::string kPlanOptions = kResolveOptions +
-                                        "rebuild resume module-only ignore-memory-history python "
-                                        "cuda-compute-capabilities eb optarch disable-rpath accept-eula-for ";
+inline const std::string kTargetOptions = "python cuda-compute-capabilities optarch disable-rpath ";
+inline const std::string kPlanOptions =
+    kResolveOptions + kTargetOptions +
+    "rebuild resume module-only ignore-memory-history eb accept-eula-for sandbox allow-network ";
 
 }  // namespace kiln

@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/installation.hpp"
+#include "easyblock/easyblock.hpp"
 #include "probes/facts.hpp"
 #include "recipe/document.hpp"
 
@@ -48,7 +49,7 @@ Presence presence_in(const Store& store, const PlanStep& step) {
   // A YAML recipe is built into this store even if another store of kiln's is on the MODULEPATH, and when it
   // is asked for by name, whoever else has the module.
   const ModuleOrigin origin = store.origin_elsewhere(step.module);
-  const bool counts = step.recipe && !step.recipe->follows_easybuild
+  const bool counts = step.recipe && !step.recipe->shares_installs
                           ? origin == ModuleOrigin::other && !step.requested
                           : origin != ModuleOrigin::none;
   return counts ? Presence::foreign : Presence::absent;
@@ -93,7 +94,7 @@ Result<Library> open_library(const Invocation& invocation, const Strings& files)
     if (path_exists(*dir / "constants.yaml")) KILN_TRY(constants.load(*dir / "constants.yaml"));
   }
   for (const auto& file : invocation.paths("constants")) KILN_TRY(constants.load(file));
-  return Library(folders, shallow, constants);
+  return Library(folders, shallow, constants, built_in_easyblocks());
 }
 
 Strings filter_entries(const Invocation& invocation) {
@@ -122,13 +123,13 @@ Result<Plan> plan_operands(const Invocation& invocation, const Store& store,
       return invocation.bad("use", fmt::format("'{}' is not NAME/VERSION", module.string()));
     options.versions[module.parent_path()] = module.filename();
   }
-  Plan plan = KILN_TRY(make_plan(invocation.operands, library, options));
+  Result<Plan> made = make_plan(invocation.operands, library, options);
+  warn_of_unreadable(library.unreadable());
+  Plan plan = KILN_TRY(std::move(made));
   // As a setting it waits for a plan that needs it; as a flag it was meant for this one. A Slurm job, which
   // has --only, gets every setting as a flag.
   for (const auto& module :
-       invocation.given("use") && !invocation.given("only") && invocation.settings.at("use").origin == "--use"
-           ? invocation.texts("use")
-           : Strings{}) {
+       invocation.typed("use") && !invocation.given("only") ? invocation.texts("use") : Strings{}) {
     if (std::none_of(plan.begin(), plan.end(), [&](const PlanStep& step) { return step.module == module; }))
       return invocation.bad("use",
                             "nothing in the plan depends on " + fs::path(module).parent_path().string());

@@ -44,10 +44,10 @@ void Progress::note(const std::string& module, const std::string& text) {
   draw();
 }
 
-void Progress::step_started(const std::string& module, const std::string& step) {
-  if (!live_ && !step.starts_with("test ")) note(module, step);
+void Progress::step_started(const std::string& module, const StepName& step) {
+  if (!live_ && step.kind != Step::test) note(module, step.text());
   const std::lock_guard lock(mutex_);
-  running_[module] = {step};
+  running_[module] = {step.text()};
   draw();
 }
 
@@ -71,17 +71,17 @@ void Progress::step_finished(const std::string& module, const StepRecord& step) 
     running_.erase(module);
     draw();
   }
-  if (step.name.starts_with("test ") || (step.status == "success" && step.seconds < 1)) return;
-  note(module, fmt::format("{} {} {}, peak {}", step.name,
-                           step.status == "success" ? "took"
-                           : interrupted()          ? "was interrupted after"
-                                                    : "FAILED after",
+  if (step.name.kind == Step::test || (step.status == RunStatus::success && step.seconds < 1)) return;
+  note(module, fmt::format("{} {} {}, peak {}", step.name.text(),
+                           step.status == RunStatus::success ? "took"
+                           : interrupted()                   ? "was interrupted after"
+                                                             : "FAILED after",
                            format_duration(step.seconds), format_size(step.peak_memory)));
 }
 
 void Progress::test_finished(const std::string& module, const TestRecord& test) {
-  note(module,
-       fmt::format("test {} {}{}", test.name, test.status, test.reason.empty() ? "" : ": " + test.reason));
+  note(module, fmt::format("test {} {}{}", test.name, name_of(test.status),
+                           test.reason.empty() ? "" : ": " + test.reason));
 }
 
 }  // namespace kiln

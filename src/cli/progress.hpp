@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "base/secrets.hpp"
-#include "build/session.hpp"
+#include "step/session.hpp"
 
 namespace kiln {
 
@@ -14,7 +14,7 @@ class Progress : public Observer {
   explicit Progress(const Environment& environment);
   ~Progress() override;
 
-  void step_started(const std::string& module, const std::string& step) override;
+  void step_started(const std::string& module, const StepName& step) override;
   void step_running(const std::string& module, const std::string& progress, Bytes memory) override;
   void step_finished(const std::string& module, const StepRecord& step) override;
   void test_finished(const std::string& module, const TestRecord& test) override;

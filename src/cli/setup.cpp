@@ -7,6 +7,7 @@
 #include "base/pattern.hpp"
 #include "build/handover.hpp"
 #include "recipe/templates.hpp"
+#include "store/journal.hpp"
 
 namespace kiln {
 namespace {
@@ -32,8 +33,8 @@ Result<Sharing> sharing_for(const Invocation& invocation, const fs::path& prefix
 
 Result<> add_easybuild_options(const Invocation& invocation, BuildOptions& options) {
   options.used_modules = invocation.texts("use");
-  options.optarch = invocation.text("optarch");
-  options.disable_rpath = invocation.flag("disable-rpath");
+  options.targets.optarch = invocation.text("optarch");
+  options.targets.disable_rpath = invocation.flag("disable-rpath");
   options.accepted_eulas = split(join(invocation.texts("accept-eula-for"), ","), ", ");
   for (const auto& name : options.accepted_eulas) {
     if (const std::string fault = Pattern(name).error(); !fault.empty())
@@ -55,7 +56,7 @@ Result<> add_easybuild_options(const Invocation& invocation, BuildOptions& optio
 
 }  // namespace
 
-Result<Store> open_store(const Invocation& invocation) {
+Result<Store> store_of(const Invocation& invocation) {
   const fs::path prefix = invocation.path("prefix", "~/.local/kiln");
   if (prefix.empty()) return invocation.bad("prefix", "it is empty");
   Store store = Store::under(prefix);
@@ -72,8 +73,12 @@ Result<Store> open_store(const Invocation& invocation) {
   store.hierarchical =
       is_hierarchical(store.module_path()) ||
       value_of(invocation.environment, "EASYBUILD_MODULE_NAMING_SCHEME") == "HierarchicalMNS";
-  for (const auto& module : recover_store(store))
-    tell(fmt::format("kiln: settled an interrupted install of {}", module));
+  return store;
+}
+
+Result<Store> open_store(const Invocation& invocation) {
+  Store store = KILN_TRY(store_of(invocation));
+  for (const auto& note : recover_store(store)) tell("kiln: " + note);
   return store;
 }
 
@@ -121,12 +126,16 @@ Result<BuildOptions> build_options(const Invocation& invocation, const Store& st
       .ignore_memory_history = invocation.flag("ignore-memory-history"),
       .python_named = invocation.given("python"),
       .mirrors = invocation.texts("mirror"),
-      .cuda_compute_capabilities = split(invocation.text("cuda-compute-capabilities"), ",; ")};
-  options.tier = KILN_TRY(invocation.choice("tier", "unit"));
+      .fallback_mirror = invocation.text("fallback-mirror", "https://sources.easybuild.io"),
+      .targets = {.cuda_compute_capabilities = split(invocation.text("cuda-compute-capabilities"), ",; ")}};
+  if (options.fallback_mirror == "none") options.fallback_mirror.clear();
+  options.sandbox = invocation.flag("sandbox");
+  options.no_network = (options.offline || options.sandbox) && !invocation.flag("allow-network");
+  options.tier = named<Tier>(KILN_TRY(invocation.choice("tier", "unit"))).value_or(Tier::unit);
   options.download_attempts = KILN_TRY(invocation.count("download-attempts", options.download_attempts));
   options.max_unpacked = KILN_TRY(invocation.size("max-unpacked")).value_or(options.max_unpacked);
-  if (invocation.flag("no-namespace")) options.namespaces = Transaction::Namespaces::never;
-  for (const auto& capability : options.cuda_compute_capabilities) {
+  options.no_namespace = invocation.flag("no-namespace");
+  for (const auto& capability : options.targets.cuda_compute_capabilities) {
     if (!is_compute_capability(capability)) {
       return invocation.bad("cuda-compute-capabilities",
                             fmt::format("'{}' is not a compute capability like 8.0", capability));
@@ -134,8 +143,8 @@ Result<BuildOptions> build_options(const Invocation& invocation, const Store& st
   }
   KILN_TRY(add_easybuild_options(invocation, options));
   const auto tool_dirs = invocation.paths("tool-path");
-  options.environment = clean_environment(invocation.environment, invocation.texts("keep-env"),
-                                          {tool_dirs.begin(), tool_dirs.end()});
+  set_step_environment(options, invocation.environment, invocation.texts("keep-env"),
+                       {tool_dirs.begin(), tool_dirs.end()});
   options.log_dir = store.state() / "runs" / fmt::format("{}-{}", compact_timestamp(), getpid());
   // Anyone may test a site's installs or govern a command, without the right to write in the prefix.
   if (access(nearest_existing(options.log_dir).c_str(), W_OK) != 0) {
@@ -147,7 +156,10 @@ Result<BuildOptions> build_options(const Invocation& invocation, const Store& st
 
 Result<GovernorOptions> governor_options(const Invocation& invocation, const Facts& facts) {
   const int cpus = facts.cpu.usable.value_or(1);
-  const int jobs = KILN_TRY(invocation.count("jobs", cpus));
+  int jobs = KILN_TRY(invocation.count("jobs", cpus));
+  // A site's default cannot know of the allocation that this process runs in.
+  if (!invocation.typed("jobs") && facts.cpu.usable && facts.cpu.usable_source != "machine")
+    jobs = std::min(jobs, cpus);
   const Budget budget = choose_budget(KILN_TRY(invocation.size("memory")), facts.memory);
   return GovernorOptions{budget, jobs, cpus, invocation.texts("govern"), invocation.path("cgroup")};
 }

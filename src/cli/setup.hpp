@@ -2,15 +2,16 @@
 
 // From an invocation's settings to the values that the libraries take.
 
-#include "build/options.hpp"
 #include "cli/planning.hpp"
 #include "memory/governor.hpp"
 #include "plan/plan.hpp"
 #include "probes/software.hpp"
+#include "step/options.hpp"
 #include "validate/profile.hpp"
 
 namespace kiln {
 
+Result<Store> store_of(const Invocation& invocation);
 // Also settles what a killed kiln left half done there.
 Result<Store> open_store(const Invocation& invocation);
 

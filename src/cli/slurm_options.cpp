@@ -37,10 +37,16 @@ Result<JobRequest> job_request(const Invocation& invocation) {
 }
 
 Strings job_command(const Invocation& invocation, const Strings& job_options) {
+  // The sources are fetched before the job starts, which by itself is no reason to cut its steps off.
   Strings argv{own_binary(), "build", "--offline"};
+  const bool has_network =
+      invocation.flag("allow-network") || (!invocation.flag("offline") && !invocation.flag("sandbox"));
+  argv.push_back(fmt::format("--allow-network={}", has_network));
   for (const auto& name : job_options) {
-    // Each job has its own of the first three, and a mirror's URL may hold a password.
-    if (!invocation.given(name) || has(Strings{"offline", "memory", "report-dir", "mirror"}, name)) continue;
+    // Each job has its own of the first four, and a mirror's URL may hold a password.
+    if (!invocation.given(name) ||
+        has(Strings{"offline", "allow-network", "memory", "report-dir", "mirror", "fallback-mirror"}, name))
+      continue;
     if (option_named(name).value.empty()) {
       argv.push_back(fmt::format("--{}={}", name, invocation.flag(name)));
       continue;

@@ -1,18 +1,22 @@
 #pragma once
 
-#include <string_view>
+#include <vector>
+
+#include "base/cause.hpp"
 
 namespace kiln {
 
-struct Cause {
-  std::string_view name;
-  std::string_view blame;
+enum class Blame { unclear, node, recipe };
+KILN_NAMES(Blame, "unclear", "node", "recipe")
+
+struct CauseFacts {
+  Cause cause;
+  Blame blame;
   std::string_view title;
-  std::string_view explained_by;  // the causes, separated by spaces, of which this one may be a mere effect
+  std::vector<Cause> explained_by;  // those of which this one may be a mere effect
   std::string_view advice;
 };
 
-// "unknown" for a name that is not in the table.
-const Cause& cause_named(std::string_view name);
+const CauseFacts& about(Cause cause);
 
 }  // namespace kiln

@@ -16,9 +16,10 @@ bool condition_holds(std::optional<Pattern>& compiled, std::string_view expressi
 }
 
 // For these a warning is often all that a log says before it fails in some other way.
-bool warns_truly(std::string_view cause) {
-  return cause == "download" || cause == "memlock" || cause == "cuda-driver" || cause == "cuda-arch" ||
-         cause == "checksum" || cause == "process-limit" || cause == "disk-full" || cause == "patch";
+bool warns_truly(Cause cause) {
+  return cause == Cause::download || cause == Cause::memlock || cause == Cause::cuda_driver ||
+         cause == Cause::cuda_arch || cause == Cause::checksum || cause == Cause::process_limit ||
+         cause == Cause::disk_full || cause == Cause::patch;
 }
 
 }  // namespace
@@ -48,10 +49,10 @@ LineClassifier::Match LineClassifier::classify(std::string_view line) {
     if (!fits(candidate, line)) continue;
     const Rule& rule = diagnosis_rules()[candidate];
     if (!ask_first && is_quoted(line)) return {};
-    if (rule.cause.starts_with("oom-") && rule.sign != Sign::ruling && only_mentions_memory(line)) return {};
+    if (is_out_of_memory(rule.cause) && rule.sign != Sign::ruling && only_mentions_memory(line)) return {};
     // A compiler's message may use any words, and a hint is written for a warning.
     const bool final = rule.sign == Sign::hint || rule.sign == Sign::ruling || rule.sign > Sign::failure ||
-                       rule.cause == "compile-error";
+                       rule.cause == Cause::compile_error;
     if (final || !is_survived(line)) return {&rule, rule.sign};
     return warns_truly(rule.cause) ? Match{&rule, Sign::hint} : Match{};
   }

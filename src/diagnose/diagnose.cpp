@@ -9,9 +9,13 @@ namespace kiln {
 
 KILN_JSON(LogLine, line, text)
 
-Result<Diagnosis> diagnose_file(const fs::path& file, Verdict verdict) {
+Result<Diagnosis> diagnose_file(const fs::path& file, Verdict verdict, const fs::path& folder) {
   Inquiry inquiry(verdict);
-  KILN_TRY(read_log(file, [&](std::int64_t number, std::string_view line) { inquiry.read(number, line); }));
+  const std::string start = folder.native() + "/";
+  KILN_TRY(read_log(file, [&](std::int64_t number, std::string_view line) {
+    if (folder.empty() || !contains(line, start)) return inquiry.read(number, line);
+    inquiry.read(number, replace_all(std::string(line), start, ""));
+  }));
   return inquiry.conclude();
 }
 
@@ -20,7 +24,5 @@ Diagnosis diagnose_text(std::string_view text, Verdict verdict) {
   split_log(text, [&](std::int64_t number, std::string_view line) { inquiry.read(number, line); });
   return inquiry.conclude();
 }
-
-std::string blame_for(const std::string& cause) { return std::string(cause_named(cause).blame); }
 
 }  // namespace kiln

@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/json_fwd.hpp"
+#include "diagnose/causes.hpp"
 
 namespace kiln {
 
@@ -12,7 +13,7 @@ struct LogLine {
 KILN_DECLARE_JSON(LogLine)
 
 struct Diagnosis {
-  std::string cause;
+  Cause cause = Cause::unknown;
   std::string summary;  // one line, with the sizes that the message gives, host or GPU
   std::vector<LogLine> evidence;
   std::string advice;
@@ -23,10 +24,8 @@ struct Diagnosis {
 enum class Verdict { open, failed };
 
 // "-" is standard input. The log may be gzipped, and of any size.
-Result<Diagnosis> diagnose_file(const fs::path& file, Verdict verdict);
+// Paths in `folder` lose that part, which would crowd out the message.
+Result<Diagnosis> diagnose_file(const fs::path& file, Verdict verdict, const fs::path& folder = {});
 Diagnosis diagnose_text(std::string_view text, Verdict verdict);
-
-// "node", "recipe" or "unclear".
-std::string blame_for(const std::string& cause);
 
 }  // namespace kiln

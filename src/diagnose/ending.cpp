@@ -13,16 +13,16 @@ constexpr std::int64_t kOneMessageLines = 3;
 constexpr std::int64_t kOneFailureLines = 15;
 constexpr std::size_t kQuotedErrors = 5;
 
-bool is_memory(std::string_view cause) { return cause.starts_with("oom-"); }
-
 // Wrappers say these of a step that failed for any reason.
-bool is_vague(std::string_view cause) {
-  return cause == "test-failure" || cause == "compile-error" || cause == "link-error" || cause == "killed";
+bool is_vague(Cause cause) {
+  return cause == Cause::test_failure || cause == Cause::compile_error || cause == Cause::link_error ||
+         cause == Cause::killed;
 }
 
 bool is_unrelated_to_memory(const Ending::Line& line) {
   if (!line.known && (line.shape < Shape::error || is_vague(line.cause))) return false;
-  return has(split("download checksum patch compile-error missing-dependency permission disk-full cuda-arch"),
+  return has(std::array{Cause::download, Cause::checksum, Cause::patch, Cause::compile_error,
+                        Cause::missing_dependency, Cause::permission, Cause::disk_full, Cause::cuda_arch},
              line.cause);
 }
 
@@ -40,9 +40,9 @@ Ending::Ending(const std::vector<LogLine>& lines, LineClassifier& classifier) {
         !captured && match.rule != nullptr && match.sign != Sign::hint && match.sign <= Sign::ruling;
     if (known) shape = std::max(shape, Shape::complaint);
     if (!captured && match.sign == Sign::failure) shape = std::max(shape, Shape::error);
-    std::string_view cause;
+    Cause cause = Cause::none;
     if (shape >= Shape::complaint) cause = known ? match.rule->cause : cause_by_vocabulary(text);
-    if (is_memory(cause) && !known && only_mentions_memory(text)) cause = {};
+    if (is_out_of_memory(cause) && !known && only_mentions_memory(text)) cause = {};
     lines_.push_back({line, shape, cause, known && match.sign != Sign::symptom});
     if (shape == Shape::success) start_ = lines_.size();
   }
@@ -53,15 +53,15 @@ Ending::Ending(const std::vector<LogLine>& lines, LineClassifier& classifier) {
 void Ending::read_wrapped_messages() {
   for (std::size_t at = start_; at < lines_.size(); ++at) {
     Line& line = lines_[at];
-    if (!line.cause.empty() || (line.shape != Shape::plain && line.shape < Shape::complaint)) continue;
+    if (line.cause != Cause::none || (line.shape != Shape::plain && line.shape < Shape::complaint)) continue;
     const bool follows = at > start_ && lines_[at - 1].shape >= Shape::error;
     const bool precedes = at + 1 < lines_.size() && lines_[at + 1].shape >= Shape::error;
     if (!follows && !precedes) continue;
     const std::string text(without_prefix(line.source.text));
-    std::string_view cause = cause_by_vocabulary(text);
-    if (cause.empty() && follows && lines_[at - 1].cause.empty() && line.shape != Shape::exit)
+    Cause cause = cause_by_vocabulary(text);
+    if (cause == Cause::none && follows && lines_[at - 1].cause == Cause::none && line.shape != Shape::exit)
       cause = cause_by_vocabulary(lines_[at - 1].source.text + " " + text);
-    if (!is_memory(cause) || (follows && !only_mentions_memory(text))) line.cause = cause;
+    if (!is_out_of_memory(cause) || (follows && !only_mentions_memory(text))) line.cause = cause;
   }
 }
 
@@ -73,7 +73,7 @@ bool Ending::failed() const {
     if (line.shape == Shape::exit && (!went_on || distance < kEpilogueLines)) return true;
     if (!went_on && line.shape == Shape::error && distance < kLastWords) return true;
     // An indented line is more often an item of a summary.
-    const bool message = line.shape == Shape::complaint && !line.cause.empty() &&
+    const bool message = line.shape == Shape::complaint && line.cause != Cause::none &&
                          !without_prefix(line.source.text).starts_with("  ");
     if (!went_on && message && distance < kLastComplaint) return true;
     went_on = went_on || line.shape == Shape::progress || line.shape == Shape::closing;
@@ -92,15 +92,15 @@ const Ending::Line* Ending::suspect() const {
   const Line* best = nullptr;
   for (std::size_t at = lines_.size(); at-- > start_;) {
     const Line& line = lines_[at];
-    if (line.cause.empty() || (is_memory(line.cause) && outlived(line.source.line))) continue;
+    if (line.cause == Cause::none || (is_out_of_memory(line.cause) && outlived(line.source.line))) continue;
     if (best == nullptr) {
       best = &line;
       continue;
     }
     const std::int64_t gap = best->source.line - line.source.line;
     if (gap > kOneFailureLines) break;
-    if (has(split(cause_named(line.cause).explained_by), best->cause)) continue;
-    const bool deeper = has(split(cause_named(best->cause).explained_by), line.cause);
+    if (has(about(line.cause).explained_by, best->cause)) continue;
+    const bool deeper = has(about(best->cause).explained_by, line.cause);
     const bool earlier = gap <= kOneMessageLines && line.shape >= Shape::complaint &&
                          (is_vague(best->cause) || !is_vague(line.cause));
     if (deeper || earlier) best = &line;
@@ -117,11 +117,11 @@ bool Ending::outlived(std::int64_t number) const {
     if (line.shape == Shape::progress || line.shape == Shape::success) went_on = true;
     if (line.shape == Shape::closing && !labelled) went_on = true;
     if (line.shape < Shape::complaint) continue;
-    if (is_memory(line.cause)) return went_on;
+    if (is_out_of_memory(line.cause)) return went_on;
     if (is_unrelated_to_memory(line)) return number >= lines_.front().source.line;
     // Other ranks may print progress before the launcher reports the exit.
-    if (line.shape == Shape::exit) return went_on && line.cause == "test-failure";
-    if (line.shape == Shape::error || !line.cause.empty()) return went_on;
+    if (line.shape == Shape::exit) return went_on && line.cause == Cause::test_failure;
+    if (line.shape == Shape::error || line.cause != Cause::none) return went_on;
   }
   return went_on;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/cause.hpp"
 #include "diagnose/classifier.hpp"
 #include "diagnose/diagnose.hpp"
 #include "diagnose/line_shape.hpp"
@@ -12,8 +13,8 @@ class Ending {
   struct Line {
     LogLine source;
     Shape shape;
-    std::string_view cause;  // by vocabulary; empty for none
-    bool known;              // a rule gave the cause
+    Cause cause;  // by vocabulary
+    bool known;   // a rule gave the cause
   };
 
   // `lines` are those since the last success that a rule knows.

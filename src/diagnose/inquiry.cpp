@@ -30,20 +30,19 @@ bool is_last_ninja_job(std::string_view text) {
   return !counts.empty() && counts[1] == counts[2];
 }
 
-Diagnosis diagnosis_of(std::string_view name, std::vector<LogLine> evidence, std::int64_t decisive_line) {
-  const Cause& cause = cause_named(name);
+Diagnosis diagnosis_of(Cause cause, std::vector<LogLine> evidence, std::int64_t decisive_line) {
   std::string summary = summarise(cause, evidence, decisive_line);
   for (auto& line : evidence) line.text = printable(line.text);
-  return {std::string(cause.name), std::move(summary), std::move(evidence), std::string(cause.advice)};
+  return {cause, std::move(summary), std::move(evidence), std::string(about(cause).advice)};
 }
 
 // Whether a rule's finding gives way to one by vocabulary.
-bool yields_to(std::string_view cause, Sign sign, std::int64_t number, const Ending::Line& suspect) {
+bool yields_to(Cause cause, Sign sign, std::int64_t number, const Ending::Line& suspect) {
   if (sign == Sign::ruling || cause == suspect.cause) return false;
   if (suspect.shape < Shape::complaint) return false;
   const bool nearby = std::abs(suspect.source.line - number) <= kNearbyLines;
-  if (sign == Sign::hint) return !nearby || !has(split(cause_named(suspect.cause).explained_by), cause);
-  return nearby && has(split(cause_named(cause).explained_by), suspect.cause);
+  if (sign == Sign::hint) return !nearby || !has(about(suspect.cause).explained_by, cause);
+  return nearby && has(about(cause).explained_by, suspect.cause);
 }
 
 }  // namespace
@@ -103,7 +102,7 @@ void Inquiry::note_failure(std::int64_t number) {
 
 void Inquiry::note_retry(std::int64_t number) {
   const auto retried = [&](const Clue& clue) {
-    return clue.cause.starts_with("oom-") && clue.sign != Sign::ruling && number - clue.line() <= kRetryLines;
+    return is_out_of_memory(clue.cause) && clue.sign != Sign::ruling && number - clue.line() <= kRetryLines;
   };
   if (std::erase_if(clues_, retried) == 0) return;
   context_wanted_ = 0;
@@ -137,11 +136,11 @@ const Inquiry::Clue* Inquiry::decisive_clue() const {
     if (first == nullptr || weight(clue) > weight(*first)) first = &clue;
   }
   if (first == nullptr || first->sign == Sign::ruling) return first;
-  const Strings deeper = split(cause_named(first->cause).explained_by);
+  const auto& deeper = about(first->cause).explained_by;
   for (const Clue& clue : clues_) {
     const bool nearby = std::abs(clue.line() - first->line()) <= kNearbyLines;
     // pip reports an index that it cannot reach in warnings alone, and then finds no such package.
-    const bool strong = clue.sign >= Sign::likely || clue.cause == "download";
+    const bool strong = clue.sign >= Sign::likely || clue.cause == Cause::download;
     if (has(deeper, clue.cause) && (clue.sign == Sign::ruling || (nearby && strong))) return &clue;
   }
   return first;
@@ -154,10 +153,10 @@ std::vector<LogLine> Inquiry::evidence_for(const Clue& decisive) const {
   };
   for (const auto& line : decisive.lines) choose(line);
   for (const Clue& clue : clues_) {
-    const bool effect = has(split(cause_named(clue.cause).explained_by), decisive.cause);
+    const bool effect = has(about(clue.cause).explained_by, decisive.cause);
     if (clue.cause == decisive.cause || (effect && clue.sign >= Sign::likely)) choose(clue.lines.front());
   }
-  if (decisive.cause == "test-failure") {
+  if (decisive.cause == Cause::test_failure) {
     for (const Clue& clue : clues_) {
       if (clue.cause == decisive.cause) std::for_each(clue.lines.begin(), clue.lines.end(), choose);
     }
@@ -177,7 +176,7 @@ std::vector<LogLine> Inquiry::last_lines(std::size_t count) const {
 
 void Inquiry::drop_outlived_memory_clues(const Ending& ending, bool failed) {
   std::erase_if(clues_, [&](const Clue& clue) {
-    if (!clue.cause.starts_with("oom-") || clue.sign == Sign::ruling) return false;
+    if (!is_out_of_memory(clue.cause) || clue.sign == Sign::ruling) return false;
     const bool in_tail = last_number_ - clue.line() < static_cast<std::int64_t>(tail_.size());
     return in_tail ? ending.outlived(clue.line()) : !failed;
   });
@@ -190,17 +189,17 @@ Diagnosis Inquiry::unexplained(const Ending& ending) const {
     return contains(line.text, "Configuring incomplete");
   };
   if (!cmake_error_.empty() && std::any_of(errors.begin(), errors.end(), is_cmakes_end))
-    return diagnosis_of("unknown", cmake_error_, cmake_error_[0].line);
-  if (!errors.empty()) return diagnosis_of("unknown", errors, telling);
-  if (!errors_.empty()) return diagnosis_of("unknown", errors_, errors_.back().line);
-  return diagnosis_of("unknown", last_lines(kErrorLines), last_number_);
+    return diagnosis_of(Cause::unknown, cmake_error_, cmake_error_[0].line);
+  if (!errors.empty()) return diagnosis_of(Cause::unknown, errors, telling);
+  if (!errors_.empty()) return diagnosis_of(Cause::unknown, errors_, errors_.back().line);
+  return diagnosis_of(Cause::unknown, last_lines(kErrorLines), last_number_);
 }
 
 Diagnosis Inquiry::conclude() {
   const Ending ending(last_lines(lines_read_ - lines_at_success_), classifier_);
   const bool ruled =
       std::any_of(clues_.begin(), clues_.end(), [](const Clue& clue) { return clue.sign == Sign::ruling; });
-  if (verdict_ == Verdict::open && !ruled && ending.succeeded()) return diagnosis_of("none", {}, 0);
+  if (verdict_ == Verdict::open && !ruled && ending.succeeded()) return diagnosis_of(Cause::none, {}, 0);
   const bool failed = failed_ || verdict_ == Verdict::failed || ending.failed();
   drop_outlived_memory_clues(ending, failed);
   if (!failed) {
@@ -222,7 +221,7 @@ Diagnosis Inquiry::conclude() {
       (decisive == nullptr || yields_to(decisive->cause, decisive->sign, decisive->line(), *suspect)))
     return diagnosis_of(suspect->cause, {suspect->source}, suspect->source.line);
   if (decisive != nullptr) return diagnosis_of(decisive->cause, evidence_for(*decisive), decisive->line());
-  if (!failed) return diagnosis_of("none", {}, 0);
+  if (!failed) return diagnosis_of(Cause::none, {}, 0);
   return unexplained(ending);
 }
 

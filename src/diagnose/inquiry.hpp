@@ -18,7 +18,7 @@ class Inquiry {
 
  private:
   struct Clue {
-    std::string_view cause;
+    Cause cause;
     Sign sign;
     bool confirmed;              // it came with a failure, so another test's success does not excuse it
     std::vector<LogLine> lines;  // the line that matched, then its context

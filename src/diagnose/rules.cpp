@@ -48,143 +48,150 @@ const std::vector<Rule>& diagnosis_rules() {
   using enum Sign;
   static const std::vector<Rule> rules = {
       // Success comes first, because the name of a passing test may say anything.
-      {"", finished, "100% tests passed|[100%] built target|build files have been written|configure: exit 0"},
-      {"", finished,
+      {Cause::none, finished,
+       "100% tests passed|[100%] built target|build files have been written|configure: exit 0"},
+      {Cause::none, finished,
        "successfully installed|build succeeded|build success|installation ended successfully|"
        "completed successfully|finished successfully|all tests passed|successfully tagged|"
        "config.status: creating|successfully completed.",
        "", R"(\bnot\b|\bfailed|\becho\b|for 0 out of)"},
-      {"", step_passed, "passed in |passed, |passed =", R"(\d+ passed.* in [\d.]+ ?s)",
+      {Cause::none, step_passed, "passed in |passed, |passed =", R"(\d+ passed.* in [\d.]+ ?s)",
        R"([1-9]\d* (failed|error))"},
-      {"", step_passed, "[  passed  ]|test result: ok|status: success|configuring done|successfully built"},
-      {"", step_passed, "finished |exit code|exit status|saved [|build complete|build finished",
+      {Cause::none, step_passed,
+       "[  passed  ]|test result: ok|status: success|configuring done|successfully built"},
+      {Cause::none, step_passed, "finished |exit code|exit status|saved [|build complete|build finished",
        R"(^\s*Finished .*target|exit (code|status):? 0\b|saved \[\d+|^\W*build (completed?|finished)\W*$)"},
-      {"", test_passed, " (ignored)|test session starts|test project /",
+      {Cause::none, test_passed, " (ignored)|test session starts|test project /",
        R"(Error \d+ \(ignored|^=+ test|^Test project)"},
-      {"", test_passed, "[       ok ]|--- pass:| ... ok"},
-      {"", test_passed, "passed|pass: ", R"((?-i:(^| )PASSED\b|\. +Passed |^PASS: ))", "FAILED"},
+      {Cause::none, test_passed, "[       ok ]|--- pass:| ... ok"},
+      {Cause::none, test_passed, "passed|pass: ", R"((?-i:(^| )PASSED\b|\. +Passed |^PASS: ))", "FAILED"},
 
       // Lines that quote a program's own words, whatever those are.
-      {"missing-dependency", certain, "torch not compiled with"},
-      {"cuda-driver", certain, "assertionerror", "NVIDIA driver"},
-      {"test-failure", symptom, "***failed|***not run", "", "", 3},
-      {"test-failure", symptom, " (failed)|... fail|] - assert |+  where ",
+      {Cause::missing_dependency, certain, "torch not compiled with"},
+      {Cause::cuda_driver, certain, "assertionerror", "NVIDIA driver"},
+      {Cause::test_failure, symptom, "***failed|***not run", "", "", 3},
+      {Cause::test_failure, symptom, " (failed)|... fail|] - assert |+  where ",
        R"(\d - .* \(Failed\)|(?-i:\.\.\. FAIL(ED)?$)|^FAILED |^E )"},
-      {"test-failure", symptom, "assertionerror|did not raise|e   assert|e       assert|regex pattern", "",
-       "", 3},
-      {"test-failure", symptom, "failed|error |fail: |error: test",
+      {Cause::test_failure, symptom, "assertionerror|did not raise|e   assert|e       assert|regex pattern",
+       "", "", 3},
+      {Cause::test_failure, symptom, "failed|error |fail: |error: test",
        R"((?-i:^(FAILED|ERROR) \S+::[^-]*$|^\S+::.* (FAILED|ERROR)\b|^(FAIL|ERROR): test\w* \()"
        R"(|^\[  FAILED  \]))"},
-      {"", error_like, "expected|which is|actual:", R"(^\s*(Expected( \w+)?|Which is|Actual|Actual msg):)"},
-      {"", error_like, "left: |right: |received: | got: ", R"(^#?\s*(left|right|Received|got): ["'`])"},
-      {"test-failure", symptom,
+      {Cause::none, error_like,
+       "expected|which is|actual:", R"(^\s*(Expected( \w+)?|Which is|Actual|Actual msg):)"},
+      {Cause::none, error_like,
+       "left: |right: |received: | got: ", R"(^#?\s*(left|right|Received|got): ["'`])"},
+      {Cause::test_failure, symptom,
        "assertionfailederror|comparisonfailure|to be thrown, but|looks like you failed|result: fail"},
-      {"test-failure", symptom, "failed test", R"(^#\s+Failed test)", "", 2},
-      {"", error_like, "want |want:|wanted|expected",
+      {Cause::test_failure, symptom, "failed test", R"(^#\s+Failed test)", "", 2},
+      {Cause::none, error_like, "want |want:|wanted|expected",
        R"(\b(want(ed)?|expected)\b[\w ]{0,24}:? ["'`][^"'`]*(memory|alloc|space left))", kLocatedError},
 
-      {"oom-host", ruling, "oom-kill|oom_kill",
+      {Cause::oom_host, ruling, "oom-kill|oom_kill",
        R"(Detected [1-9]\d* oom.kill|invoked oom-killer|oom-kill:constraint|result 'oom-kill')"
        R"(|^oom_kill [1-9])"},
-      {"oom-host", ruling, "out of memory|killed process",
+      {Cause::oom_host, ruling, "out of memory|killed process",
        R"(out of memory: (Kill(ed)? process|\S+ reached )|Killed process \d+.*total-vm)"
        R"(|task \d+: Out Of Memory)"},
-      {"oom-host", ruling, "oomkilled|out_of_me|oom killer|oom killed|oom-killed",
+      {Cause::oom_host, ruling, "oomkilled|out_of_me|oom killer|oom killed|oom-killed",
        R"((?-i:\bOOMKilled|\bOUT_OF_ME(MORY|\+)(\s|,|$))|(was|been) (oom.killed|killed by the oom))",
        R"(OOMKilled\W+false|_OUT_OF|::|\berror:|\b(may|might) )"},
-      {"oom-host", ruling,
+      {Cause::oom_host, ruling,
        "term_memlimit|term_swap|exceeded job memory limit|exceeded step memory limit|"
        "exceeded memory limit|exceeded virtual memory limit|job killed: mem|job killed: vmem|"
        "job killed: pmem|job killed: pvmem|low on resource: memory|node running low on memory|"
        "cgroup memory limit exceeded|beyond physical memory"},
-      {"oom-host", ruling, ", failcnt ", R"(memory: usage \d+kB, limit)"},
-      {"oom-host", ruling, "h_vmem|h_rss|s_vmem", "exceed|enforced", "h_rt, h_cpu"},
-      {"oom-host", hint, "memory budget", R"(Worker .*exceeded \d+%)"},
-      {"timeout", ruling,
+      {Cause::oom_host, ruling, ", failcnt ", R"(memory: usage \d+kB, limit)"},
+      {Cause::oom_host, ruling, "h_vmem|h_rss|s_vmem", "exceed|enforced", "h_rt, h_cpu"},
+      {Cause::oom_host, hint, "memory budget", R"(Worker .*exceeded \d+%)"},
+      {Cause::timeout, ruling,
        "due to time limit|term_runlimit|term_cpulimit|job killed: walltime|job killed: cput|"
        "exceeded hard wallclock|deadlineexceeded|exceeded the maximum execution time|"
        "execution took longer than"},
-      {"process-limit", ruling, "term_processlimit|term_threadlimit|fork rejected by pids"},
-      {"checksum", ruling, "computed checksum"},
+      {Cause::process_limit, ruling, "term_processlimit|term_threadlimit|fork rejected by pids"},
+      {Cause::checksum, ruling, "computed checksum"},
 
-      {"disk-full", certain,
+      {Cause::disk_full, certain,
        "pytorchstreamwriter failed writing|"
        "no space left|left on device|quota exceeded|not enough free space|enough disk space|disk full|"
        "disk is full|insufficient disk space|low on resource: ephemeral|insufficient shared memory|"
        "enospc:|file size limit exceeded",
        "", "file watchers|inotify"},
-      {"disk-full", likely, "wrote only|enospc|edquot",
+      {Cause::disk_full, likely, "wrote only|enospc|edquot",
        R"(Wrote only \d+ of \d+ bytes|(?-i:\b(ENOSPC|EDQUOT)\b))", "file watchers|inotify"},
-      {"disk-full", certain, "space on|space in|free space|disk space|storage space|more space|out of space",
+      {Cause::disk_full, certain,
+       "space on|space in|free space|disk space|storage space|more space|out of space",
        R"((n.t have enough|not enough|insufficient|out of|no more) (free |disk |storage )*space)"
        R"(|needs \S+ (more space )?on the \S+ filesystem|more space needed)",
        R"(\d: (fatal )?error|buffer|region|heap|\bif\b)"},
-      {"memlock", certain,
+      {Cause::memlock, certain,
        "ibv_reg_mr|ibv_create_cq|ibv_create_qp|mlock(|mlock |mlock:|mlockall|memlock|locked memory|"
        "register memory|ulimit -l|registered memory|memory registration|lock memory|lock jvm memory|"
        "memory locking|locking memory",
        R"(fail|cannot|could ?n.t|unable|\berror\b|too (low|small)|exceed|insufficient|not locked)",
        R"(\d: error: |undefined|Invalid argument|Bad address)"},
-      {"memlock", certain, "ibv_reg_mr|ibv_exp_reg_mr|fi_mr_reg|ibv_create_cq|io_uring|mlock|memlock",
+      {Cause::memlock, certain, "ibv_reg_mr|ibv_exp_reg_mr|fi_mr_reg|ibv_create_cq|io_uring|mlock|memlock",
        "allocate memory|ENOMEM|not permitted|RLIMIT_MEMLOCK.*(fail|low)|fail.*MEMLOCK"},
-      {"memlock", hint, "rlimit_memlock is|memlock limit|failed to register region"},
-      {"process-limit", certain,
+      {Cause::memlock, hint, "rlimit_memlock is|memlock limit|failed to register region"},
+      {Cause::process_limit, certain,
        "too many open files|can't start new thread|unable to create new native thread|"
        "unable to create native thread|thread creation failed|failed to create new os thread|"
        "pthread_create failed|cannot fork|can't fork|no more processes|fork: retry|emfile:|"
        "failed to spawn thread|cannot create thread|cannot create worker gc thread|"
        "received 0 items of ancdata",
        "", "allocate memory"},
-      {"process-limit", likely, "eagain|emfile|enfile",
+      {Cause::process_limit, likely, "eagain|emfile|enfile",
        R"(\b(spawn|fork|pthread_create|clone)\b.*\bEAGAIN\b|error.*\bE[MN]FILE\b)"},
-      {"process-limit", certain, "resource temporarily unavailable",
+      {Cause::process_limit, certain, "resource temporarily unavailable",
        R"(fork|spawn|thread|exec|make(\[\d+\])?:|ninja:|what\(\)|BlockingIOError|clone|error #\d)"
        R"(|RuntimeError)",
        "socket|recv|flock"},
 
-      {"killed", certain,
+      {Cause::killed, certain,
        "killed signal terminated|error: killed|command: killed|] killed|died due to signal 9|] error 137"},
-      {"illegal-instruction", certain,
+      {Cause::illegal_instruction, certain,
        "illegal instruction|sigill|exception: illegal|(illegal)|illegal hardware|invalid opcode", "",
        R"(\wsigill|sigill\w|CUDA error|internal compiler error|:\d+: error: )"},
-      {"oom-host", certain,
+      {Cause::oom_host, certain,
        "virtual memory exhausted|out of memory allocating|llvm error: out of memory|"
        "memory than available to|error: out of memory|compiler is out of heap|ran out of memory",
        R"(exhausted|allocating \d|LLVM|compiler|(fatal|catastrophic) error: out)",
        R"(\b(cuda|hip|gpu)[ :]|cupy|GPU_\d|device memory|\b(vram|hbm)\b)"},
-      {"compiler-crash", certain,
+      {Cause::compiler_crash, certain,
        "internal compiler error|please submit a bug report|please submit a full bug|"
        "frontend command failed|compiler unexpectedly panicked|signal terminated program|"
        "died due to signal|error in backend|died with status 0xc|internal error: assertion failed|"
        "terminated by signal 11|exception has occurred in the compiler"},
-      {"compiler-crash", certain, "segmentation|signal 11|signal 6|sigsegv|internal error|aborted|bus error",
+      {Cause::compiler_crash, certain,
+       "segmentation|signal 11|signal 6|sigsegv|internal error|aborted|bus error",
        R"(unable to execute command|ld terminated|\brustc\b|\b(ptxas|cicc|cudafe\+*|nvcc|ifort|ifx|icc)"
        R"(|icpc|icx|cc1plus)\b|\.o\] |catastrophic)"},
-      {"compiler-crash", certain, "] error 139|] error 134", R"(\.(o|lo|obj|ptx|cubin)\] )"},
-      {"cuda-arch", certain,
+      {Cause::compiler_crash, certain, "] error 139|] error 134", R"(\.(o|lo|obj|ptx|cubin)\] )"},
+      {Cause::cuda_arch, certain,
        "unsupported gpu architecture|no kernel image|nokernelimagefordevice|no_binary_for_gpu|"
        "nobinaryforgpu|invalid device function|unknown cuda arch|unsupported cuda gpu architecture|"
        "option 'gpu-architecture'|option 'gpu-name'|invalid value for --gpu-arch|requires .target sm_|"
        "invalid target id|unsupported hip gpu architecture|not supported on .target|"
        "cublas_status_arch_mismatch|cudnn_status_arch_mismatch|sm version specified by .target|"
        "only supports ampere"},
-      {"cuda-arch", likely, "compute capabilit|cuda capabilit|compute architecture",
+      {Cause::cuda_arch, likely, "compute capabilit|cuda capabilit|compute architecture",
        R"(only supp|requires?\b|not supported|unsupported|at least|too (old|low)|or (higher|newer|above))",
        R"(^-- |disabl|^GPU \d+: )"},
-      {"cuda-arch", likely, "for gpu arch", "error.*gfx"},
-      {"cuda-arch", likely, "is not compatible with the current pytorch|minimum cuda capability"},
-      {"missing-dependency", certain, "no such file|file not found|cannot open|can't open|error in opening",
+      {Cause::cuda_arch, likely, "for gpu arch", "error.*gfx"},
+      {Cause::cuda_arch, likely, "is not compatible with the current pytorch|minimum cuda capability"},
+      {Cause::missing_dependency, certain,
+       "no such file|file not found|cannot open|can't open|error in opening",
        R"(error.*(\.(h|hh|hpp|hxx|cuh|inc|mod)\W*|: [\w/]+: |' )(No such file|file not found)|(cannot)"
        R"(|can't) open (source|module|included?) file|opening the compiled module)",
        R"(^\S*(cc|\+\+|clang|cc1\w*): |opening dependency|Errno)", 2},
-      {"oom-host", certain, ": cannot allocate memory", kLocatedError},
-      {"permission", certain, "permission denied", kLocatedError},
-      {"", error_like, "{standard input}"},  // a killed compiler leaves the assembler half a file
-      {"test-failure", symptom, "error", R"(: (fatal )?error: (in "|(CHECK|REQUIRE)\w*\( ))", "", 2},
-      {"compile-error", certain, "error", kLocatedError,
+      {Cause::oom_host, certain, ": cannot allocate memory", kLocatedError},
+      {Cause::permission, certain, "permission denied", kLocatedError},
+      {Cause::none, error_like, "{standard input}"},  // a killed compiler leaves the assembler half a file
+      {Cause::test_failure, symptom, "error", R"(: (fatal )?error: (in "|(CHECK|REQUIRE)\w*\( ))", "", 2},
+      {Cause::compile_error, certain, "error", kLocatedError,
        R"(\.(py|sh|ac|am)\b:\d|meson\.build|\(\.text|undefined (ref|sym))", 2},
 
-      {"oom-gpu", certain,
+      {Cause::oom_gpu, certain,
        "cuda out of memory|hip out of memory|xpu out of memory|cuda_error_out_of_memory|"
        "cudaerrormemoryallocation|hiperroroutofmemory|hiperrormemoryallocation|cublas_status_alloc_failed|"
        "cudnn_status_alloc_failed|cufft_alloc_failed|cusparse_status_alloc_failed|failed to cuda calloc|"
@@ -192,18 +199,18 @@ const std::vector<Rule>& diagnosis_rules() {
        "out of device memory|out of gpu memory|cl_mem_object_allocation_failure|"
        "outofdevicememory|resource_exhausted: out of memory|no available memory for the cache",
        "", R"(\.py:\d+: \S+$|HostAlloc|MallocHost|pinned)"},
-      {"oom-gpu", likely, "gpu memory|device memory|memory on device|memory on gpu| vram",
+      {Cause::oom_gpu, likely, "gpu memory|device memory|memory on device|memory on gpu| vram",
        R"((not enough|insufficient) (free )?(GPU|device|VRAM|memory on)|free (GPU )"
        R"(|device )?memory.* less than)"},
-      {"oom-gpu", certain, "bad_alloc|out_of_memory'", "instance of '(thrust|rmm)::"},
-      {"oom-host", certain, "oom when allocating", "device:CPU"},
-      {"oom-gpu", certain, "oom when allocating"},
-      {"oom-gpu", certain,
+      {Cause::oom_gpu, certain, "bad_alloc|out_of_memory'", "instance of '(thrust|rmm)::"},
+      {Cause::oom_host, certain, "oom when allocating", "device:CPU"},
+      {Cause::oom_gpu, certain, "oom when allocating"},
+      {Cause::oom_gpu, certain,
        "out of memory|failed to allocate|bad_alloc|ran out of|memory allocation|unable to allocate",
        R"((\b(cuda|hip\b|hipMalloc|gpu|cuMem|rmm|vram|device memory|nccl|cupy)).*(out of memory)"
        R"(|to allocate|bad_alloc|allocation .*fail)|(memory|allocate|bad_alloc).*\b(gpu|cuda|device|vram))",
        R"(HostAlloc|MallocHost|CPUAllocator|host memory|pinned|\.cu\.o)"},
-      {"cuda-driver", certain,
+      {Cause::cuda_driver, certain,
        "driver version is insufficient|no nvidia driver|driver on your system is too old|"
        "no cuda-capable device|no cuda gpus are available|no hip gpus are available|"
        "library version mismatch|communicate with the nvidia driver|cuda_error_no_device|"
@@ -215,86 +222,86 @@ const std::vector<Rule>& diagnosis_rules() {
        "compiled with an unsupported toolchain|unsupported_ptx_version|fallen off the bus|"
        "could not select device driver|unsatisfied condition: cuda|nvmlerror_|cuda_error_compat_not",
        "", "external/local_xla|stream_executor"},
-      {"cuda-driver", certain, "libcuda.so|libnvidia-ml.so|cuinit", "cannot open|not found|fail|cannot find",
-       "stream_executor|ld: "},
-      {"cuda-driver", hint, "failed call to cuinit"},
-      {"oom-host", certain,
+      {Cause::cuda_driver, certain, "libcuda.so|libnvidia-ml.so|cuinit",
+       "cannot open|not found|fail|cannot find", "stream_executor|ld: "},
+      {Cause::cuda_driver, hint, "failed call to cuinit"},
+      {Cause::oom_host, certain,
        "memory exhausted|can't allocate memory|not enough memory: you|could not reserve enough space|"
        "insufficient memory for the java|java.lang.outofmemoryerror|heap out of memory|"
        "runtime: out of memory|allocation would exceed memory limit|insufficient virtual memory|"
        "memory allocation failure|cannot allocate vector of size"},
-      {"oom-host", certain,
+      {Cause::oom_host, certain,
        "allowed memory size|heap exhausted|nomemoryerror|outofmemoryexception|outofmemoryerror()",
        R"(bytes exhausted|Heap exhausted|\(NoMemoryError\)|(Unhandled|ERROR:).*OutOfMemory)"},
-      {"oom-host", likely, "reallocate|realloc |malloc |calloc ",
+      {Cause::oom_host, likely, "reallocate|realloc |malloc |calloc ",
        R"((failed to|unable to|cannot|could ?n.t) (reallocate|realloc|malloc|calloc) \d+ bytes)"},
-      {"oom-host", likely, "error allocating|failed to map segment",
+      {Cause::oom_host, likely, "error allocating|failed to map segment",
        R"(allocating \d+ bytes|shared object($|: Cannot allocate))"},
-      {"oom-host", certain, "memoryerror|bad_alloc|memory allocation of",
+      {Cause::oom_host, certain, "memoryerror|bad_alloc|memory allocation of",
        R"(^(E +|\s*)[\w.]*MemoryError(:|$)|(instance of|what\(\):|exception|error)"
        R"(|terminat).*\bbad_alloc|allocation of \d+ bytes failed)",
        R"(undefined|multiple def)"},
-      {"oom-host", likely,
+      {Cause::oom_host, likely,
        "cannot allocate memory|unable to allocate|failed to allocate|could not allocate|couldn't allocate",
        R"(: Cannot allocate memory|Errno 12|allocate .*\d ?(bytes|[KMGT]i?B)|(error|fatal).*allocate memory)",
        "static TLS"},
-      {"oom-host", likely,
+      {Cause::oom_host, likely,
        "out of memory|not enough memory|insufficient memory|allocation failed|malloc failed",
        R"(^\s*(\S+: )*(out of|not enough|insufficient) memory|\b(error|fatal|abort\w*)\b[^"']*(of)"
        R"(|enough|insufficient) memory|(memory allocation|malloc) failed)",
        R"(^(test|ok\b|PASS))"},
 
-      {"timeout", certain,
+      {Cause::timeout, certain,
        "***timeout|(timeout)|failed: timeout|+ timeout +|test timed out|timeoutexpired|"
        "collective operation timeout|cpu time limit exceeded|timeout: sending signal|build timed out|"
        "too long with no output|no output has been received|timeout has been exceeded|] error 124|"
        "timeout (0:",
        "", R"(\w\(timeout\))"},
-      {"timeout", certain, "timeout",
+      {Cause::timeout, certain, "timeout",
        R"((?-i:^\s*\d+/\d+ .* TIMEOUT |\sTIMEOUT( in | +\d+:\d+)|State[=:] ?TIMEOUT))"},
-      {"killed", certain, "killed",
+      {Cause::killed, certain, "killed",
        R"((?-i:(^|\d +|: )Killed(: 9)?(\s*$|\s{2,}| \(core)|[(\[]Killed[)\]])|killed by (signal:? )?(9)"
        R"(|SIGKILL)|(Subprocess|Child) killed)"},
-      {"killed", certain, "sigkill|signal 9|signal: 9|signal: kill|signal=kill",
+      {Cause::killed, certain, "sigkill|signal 9|signal: 9|signal: kill|signal=kill",
        R"((died|exit|terminat|kill|receiv|fail|ended|abort|caught|got)\w*\b.*(SIGKILL|signal:? 9\b))"
        R"(|signal: (9\b|kill)|Signal 9 \()",
        "sending"},
-      {"killed", certain,
+      {Cause::killed, certain,
        "code 137|code: 137|status 137|status: 137|exit 137|code=137|with 137|exitcode|code -9|code: -9|"
        "status -9|returned 137|value 137",
        R"((code|status|exit|with|returned|exit value)\W+(137|-9)\b|(code|status)\W*-9\b)"},
-      {"illegal-instruction", likely, "signal 4|error 132|code 132|status 132|code: 132",
+      {Cause::illegal_instruction, likely, "signal 4|error 132|code 132|status 132|code: 132",
        R"((signal 4|132)\b)"},
-      {"illegal-instruction", certain,
+      {Cause::illegal_instruction, certain,
        "verify that both the operating system and|instructions, but these aren't available|"
        "cpu does not support x86|cpu isa level is lower"},
-      {"timeout", likely, "timeout of|timed out in",
+      {Cause::timeout, likely, "timeout of|timed out in",
        R"(timeout of \d+ ?m?s(econds)? exceeded|exceeded timeout of \d|timed out in \d)"},
-      {"timeout", likely, "code 124|status 124|code: 124", R"(124\b)"},
+      {Cause::timeout, likely, "code 124|status 124|code: 124", R"(124\b)"},
 
-      {"checksum", certain,
+      {Cause::checksum, certain,
        "checksum mismatch|hash mismatch|do not match the hashes|checksum failed|checksumerror|"
        "checksum verification|hash sum mismatch|checksummismatch|sha256 mismatch|md5 mismatch|"
        "failed to verify the checksum|checksum was |does not match expected value|eintegrity|"
        "wrong checksum|incorrect hash|incorrect checksum|bad checksum|digest mismatch|invalid hash value|"
        "did not pass the validity check",
        "", "verification.*(succe|passed|\\bok\\b|using \\S+$|\\.\\.\\.$)", 2},
-      {"checksum", likely, "verification |integrity check|actual checksum",
+      {Cause::checksum, likely, "verification |integrity check|actual checksum",
        R"((verification of \S+ distribution|dependency verification|integrity check) failed)"
        R"(|^\s*Actual checksum)"},
-      {"checksum", likely, "checksum|sha256|sha512|md5sum|hash of",
+      {Cause::checksum, likely, "checksum|sha256|sha512|md5sum|hash of",
        R"((does not|doesn't|did not) match|mismatch|differ|changed between)"},
-      {"checksum", certain, ": failed", R"(^\S+\.(gz|tgz|xz|bz2|zip|zst|tar|whl|run): FAILED$)"},
-      {"patch", certain,
+      {Cause::checksum, certain, ": failed", R"(^\S+\.(gz|tgz|xz|bz2|zip|zst|tar|whl|run): FAILED$)"},
+      {Cause::patch, certain,
        "hunk failed|hunks failed|patch does not apply|patch failed|find file to patch|malformed patch|"
        "previously applied) patch|couldn't apply patch|failed to apply patch|can't apply patch|"
        "corrupt patch|only garbage was found|determine patch level|hunk ignored|hunks ignored|"
        "cannot apply patch|can be reverse-applied|does not apply (enforce|not apply cleanly",
        "", R"(\wpatch failed)"},
-      {"checksum", likely, "--crc error|bad crc"},
-      {"patch", certain, "hunk #", "FAILED"},
-      {"download", likely, "curl: (", "", R"(curl: \(23\))"},
-      {"download", likely,
+      {Cause::checksum, likely, "--crc error|bad crc"},
+      {Cause::patch, certain, "hunk #", "FAILED"},
+      {Cause::download, likely, "curl: (", "", R"(curl: \(23\))"},
+      {Cause::download, likely,
        "could not resolve host|unable to resolve host|couldn't resolve host|failure in name resolution|"
        "requested url returned error|certificate verify failed|ssl certificate problem|cannot verify |"
        "failed to download|download failed|couldn't download|could not download|unable to download|"
@@ -304,44 +311,45 @@ const std::vector<Rule>& diagnosis_rules() {
        "could not transfer artifact|error: rpc failed|early eof|network is unreachable|"
        "failed to establish a new connection|the server sent an html page|httperror: |errimagepull",
        "", "NCCL|gloo"},
-      {"download", likely,
+      {Cause::download, likely,
        "toomanyrequests|pull rate limit|429 too many|failed to pull|error pulling|tls handshake timeout|"
        "unable to fetch|cannot download|npm err! network|npm error network|manifest unknown"},
-      {"download", likely, "http://|https://|ftp://",
+      {Cause::download, likely, "http://|https://|ftp://",
        R"(://\S+ .*(timeout\b|timed out|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ECONN(RESET|REFUSED))"
        R"(|connection (reset|refused)|unexpected EOF|no such host|Bad Gateway|Service Unavailable)"
        R"(|\b40[34] (Forbidden|Not Found)))",
        R"(localhost|127\.0\.0\.1|--\S*timeout)"},
-      {"download", likely,
+      {Cause::download, likely,
        "cannot open url|getaddrinfo enotfound|getaddrinfo eai_again|unknownhostexception"},
-      {"download", likely, "cannot get |error 40|error 50|connecting to |dial tcp|fatal: repository",
+      {Cause::download, likely, "cannot get |error 40|error 50|connecting to |dial tcp|fatal: repository",
        R"(cannot get \S+: |(?-i:ERROR [45]\d\d: )|Connecting to .*failed|dial tcp|repository .* not found)"},
-      {"permission", likely,
+      {Cause::permission, likely,
        "permission denied|read-only file system|operation not permitted|permissionerror|eacces:|"
        "is not writable|not writeable|insufficient permissions|administrative privileges|are you root",
        "", "^find:|^du:|Defaulting to user"},
-      {"permission", likely, "privilege|permission|be root|as root|write access|notwritable|access is denied",
+      {Cause::permission, likely,
+       "privilege|permission|be root|as root|write access|notwritable|access is denied",
        R"(NotWritable|access is denied|(must|need to|has to) be (run as )?root|(requires?|needs?)"
        R"(|be run with) (root|superuser|admin\w*) priv|(not|n.t) have (the )?(\w+ )?(permission)"
        R"(|write access)|\bno write (access|permission))",
        R"(\bonly (for|if|when)\b|\b(if|may|might)\b)"},
-      {"timeout", likely,
+      {Cause::timeout, likely,
        "timed out after|timeouterror|timed out waiting|time limit exceeded|socket timeout"},
 
-      {"missing-dependency", certain,
+      {Cause::missing_dependency, certain,
        "cannot find -l|unable to find library|library not found|cannot find crt"},
-      {"link-error", certain,
+      {Cause::link_error, certain,
        "undefined reference to|multiple definition of|undefined symbol|duplicate symbol|"
        "relocation truncated|recompile with -fpic|dso missing from|undefined hidden symbol|"
        "error adding symbols|unresolved external|file format not recognized|can not be used when making|"
        "failed to convert gotpcrel"},
-      {"link-error", certain,
+      {Cause::link_error, certain,
        "ld: error|lld: error|mold: error|mold: fatal|gold: error|nvlink error|nvlink fatal|ld: cannot find"},
-      {"link-error", certain,
+      {Cause::link_error, certain,
        "will not fit in region|overflowed by|overlaps section|is incompatible with|relocation r_|error lnk",
        R"(\bld(\.\w+)?: |error LNK\d)"},
-      {"link-error", symptom, "ld returned|linker command failed|final link failed|error: linking with"},
-      {"missing-dependency", likely,
+      {Cause::link_error, symptom, "ld returned|linker command failed|final link failed|error: linking with"},
+      {Cause::missing_dependency, likely,
        "no module named|command not found|cannot open shared object|"
        "could not find a package configuration|no matching distribution|could not find a version that|"
        "packagenotfounderror|packagesnotfounderror|not found in the pkg-config|were not found|"
@@ -350,76 +358,79 @@ const std::vector<Rule>& diagnosis_rules() {
        "can't locate |no matching package named|no required module provides|executable file not found|"
        "unable to locate package|could not find compiler|cuda_home environment variable is not set|"
        "failed to find nvcc|could not find nvcc|there is no package called"},
-      {"missing-dependency", likely, "could not find|no package '",
+      {Cause::missing_dependency, likely, "could not find|no package '",
        R"((?-i:Could NOT find)|No package '.*' found|error)"},
-      {"missing-dependency", likely, "no such file or directory|: not found",
+      {Cause::missing_dependency, likely, "no such file or directory|: not found",
        R"(^(g?make(\[\d+\])?|\S*env): \S+: No such|sh: (line )?\d+: \S+: not found)"
        R"(|\.sh: \d+: .*not found|cannot execute|execvp)"},
-      {"missing-dependency", certain,
+      {Cause::missing_dependency, certain,
        "not found|cannot find|can't find|unable to find|required|requires|missing|no acceptable|needed",
        R"(configure: error|ERROR: (Dependency|Program|.*(library|header))|error: linker|version .(GLIBC)"
        R"(|CXXABI).*not found|error: can't find Rust)"},
-      {"missing-dependency", likely, "dependenc|requirement|prerequisite",
+      {Cause::missing_dependency, likely, "dependenc|requirement|prerequisite",
        R"((\b(error|fatal)\b|^E: ).*((dependenc|requirement|prerequisite).*(not (available|found)"
        R"(|installed|met|satisfied)|missing)|(unmet|missing|unsatisfied|failed) (build )?(dependenc)"
        R"(|requirement|prerequisite)))"},
-      {"missing-dependency", likely,
+      {Cause::missing_dependency, likely,
        "cannot find module|cannot find package|cannot load such file|could not resolve dependenc|"
        "or higher is required|or newer is required|or later is required|or greater is required|"
        "requires a different python|requires rustc"},
-      {"missing-dependency", certain, "no known rule to make|no rule to make target",
+      {Cause::missing_dependency, certain, "no known rule to make|no rule to make target",
        R"(['`]/\S+\.(so[.\d]*|a)', needed by)"},
-      {"missing-dependency", likely, "using the following names|using the following files"},
-      {"missing-dependency", symptom, "filenotfounderror", R"(directory: '[\w+-]+'$)"},
-      {"missing-dependency", symptom, "] error 127|exit code 127|exit status 127|importerror: "},
-      {"compile-error", certain,
+      {Cause::missing_dependency, likely, "using the following names|using the following files"},
+      {Cause::missing_dependency, symptom, "filenotfounderror", R"(directory: '[\w+-]+'$)"},
+      {Cause::missing_dependency, symptom, "] error 127|exit code 127|exit status 127|importerror: "},
+      {Cause::compile_error, certain,
        "error[e0|syntaxerror: |indentationerror: |error compiling cython|-s-00|ptxas error", "", "", 2},
-      {"compile-error", certain, "error: ",
+      {Cause::compile_error, certain, "error: ",
        R"((?-i:^(Fatal )?Error: .* at \(1\))|error: (unrecognized command.line option|unknown argument)"
        R"(|unsupported option|invalid value .* in '-|bad value))"},
-      {"compile-error", certain, "[error] ", R"(^\[ERROR\] (\S+:\[?\d+[,:]\d+\]?:? |COMPILATION ERROR))", "",
-       2},
-      {"compile-error", likely, ".go:1|.go:2|.go:3|.go:4|.go:5|.go:6|.go:7|.go:8|.go:9",
+      {Cause::compile_error, certain, "[error] ", R"(^\[ERROR\] (\S+:\[?\d+[,:]\d+\]?:? |COMPILATION ERROR))",
+       "", 2},
+      {Cause::compile_error, likely, ".go:1|.go:2|.go:3|.go:4|.go:5|.go:6|.go:7|.go:8|.go:9",
        R"(^\S+\.go:\d+:\d+: )"},
-      {"compile-error", symptom,
+      {Cause::compile_error, symptom,
        "error: could not compile|compilation aborted for|warnings being treated as errors|"
        "detected in the compilation"},
 
-      {"test-failure", symptom, ": failure|: failed:|panicked at|--- fail:",
+      {Cause::test_failure, symptom, ": failure|: failed:|panicked at|--- fail:",
        R"(:\d+: (Failure|FAILED:)$|' panicked at|--- FAIL:)", "thread 'main'", 4},
-      {"test-failure", symptom, "***exception", "", "", 3},
-      {"test-failure", symptom,
+      {Cause::test_failure, symptom, "***exception", "", "", 3},
+      {Cause::test_failure, symptom,
        "the following tests failed|test result: failed|failed (failures=|failed (errors=|"
        "errors while running ctest|there are test failures|error: test failed"},
-      {"test-failure", symptom, "failed|fail: |not ok |failures: |fail  ",
+      {Cause::test_failure, symptom, "failed|fail: |not ok |failures: |fail  ",
        R"((^\W*|[,;:=(|] *|(with|and) )[1-9]\d* (tests? )?failed)"
        R"(|(?-i:^FAIL: |^not ok \d|^FAILED \S+::|\.\.\. FAILED)"
        R"(|^\s*\d+/\d+ .* FAIL |Result: FAIL)|^(# )?FAIL: +[1-9]|Failures: [1-9]|\btests? (\S+ )?failed)",
        R"(\b(0|no) (tests? )?failed|Performing Test|(rank|task|job|attempt|try|step|process) \d+ failed)"},
 
-      {"test-failure", symptom, " failure| failing",
+      {Cause::test_failure, symptom, " failure| failing",
        R"(^\s*\d+ (examples?|tests?|runs?|specs?), .*\b[1-9]\d* failures?\b|^\s*[1-9]\d* failing$)"},
-      {"test-failure", symptom, "[ fail |error: test failures", R"(\[ FAIL [1-9]|^Error: Test failures)"},
-      {"test-failure", symptom, "check] error|test] error|tests] error",
+      {Cause::test_failure, symptom, "[ fail |error: test failures",
+       R"(\[ FAIL [1-9]|^Error: Test failures)"},
+      {Cause::test_failure, symptom, "check] error|test] error|tests] error",
        R"(\*\*\* \[(.*: )?(check|tests?)\])"},
 
-      {"test-failure", symptom, "assertion `", "' failed"},
-      {"", retry,
+      {Cause::test_failure, symptom, "assertion `", "' failed"},
+      {Cause::none, retry,
        "retrying|falling back|reducing batch|reducing the batch|trying again|smaller batch|recovered from",
        "", R"(\btry (a|red|us)|consider|please|fail)"},
-      {"", failure,
+      {Cause::none, failure,
        "*** [|*** no rule|build stopped|configure: error|cmake error|errors occurred|sanity check failed|"
        "traceback (most recent|segmentation fault|core dumped|terminate called|fatal error|fatal: |"
        "build failed|build failure|installation ended unsuccessfully|srun: error|slurmstepd: error|"
+       "error: *** job |error: *** step |"
        "mpi_abort|= errors =|= failures =|did not complete successfully|subprocess-exited-with-error|"
        "==> error|ninja: error|job failed|error: command |execution halted|killedworker: ",
        "", "not a git repository|No names found"},
-      {"", failure, "exit code|exit status|exited with|failed: |non-zero|error: ",
+      {Cause::none, failure, "exit code|exit status|exited with|failed: |non-zero|error: ",
        R"((code|status):? [1-9]|^(?-i:FAILED: |ERROR: |error: |(E +)?[\w.]+Error: ))"},
-      {"", failure, "error: |[error] |npm err|exiting with failure|exception in thread",
+      {Cause::none, failure, "error: |[error] |npm err|exiting with failure|exception in thread",
        R"(^(?-i:Error: |\[ERROR\] |npm (ERR!|error) |Exception in thread "main"))"
        R"(|Exiting with failure status)"},
-      {"", error_like, "error|failed|cannot |not found", R"((^|\s)(error|failed|cannot|not found)\b)"},
+      {Cause::none, error_like, "error|failed|cannot |not found",
+       R"((^|\s)(error|failed|cannot|not found)\b)"},
   };
   return rules;
 }

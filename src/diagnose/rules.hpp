@@ -3,6 +3,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/cause.hpp"
+
 namespace kiln {
 
 // What a line means for the diagnosis.
@@ -23,7 +25,7 @@ enum class Sign {
 };
 
 struct Rule {
-  std::string_view cause;
+  Cause cause;
   Sign sign;
   // Separated by '|', in lower case, five bytes or longer. The line must hold one of them.
   std::string_view phrases;

@@ -41,12 +41,12 @@ std::string sizes_in(const std::vector<LogLine>& evidence) {
 
 }  // namespace
 
-std::string summarise(const Cause& cause, const std::vector<LogLine>& evidence, std::int64_t decisive_line) {
-  std::string detail = cause.name.starts_with("oom-") ? sizes_in(evidence) : "";
+std::string summarise(Cause cause, const std::vector<LogLine>& evidence, std::int64_t decisive_line) {
+  std::string detail = is_out_of_memory(cause) ? sizes_in(evidence) : "";
   for (const auto& line : evidence) {
     if (detail.empty() && line.line == decisive_line) detail = printable(trim(line.text), 200);
   }
-  return detail.empty() ? std::string(cause.title) : fmt::format("{}: {}", cause.title, detail);
+  return detail.empty() ? std::string(about(cause).title) : fmt::format("{}: {}", about(cause).title, detail);
 }
 
 }  // namespace kiln

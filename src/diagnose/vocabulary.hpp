@@ -2,9 +2,11 @@
 
 #include <string_view>
 
+#include "base/cause.hpp"
+
 namespace kiln {
 
-// The cause that the words of an error message suggest, whatever tool wrote it; empty for none.
-std::string_view cause_by_vocabulary(std::string_view message);
+// The cause that the words of an error message suggest, whatever tool wrote it.
+Cause cause_by_vocabulary(std::string_view message);
 
 }  // namespace kiln

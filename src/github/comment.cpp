@@ -25,13 +25,14 @@ std::string failure_line(const ModuleResult& result, bool refused) {
                        markdown_text(printable(result.reason, 300)));
   const Failure& failure = *result.failure;
   // What preflight misses is missing on this node, but a source that cannot be had is the recipe's business.
-  const std::string blame = failure.step == "plan" || (refused && failure.cause == "download") ? "recipe"
-                            : refused                                                          ? "node"
-                                      : blame_for(failure.cause);
-  return fmt::format("- **{}**, step {}: {} ({}; {})\n", markdown_text(result.module),
-                     markdown_text(failure.step), markdown_text(printable(failure.summary, 400)),
-                     markdown_text(failure.cause),
-                     blame == "unclear" ? "could be the node or the recipe" : "points at the " + blame);
+  const Blame blame = failure.step.kind == Step::plan || (refused && failure.cause == Cause::download)
+                          ? Blame::recipe
+                      : refused ? Blame::node
+                                : about(failure.cause).blame;
+  return fmt::format(
+      "- **{}**, step {}: {} ({}; {})\n", markdown_text(result.module), markdown_text(failure.step.text()),
+      markdown_text(printable(failure.summary, 400)), markdown_text(name_of(failure.cause)),
+      blame == Blame::unclear ? "could be the node or the recipe" : "points at the " + name_of(blame));
 }
 
 std::string folded_excerpt(const ModuleResult& result) {
@@ -54,7 +55,7 @@ ReportMark ReportMark::of(const BuildRecord& record) {
   // Through Slurm the nodes differ from one run to the next; the place that submitted does not.
   const std::string& host =
       record.pull_request.tested_from.empty() ? record.host.name : record.pull_request.tested_from;
-  return {word(host), word(record.pull_request.commit), word(record.status), "none",
+  return {word(host), word(record.pull_request.commit), word(name_of(record.status)), "none",
           sha256_of_text(json_text(record)).substr(0, 12)};
 }
 
@@ -90,9 +91,9 @@ std::string render_comment(const BuildRecord& record, const ReportMark& mark, co
                                                            : markdown_text(link));
   if (!failures.empty()) text += as_many_as_fit(failures, 30'000, "are") + "\n";
   text += fmt::format("Commit tested: {}\n", mark.commit);
-  for (const char* tier : {"unit", "model"}) {
+  for (const Tier tier : {Tier::unit, Tier::model}) {
     if (const std::string tally = test_tally(tests, tier); !tally.empty())
-      text += fmt::format("Tests, {} tier: {}\n", tier, tally);
+      text += fmt::format("Tests, {} tier: {}\n", name_of(tier), tally);
   }
   text += "Took " + markdown_text(cost_line(record)) + "\n";
   return text + as_many_as_fit(excerpts, 60'000 - std::min<std::size_t>(text.size(), 60'000), "excerpts are");

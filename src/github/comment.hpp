@@ -1,6 +1,6 @@
 #pragma once
 
-#include "build/record.hpp"
+#include "record/record.hpp"
 
 namespace kiln {
 

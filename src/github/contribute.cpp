@@ -25,7 +25,7 @@ Result<std::vector<fs::path>> companions_of(const Recipe& recipe) {
   };
   for (const auto& source : recipe.sources) {
     // One with download instructions may not be ours to pass on.
-    if (!source.folder.empty() || (source.urls.empty() && recipe.text("download_instructions").empty()))
+    if (!source.folder.empty() || (source.urls.empty() && recipe.download_instructions.empty()))
       KILN_TRY(add(source, !source.folder.empty()));
   }
   for (const auto& patch : recipe.patches) KILN_TRY(add(patch.file, patch.file.urls.empty()));
@@ -54,7 +54,7 @@ std::string conventional_title(const std::vector<RecipePtr>& recipes) {
   Strings toolchains;
   Strings software;
   for (const auto& recipe : recipes) {
-    add_once(classes, recipe->text("moduleclass").empty() ? "base" : recipe->text("moduleclass"));
+    add_once(classes, recipe->modulefile.category.empty() ? "base" : recipe->modulefile.category);
     add_once(toolchains, recipe->toolchain.name + "/" + recipe->toolchain.version);
     add_once(software, recipe->name + " v" + recipe->version);
   }

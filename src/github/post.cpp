@@ -27,7 +27,7 @@ Json status_body(const BuildRecord& record, const ReportMark& mark, const std::s
   for (const auto& result : record.results) {
     if (result.failure && !contains(description, ";")) description += "; " + result.reason;
   }
-  return {{"state", record.status == "success" ? "success" : "failure"},
+  return {{"state", record.status == RunStatus::success ? "success" : "failure"},
           {"target_url", url},
           {"description", printable(description, 130)},
           {"context", "kiln/" + mark.host}};

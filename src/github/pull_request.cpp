@@ -2,7 +2,7 @@
 
 #include "base/pattern.hpp"
 #include "base/yaml.hpp"
-#include "build/digest.hpp"
+#include "easyblock/easyblock.hpp"
 #include "recipe/document.hpp"
 
 namespace kiln {
@@ -42,14 +42,17 @@ Result<bool> is_affected(const Checkout& checkout, const fs::path& file, const f
                          const Constants& site) {
   const fs::path relative = file.lexically_relative(checkout.tree);
   if (has(checkout.changed, relative.string())) return is_meant_as_recipe(file);
-  const auto now = read_recipe(file, KILN_TRY(constants_for(checkout.tree, relative, site)));
+  const auto now =
+      read_recipe(file, KILN_TRY(constants_for(checkout.tree, relative, site)), built_in_easyblocks());
   const auto used = [&](const std::string& changed) {
     return now && uses_file(*now, checkout.tree / changed);
   };
   if (std::any_of(checkout.changed.begin(), checkout.changed.end(), used)) return true;
   if (before.empty()) return false;
-  const auto then = read_recipe(file, constants_for(before, relative, site).value_or(site));
-  return now && then ? recipe_digest(*now) != recipe_digest(*then) : now.has_value() != then.has_value();
+  const auto then =
+      read_recipe(file, constants_for(before, relative, site).value_or(site), built_in_easyblocks());
+  return now && then ? document_digest(now->document) != document_digest(then->document)
+                     : now.has_value() != then.has_value();
 }
 
 }  // namespace
@@ -89,7 +92,10 @@ Result<Checkout> Checkout::make(const Repository& repository, const PullRequest&
                   [](const fs::path& file) { return file.filename() == "constants.yaml"; })) {
     KILN_TRY(repository.export_tree(base, before = dir / "before"));
   }
-  for (const auto& file : recipe_files_in(checkout.tree)) {
+  Strings unreadable;
+  const std::vector<fs::path> files = recipe_files_in(checkout.tree, unreadable);
+  if (!unreadable.empty()) return fail("cannot read {}", unreadable[0]);
+  for (const auto& file : files) {
     if (!KILN_TRY(is_affected(checkout, file, before, site))) continue;
     checkout.recipes.push_back(file);
     for (fs::path folder = file.parent_path(); folder != checkout.tree; folder = folder.parent_path()) {

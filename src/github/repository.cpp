@@ -20,8 +20,7 @@ Strings split_at_nul(const std::string& text) { return split(text, std::string_v
 }  // namespace
 
 Repository::Repository(fs::path dir, const Github& github, Environment environment)
-    : dir_(std::move(dir)), github_(github), environment_(std::move(environment)) {
-  for (const auto& name : kTokenVariables) environment_.erase(name);
+    : dir_(std::move(dir)), github_(github), environment_(without_token(std::move(environment))) {
   for (const char* name : {"GIT_WORK_TREE", "GIT_INDEX_FILE"}) environment_.erase(name);
   environment_["GIT_DIR"] = dir_;
   environment_["GIT_TERMINAL_PROMPT"] = "0";

@@ -1,5 +1,5 @@
-// kiln-keeper [--parent PID] [--hold FD]... [--bind FROM TO] [--dir DIR] [--cgroup DIR] [--foreground] --
-// COMMAND
+// kiln-keeper [--parent PID] [--hold FD]... [--dir DIR] [--cgroup DIR] [--foreground]
+//             [--bind FROM TO]... [--no-network] [--read-only] [--writable DIR]... -- COMMAND
 //
 // Runs one command for kiln and makes sure that none of its descendants outlives it or kiln. It is a program
 // of its own because kiln has threads, which rule out user namespaces and ordinary code after fork. It uses
@@ -21,25 +21,26 @@
 #include <cstring>
 #include <initializer_list>
 
+#include "keeper/isolate.hpp"
+
 namespace {
+
+using namespace kiln::keeper;
 
 struct Options {
   int parent = 0;
-  const char* bind_source = nullptr;
-  const char* bind_target = nullptr;
+  Isolation isolation;
   const char* dir = nullptr;
   const char* cgroup = nullptr;
   bool foreground = false;
   char** command = nullptr;
 };
 
-[[noreturn]] void die(const char* what, const char* subject, int code = 126) {
-  std::fprintf(stderr, "kiln: %s %s: %s\n", what, subject, std::strerror(errno));
-  _exit(code);
-}
-
 Options parse_options(int argc, char** argv) {
   Options options;
+  Isolation& isolation = options.isolation;
+  isolation.binds = static_cast<Isolation::Bind*>(std::calloc(argc, sizeof(Isolation::Bind)));
+  isolation.writable = static_cast<const char**>(std::calloc(argc, sizeof(char*)));
   int i = 1;
   const auto is = [&](const char* flag, int values) {
     return i + values < argc && std::strcmp(argv[i], flag) == 0;
@@ -51,36 +52,17 @@ Options parse_options(int argc, char** argv) {
     if (is("--hold", 1)) fcntl(std::atoi(argv[++i]), F_SETFD, FD_CLOEXEC);
     if (is("--dir", 1)) options.dir = argv[++i];
     if (is("--cgroup", 1)) options.cgroup = argv[++i];
+    if (is("--no-network", 0)) isolation.no_network = true;
+    if (is("--read-only", 0)) isolation.read_only = true;
+    if (is("--writable", 1)) isolation.writable[isolation.writable_count++] = argv[++i];
     if (is("--bind", 2)) {
-      options.bind_source = argv[++i];
-      options.bind_target = argv[++i];
+      isolation.binds[isolation.bind_count++] = {argv[i + 1], argv[i + 2]};
+      i += 2;
     }
   }
   errno = EINVAL;
   if (options.command == nullptr) die("kiln-keeper", "needs -- COMMAND");
   return options;
-}
-
-void write_line(const char* file, const char* format, unsigned id = 0) {
-  const int fd = open(file, O_WRONLY | O_CLOEXEC);
-  if (fd < 0 || dprintf(fd, format, id, id) < 0) die("cannot write", file);
-  close(fd);
-}
-
-void bind_privately(const char* source, const char* target) {
-  if (unshare(CLONE_NEWNS) != 0) {
-    const unsigned user = geteuid();
-    const unsigned group = getegid();
-    if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0) die("cannot make a mount namespace for", target);
-    write_line("/proc/self/setgroups", "deny");
-    write_line("/proc/self/uid_map", "%u %u 1", user);
-    write_line("/proc/self/gid_map", "%u %u 1", group);
-  }
-  // Slave, not private: the automounter's mounts must still arrive.
-  if (mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0 ||
-      mount(source, target, nullptr, MS_BIND, nullptr) != 0) {
-    die("cannot mount the new tree at", target);
-  }
 }
 
 // When memory runs out, the kernel may kill again before its first victim's pages are free. It should then
@@ -102,7 +84,7 @@ void stand_before_kiln_in_oom() {
       die("cannot join the cgroup", options.cgroup);
     }
   }
-  if (options.bind_source != nullptr) bind_privately(options.bind_source, options.bind_target);
+  isolate(options.isolation);
   if (options.dir != nullptr && chdir(options.dir) != 0) die("cannot enter", options.dir);
   sigset_t none;
   sigemptyset(&none);

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <cstring>
+
 // What a launcher and the governor say to each other, over an abstract SOCK_SEQPACKET socket.
 
 #include <cstdint>
@@ -24,5 +29,12 @@ struct Request {
 
 // `go` answers `ready`; the other two answer `ended`.
 enum class Reply : char { go, finish, again };
+
+// A path, or else an abstract name.
+inline sockaddr_un address_of(const char* name) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::strncpy(address.sun_path + (name[0] == '/' ? 0 : 1), name, sizeof address.sun_path - 2);
+  return address;
+}
 
 }  // namespace kiln::launcher

@@ -23,8 +23,7 @@ namespace kiln::launcher {
 namespace {
 
 int connect_to_governor(const char* name) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::strncpy(address.sun_path + 1, name, sizeof address.sun_path - 2);
+  sockaddr_un address = address_of(name);
   const int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
   if (connect(fd, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0) return fd;
   close(fd);

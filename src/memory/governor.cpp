@@ -7,7 +7,7 @@
 namespace kiln {
 
 Result<std::unique_ptr<Governor>> Governor::start(GovernorOptions options) {
-  JobServer server = KILN_TRY(JobServer::open(options.more_programs));
+  JobServer server = KILN_TRY(JobServer::open(options.more_programs, options.reach));
   std::unique_ptr<OwnCgroup> own;
   if (!options.cgroup.empty()) {
     const Bytes left = options.budget.bytes -

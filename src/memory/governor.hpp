@@ -10,6 +10,7 @@
 #include "memory/own_cgroup.hpp"
 #include "memory/process_table.hpp"
 #include "memory/ram_folder.hpp"
+#include "memory/supervisor.hpp"
 #include "memory/usage.hpp"
 
 namespace kiln {
@@ -20,38 +21,22 @@ struct GovernorOptions {
   int cpus = 1;
   Strings more_programs;  // to govern like compilers
   fs::path cgroup;        // a folder to make a cgroup in, or empty
-};
-
-// How the governor treats one command.
-struct Supervision {
-  enum class Jobs { governed, measured };
-  JobContext& context;
-  Jobs jobs = Jobs::governed;
-  int stdout_fd = 1;
-  int stderr_fd = 2;
-  std::function<void(Bytes)> progress;  // gets the memory in use about ten times a second
-};
-
-struct Watched {
-  Outcome outcome;
-  Bytes peak = 0;  // of the command's tree and kiln together
-  // Set when kiln stopped the command, or when the kernel killed something in its cgroup meanwhile.
-  std::optional<MemoryIncident> incident;
+  JobServer::Reach reach = JobServer::Reach::this_network;
 };
 
 // Runs commands, from any number of threads, and keeps all of them together within one budget. A thread of
 // its own samples their processes (governor_watch.cpp) and answers their launchers (governor_jobs.cpp).
-class Governor {
+class Governor final : public Supervisor {
  public:
   static Result<std::unique_ptr<Governor>> start(GovernorOptions options);
   Governor(GovernorOptions options, JobServer server, std::unique_ptr<OwnCgroup> own_cgroup);
-  ~Governor();
+  ~Governor() override;
 
-  Result<Watched> run(Command command, const Supervision& supervision);
+  Result<Watched> run(Command command, const Supervision& supervision) override;
 
-  const Budget& budget() const { return options_.budget; }
-  Clock::time_point started() const { return started_; }
-  MemoryUsage usage();
+  const Budget& budget() const override { return options_.budget; }
+  Clock::time_point started() const override { return started_; }
+  MemoryUsage usage() override;
 
  private:
   struct Watch {
@@ -85,13 +70,13 @@ class Governor {
   void check_kernel();
   void enforce_budget();
   void resolve_overrun(Job* last_job);
-  MemoryIncident incident_for(const Watch& watch, const Job* job, const std::string& witness) const;
+  MemoryIncident incident_for(const Watch& watch, const Job* job, Witness witness) const;
 
   void serve_launchers(const std::vector<int>& ready);
   void job_is_ready(Job& job, const launcher::Request& request);
   void job_ended(Job& job, const launcher::Request& request);
-  void note_rerun(Job& job, const std::string& reason);
-  void give_up_on(const Job& job, const std::string& witness);
+  void note_rerun(Job& job, RerunReason reason);
+  void give_up_on(const Job& job, Witness witness);
   void review_deferred_jobs();
 
   const GovernorOptions options_;

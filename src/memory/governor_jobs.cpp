@@ -46,12 +46,12 @@ void Governor::job_ended(Job& job, const launcher::Request& request) {
     const bool by_kernel = oom_kills_ > job.oom_kills_before;
     const bool had_all_room = !job.had_company && (sample_.ungoverned < budget().bytes / 4 || job.kills > 2);
     if (by_kernel && had_all_room) {
-      give_up_on(job, "kernel");
+      give_up_on(job, Witness::kernel);
     } else if (job.kills <= (job.had_company || by_kernel ? 3 : 1)) {
       job.needs_solitude = job.kills > 1;
       job.state = Job::State::stopping;
       job.since = Clock::now();
-      note_rerun(job, "killed");
+      note_rerun(job, RerunReason::killed);
     }
   }
   if (job.state == Job::State::stopping) {
@@ -68,14 +68,14 @@ void Governor::job_ended(Job& job, const launcher::Request& request) {
       {watch->context->module, job.name, job.largest_process, job.peak, seconds_since(job.since), job.runs});
 }
 
-void Governor::note_rerun(Job& job, const std::string& reason) {
+void Governor::note_rerun(Job& job, RerunReason reason) {
   job.reached = std::max(job.reached, job.peak);
   const Watch* watch = watch_of(job.command);
   usage_.reruns.push_back(
       {seconds_since(started_), watch == nullptr ? "" : watch->context->module, job.name, job.peak, reason});
 }
 
-void Governor::give_up_on(const Job& job, const std::string& witness) {
+void Governor::give_up_on(const Job& job, Witness witness) {
   Watch* watch = watch_of(job.command);
   if (watch == nullptr || watch->must_stop) return;
   watch->incident = incident_for(*watch, &job, witness);
@@ -83,7 +83,8 @@ void Governor::give_up_on(const Job& job, const std::string& witness) {
   // The next preflight goes by this, so it must be the job's own doing and not a full folder's or a
   // neighbour's.
   const Bytes size = watch->incident->size;
-  const bool own_doing = witness == "kernel" ? size > budget().bytes / 2 : sample_.other < budget().bytes / 2;
+  const bool own_doing =
+      witness == Witness::kernel ? size > budget().bytes / 2 : sample_.other < budget().bytes / 2;
   if (own_doing && watch->incident->in_build_folder == 0)
     watch->context->learned.outgrew[watch->context->key_of(job.name)] = budget().bytes;
   usage_.add_job(
@@ -109,7 +110,7 @@ void Governor::review_deferred_jobs() {
       job.idle_seconds = 0;
     } else if (job.idle_seconds > 5 || seconds_since(job.since) > 1800) {
       sample_.total = job.reached + sample_.other;
-      give_up_on(job, "monitor");
+      give_up_on(job, Witness::monitor);
     }
   }
 }

@@ -98,11 +98,11 @@ void Governor::check_kernel() {
   for (const Job& job : scheduler_.jobs) largest = std::max(largest, job.resident);
   for (auto& watch : watches_) {
     if (watch.largest.resident >= largest && !watch.must_stop)
-      watch.incident = incident_for(watch, nullptr, "kernel");
+      watch.incident = incident_for(watch, nullptr, Witness::kernel);
   }
 }
 
-MemoryIncident Governor::incident_for(const Watch& watch, const Job* job, const std::string& witness) const {
+MemoryIncident Governor::incident_for(const Watch& watch, const Job* job, Witness witness) const {
   MemoryIncident incident{watch.largest.name,     subject_of(command_line_of(watch.largest.pid)),
                           watch.largest.resident, sample_.total,
                           options_.budget,        witness};
@@ -118,7 +118,7 @@ MemoryIncident Governor::incident_for(const Watch& watch, const Job* job, const 
 }
 
 void Governor::enforce_budget() {
-  for (Job* job : scheduler_.evict(room())) note_rerun(*job, "budget");
+  for (Job* job : scheduler_.evict(room())) note_rerun(*job, RerunReason::budget);
   Job* last_job = nullptr;
   for (Job& job : scheduler_.jobs) {
     if (job.state == Job::State::running) last_job = &job;
@@ -161,20 +161,20 @@ void Governor::resolve_overrun(Job* last_job) {
     last_job->state = Job::State::stopping;
     last_job->since = Clock::now();
     last_job->wait_for_others = sample_.ungoverned;
-    note_rerun(*last_job, "budget");
+    note_rerun(*last_job, RerunReason::budget);
   } else if (last_job == nullptr && watches_.size() > 1 &&
              sample_.ungoverned - hungriest.ungoverned > budget().bytes / 32) {
     hungriest.must_stop = hungriest.run_again_alone = true;
     usage_.reruns.push_back({seconds_since(started_), hungriest.context->module, hungriest.largest.name,
-                             hungriest.ungoverned, "budget"});
+                             hungriest.ungoverned, RerunReason::budget});
   } else if (kernel_enforces_) {
     return;  // it may yet fit, by swap or by pages that are charged to someone else
   } else if (last_job != nullptr) {
-    give_up_on(*last_job, "monitor");
+    give_up_on(*last_job, Witness::monitor);
     last_job->state = Job::State::stopping;
     last_job->since = Clock::now();
   } else {
-    hungriest.incident = incident_for(hungriest, nullptr, "monitor");
+    hungriest.incident = incident_for(hungriest, nullptr, Witness::monitor);
     hungriest.must_stop = true;
     if (hungriest.largest.resident > budget().bytes / 4)
       kill(hungriest.largest.pid, SIGKILL);  // it is still growing

@@ -11,7 +11,7 @@ std::string MemoryIncident::describe() const {
       fmt::format("out of memory: {} reached {} of {}", process, format_size(size), limit.describe());
   if (!file.empty()) text += " on " + file;
   if (total > size + size / 4) text += fmt::format(", with {} in use in all", format_size(total));
-  return text + (witness == "kernel" ? "; the kernel killed it" : "");
+  return text + (witness == Witness::kernel ? "; the kernel killed it" : "");
 }
 
 std::string MemoryIncident::advice() const {

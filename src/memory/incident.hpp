@@ -1,8 +1,13 @@
 #pragma once
 
+#include "base/names.hpp"
 #include "memory/budget.hpp"
 
 namespace kiln {
+
+// Who saw it: kiln, which stopped the command, or the cgroup, which counted an OOM kill.
+enum class Witness { monitor, kernel };
+KILN_NAMES(Witness, "monitor", "kernel")
 
 // A command ran out of memory.
 struct MemoryIncident {
@@ -11,7 +16,7 @@ struct MemoryIncident {
   Bytes size = 0;       // of that process, when last seen
   Bytes total = 0;      // of the whole tree
   Budget limit;
-  std::string witness;  // "monitor": kiln stopped it; "kernel": the cgroup counted an OOM kill
+  Witness witness = Witness::monitor;
 
   bool one_job = false;  // a single compile or link did not fit
   Bytes in_build_folder = 0;

@@ -12,7 +12,7 @@
 
 namespace kiln {
 
-Result<JobServer> JobServer::open(Strings more_programs) {
+Result<JobServer> JobServer::open(Strings more_programs, Reach reach) {
   JobServer server;
   server.more_programs_ = std::move(more_programs);
   server.library_ = helper_path(launcher::kLibraryName);
@@ -25,10 +25,12 @@ Result<JobServer> JobServer::open(Strings more_programs) {
     server.library_ = link;
   }
   server.socket_name_ = fmt::format("kiln-{}-{:08x}", getpid(), std::random_device()());
+  if (reach == Reach::any_network)
+    server.socket_name_ =
+        server.socket_dir_.emplace(KILN_TRY(ScratchDir::create("/tmp", "kiln-"))).path() / "socket";
   server.listener_ = Fd(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   server.wakeup_ = Fd(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
-  sockaddr_un address{.sun_family = AF_UNIX};
-  server.socket_name_.copy(address.sun_path + 1, sizeof address.sun_path - 2);
+  sockaddr_un address = launcher::address_of(server.socket_name_.c_str());
   if (!server.wakeup_ ||
       bind(server.listener_.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 ||
       listen(server.listener_.get(), SOMAXCONN) != 0) {

@@ -9,7 +9,10 @@ namespace kiln {
 // The governor's end of the conversation with launchers.
 class JobServer {
  public:
-  static Result<JobServer> open(Strings more_programs);
+  // An abstract socket needs no folder and leaves nothing behind, but another network namespace cannot see
+  // it.
+  enum class Reach { this_network, any_network };
+  static Result<JobServer> open(Strings more_programs, Reach reach);
 
   // Puts the launcher into every process of a command.
   void enlist(Environment& environment, int command) const;
@@ -34,6 +37,7 @@ class JobServer {
   Fd wakeup_;
   std::string socket_name_;
   std::string library_;
+  std::optional<ScratchDir> socket_dir_;
   std::optional<ScratchDir> link_dir_;
   Strings more_programs_;
 };

@@ -2,8 +2,13 @@
 
 #include "base/files.hpp"
 #include "base/json_fwd.hpp"
+#include "base/names.hpp"
 
 namespace kiln {
+
+// kiln stopped the job, or something else did.
+enum class RerunReason { budget, killed };
+KILN_NAMES(RerunReason, "budget", "killed")
 
 struct JobRecord {
   std::string module;
@@ -19,7 +24,7 @@ struct Rerun {
   std::string module;
   std::string file;
   Bytes size = 0;
-  std::string reason;  // "budget": kiln stopped it; "killed": something else did
+  RerunReason reason = RerunReason::budget;
 };
 
 // What the governor saw in one run.

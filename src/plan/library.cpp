@@ -1,6 +1,7 @@
 #include "plan/library.hpp"
 
 #include <dirent.h>
+#include <unistd.h>
 
 #include "base/version.hpp"
 #include "base/yaml.hpp"
@@ -16,17 +17,18 @@ bool is_recipe_file(const fs::path& file) { return has_recipe_extension(file) &&
 bool is_older(const RecipePtr& a, const RecipePtr& b) {
   // YAML goes before an .eb file, however new.
   const auto standing = [](const RecipePtr& recipe) {
-    return std::pair{!recipe->flag("only_by_version"), !is_easyconfig(recipe->file)};
+    return std::pair{!recipe->only_by_version, !is_easyconfig(recipe->file)};
   };
   if (standing(a) != standing(b)) return standing(a) < standing(b);
-  const auto plain = [](const RecipePtr& recipe) { return recipe->text("versionsuffix").empty(); };
+  const auto plain = [](const RecipePtr& recipe) { return recipe->versionsuffix.empty(); };
   if (plain(a) != plain(b)) return plain(b);
   const int order = compare_versions(a->version, b->version);
   return order != 0 ? order < 0 : compare_versions(a->toolchain.version, b->toolchain.version) < 0;
 }
 
 // Even a recipe with a fault in it has a name, so that the fault is reported and not "no such recipe".
-std::string name_stated_in(const fs::path& file) {
+std::string name_stated_in(const fs::path& file, Strings& unreadable) {
+  if (access(file.c_str(), R_OK) != 0) add_once(unreadable, fail_errno(file).value().message);
   if (is_easyconfig(file)) {
     const Strings words = split(field_of(read_file(file, kMiB).value_or(""), "name", '='), " \"'");
     return words.empty() ? "" : words[0];
@@ -40,7 +42,8 @@ std::string name_stated_in(const fs::path& file) {
 
 bool has_recipe_extension(const fs::path& file) { return has(kRecipeExtensions, lower(file.extension())); }
 
-std::vector<fs::path> recipe_files_in(const fs::path& folder) {
+std::vector<fs::path> recipe_files_in(const fs::path& folder, Strings& unreadable) {
+  if (const std::string fault = unreadable_folder(folder); !fault.empty()) add_once(unreadable, fault);
   std::map<std::string, bool> is_folder;  // sorted by name
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored))
@@ -50,7 +53,7 @@ std::vector<fs::path> recipe_files_in(const fs::path& folder) {
     // Local sources and node profiles hold YAML that is no recipe, and EasyBuild keeps outdated files apart.
     if (name.starts_with(".") || name == "src" || name == "profiles" || name == "__archive__") continue;
     if (descend) {
-      for (auto& file : recipe_files_in(folder / name)) files.push_back(std::move(file));
+      for (auto& file : recipe_files_in(folder / name, unreadable)) files.push_back(std::move(file));
     } else if (is_recipe_file(name)) {
       files.push_back(folder / name);
     }
@@ -58,13 +61,17 @@ std::vector<fs::path> recipe_files_in(const fs::path& folder) {
   return files;
 }
 
-Library::Library(std::vector<fs::path> folders, std::vector<fs::path> shallow, Constants constants)
-    : folders_(std::move(folders)), shallow_(std::move(shallow)), constants_(std::move(constants)) {}
+Library::Library(std::vector<fs::path> folders, std::vector<fs::path> shallow, Constants constants,
+                 const Catalogue& easyblocks)
+    : folders_(std::move(folders)),
+      shallow_(std::move(shallow)),
+      constants_(std::move(constants)),
+      easyblocks_(&easyblocks) {}
 
 Result<RecipePtr> Library::load(const fs::path& file) {
   RecipePtr& cached = loaded_[absolute_path(file)];
   if (!cached) {
-    auto recipe = read_recipe(file, constants_);
+    auto recipe = read_recipe(file, constants_, *easyblocks_);
     if (!recipe) return fail_with(recipe.error());
     cached = std::make_shared<const Recipe>(*std::move(recipe));
   }
@@ -75,7 +82,7 @@ Result<RecipePtr> Library::retarget(const RecipePtr& recipe, const Toolchain& to
   if (recipe->toolchain == toolchain) return recipe;
   RecipePtr& cached = loaded_[recipe->file.native() + " with " + toolchain.module()];
   if (!cached) {
-    auto moved = read_recipe(recipe->file, constants_, toolchain);
+    auto moved = read_recipe(recipe->file, constants_, *easyblocks_, toolchain);
     if (!moved) return fail_with(moved.error());
     moved->written_toolchain = recipe->toolchain;
     cached = std::make_shared<const Recipe>(*std::move(moved));
@@ -83,10 +90,10 @@ Result<RecipePtr> Library::retarget(const RecipePtr& recipe, const Toolchain& to
   return cached;
 }
 
-std::vector<fs::path> Library::all_files() const {
+std::vector<fs::path> Library::all_files() {
   std::vector<fs::path> files;
   for (const auto& folder : folders_)
-    append(files, has(shallow_, folder) ? list_dir(folder) : recipe_files_in(folder));
+    append(files, has(shallow_, folder) ? list_dir(folder) : recipe_files_in(folder, unreadable_));
   std::erase_if(files, [](const fs::path& file) { return !is_recipe_file(file); });
   return files;
 }
@@ -101,7 +108,7 @@ Result<fs::path> Library::find_file(const std::string& file_name) {
   }
   Strings names;
   for (const auto& folder : folders_) {
-    for (const auto& file : recipe_files_in(folder)) {
+    for (const auto& file : recipe_files_in(folder, unreadable_)) {
       if (file.filename() == file_name) return file;
       names.push_back(file.filename());
     }
@@ -132,6 +139,7 @@ const Strings& Library::names_in(const std::string& dir) {
   if (!added) return entry->second;
   // Not std::filesystem, which would take a sixth of a plan's time to split these paths.
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(dir.c_str()), closedir);
+  if (!listing && errno != ENOENT && errno != ENOTDIR) add_once(unreadable_, fail_errno(dir).value().message);
   while (const dirent* file = listing ? readdir(listing.get()) : nullptr)
     entry->second.emplace_back(file->d_name);
   std::sort(entry->second.begin(), entry->second.end());
@@ -171,7 +179,7 @@ const std::multimap<std::string, fs::path>& Library::files_by_content() {
   if (by_content_) return *by_content_;
   by_content_.emplace();
   for (const auto& file : all_files()) {
-    if (!is_easyconfig(file)) by_content_->emplace(name_stated_in(file), file);
+    if (!is_easyconfig(file)) by_content_->emplace(name_stated_in(file, unreadable_), file);
   }
   return *by_content_;
 }
@@ -186,7 +194,7 @@ Result<std::vector<RecipePtr>> Library::all_versions(const std::string& name) {
   for (auto [entry, end] = files_by_content().equal_range(name); entry != end; ++entry)
     files.push_back(entry->second);
   for (const auto& file : conventional_files(name, "")) {
-    if (name_stated_in(file) == name) files.push_back(file);
+    if (name_stated_in(file, unreadable_) == name) files.push_back(file);
   }
   for (const auto& file : files) recipes.push_back(KILN_TRY(load(file)));
   return recipes;

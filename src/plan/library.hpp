@@ -13,10 +13,14 @@ class Library {
  public:
   // Earlier folders win. Below `shallow` ones, which merely hold a recipe that the user named, only the
   // conventional places are searched.
-  Library(std::vector<fs::path> folders, std::vector<fs::path> shallow, Constants constants);
+  Library(std::vector<fs::path> folders, std::vector<fs::path> shallow, Constants constants,
+          const Catalogue& easyblocks);
 
   const Constants& constants() const { return constants_; }
+  const Catalogue& easyblocks() const { return *easyblocks_; }
   const std::vector<fs::path>& folders() const { return folders_; }
+  // What it has had to leave out so far, each as "PATH: why".
+  const Strings& unreadable() const { return unreadable_; }
 
   // A file, a name (its newest version, with no suffix if there is one) or name/version.
   Result<RecipePtr> resolve(const std::string& request);
@@ -28,7 +32,7 @@ class Library {
   // The same file with another toolchain.
   Result<RecipePtr> retarget(const RecipePtr& recipe, const Toolchain& toolchain);
   // Every recipe file on the path.
-  std::vector<fs::path> all_files() const;
+  std::vector<fs::path> all_files();
 
   // For a message about a recipe that was not found.
   std::string alternatives(const std::string& name);
@@ -43,6 +47,8 @@ class Library {
   std::vector<fs::path> folders_;
   std::vector<fs::path> shallow_;
   Constants constants_;
+  const Catalogue* easyblocks_;
+  Strings unreadable_;
   std::unordered_map<std::string, RecipePtr> loaded_;  // by file
   std::map<std::string, RecipePtr> requested_;         // by module: named files go before the path
   std::map<std::string, RecipePtr> by_file_name_;      // by module
@@ -51,7 +57,7 @@ class Library {
 };
 
 bool has_recipe_extension(const fs::path& file);
-// The recipe files in and below a folder.
-std::vector<fs::path> recipe_files_in(const fs::path& folder);
+// The recipe files in and below a folder. Folders that cannot be read are added to `unreadable`.
+std::vector<fs::path> recipe_files_in(const fs::path& folder, Strings& unreadable);
 
 }  // namespace kiln

@@ -1,6 +1,6 @@
 #include "plan/resolver.hpp"
 
-#include "recipe/toolchains.hpp"
+#include "toolchain/toolchain.hpp"
 
 namespace kiln {
 
@@ -10,7 +10,7 @@ std::vector<Dependency> Resolver::dependencies_of(const Recipe& recipe) const {
     all.push_back({.name = recipe.toolchain.name,
                    .version = recipe.toolchain.version,
                    .toolchain = Toolchain{},
-                   .where = recipe.keys["toolchain"].where});
+                   .where = recipe.toolchain_where});
   }
   for (const auto& dependency : recipe.dependencies) {
     const auto covers = [&](const DependencyFilter& filter) { return filter.covers(dependency); };
@@ -116,7 +116,7 @@ Result<PlanStep> Resolver::locate_retargeted(Dependency dependency, const Recipe
 
 Result<PlanStep> Resolver::locate(const Dependency& dependency, const Recipe& parent) {
   if (dependency.external) return PlanStep{dependency.name};
-  if (!parent.follows_easybuild || parent.written_toolchain) return locate_anew(dependency, parent);
+  if (parent.takes_system_dependencies || parent.written_toolchain) return locate_anew(dependency, parent);
   const Toolchain& toolchain = dependency.toolchain ? *dependency.toolchain : parent.toolchain;
   const std::string question =
       fmt::format("{}/{}/{}/{}/{}/{}", dependency.name, dependency.version, dependency.versionsuffix,
@@ -135,12 +135,12 @@ Result<PlanStep> Resolver::locate_anew(const Dependency& dependency, const Recip
     found = KILN_TRY(locate_retargeted(dependency, parent, tried));
   } else {
     // A search by content reads the whole recipe path, which for EasyBuild's collection is a last resort.
-    if (parent.follows_easybuild)
+    if (parent.dependencies_by_file_name)
       found = KILN_TRY(search(dependency, toolchains, Library::Search::by_file_name, tried));
     if (found.module.empty())
       found = KILN_TRY(search(dependency, toolchains, Library::Search::also_by_content, tried));
   }
-  if (found.module.empty() && !dependency.toolchain && !parent.follows_easybuild)
+  if (found.module.empty() && !dependency.toolchain && parent.takes_system_dependencies)
     found = KILN_TRY(search(dependency, {Toolchain{}}, Library::Search::also_by_content, tried));
   if (!found.module.empty()) return found;
   return fail_with({{dependency.where,

@@ -42,8 +42,8 @@ void Constants::define(const Value& definitions, Problems& problems) {
       problems.emplace_back(value.where,
                             fmt::format("the constant '{}' must be named in capitals, digits and _", name));
     }
-    Strings used;
-    resolve_in(value, false, used, problems);
+
+    resolve_in(value, false, problems);
     if (!value["packages"].is_null()) value.set("constant", Value::of(name));
     if (weight_of(value) > kMaxConstantValues) {
       problems.emplace_back(value.where, fmt::format("the constant '{}' is past the limit of {} values", name,
@@ -63,21 +63,18 @@ Result<> Constants::load(const fs::path& file) {
   return {};
 }
 
-void Constants::resolve(Value& value, Strings& used, Problems& problems) const {
-  resolve_in(value, false, used, problems);
-}
+void Constants::resolve(Value& value, Problems& problems) const { resolve_in(value, false, problems); }
 
 // `expected`: under this key, a word in capitals can only be meant as a constant. Elsewhere it may be a file
 // or a make variable, and is a mistake only when it has a constant's prefix.
-void Constants::resolve_in(Value& value, bool expected, Strings& used, Problems& problems) const {
+void Constants::resolve_in(Value& value, bool expected, Problems& problems) const {
   static const Strings expecting{"osdependencies", "sources", "source_urls", "toolchain"};
   expected = expected || (!value.key.empty() && has(expecting, value.key));
   for (auto& item : value.items) {
-    if (item.plain || !item.items.empty()) resolve_in(item, expected && value.is_list(), used, problems);
+    if (item.plain || !item.items.empty()) resolve_in(item, expected && value.is_list(), problems);
   }
   if (!value.plain || !has_constant_form(value.text)) return;
   if (const Value* constant = find(value.text)) {
-    add_once(used, value.text);
     Value replacement = *constant;
     relocate(replacement, value.where);
     replacement.key = value.key;
@@ -85,8 +82,10 @@ void Constants::resolve_in(Value& value, bool expected, Strings& used, Problems&
     value = std::move(replacement);
   } else if (expected || value.text.starts_with("OS_PKG_") || has_source_form(value.text)) {
     const std::string hint = suggestion(value.text, names());
-    problems.emplace_back(value.where, fmt::format("unknown constant '{}'{}", value.text,
-                                                   hint.empty() ? "; put it in quotes if it is text" : hint));
+    problems
+        .emplace_back(value.where, fmt::format("unknown constant '{}'{}", value.text,
+                                               hint.empty() ? "; put it in quotes if it is text" : hint))
+        .spoils_value = true;
   }
 }
 

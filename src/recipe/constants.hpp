@@ -12,8 +12,8 @@ class Constants {
   void define(const Value& definitions, Problems& problems);
   Result<> load(const fs::path& file);
 
-  // Replaces each unquoted value that names a constant, and adds the names to `used`.
-  void resolve(Value& value, Strings& used, Problems& problems) const;
+  // Replaces each unquoted value that names a constant.
+  void resolve(Value& value, Problems& problems) const;
 
   // What only .eb files can name, such as ARCH: in YAML these words are text. Empty for an unknown name.
   std::function<std::string(const std::string& name)> of_host;
@@ -24,7 +24,7 @@ class Constants {
   Strings names() const;
 
  private:
-  void resolve_in(Value& value, bool expected, Strings& used, Problems& problems) const;
+  void resolve_in(Value& value, bool expected, Problems& problems) const;
 
   // Shared, so that a recipe can cheaply add its own to a copy.
   std::map<std::string, std::shared_ptr<const Value>> values_;

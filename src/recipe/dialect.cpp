@@ -3,8 +3,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "base/version.hpp"
-#include "recipe/parameters.hpp"
+#include "recipe/catalogue.hpp"
 
 namespace kiln {
 namespace {
@@ -17,9 +16,9 @@ std::set<std::string> set_of_words(std::string_view text) {
 // They describe the software, tune checks that only EasyBuild makes, or ask for what kiln does anyway.
 bool is_harmless(const Value& value) {
   static const auto always = set_of_words(
-      "bin_lib_subdirs buildstats check_readelf_rpath cuda_sanity_ignore_files deprecated docpaths "
-      "download_dep_fail easybuild_version exts_download_dep_fail pip_verbose site_contacts "
-      "skip_mod_files_sanity_check software_license_urls unversioned_packages upstream_contacts");
+      "bin_lib_subdirs buildstats check_readelf_rpath cuda_sanity_ignore_files  "
+      "download_dep_fail easybuild_version exts_download_dep_fail pip_verbose  "
+      "skip_mod_files_sanity_check software_license_urls unversioned_packages ");
   static const auto if_true =
       set_of_words("cleanupoldbuild cleanupoldinstall keepsymlinks pip_no_build_isolation pip_no_index");
   if (always.contains(value.key)) return true;
@@ -158,23 +157,24 @@ void add_easybuild_defaults(Value& keys) {
 }
 
 void translate_easybuild_forms(Recipe& recipe) {
-  for (Value& value : recipe.keys.items) translate_form(value, recipe);
+  for (Value& value : recipe.document.items) translate_form(value, recipe);
 }
 
 void judge_foreign_parameter(const Value& value, Recipe& recipe, Problems& problems) {
   if (is_harmless(value)) return;
-  if (is_no_parameter(value.key, recipe.easyblock) && value.key.size() >= 7) {
+  if (is_no_parameter(value.key, recipe.easyblock, *recipe.catalogue) && value.key.size() >= 7) {
     // As in EasyBuild, only a name that is very near a parameter's is taken for a slip.
-    const std::string hint = suggestion(value.key, parameter_names(), 1 + value.key.size() / 10);
+    const std::string hint =
+        suggestion(value.key, recipe.catalogue->parameter_names(), 1 + value.key.size() / 10);
     if (!hint.empty())
       problems.emplace_back(value.where, fmt::format("unknown key '{}'{}", printable(value.key), hint));
   }
   add_once(recipe.unsupported, fmt::format("the parameter '{}'", printable(value.key)));
 }
 
-bool is_no_parameter(const std::string& key, const std::string& easyblock) {
+bool is_no_parameter(const std::string& key, const std::string& easyblock, const Catalogue& catalogue) {
   const std::string& usual = usual_parameter_name(key);
-  return find_parameter(usual) == nullptr && has(easyblock_names(), easyblock) &&
+  return catalogue.parameter(usual) == nullptr && catalogue.find(easyblock) != nullptr &&
          !missing_parameters().contains(usual) && !is_harmless({.kind = Value::Kind::text, .key = usual});
 }
 
@@ -205,18 +205,6 @@ bool has_own_easyblock(const std::string& software) {
       "Term_colon__colon_ReadLine_colon__colon_Gnu TINKER Tkinter torchvision Tornado Trilinos Trinity "
       "UCX_Plugins Velvet VEP VMD VSCode VTune WIEN2k WPS WRF wxPython XALT XCrySDen Xmipp XML ");
   return names.contains(software);
-}
-
-std::string eula_of(const Recipe& recipe) {
-  static const StringMap by_easyblock{
-      {"EB_AOCC", "AOCC"},   {"EB_CUDA", "CUDA"},   {"EB_CUDAcompat", "NVIDIA-driver"},
-      {"EB_cuDNN", "cuDNN"}, {"EB_NVHPC", "NVHPC"}, {"EB_nvidia_minus_compilers", "NVHPC"}};
-  static const auto intel =
-      set_of_words("EB_Advisor EB_imkl EB_impi EB_Inspector EB_intel_minus_compilers EB_itac EB_VTune");
-  if (recipe.flag("accept_eula")) return "";
-  if (intel.contains(recipe.easyblock) && compare_versions(recipe.version, "2021") >= 0)
-    return "Intel-oneAPI";
-  return recipe.keys["eula"].is_text() ? recipe.text("eula") : value_of(by_easyblock, recipe.easyblock);
 }
 
 }  // namespace kiln

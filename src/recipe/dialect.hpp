@@ -6,6 +6,9 @@
 
 namespace kiln {
 
+// Only this folder knows it.
+enum class Dialect { kiln, easybuild };
+
 // EasyBuild 5 has a second spelling for many constants and parameters.
 std::string usual_constant_name(const std::string& name);
 const std::string& usual_parameter_name(const std::string& name);
@@ -17,17 +20,16 @@ void add_easybuild_defaults(Value& keys);
 // After that: rewrites values into kiln's forms, and notes those that have none as unsupported.
 void translate_easybuild_forms(Recipe& recipe);
 
+// After the keys are read: sets each field in which the dialects differ.
+void settle_dialect(Recipe& recipe, Dialect dialect);
 // For a key that the recipe's easyblock does not have in kiln: it is harmless, unsupported or misspelt.
 void judge_foreign_parameter(const Value& value, Recipe& recipe, Problems& problems);
 // Whether EasyBuild is sure to have no such parameter for this easyblock either.
-bool is_no_parameter(const std::string& key, const std::string& easyblock);
+bool is_no_parameter(const std::string& key, const std::string& easyblock, const Catalogue& catalogue);
 
 // "EB_" and the name, with its punctuation spelt out.
 std::string own_easyblock_of(const std::string& software);
 // Whether EasyBuild 5.2 has such an easyblock, which it prefers to a bundle's default.
 bool has_own_easyblock(const std::string& software);
-
-// The licence agreement that must be accepted before the recipe is built; empty for none.
-std::string eula_of(const Recipe& recipe);
 
 }  // namespace kiln

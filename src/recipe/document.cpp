@@ -19,7 +19,8 @@ Value easyconfig_constant(const Constants& constants, const std::string& written
   return text.empty() ? Value{} : Value::of(text);
 }
 
-tl::expected<Value, Problem> read_easyconfig(const fs::path& file, const Constants& constants) {
+tl::expected<Value, Problem> read_easyconfig(const fs::path& file, const Constants& constants,
+                                             const Catalogue& catalogue) {
   auto text = read_file(file, kMaxEasyconfigBytes);
   if (!text)
     return tl::unexpected(Problem({std::make_shared<const std::string>(file)}, text.error().message));
@@ -29,7 +30,7 @@ tl::expected<Value, Problem> read_easyconfig(const fs::path& file, const Constan
   Value& keys = config->keys;
   // Older files have variables without the local_ prefix. Only with a generic easyblock can kiln tell.
   std::erase_if(keys.items, [&, easyblock = keys["easyblock"].text](const Value& value) {
-    return has(config->read_back, value.key) && is_no_parameter(value.key, easyblock);
+    return has(config->read_back, value.key) && is_no_parameter(value.key, easyblock, catalogue);
   });
   keys.set("dialect", Value::of("easybuild", keys.where));
   return std::move(keys);
@@ -37,8 +38,9 @@ tl::expected<Value, Problem> read_easyconfig(const fs::path& file, const Constan
 
 }  // namespace
 
-tl::expected<Value, Problem> read_document(const fs::path& file, const Constants& constants) {
-  if (is_easyconfig(file)) return read_easyconfig(file, constants);
+tl::expected<Value, Problem> read_document(const fs::path& file, const Constants& constants,
+                                           const Catalogue& catalogue) {
+  if (is_easyconfig(file)) return read_easyconfig(file, constants, catalogue);
   auto document = read_yaml(file);
   if (!document || document->is_map()) return document;
   return tl::unexpected(Problem({std::make_shared<const std::string>(file), 1},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recipe/catalogue.hpp"
 #include "recipe/constants.hpp"
 
 namespace kiln {
@@ -8,6 +9,7 @@ inline bool is_easyconfig(const fs::path& file) { return lower(file.extension())
 
 // A recipe's keys as written, with constants and templates by name. For an .eb file, this is the YAML recipe
 // that means the same.
-tl::expected<Value, Problem> read_document(const fs::path& file, const Constants& constants);
+tl::expected<Value, Problem> read_document(const fs::path& file, const Constants& constants,
+                                           const Catalogue& catalogue);
 
 }  // namespace kiln

@@ -1,10 +1,20 @@
 #include "recipe/parts.hpp"
 
-#include "recipe/dialect.hpp"
-#include "recipe/parameters.hpp"
+#include <mutex>
+
+#include "recipe/catalogue.hpp"
+#include "recipe/keys.hpp"
 #include "recipe/read.hpp"
 
 namespace kiln {
+
+struct PartsSource {
+  Dialect dialect = Dialect::kiln;
+  Value inherited;
+  std::once_flag made;
+  Parts parts;
+};
+
 namespace {
 
 enum class Role { component, extension };
@@ -43,63 +53,14 @@ void translate_extension(Value& keys) {
 std::string easyblock_of_part(const Value& keys, const Recipe& whole, Role role) {
   if (keys["easyblock"].is_text()) return keys["easyblock"].text;
   const std::string& name = keys["name"].text;
-  if (whole.follows_easybuild && has_own_easyblock(name)) return own_easyblock_of(name);
-  const std::string& stated = whole.text(role == Role::component ? "default_easyblock" : "exts_defaultclass");
-  return !stated.empty()                     ? stated
-         : whole.easyblock == "PythonBundle" ? "PythonPackage"
-                                             : own_easyblock_of(name);
+  if (whole.parts->dialect == Dialect::easybuild && has_own_easyblock(name)) return own_easyblock_of(name);
+  const std::string stated =
+      role == Role::component ? whole.get(kComponentEasyblock) : whole.document["exts_defaultclass"].text;
+  if (!stated.empty()) return stated;
+  return whole.kind == nullptr || whole.kind->part_easyblock.empty()
+             ? own_easyblock_of(name)
+             : std::string(whole.kind->part_easyblock);
 }
-
-void inherit(Value& keys, const Recipe& whole, Role role) {
-  const Strings not_inherited =
-      role == Role::component ? Strings{"source_urls", "runtest"} : Strings{"start_dir", "skipsteps"};
-  for (const auto& value : whole.written.items) {
-    const Parameter* parameter = find_parameter(value.key);
-    const bool has_rounds = repeats_the_build(value.key) && value.is_list();
-    if (parameter != nullptr && parameter->is_for(keys["easyblock"].text) && keys[value.key].is_null() &&
-        !has(not_inherited, value.key) && !has_rounds)
-      keys.set(value.key, value);
-  }
-  if (whole.easyblock == "PythonBundle" && keys["source_urls"].is_null())
-    keys.set("source_urls", whole.written["source_urls"]);
-}
-
-void add_part(const Value& entry, const Recipe& whole, Role role, Parts& parts) {
-  const std::string noun = role == Role::component ? "component" : "extension";
-  if (role == Role::extension && (entry.is_text() || entry.items.size() == 1)) {
-    return add_once(parts.unsupported, "an extension with no version");
-  }
-  if (!entry.is_list() || entry.items.size() < 2 || entry.items.size() > 3) {
-    parts.problems.emplace_back(entry.where,
-                                fmt::format("each {} is [name, version] or [name, version, {{keys}}]", noun));
-    return;
-  }
-  Value keys = stated_keys(
-      entry, whole.keys[role == Role::component ? "default_component_specs" : "exts_default_options"]);
-  const std::string easyblock = easyblock_of_part(keys, whole, role);
-  const bool builds = role == Role::extension ? easyblock == "PythonPackage"
-                                              : has(easyblock_names(), easyblock) &&
-                                                    !find_parameter("components")->is_for(easyblock);
-  if (!builds) return add_once(parts.unsupported, fmt::format("the easyblock {} for {}s", easyblock, noun));
-  keys.set("easyblock", Value::of(easyblock, entry.where));
-  if (role == Role::extension) translate_extension(keys);
-  inherit(keys, whole, role);
-  Recipe part{.file = whole.file,
-              .keys = std::move(keys),
-              .architecture = whole.architecture,
-              .follows_easybuild = whole.follows_easybuild};
-  read_keys(part, parts.problems);
-  for (const auto& what : part.unsupported)
-    add_once(parts.unsupported, fmt::format("{} for {}s", what, noun));
-  for (const auto& value : part.keys.items) {
-    if ((repeats_the_build(value.key) && value.is_list()) || value.key.starts_with("mod") ||
-        value.key == "exts_list")
-      add_once(parts.unsupported, fmt::format("this use of '{}' for {}s", value.key, noun));
-  }
-  (role == Role::component ? parts.components : parts.extensions).push_back(std::move(part));
-}
-
-}  // namespace
 
 bool is_inherited_by_parts(const std::string& key) {
   static const Strings own{"easyblock",
@@ -114,14 +75,120 @@ bool is_inherited_by_parts(const std::string& key) {
                            "tests",
                            "requires",
                            "largest_job",
-                           "osdependencies"};
-  return !has(own, key) && !key.starts_with("mod");
+                           "osdependencies",
+                           "exts_filter"};
+  return !has(own, key) && !key.starts_with("mod") && !describes_parts(key);
 }
 
-Parts parts_of(const Recipe& recipe) {
-  Parts parts;
-  for (const auto& entry : recipe.keys["components"].items) add_part(entry, recipe, Role::component, parts);
-  for (const auto& entry : recipe.keys["exts_list"].items) add_part(entry, recipe, Role::extension, parts);
+bool has_rounds(const Value& value) {
+  const Parameter* parameter = general_key(value.key);
+  return value.is_list() && parameter != nullptr && parameter->shape == Shape::rounds;
+}
+
+void inherit(Value& keys, const EasyblockKind* kind, const Recipe& whole, Role role) {
+  const Value& inherited = whole.parts->inherited;
+  const Strings not_inherited =
+      role == Role::component ? Strings{"source_urls", "runtest"} : Strings{"start_dir", "skipsteps"};
+  for (const auto& value : inherited.items) {
+    if (parameter_for(kind, value.key) != nullptr && keys[value.key].is_null() &&
+        !has(not_inherited, value.key) && !has_rounds(value))
+      keys.set(value.key, value);
+  }
+  if (whole.kind != nullptr && !whole.kind->part_easyblock.empty() && keys["source_urls"].is_null())
+    keys.set("source_urls", inherited["source_urls"]);
+}
+
+// What is done once for the whole tree is not done for a part.
+void settle_part(Recipe& part, Role role, Dialect dialect) {
+  part.post_install.follows_install = part.post_install.links_library_folders =
+      part.post_install.opens_to_readers = false;
+  if (dialect == Dialect::kiln) {
+    part.unpacking.folder = ".extensions/" + part.name;
+    return;
+  }
+  // Recipes name the folders of their extensions as EasyBuild does.
+  part.unpacking.folder = part.name;
+  std::erase_if(part.unpacking.folder, [](unsigned char c) { return !std::isalnum(c) && c != '_'; });
+  if (role == Role::component) part.post_install = {};  // EasyBuild has no such step for them
+}
+
+void add_part(const Value& entry, const Recipe& whole, Role role, Parts& parts) {
+  const Dialect dialect = whole.parts->dialect;
+  const std::string noun = role == Role::component ? "component" : "extension";
+  if (role == Role::extension && (entry.is_text() || entry.items.size() == 1)) {
+    return add_once(parts.unsupported, "an extension with no version");
+  }
+  if (!entry.is_list() || entry.items.size() < 2 || entry.items.size() > 3) {
+    parts.problems.emplace_back(entry.where,
+                                fmt::format("each {} is [name, version] or [name, version, {{keys}}]", noun));
+    return;
+  }
+  Value keys = stated_keys(entry, role == Role::component ? whole.value_of(kComponentDefaults)
+                                                          : whole.document["exts_default_options"]);
+  const std::string easyblock = easyblock_of_part(keys, whole, role);
+  const EasyblockKind* kind = whole.catalogue->find(easyblock);
+  keys.set("easyblock", Value::of(easyblock, entry.where));
+  if (role == Role::extension) translate_extension(keys);
+  inherit(keys, kind, whole, role);
+  Recipe part{.file = whole.file,
+              .architecture = whole.architecture,
+              .catalogue = whole.catalogue,
+              .document = std::move(keys)};
+  if (kind == nullptr ||
+      (role == Role::extension ? !kind->builds_extensions : kind->parameter(kComponents.name) != nullptr)) {
+    add_once(parts.unsupported, fmt::format("the easyblock {} for {}s", easyblock, noun));
+    Problems for_its_own_easyblock;
+    read_keys(part, dialect, for_its_own_easyblock);
+    parts.foreign.push_back(std::move(part));
+    return;
+  }
+  read_keys(part, dialect, parts.problems);
+  if (dialect == Dialect::kiln) check_values(part, parts.problems);
+  settle_part(part, role, dialect);
+  for (const auto& what : part.unsupported)
+    add_once(parts.unsupported, fmt::format("{} for {}s", what, noun));
+  for (const auto& value : part.document.items) {
+    if (has_rounds(value) || value.key.starts_with("mod") || value.key == "exts_list")
+      add_once(parts.unsupported, fmt::format("this use of '{}' for {}s", value.key, noun));
+  }
+  (role == Role::component ? parts.components : parts.extensions).push_back(std::move(part));
+}
+
+}  // namespace
+
+std::vector<const Recipe*> Parts::in_order() const {
+  std::vector<const Recipe*> all;
+  for (const auto* list : {&components, &extensions}) {
+    for (const Recipe& part : *list) all.push_back(&part);
+  }
+  return all;
+}
+
+bool describes_parts(const std::string& key) {
+  return (key.starts_with("exts_") && key != "exts_filter") || key == kComponents.name ||
+         key == kComponentDefaults.name;
+}
+
+void remember_parts(Recipe& recipe, Dialect dialect) {
+  const Value& keys = recipe.document;
+  if (keys["exts_list"].items.empty() && keys[kComponents.name].items.empty()) return;
+  recipe.parts = std::make_shared<PartsSource>();
+  recipe.parts->dialect = dialect;
+  Value& inherited = recipe.parts->inherited = {.kind = Value::Kind::map};
+  std::copy_if(keys.items.begin(), keys.items.end(), std::back_inserter(inherited.items),
+               [](const Value& value) { return is_inherited_by_parts(value.key); });
+}
+
+const Parts& parts_of(const Recipe& recipe) {
+  static const Parts none;
+  if (!recipe.parts) return none;
+  Parts& parts = recipe.parts->parts;
+  std::call_once(recipe.parts->made, [&] {
+    for (const auto& entry : recipe.value_of(kComponents).items)
+      add_part(entry, recipe, Role::component, parts);
+    for (const auto& entry : recipe.document["exts_list"].items)
+      add_part(entry, recipe, Role::extension, parts);
+  });
   return parts;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recipe/recipe.hpp"
+#include "recipe/dialect.hpp"
 
 namespace kiln {
 
@@ -8,13 +8,28 @@ namespace kiln {
 struct Parts {
   std::vector<Recipe> components;
   std::vector<Recipe> extensions;
-  Strings unsupported;  // such a part is left out above
+  std::vector<Recipe>
+      foreign;  // of either kind, with an easyblock that kiln lacks; only their files are of use
+  Strings unsupported;
   Problems problems;
+
+  // The components, then the extensions.
+  std::vector<const Recipe*> in_order() const;
 };
 
-// Made on demand: a plan needs none of it, and some bundles have a thousand extensions.
-Parts parts_of(const Recipe& recipe);
+// Made on first use: a plan needs none of it, and some bundles have a thousand extensions.
+const Parts& parts_of(const Recipe& recipe);
 
-bool is_inherited_by_parts(const std::string& key);
+inline constexpr ListSetting kComponents{"components", Stage::sources,
+                                         "Software to build into the same tree: `[name, version, {keys}]`"};
+inline constexpr Setting<Shape::special> kComponentDefaults{"default_component_specs", Stage::sources,
+                                                            "Keys for every component"};
+inline constexpr TextSetting kComponentEasyblock{"default_easyblock", Stage::sources,
+                                                 "For components that name none"};
+
+// Whether that key holds the keys of parts.
+bool describes_parts(const std::string& key);
+// Before its templates are resolved, since the parts inherit them unresolved.
+void remember_parts(Recipe& recipe, Dialect dialect);
 
 }  // namespace kiln

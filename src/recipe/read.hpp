@@ -1,16 +1,17 @@
 #pragma once
 
 #include "recipe/constants.hpp"
-#include "recipe/recipe.hpp"
+#include "recipe/dialect.hpp"
 
 namespace kiln {
 
 // The recipe in a YAML or .eb file, or every problem that it has. `instead` replaces its toolchain.
 tl::expected<Recipe, Problems> read_recipe(const fs::path& file, const Constants& constants,
+                                           const Catalogue& catalogue,
                                            const std::optional<Toolchain>& instead = {});
 
-// Fills in a recipe from its keys, whose constants are resolved.
-void read_keys(Recipe& recipe, Problems& problems);
+// Fills in a recipe from its document, whose constants are resolved.
+void read_keys(Recipe& recipe, Dialect dialect, Problems& problems);
 
 // What keeps kiln from building it by itself, like "the easyblock EB_GCC"; empty when nothing does.
 Strings unsupported_in(const Recipe& recipe);

@@ -4,7 +4,7 @@ namespace kiln {
 namespace {
 
 Source source_named(const std::string& name, const Value& entry, const Recipe& recipe, Problems& problems) {
-  Source source{.filename = name, .urls = recipe.texts("source_urls"), .where = entry.where};
+  Source source{.filename = name, .urls = recipe.document["source_urls"].as_texts(), .where = entry.where};
   if (contains(name, "://")) {
     source.urls = {name.substr(0, name.rfind('/'))};
     source.filename = name.substr(name.rfind('/') + 1);
@@ -19,12 +19,12 @@ Source source_named(const std::string& name, const Value& entry, const Recipe& r
   return source;
 }
 
-Source read_source(const Value& entry, Recipe& recipe, Problems& problems) {
+Source read_source(const Value& entry, Recipe& recipe, Dialect dialect, Problems& problems) {
   if (!entry.is_map()) return source_named(entry.text, entry, recipe, problems);
   const std::size_t before = problems.size();
   static const Strings known{"filename", "download_filename", "source_urls", "extract_cmd",
                              "path",     "alt_location"};
-  if (recipe.follows_easybuild && entry["git_config"].is_map()) {
+  if (dialect == Dialect::easybuild && entry["git_config"].is_map()) {
     add_once(recipe.unsupported, "a source from 'git_config'");
     return {.filename = entry["filename"].text, .where = entry.where};
   }
@@ -64,15 +64,17 @@ Patch read_patch(const Value& entry, const Recipe& recipe, Problems& problems) {
   return patch;
 }
 
-void add_checksums(const Value& entry, Source& file, Recipe& recipe, Problems& problems) {
+void add_checksums(const Value& entry, Source& file, Recipe& recipe, Dialect dialect, Problems& problems) {
   static const Strings other_kinds{"md5", "sha1", "sha512", "adler32", "crc32", "size"};
   if (entry.is_null()) return;
-  if (entry.is_map()) return add_checksums(entry[file.filename], file, recipe, problems);
+  if (entry.is_map()) return add_checksums(entry[file.filename], file, recipe, dialect, problems);
   const std::string& kind = entry.items.size() == 2 ? entry.items[0].text : entry.key;
-  if (entry.is_list() && kind == "sha256") return add_checksums(entry.items[1], file, recipe, problems);
-  if (recipe.follows_easybuild && (entry.text.size() == 32 || (entry.is_list() && has(other_kinds, kind))))
+  if (entry.is_list() && kind == "sha256")
+    return add_checksums(entry.items[1], file, recipe, dialect, problems);
+  if (dialect == Dialect::easybuild &&
+      (entry.text.size() == 32 || (entry.is_list() && has(other_kinds, kind))))
     return add_once(recipe.unsupported, "a checksum that is not SHA-256");
-  for (const auto& alternative : entry.items) add_checksums(alternative, file, recipe, problems);
+  for (const auto& alternative : entry.items) add_checksums(alternative, file, recipe, dialect, problems);
   if (entry.is_list()) return;
   std::string digits =
       lower(trim(std::string_view(entry.text).substr(entry.text.starts_with("sha256:") ? 7 : 0)));
@@ -85,7 +87,7 @@ void add_checksums(const Value& entry, Source& file, Recipe& recipe, Problems& p
   file.checksums.push_back(std::move(digits));
 }
 
-void read_checksums(Recipe& recipe, Problems& problems) {
+void read_checksums(Recipe& recipe, Dialect dialect, Problems& problems) {
   std::vector<Source*> files;
   Strings names;
   for (auto& source : recipe.sources) {
@@ -95,18 +97,18 @@ void read_checksums(Recipe& recipe, Problems& problems) {
   for (const Source* file : files) names.push_back(file->filename);
 
   std::size_t position = 0;
-  for (const auto& entry : recipe.keys["checksums"].items) {
+  for (const auto& entry : recipe.document["checksums"].items) {
     if (entry.is_map()) {
       // An .eb file lists the sources of every architecture.
-      if (!recipe.follows_easybuild) check_keys(entry, names, problems);
-      for (Source* file : files) add_checksums(entry, *file, recipe, problems);
-      if (recipe.follows_easybuild && position < files.size() && files[position]->checksums.empty() &&
+      if (dialect == Dialect::kiln) check_keys(entry, names, problems);
+      for (Source* file : files) add_checksums(entry, *file, recipe, dialect, problems);
+      if (dialect == Dialect::easybuild && position < files.size() && files[position]->checksums.empty() &&
           std::none_of(entry.items.begin(), entry.items.end(),
                        [&](const Value& sum) { return sum.key == names[position]; }))
         add_once(recipe.unsupported, fmt::format("checksums that leave out {}", names[position]));
     } else if (position < files.size()) {
-      add_checksums(entry, *files[position], recipe, problems);
-    } else if (!recipe.follows_easybuild) {
+      add_checksums(entry, *files[position], recipe, dialect, problems);
+    } else if (dialect == Dialect::kiln) {
       problems.emplace_back(
           entry.where,
           fmt::format("there are more checksums than source and patch files ({})", files.size()));
@@ -117,12 +119,12 @@ void read_checksums(Recipe& recipe, Problems& problems) {
 
 }  // namespace
 
-void read_sources(Recipe& recipe, Problems& problems) {
-  for (const auto& entry : recipe.keys["sources"].items)
-    recipe.sources.push_back(read_source(entry, recipe, problems));
-  for (const auto& entry : recipe.keys["patches"].items)
+void read_sources(Recipe& recipe, Dialect dialect, Problems& problems) {
+  for (const auto& entry : recipe.document["sources"].items)
+    recipe.sources.push_back(read_source(entry, recipe, dialect, problems));
+  for (const auto& entry : recipe.document["patches"].items)
     recipe.patches.push_back(read_patch(entry, recipe, problems));
-  read_checksums(recipe, problems);
+  read_checksums(recipe, dialect, problems);
 }
 
 }  // namespace kiln

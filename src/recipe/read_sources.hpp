@@ -1,10 +1,10 @@
 #pragma once
 
-#include "recipe/recipe.hpp"
+#include "recipe/dialect.hpp"
 
 namespace kiln {
 
-// Fills in the sources and patches, with their checksums, from Recipe::keys.
-void read_sources(Recipe& recipe, Problems& problems);
+// Fills in the sources and patches, with their checksums, from Recipe::document.
+void read_sources(Recipe& recipe, Dialect dialect, Problems& problems);
 
 }  // namespace kiln

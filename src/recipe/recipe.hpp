@@ -1,22 +1,19 @@
 #pragma once
 
+#include <memory>
+
+#include "base/environment.hpp"
 #include "base/units.hpp"
-#include "base/value.hpp"
 #include "check/os_packages.hpp"
+#include "recipe/parameter.hpp"
 #include "recipe/test_spec.hpp"
+#include "toolchain/variables.hpp"
 
 namespace kiln {
 
-struct Toolchain {
-  std::string name = "system";
-  std::string version = "system";
-
-  bool is_system() const { return lower(name) == "system"; }
-  // "-foss-2024a" as it stands in a module's version; empty for the system's.
-  std::string label() const { return is_system() ? "" : "-" + name + "-" + version; }
-  std::string module() const { return name + "/" + version; }
-  bool operator==(const Toolchain&) const = default;
-};
+class Catalogue;
+struct EasyblockKind;
+struct PartsSource;
 
 struct Dependency {
   std::string name;
@@ -37,6 +34,8 @@ struct Source {
   std::string alt_location;  // the software in whose folder of the recipe path it lies
   Strings checksums;         // SHA-256; any one will do
   Position where;
+  bool in_collection =
+      false;  // it may lie in its software's folder of the recipe path, or on EasyBuild's mirror
 };
 
 struct Patch {
@@ -44,6 +43,7 @@ struct Patch {
   std::optional<int> level;
   std::string folder;  // below the sources: where to apply it, or where to copy it
   bool copy = false;
+  bool may_rename = false;  // a `folder` that is none yet is the copy's name
 };
 
 // The folder that EasyBuild files a name under, in its collection and among sources.
@@ -52,48 +52,139 @@ inline std::string letter_folder(const std::string& name) {
   return {first >= 'a' && first <= 'z' ? first : '0'};
 }
 
+// Shell text around a step's command: one item for all builds, or an item for each.
+struct CommandOptions {
+  Strings before;
+  Strings after;
+};
+
+struct Unpacking {
+  std::string options;  // for tar or unzip
+  std::string start_dir;
+  std::string folder;                 // of an extension, below the build folder
+  bool descends = false;              // through every folder that holds only another
+  bool start_dir_may_be_top = false;  // it may name the folder that it is relative to
+};
+
+struct PostInstall {
+  Strings commands;
+  Strings messages;
+  std::map<std::string, Strings> shebangs;  // wildcards of scripts, by language
+  bool follows_install = false;             // the commands run where the last install step did
+  bool links_library_folders = false;       // lib and lib64
+  bool opens_to_readers = false;
+};
+
+// Each entry lists alternatives.
+struct SanityPaths {
+  std::vector<Strings> files;
+  std::vector<Strings> dirs;
+};
+
+struct Sanity {
+  std::optional<SanityPaths> paths;
+  bool needs_programs_and_libraries = false;  // without `paths`: both, and not either
+  Strings commands;
+  Strings extension_filter;  // a command, and its input
+};
+
+struct Modulefile {
+  std::string homepage;
+  std::string description;
+  std::string category;
+  std::string class_folder;  // beside all/, with a link to the module; empty for none
+  std::string load_message;
+  std::vector<std::pair<std::string, std::string>> help;  // heading and text
+  StringMap variables;
+  StringMap derived_variables;  // $NAME in them is that variable when the module loads
+  std::map<std::string, Strings> paths;
+  Strings extensions;                // "numpy-1.26"
+  bool paths_are_wildcards = false;  // and what does not exist is left out
+  bool finds_more_paths = false;     // jars, typelibs and .pth files
+};
+
+// A recipe, checked and with its dialect settled: a YAML and an .eb file that mean the same give the same
+// fields.
 struct Recipe {
   fs::path file;
   std::string name;
   std::string version;
-  Toolchain toolchain;
+  std::string versionprefix;
+  std::string versionsuffix;
+  std::string architecture;  // that it was read for, like x86_64
   std::string easyblock;
+  const Catalogue* catalogue = nullptr;
+  const EasyblockKind* kind = nullptr;  // null for an easyblock that kiln lacks
+
+  Toolchain toolchain;
+  Position toolchain_where;
+  std::optional<Toolchain> written_toolchain;  // when --try-toolchain has replaced it
+  ToolchainOptions toolchain_options;
+  bool rpath = false;
+  bool names_system_compilers = false;  // CC and CXX are set with the system's toolchain too
+
   std::vector<Dependency> dependencies;
+  bool takes_system_dependencies = false;  // when none fits its toolchain
+  bool dependencies_by_file_name = false;  // their files are named for them, so the others need not be read
+  bool shares_installs = false;            // any module of its name on the MODULEPATH stands for it
+  bool only_by_version = false;
+  bool hidden = false;  // it or a dependency
+
   std::vector<OsDependency> os_dependencies;
+  Value requirements;
+  StringMap system_dependencies;  // versions by name
+  Strings cuda_compute_capabilities;
+  Bytes largest_job = 0;
+  int max_jobs = 0;  // 0 for no limit
+  std::string eula;  // that must be accepted first
+  std::string deprecated;
+  std::string build_message;
+
   std::vector<Source> sources;
   std::vector<Patch> patches;
+  std::string download_instructions;
+  Strings unlisted_sources;  // what else EasyBuild would download for it
+  Unpacking unpacking;
+
+  Strings unwanted_variables;
+  std::size_t rounds = 1;  // how often it is built into its tree
+  CommandOptions configure;
+  CommandOptions build;
+  CommandOptions test;
+  CommandOptions install;
+  std::string runtest;
+  std::vector<Stage> skipped;
+  PostInstall post_install;
+  Sanity sanity;
   std::vector<TestSpec> tests;
-  Value keys;  // every key as written, with constants and early templates resolved
-  Strings constants_used;
-  std::string architecture;  // that it was read for, like x86_64
-  // It is an .eb file, or was imported from one: EasyBuild's defaults hold, and what kiln cannot build is no
-  // fault in the file but is listed in `unsupported`.
-  bool follows_easybuild = false;
-  Strings unsupported;  // like "the parameter 'modaliases'"; see unsupported_in() for the whole list
-  Value written;        // the keys before templates, if it has components or extensions to hand them to
-  std::optional<Toolchain> written_toolchain;  // when --try-toolchain has replaced it
+  Modulefile modulefile;
 
-  const std::string& text(std::string_view key) const { return keys[key].text; }
-  Strings texts(std::string_view key) const { return keys[key].as_texts(); }
-  bool flag(std::string_view key, bool otherwise = false) const {
-    return keys[key].as_bool().value_or(otherwise);
-  }
-  // Whether that switch of `toolchainopts` is on.
-  bool opts_for(std::string_view option) const {
-    return keys["toolchainopts"][option].as_bool().value_or(false);
-  }
+  Strings unsupported;  // like "the parameter 'modaliases'"; unsupported_in() adds those of its parts
+  std::shared_ptr<PartsSource> parts;  // for parts_of(); null without components and extensions
+  // The keys with constants and early templates resolved. They are for showing it and for its Inputs.
+  Value document;
+  Value implied;  // the defaults that its dialect gives the easyblock's parameters
 
-  // 0 unless it is stated.
-  Bytes largest_job() const {
-    return keys["largest_job"].is_text() ? parse_size(text("largest_job")).value_or(0) : 0;
-  }
+  // A parameter of its easyblock; empty or null when it is not set.
+  const Value& value_of(const Parameter& parameter) const;
+  std::string get(const TextSetting& setting, const std::string& otherwise = "") const;
+  std::optional<bool> get(const FlagSetting& setting) const { return value_of(setting).as_bool(); }
+  Strings get(const TextsSetting& setting) const { return value_of(setting).as_texts(); }
+  bool is_on(const FlagSetting& setting) const { return get(setting).value_or(false); }
+
+  int jobs_within(int most) const { return max_jobs > 0 ? std::min(max_jobs, most) : most; }
+  bool depends_on(const std::string& software) const;
+  // Whether a key of its own holds a template whose name starts so.
+  bool uses_template(const std::string& prefix) const;
+  ToolchainRequest toolchain_request() const;
 
   // "1.10-foss-2024a-CUDA"
-  std::string full_version() const {
-    return text("versionprefix") + version + toolchain.label() + text("versionsuffix");
-  }
-  std::string variant() const { return name + text("versionsuffix"); }
+  std::string full_version() const { return versionprefix + version + toolchain.label() + versionsuffix; }
+  std::string variant() const { return name + versionsuffix; }
   std::string module() const { return name + "/" + full_version(); }
 };
+
+// Of the document, whatever the order of its keys.
+std::string document_digest(const Value& document);
 
 }  // namespace kiln

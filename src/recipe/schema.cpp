@@ -3,7 +3,6 @@
 #include "base/json.hpp"
 #include "check/lists.hpp"
 #include "check/measures.hpp"
-#include "recipe/parameters.hpp"
 
 namespace kiln {
 namespace {
@@ -28,7 +27,7 @@ Json closed_map(const Json& properties) {
 Json schema_of(Shape shape) {
   Json texts = typed({"array"});
   texts["items"] = typed({});
-  if (shape == Shape::texts) return texts;
+  if (shape == Shape::texts || shape == Shape::rounds) return texts;
   if (shape == Shape::list || shape == Shape::special) return Json::object();
   if (shape != Shape::text_map && shape != Shape::list_map) return typed({});
   Json map = typed({"object"});
@@ -62,16 +61,17 @@ Json tests_schema() {
 
 }  // namespace
 
-Json recipe_schema() {
+Json recipe_schema(const Catalogue& catalogue) {
   Json keys;
-  for (const auto& parameter : parameters()) {
+  for (const Parameter* known : catalogue.parameters()) {
+    const Parameter& parameter = *known;
+    const Strings easyblocks = catalogue.easyblocks_with(parameter.name);
     Json& key = keys[std::string(parameter.name)] =
         parameter.name == "tests" ? tests_schema() : schema_of(parameter.shape);
     if (parameter.name == "requires") key = {{"allOf", Json::array({{{"$ref", "#/definitions/requires"}}})}};
-    if (parameter.name == "easyblock") key["examples"] = easyblock_names();
+    if (parameter.name == "easyblock") key["examples"] = catalogue.names();
     key["description"] =
-        fmt::format("{}{}", parameter.meaning,
-                    parameter.easyblocks.empty() ? "" : ". For " + join(split(parameter.easyblocks), ", "));
+        fmt::format("{}{}", parameter.meaning, easyblocks.empty() ? "" : ". For " + join(easyblocks, ", "));
   }
   // What was imported from an .eb file may have any of EasyBuild's parameters and forms.
   return {{"$schema", "http://json-schema.org/draft-07/schema#"},

@@ -3,24 +3,12 @@
 #include <functional>
 
 #include "base/pattern.hpp"
+#include "base/shell_text.hpp"
 
 namespace kiln {
 namespace {
 
 const Strings kPathTemplates{"installdir", "builddir", "start_dir", "python"};
-
-const Strings& late_template_names() {
-  static const Strings names = [] {
-    Strings all = kPathTemplates;
-    StringMap others = cuda_templates({"8.0"});
-    add_dependency_templates("Python", "3.0", others);
-    for (const auto& entry : others) all.push_back(entry.first);
-    append(all, {"parallel", "arch", "sysroot", "rpath_enabled", "mpi_cmd_prefix", "module_name", "source",
-                 "target"});
-    return all;
-  }();
-  return names;
-}
 
 // EasyBuild 5 has a second spelling for most templates.
 std::string usual_name(std::string name) {
@@ -63,23 +51,6 @@ std::string substitute(const std::string& text, const Replacer& replace) {
     done = value ? end + 2 : at;
   }
   return result.append(text, done);
-}
-
-std::string quote_after(const std::string& before, const std::string& path) {
-  char open = 0;
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    if (before[i] == '\\' && open != '\'') {
-      ++i;
-    } else if (open != 0 ? before[i] == open : before[i] == '"' || before[i] == '\'') {
-      open = open != 0 ? '\0' : before[i];
-    }
-  }
-  if (open == 0) return shell_quote(path);
-  if (open == '\'') return replace_all(path, "'", "'\\''");
-  std::string escaped = path;
-  for (const std::string special : {"\\", "\"", "$", "`"})
-    escaped = replace_all(escaped, special, "\\" + special);
-  return escaped;
 }
 
 }  // namespace
@@ -178,16 +149,29 @@ Result<std::string> resolve_late(const std::string& text, const StringMap& templ
   std::string result = substitute(text, [&](const std::string& name, const std::string& before) {
     if (!templates.contains(name)) unknown = name;
     const std::string value = value_of(templates, name);
-    return quoting == Quoting::shell && has(kPathTemplates, name) ? quote_after(before, value) : value;
+    return quoting == Quoting::shell && has(kPathTemplates, name) ? quoted_after(before, value) : value;
   });
   if (!unknown.empty()) return fail("the template %({})s has no value in this build", unknown);
   return replace_all(result, "%%(", "%(");
 }
 
-bool uses_template(const Value& value, const std::string& prefix) {
+bool holds_template(const Value& value, const std::string& prefix) {
   return contains(value.text, "%(" + prefix) ||
          std::any_of(value.items.begin(), value.items.end(),
-                     [&](const Value& item) { return uses_template(item, prefix); });
+                     [&](const Value& item) { return holds_template(item, prefix); });
+}
+
+const Strings& late_template_names() {
+  static const Strings names = [] {
+    Strings all = kPathTemplates;
+    StringMap others = cuda_templates({"8.0"});
+    add_dependency_templates("Python", "3.0", others);
+    for (const auto& entry : others) all.push_back(entry.first);
+    append(all, {"parallel", "arch", "sysroot", "rpath_enabled", "mpi_cmd_prefix", "module_name", "source",
+                 "target"});
+    return all;
+  }();
+  return names;
 }
 
 }  // namespace kiln

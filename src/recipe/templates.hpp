@@ -22,11 +22,13 @@ using UnknownTemplate = std::function<void(const Position& where, const std::str
 void resolve_early(Value& value, const StringMap& templates, const UnknownTemplate& unknown);
 std::string template_suggestion(const std::string& name, const StringMap& templates);
 
+// Those that only a build has a value for.
+const Strings& late_template_names();
 // In a shell command, paths are quoted to suit the place where they stand.
 enum class Quoting { none, shell };
 Result<std::string> resolve_late(const std::string& text, const StringMap& templates, Quoting quoting);
 
 // Whether any text below `value` holds a template whose name starts with `prefix`.
-bool uses_template(const Value& value, const std::string& prefix);
+bool holds_template(const Value& value, const std::string& prefix);
 
 }  // namespace kiln

@@ -31,8 +31,8 @@ TestSpec read_test(const Value& entry, Problems& problems) {
     problems.emplace_back(entry.where, "a test needs a 'name' and a command under 'run'");
   }
   if (const Value& tier = entry["tier"]; !tier.is_null()) {
-    test.tier = tier.text;
-    if (test.tier != "unit" && test.tier != "model") {
+    test.tier = named<Tier>(tier.text).value_or(Tier::none);
+    if (test.tier != Tier::unit && test.tier != Tier::model) {
       problems.emplace_back(tier.where, fmt::format("the tier is unit or model, not '{}'", tier.text));
     }
   }

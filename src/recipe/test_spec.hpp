@@ -1,14 +1,19 @@
 #pragma once
 
+#include "base/names.hpp"
 #include "base/value.hpp"
 
 namespace kiln {
+
+// A test is of the first two; a run may ask for any.
+enum class Tier { unit, model, all, none };
+KILN_NAMES(Tier, "unit", "model", "all", "none")
 
 // One entry of `tests`, in a recipe or a node profile.
 struct TestSpec {
   std::string name;
   std::string run;
-  std::string tier = "unit";
+  Tier tier = Tier::unit;
   double timeout_seconds = 600;
   Value requirements;
   std::string junit;  // a wildcard for its results, below its folder

@@ -62,7 +62,7 @@ double chart_steps(const BuildRecord& record, const Scale& scale, std::string& s
   std::multimap<double, std::pair<const ModuleResult*, const StepRecord*>> by_start;
   for (const auto& result : record.results) {
     for (const auto& step : result.steps) {
-      if (step.seconds > scale.seconds / 500 || step.status == "failed")
+      if (step.seconds > scale.seconds / 500 || step.status == RunStatus::failed)
         by_start.insert({step.started, {&result, &step}});
     }
   }
@@ -77,16 +77,16 @@ double chart_steps(const BuildRecord& record, const Scale& scale, std::string& s
     const double left = scale.x(start);
     const double width = std::max(scale.x(lane_ends[lane]) - left, 2.0);
     const double top = kPlotBottom + 26 + static_cast<double>(lane) * kLaneHeight;
-    const std::string full = result->module + ": " + step->name;
+    const std::string full = result->module + ": " + step->name.text();
     svg += fmt::format(
         R"(<rect x="{:.1f}" y="{}" width="{:.1f}" height="19" fill="{}" stroke="#fff"><title>{}, {}, peak {}</title></rect>)",
-        left, top, width, step->status == "failed" ? "#ffcecb" : "#dde3ea", markup_text(full),
+        left, top, width, step->status == RunStatus::failed ? "#ffcecb" : "#dde3ea", markup_text(full),
         format_duration(step->seconds), format_size(step->peak_memory));
     const auto fits = [&](const std::string& text) {
       return static_cast<double>(text.size()) * 7 + 8 < width;
     };
-    if (fits(step->name))
-      svg += svg_label(left + 4, top + 14, "start", fits(full) ? full : step->name, "#1f2328");
+    if (fits(step->name.text()))
+      svg += svg_label(left + 4, top + 14, "start", fits(full) ? full : step->name.text(), "#1f2328");
   }
   if (!lane_ends.empty()) svg += svg_label(kPlotLeft - 6, kPlotBottom + 40, "end", "steps");
   return kPlotBottom + 30 + static_cast<double>(lane_ends.size()) * kLaneHeight;
@@ -121,7 +121,7 @@ std::string render_memory_chart(const BuildRecord& record) {
         "<path d=\"M{:.1f} {}l-5 -9h10z\" fill=\"#bc4c00\"><title>{} was {} at {}, and ran "
         "again</title></path>\n",
         scale.x(rerun.time), kPlotBottom, markup_text(rerun.file),
-        rerun.reason == "killed" ? "killed" : "stopped", format_size(rerun.size));
+        rerun.reason == RerunReason::killed ? "killed" : "stopped", format_size(rerun.size));
   }
   if (!record.memory.reruns.empty())
     svg += svg_label(kPlotLeft, kPlotTop - 8, "start", "\u25bc a job was stopped, and ran again later",

@@ -25,7 +25,7 @@ void add_verbs_rows(const VerbsFacts& verbs, std::vector<Strings>& rows) {
       rows.push_back(
           {"",
            fmt::format("  port {}: {}{}, {}, {}", port.number, port.state, in_brackets(port.physical_state),
-                       port.rate_gbps ? fmt::format("{} Gb/s", *port.rate_gbps) : "rate unknown",
+                       port.rate_gbps ? fmt::format("{:g} Gb/s", *port.rate_gbps) : "rate unknown",
                        or_unknown(port.link_layer))});
     }
   }

@@ -20,18 +20,18 @@ std::string table_section(const std::string& title, const Strings& heading,
 }
 
 std::string html_verdict(const BuildRecord& record) {
-  std::string html = fmt::format("<div class=\"verdict {}\">\n<h1>{}</h1>\n", markup_text(record.status),
-                                 markup_text(verdict_word(record))) +
+  std::string html = fmt::format("<div class=\"verdict {}\">\n<h1>{}</h1>\n",
+                                 markup_text(name_of(record.status)), markup_text(verdict_word(record))) +
                      paragraph("", score_line(record) + "; " + cost_line(record));
   std::string details;
   for (const auto& result : record.results) {
     if (!result.failure || record.refused_outright()) continue;
     const Failure& failure = *result.failure;
     html += paragraph(result.module, failure.summary);
-    details +=
-        fmt::format("<h2>{} failed in step {}</h2>\n", markup_text(result.module), markup_text(failure.step));
+    details += fmt::format("<h2>{} failed in step {}</h2>\n", markup_text(result.module),
+                           markup_text(failure.step.text()));
     if (!failure.evidence.empty()) details += "<pre>" + markup_text(evidence_text(failure)) + "</pre>\n";
-    details += paragraph("Command", failure.command) + paragraph("Cause", failure.cause) +
+    details += paragraph("Command", failure.command) + paragraph("Cause", name_of(failure.cause)) +
                paragraph("Advice", failure.advice) + paragraph("Log", failure.log) +
                paragraph("To reproduce", failure.script);
   }
@@ -49,7 +49,7 @@ std::string render_html(const BuildRecord& record) {
   std::vector<Strings> cases;
   std::vector<Strings> steps;
   for (const auto& one : record.findings)
-    findings.push_back({status_name(one.status), one.name, one.expected, one.found, one.advice});
+    findings.push_back({name_of(one.status), one.name, one.expected, one.found, one.advice});
   for (const auto& job : record.memory.heaviest) {
     jobs.push_back({format_size(job.peak), job.file, job.process, format_duration(job.seconds),
                     std::to_string(job.runs), job.module});
@@ -59,11 +59,11 @@ std::string render_html(const BuildRecord& record) {
     modules.push_back({result_word(result), result.module, ran ? format_duration(result.seconds) : "",
                        ran ? format_size(result.peak_memory) : "", result.reason});
     for (const auto& test : result.tests) {
-      tests.push_back({test.status, result.module, test.name, test.tier, test.reason});
+      tests.push_back({name_of(test.status), result.module, test.name, name_of(test.tier), test.reason});
       append(cases, notable_cases(test));
     }
     for (const auto& step : result.steps)
-      steps.push_back({step.status, result.module, step.name, format_duration(step.seconds),
+      steps.push_back({name_of(step.status), result.module, step.name.text(), format_duration(step.seconds),
                        format_size(step.peak_memory)});
   }
   std::stable_partition(tests.begin(), tests.end(), [](const Strings& row) { return row[0] != "skipped"; });
@@ -83,7 +83,7 @@ std::string render_html(const BuildRecord& record) {
             html_table({"Status", "Module", "Step", "Time", "Peak"}, steps) + "</details>\n";
   body += "<h2>Host</h2>\n" + paragraph("", record.host.line()) +
           paragraph("", fmt::format("Started {} by kiln {}", record.started_at, record.kiln_version));
-  return html_page(fmt::format("{}: kiln {}", verdict_word(record), record.command), body);
+  return html_page(fmt::format("{}: kiln {}", verdict_word(record), name_of(record.command)), body);
 }
 
 }  // namespace kiln

@@ -31,27 +31,28 @@ std::string render_junit(const std::vector<JunitSuite>& suites) {
 }
 
 std::string render_junit(const BuildRecord& record) {
-  const auto outcome_of = [](const std::string& status) {
-    return status == "failed" ? "failure" : status == "skipped" ? "skipped" : "";
+  const auto outcome_of = []<typename Enum>(Enum status) {
+    return status == Enum::failed ? "failure" : status == Enum::skipped ? "skipped" : "";
   };
   std::vector<JunitSuite> suites;
   for (const auto& result : record.results) {
     JunitSuite& suite = suites.emplace_back(JunitSuite{result.module});
     const std::string detail = result.failure
-                                   ? fmt::format("cause: {}\n{}{}", result.cause,
+                                   ? fmt::format("cause: {}\n{}{}", name_of(result.cause),
                                                  evidence_text(*result.failure), result.failure->advice)
                                    : "";
-    const bool in_a_test = result.failure && result.failure->step.starts_with("test ");
+    const bool in_a_test = result.failure && result.failure->step.kind == Step::test;
     double seconds = result.seconds;
     for (const auto& test : result.tests) {
-      const bool explained = in_a_test && result.failure->step == "test " + test.name;
+      const bool explained = in_a_test && result.failure->step.subject == test.name;
       suite.cases.push_back(
           {test.name, outcome_of(test.status), test.reason, explained ? detail : "", test.seconds});
       seconds -= test.seconds;
     }
-    if (record.command == "test" && (in_a_test || !result.failure)) continue;
-    suite.cases.insert(suite.cases.begin(), {record.command, in_a_test ? "" : outcome_of(result.status),
-                                             result.reason, detail, std::max(seconds, 0.0)});
+    if (record.command == RunKind::test && (in_a_test || !result.failure)) continue;
+    suite.cases.insert(suite.cases.begin(),
+                       {name_of(record.command), in_a_test ? "" : outcome_of(result.status), result.reason,
+                        detail, std::max(seconds, 0.0)});
   }
   return render_junit(suites);
 }

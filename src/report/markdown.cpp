@@ -16,8 +16,8 @@ std::string markdown_heading_row(const Strings& cells) {
 }
 
 std::string markdown_failure(const Failure& failure) {
-  std::string text = fmt::format("\nFailed in step {} (`{}`): {}\n", markdown_text(failure.step),
-                                 failure.cause, markdown_text(failure.summary));
+  std::string text = fmt::format("\nFailed in step {} (`{}`): {}\n", markdown_text(failure.step.text()),
+                                 name_of(failure.cause), markdown_text(failure.summary));
   if (!failure.evidence.empty()) text += "\n" + markdown_block(evidence_text(failure));
   text += "\n";
   if (!failure.command.empty()) text += "- Command: " + markdown_text(failure.command) + "\n";
@@ -32,12 +32,12 @@ std::string markdown_module(const ModuleResult& result) {
   if (result.failure) text += markdown_failure(*result.failure);
   if (!result.steps.empty()) text += markdown_heading_row({"Step", "Status", "Time", "Peak memory"});
   for (const auto& step : result.steps) {
-    text +=
-        markdown_row({step.name, step.status, format_duration(step.seconds), format_size(step.peak_memory)});
+    text += markdown_row({step.name.text(), name_of(step.status), format_duration(step.seconds),
+                          format_size(step.peak_memory)});
   }
   if (!result.tests.empty()) text += markdown_heading_row({"Test", "Tier", "Status", "Reason"});
   for (const auto& test : result.tests)
-    text += markdown_row({test.name, test.tier, test.status, test.reason});
+    text += markdown_row({test.name, name_of(test.tier), name_of(test.status), test.reason});
   std::vector<Strings> cases;
   for (const auto& test : result.tests) append(cases, notable_cases(test));
   if (!cases.empty()) text += markdown_heading_row({"Outcome", "Test", "Case"});
@@ -82,10 +82,10 @@ std::string evidence_text(const Failure& failure) {
 }
 
 std::string render_markdown(const BuildRecord& record) {
-  std::string text =
-      fmt::format("## kiln {} report\n\n**{}**\n\n{}\n\n{}\n\n{}; started {} by kiln {}\n", record.command,
-                  verdict_word(record), score_line(record), markdown_text(record.host.line()),
-                  cost_line(record), record.started_at, record.kiln_version);
+  std::string text = fmt::format("## kiln {} report\n\n**{}**\n\n{}\n\n{}\n\n{}; started {} by kiln {}\n",
+                                 name_of(record.command), verdict_word(record), score_line(record),
+                                 markdown_text(record.host.line()), cost_line(record), record.started_at,
+                                 record.kiln_version);
   if (const TestedPull& pull = record.pull_request; !pull.commit.empty())
     text += "\nCommit tested: " + markdown_text(pull.commit) + "\n";
   if (const std::string governed = governor_line(record); !governed.empty())
@@ -104,7 +104,7 @@ std::string render_markdown(const BuildRecord& record) {
     text += "\n### Preflight\n" + markdown_heading_row({"Check", "Status", "Expected", "Found", "Fix"});
   for (const auto& finding : record.findings) {
     text += markdown_row(
-        {finding.name, status_name(finding.status), finding.expected, finding.found, finding.advice});
+        {finding.name, name_of(finding.status), finding.expected, finding.found, finding.advice});
   }
   for (const auto& result : record.results) {
     if (!result.steps.empty() || !result.tests.empty() || (result.failure && !record.refused_outright()))

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/secrets.hpp"
-#include "build/record.hpp"
+#include "record/record.hpp"
 
 namespace kiln {
 

@@ -13,9 +13,10 @@ std::string labelled(const std::string& label, const std::string& text) {
 }
 
 std::string render_failure(const std::string& module, const Failure& failure) {
-  std::string text = fmt::format("\n{} failed in step '{}': {}\n", module, failure.step, failure.summary);
+  std::string text =
+      fmt::format("\n{} failed in step '{}': {}\n", module, failure.step.text(), failure.summary);
   for (const auto& line : failure.evidence) text += fmt::format("  {:>6} | {}\n", line.line, line.text);
-  return text + labelled("command", failure.command) + labelled("cause", failure.cause) +
+  return text + labelled("command", failure.command) + labelled("cause", name_of(failure.cause)) +
          labelled("advice", failure.advice) + labelled("log", failure.log) +
          labelled("reproduce", failure.script) +
          labelled("resume", failure.resumable
@@ -34,13 +35,13 @@ std::string render_results(const BuildRecord& record) {
     rows.push_back({result_word(result), result.module, format_duration(result.seconds),
                     format_size(result.peak_memory), tally.empty() ? "" : "tests: " + tally});
     for (const auto& step : result.steps) {
-      if (step.status == "skipped") continue;
-      rows.push_back({"", "  " + step.name, format_duration(step.seconds), format_size(step.peak_memory),
-                      step.status == "failed" ? "FAILED" : ""});
+      if (step.status == RunStatus::skipped) continue;
+      rows.push_back({"", "  " + step.name.text(), format_duration(step.seconds),
+                      format_size(step.peak_memory), step.status == RunStatus::failed ? "FAILED" : ""});
     }
     for (const auto& test : result.tests) {
-      if (test.status != "failed" && !test.reason.empty())
-        rows.push_back({"", "  test " + test.name, test.status + ": " + test.reason});
+      if (test.status != TestStatus::failed && !test.reason.empty())
+        rows.push_back({"", "  test " + test.name, name_of(test.status) + ": " + test.reason});
     }
   }
   return aligned(rows);
@@ -59,7 +60,7 @@ std::string render_findings(const Findings& findings) {
     Strings modules = finding.needed_by;
     if (modules.size() > 5)
       modules = {modules[0], modules[1], modules[2], fmt::format("and {} more", modules.size() - 3)};
-    problems += fmt::format("{:<9}{}\n", upper(status_name(finding.status)), finding.name) +
+    problems += fmt::format("{:<9}{}\n", upper(name_of(finding.status)), finding.name) +
                 labelled("expected", finding.expected) + labelled("found", finding.found) +
                 labelled("needed by", join(modules, ", ")) + labelled("fix", finding.advice);
   }

@@ -2,31 +2,31 @@
 
 namespace kiln {
 
-std::string verdict_word(const BuildRecord& record) { return upper(record.status); }
+std::string verdict_word(const BuildRecord& record) { return upper(name_of(record.status)); }
 
 std::string score_line(const BuildRecord& record) {
   int succeeded = 0;
   int tried = 0;
   for (const auto& result : record.results) {
-    succeeded += result.status == "success" ? 1 : 0;
+    succeeded += result.status == RunStatus::success ? 1 : 0;
     tried += result.already_installed ? 0 : 1;
   }
-  return fmt::format("{} succeeded for {} out of {}", record.command == "test" ? "Tests" : "Build", succeeded,
-                     tried);
+  return fmt::format("{} succeeded for {} out of {}", record.command == RunKind::test ? "Tests" : "Build",
+                     succeeded, tried);
 }
 
-std::string test_tally(const std::vector<TestRecord>& tests, const std::string& tier) {
+std::string test_tally(const std::vector<TestRecord>& tests, Tier tier) {
   Strings parts;
-  for (const char* status : {"passed", "failed", "skipped"}) {
+  for (const TestStatus status : {TestStatus::passed, TestStatus::failed, TestStatus::skipped}) {
     const auto count = std::count_if(tests.begin(), tests.end(), [&](const TestRecord& test) {
-      return test.status == status && (tier.empty() || test.tier == tier);
+      return test.status == status && (tier == Tier::all || test.tier == tier);
     });
-    if (count > 0) parts.push_back(fmt::format("{} {}", count, status));
+    if (count > 0) parts.push_back(fmt::format("{} {}", count, name_of(status)));
   }
   for (const auto& [word, list] :
        {std::pair{"flaky", &TestRecord::flaky}, {"tolerated", &TestRecord::tolerated}}) {
     std::size_t count = 0;
-    for (const auto& test : tests) count += tier.empty() || test.tier == tier ? (test.*list).size() : 0;
+    for (const auto& test : tests) count += tier == Tier::all || test.tier == tier ? (test.*list).size() : 0;
     if (count > 0) parts.push_back(fmt::format("{} {}", counted(count, "case"), word));
   }
   return join(parts, ", ");
@@ -69,7 +69,7 @@ std::string governor_line(const BuildRecord& record) {
 }
 
 std::string result_word(const ModuleResult& result) {
-  return result.already_installed ? "INSTALLED" : upper(result.status);
+  return result.already_installed ? "INSTALLED" : upper(name_of(result.status));
 }
 
 std::vector<Strings> attempt_rows(const BuildRecord& record) {
@@ -78,7 +78,7 @@ std::vector<Strings> attempt_rows(const BuildRecord& record) {
     for (const auto& job : result.attempts) {
       rows.push_back({job.job_id, result.module, job.host, job.memory > 0 ? format_size(job.memory) : "",
                       job.minutes > 0 ? fmt::format("{} min", job.minutes) : "none", job.state,
-                      job.cause == "none" ? "success" : job.cause});
+                      job.cause == Cause::none ? "success" : name_of(job.cause)});
     }
   }
   return rows;

@@ -2,7 +2,7 @@
 
 // The sentences that every form of a report shares.
 
-#include "build/record.hpp"
+#include "record/record.hpp"
 
 namespace kiln {
 
@@ -11,7 +11,7 @@ std::string verdict_word(const BuildRecord& record);
 // "Build succeeded for 2 out of 3"; modules that were already installed are not counted.
 std::string score_line(const BuildRecord& record);
 // "3 passed, 1 skipped", for one tier or, when `tier` is empty, for all; empty without tests.
-std::string test_tally(const std::vector<TestRecord>& tests, const std::string& tier = "");
+std::string test_tally(const std::vector<TestRecord>& tests, Tier tier = Tier::all);
 // "1 min 05 s, peak memory 1.2 GiB of the 4 GiB Slurm limit, 8 jobs"
 std::string cost_line(const BuildRecord& record);
 // "412 compile and link jobs, 3 reruns; ..."; empty when there is nothing to say.

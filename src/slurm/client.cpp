@@ -56,7 +56,7 @@ bool JobStatus::ended() const {
   return has(ends, state);
 }
 
-SlurmClient::SlurmClient(Environment environment) : environment_(std::move(environment)) {
+SlurmClient::SlurmClient(Environment environment) : environment_(without_token(std::move(environment))) {
   // Only sbatch reads the first, and it prefers the second.
   for (const char* name : {"SBATCH_CLUSTERS", "SLURM_CLUSTERS"}) {
     if (const auto variable = environment_.extract(name); variable && !variable.mapped().empty())
@@ -64,9 +64,7 @@ SlurmClient::SlurmClient(Environment environment) : environment_(std::move(envir
   }
   // A user's filters would hide jobs, and the limits of a job that kiln itself runs in would be inherited.
   const Pattern unwanted("(SQUEUE|SCANCEL|SINFO|SLURM_MEM_PER|SLURM_CPUS_PER)_.*|SBATCH_(WAIT|ARRAY_INX)");
-  std::erase_if(environment_, [&](const auto& variable) {
-    return unwanted.matches(variable.first) || has(kTokenVariables, variable.first);
-  });
+  std::erase_if(environment_, [&](const auto& variable) { return unwanted.matches(variable.first); });
 }
 
 Result<std::string> SlurmClient::ask(const Strings& argv) const {

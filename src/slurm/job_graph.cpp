@@ -72,7 +72,7 @@ void JobGraph::submit_all() {
       ready = ready && needed.phase != Phase::unsubmitted;
       if (job.phase != Phase::unsubmitted || needed.phase != Phase::settled || needed.result.ok()) continue;
       job.phase = Phase::settled;
-      job.result.cause = "missing-dependency";
+      job.result.cause = Cause::missing_dependency;
       job.result.reason = fmt::format("needs {}, which {}", needed.step.module,
                                       needed.result.failure ? "failed" : "was not built");
     }
@@ -122,7 +122,7 @@ void JobGraph::submit(Job& job) {
         fmt::format("Slurm refused a job of {}: {}", job.request.describe(), refusal);
     return;
   }
-  job.result.fail_with({.step = "submit",
+  job.result.fail_with({.step = {Step::submit},
                         .summary = refusal,
                         .advice = "compare the request with what sinfo offers and your account may use",
                         .command = "sbatch " + shell_join(job.request.sbatch_args())});
@@ -221,7 +221,8 @@ void JobGraph::abandon(const std::string& why) {
         job.status.state.clear();
         settle(job, std::move(outcome));
       } else if (job.status.state != "PENDING") {
-        job.result.fail_with({.cause = "killed", .step = "job", .summary = why, .log = job.folder.log()});
+        job.result.fail_with(
+            {.cause = Cause::killed, .step = {Step::job}, .summary = why, .log = job.folder.log()});
       }
     }
     if (job.phase != Phase::settled && !job.result.failure) job.result.reason = why;
@@ -230,8 +231,8 @@ void JobGraph::abandon(const std::string& why) {
 
 void JobGraph::cancel(const Strings& ids) {
   if (const auto cancelled = slurm_.cancel(ids); !cancelled)
-    session_.observer.note("slurm",
-                           fmt::format("{}; run `scancel {}`", cancelled.error().message, join(ids, " ")));
+    session_.observer.note("slurm", fmt::format("{}; run `{}`", cancelled.error().message,
+                                                shell_join(slurm_.cancel_command(ids))));
 }
 
 bool JobGraph::any_submitted() const {

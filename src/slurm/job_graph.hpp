@@ -1,8 +1,8 @@
 #pragma once
 
-#include "build/session.hpp"
 #include "plan/plan.hpp"
 #include "slurm/job_outcome.hpp"
+#include "step/session.hpp"
 
 namespace kiln {
 

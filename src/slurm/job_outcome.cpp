@@ -1,13 +1,14 @@
 #include "slurm/job_outcome.hpp"
 
 #include "base/json.hpp"
+#include "base/pattern.hpp"
 
 namespace kiln {
 namespace {
 
-Failure job_failure(std::string cause, std::string summary, std::string advice, const JobFolder& folder) {
-  return {.cause = std::move(cause),
-          .step = "job",
+Failure job_failure(Cause cause, std::string summary, std::string advice, const JobFolder& folder) {
+  return {.cause = cause,
+          .step = {Step::job},
           .summary = std::move(summary),
           .advice = std::move(advice),
           .log = folder.log(),
@@ -17,21 +18,23 @@ Failure job_failure(std::string cause, std::string summary, std::string advice, 
 // Without cgroups, a job that Slurm kills for its memory is merely FAILED, and only the log tells.
 std::optional<Failure> ended_by_slurm(const JobFolder& folder, const JobStatus& status) {
   Diagnosis logged = diagnose_file(folder.log(), Verdict::failed).value_or(Diagnosis{});
-  std::erase_if(logged.evidence, [](const LogLine& line) { return !contains(line.text, "slurmstepd"); });
-  std::string cause = logged.evidence.empty() ? "" : logged.cause;
-  if (status.state == "OUT_OF_MEMORY") cause = "oom-host";
-  if (status.state == "TIMEOUT") cause = "timeout";
+  // From Slurm 25.05, the step daemon starts its lines with a time or with nothing, and not with its name.
+  static const Pattern by_slurm(R"(slurmstepd|^(\[[^\]]+\] )?error: (.*\bStepId=\d|\*\*\* (JOB|STEP) \d))");
+  std::erase_if(logged.evidence, [](const LogLine& line) { return !by_slurm.found_in(line.text); });
+  Cause cause = logged.evidence.empty() ? Cause::none : logged.cause;
+  if (status.state == "OUT_OF_MEMORY") cause = Cause::oom_host;
+  if (status.state == "TIMEOUT") cause = Cause::timeout;
 
   Failure failure;
-  if (cause == "oom-host") {
+  if (cause == Cause::oom_host) {
     const std::string limit = status.memory > 0 ? " of " + format_size(status.memory) : "";
     failure = job_failure(cause, "out of memory: Slurm ended the job at its limit" + limit,
                           "start with more (--memory), or allow more tries (--resubmit)", folder);
-  } else if (cause == "timeout") {
+  } else if (cause == Cause::timeout) {
     failure = job_failure(cause, "Slurm ended the job at its time limit",
                           "start with more (--time), or allow more tries (--resubmit)", folder);
   } else if (has(Strings{"BOOT_FAIL", "CANCELLED", "DEADLINE", "NODE_FAIL", "PREEMPTED"}, status.state)) {
-    failure = job_failure("killed", "Slurm ended the job as " + status.state,
+    failure = job_failure(Cause::killed, "Slurm ended the job as " + status.state,
                           "run the same command with --resume", folder);
   } else {
     return std::nullopt;
@@ -42,7 +45,7 @@ std::optional<Failure> ended_by_slurm(const JobFolder& folder, const JobStatus& 
 
 Failure left_no_record(const JobFolder& folder, const JobStatus& status) {
   Failure failure = job_failure(
-      "unknown",
+      Cause::unknown,
       fmt::format("the job left no record; Slurm {}",
                   status.state.empty() ? "has forgotten it" : "calls it " + status.state),
       "check that the node sees kiln, the recipes and the prefix at the same paths, and read slurmd's log",
@@ -77,15 +80,16 @@ JobOutcome judge_job(const std::string& module, const JobFolder& folder, const J
     outcome.files_missing = !store.has_tree(module) || !store.has_module_file(module);
     if (outcome.files_missing) {
       result.already_installed = false;
-      result.fail_with(
-          job_failure("unknown", fmt::format("the job reports success, but {} is not installed here", module),
-                      "install to a filesystem that all nodes share", folder));
+      result.fail_with(job_failure(
+          Cause::unknown, fmt::format("the job reports success, but {} is not installed here", module),
+          "install to a filesystem that all nodes share", folder));
     }
-  } else if (outcome.record && result.failure && result.cause != "killed" && result.cause != "unknown") {
-    outcome.needs_more = result.cause == "oom-host" && more_memory_could_help(*outcome.record);
+  } else if (outcome.record && result.failure && result.cause != Cause::killed &&
+             result.cause != Cause::unknown) {
+    outcome.needs_more = result.cause == Cause::oom_host && more_memory_could_help(*outcome.record);
   } else if (auto failure = ended_by_slurm(folder, status)) {
     if (result.failure) failure->step = result.failure->step;
-    outcome.needs_more = failure->cause != "killed";
+    outcome.needs_more = failure->cause != Cause::killed;
     result.fail_with(*std::move(failure));
   } else if (!outcome.record) {
     outcome.files_missing = true;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "build/record.hpp"
+#include "record/record.hpp"
 #include "slurm/client.hpp"
 #include "slurm/job_folder.hpp"
 #include "store/store.hpp"

@@ -51,7 +51,7 @@ Bytes room_for_heaviest(const MemoryHistory& history, int count) {
 
 JobRequest size_job(JobRequest wanted, const Recipe& recipe, const MemoryHistory& history,
                     const PartitionLimits& limits) {
-  const Value& required = recipe.keys["requires"];
+  const Value& required = recipe.requirements;
   wanted.cpus = static_cast<int>(
       std::clamp<std::int64_t>(least_meeting(required["cpus"], Quantity::count), wanted.cpus, 1'000'000));
 
@@ -68,15 +68,15 @@ JobRequest size_job(JobRequest wanted, const Recipe& recipe, const MemoryHistory
   // The governor runs fewer compilers at once in less memory, so a stated size need only hold the heaviest.
   const Bytes learned = room_for_heaviest(history, wanted.memory > 0 ? 1 : std::max(wanted.cpus, 1));
   const Bytes stated =
-      recipe.largest_job() > 0 ? room_for_heaviest({.peaks = {{"", recipe.largest_job()}}}, 1) : 0;
+      recipe.largest_job > 0 ? room_for_heaviest({.peaks = {{"", recipe.largest_job}}}, 1) : 0;
   wanted.memory = std::max({wanted.memory, least_meeting(required["memory"], Quantity::size),
                             std::min(std::max(learned, stated), limits.memory)});
   return wanted;
 }
 
-std::optional<JobRequest> enlarge_job(JobRequest request, const std::string& cause, const JobStatus& granted,
+std::optional<JobRequest> enlarge_job(JobRequest request, Cause cause, const JobStatus& granted,
                                       const PartitionLimits& limits) {
-  if (cause == "oom-host") {
+  if (cause == Cause::oom_host) {
     const Bytes had = std::max(request.memory, granted.memory);
     if (had == 0 || had >= limits.memory) return std::nullopt;
     request.replace_memory(std::min(2 * had, limits.memory));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/cause.hpp"
 #include "memory/history.hpp"
 #include "recipe/recipe.hpp"
 #include "slurm/client.hpp"
@@ -12,7 +13,7 @@ JobRequest size_job(JobRequest wanted, const Recipe& recipe, const MemoryHistory
 
 // Twice the memory after "oom-host" and twice the time after "timeout", within the limits. Nothing when
 // there is no more to ask for.
-std::optional<JobRequest> enlarge_job(JobRequest request, const std::string& cause, const JobStatus& granted,
+std::optional<JobRequest> enlarge_job(JobRequest request, Cause cause, const JobStatus& granted,
                                       const PartitionLimits& limits);
 
 }  // namespace kiln

@@ -6,16 +6,18 @@
 #include "build/build_plan.hpp"
 #include "build/module_build.hpp"
 #include "check/requirements.hpp"
+#include "preflight/preflight.hpp"
 
 namespace kiln {
 
 Findings without_hardware(Findings findings, const Plan& plan, const Facts& facts) {
-  std::set<std::string> hardware{"cuda compute capabilities"};
+  std::set<std::string> hardware{kCapabilitiesFinding};
   for (const auto& step : plan) {
     if (!step.recipe) continue;
-    for (const auto& finding : judge(step.recipe->keys["requires"], facts)) {
-      if (!finding.name.starts_with("program ") && finding.name != "cuda.toolkit")
-        hardware.insert(finding.name);
+    Value requirements = step.recipe->requirements;
+    std::erase_if(requirements.items, [](const Value& one) { return one.key == "programs"; });
+    for (const auto& finding : judge(requirements, facts)) {
+      if (finding.name != "cuda.toolkit") hardware.insert(finding.name);
     }
   }
   std::erase_if(findings, [&](const Finding& finding) { return hardware.contains(finding.name); });
@@ -32,7 +34,7 @@ Result<BuildRecord> build_through_slurm(const Session& session, const Plan& plan
   const auto limits = slurm.limits(options.request.partition);
   if (!limits) return fail("--slurm: {}", limits.error().message);
 
-  BuildRecord record = start_record(session, "build");
+  BuildRecord record = start_record(session, RunKind::build);
   std::copy_if(preflight.begin(), preflight.end(), std::back_inserter(record.findings),
                [](const Finding& finding) { return finding.status != Status::passed; });
   for (const auto& step : plan) {

@@ -14,11 +14,14 @@ Result<std::vector<fs::path>> clean_store(const Store& store, DryRun dry_run) {
     const std::string module = file.lexically_relative(locks);
     const auto lock = KILN_TRY(ModuleLock::try_take(store, module));
     if (!lock) continue;
-    KILN_TRY(recover_module(store, module));
+    if (const auto settled = recover_module(store, module); !settled) {
+      faults.push_back(settled.error().message);
+      continue;
+    }
     std::vector<fs::path> leftovers;
     for (const fs::path& retired :
          {store.beside_tree(module, "old-*"), store.beside_tree(module, "new.old-*"),
-          fs::path(store.build_dir(module).native() + ".old-*")})
+          store.beside_tree(module, "view.old-*"), store.beside_build_dir(module, "*")})
       append(leftovers, glob_paths(retired.parent_path(), retired.filename()));
     append(leftovers, {store.beside_tree(module, "new"), store.build_dir(module)});
     for (const auto& path : leftovers) {

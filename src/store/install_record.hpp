@@ -1,18 +1,12 @@
 #pragma once
 
+#include "easyblock/action.hpp"
+#include "plan/inputs.hpp"
 #include "recipe/test_spec.hpp"
 #include "store/manifest.hpp"
 #include "store/modulefile.hpp"
 
 namespace kiln {
-
-// What an Adopt recipe found on the system.
-struct Adopted {
-  std::string version;
-  StringMap vars;
-  std::map<std::string, Strings> paths;
-};
-KILN_DECLARE_JSON(Adopted)
 
 // Kept inside the install, so that the two are swapped in together. A tree with a record is complete.
 struct InstallRecord {
@@ -23,10 +17,14 @@ struct InstallRecord {
   std::string host;
   std::string microarchitecture;
   std::string recipe_file;
+  // These two are all that an install without Inputs has to compare.
   std::string recipe_digest;
   std::string files_digest;  // of its local folders and of files without a checksum
-  std::string optarch;       // if its toolchain took one
-  std::string python;        // the host's, if the build used it
+  std::string inputs;        // their digest; empty for an install from before Inputs
+  std::string inputs_for_dependents;
+  std::string install_dir;  // that its module leads to
+  std::string optarch;      // if its toolchain took one
+  std::string python;       // the host's, if the build used it
   Strings build_dependencies;
   Strings cuda_compute_capabilities;
   Adopted adopted;
@@ -40,8 +38,15 @@ KILN_DECLARE_JSON(InstallRecord)
 
 fs::path record_file(const fs::path& tree);
 Result<InstallRecord> load_record(const fs::path& tree);
-// The manifest, if there is a new one, is written first.
+// `kept` has more files for the record's folder. The record comes last, once all below `to_sync` is on the
+// disk.
 Result<> save_record(const fs::path& tree, const InstallRecord& record,
-                     const std::optional<Manifest>& manifest);
+                     const std::optional<Manifest>& manifest, const StringMap& kept, const fs::path& to_sync);
+// The Inputs that it was built from.
+Result<Inputs> load_inputs(const fs::path& tree);
+inline const std::string kInputsFile = "inputs.json";
+
+// Where its module leads, if that is not `tree`; otherwise empty.
+std::string moved_from(const InstallRecord& record, const fs::path& tree);
 
 }  // namespace kiln

@@ -15,10 +15,11 @@ std::string fingerprint_of(const fs::path& file) {
   std::error_code error;
   const fs::file_status status = fs::symlink_status(file, error);
   if (fs::is_symlink(status)) return "-> " + fs::read_symlink(file, error).native();
+  if (fs::is_directory(status) && !unreadable_folder(file).empty()) return kUnreadable;
   if (!fs::is_regular_file(status)) return "";
   const auto digest = sha256_of_file(file);
   return digest ? *digest + ((status.permissions() & fs::perms::owner_exec) != fs::perms::none ? " x" : "")
-                : "unreadable";
+                : kUnreadable;
 }
 
 Manifest manifest_of(const fs::path& tree) {

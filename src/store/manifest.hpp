@@ -8,6 +8,8 @@ namespace kiln {
 // for a link. kiln's own records and Python's caches are left out.
 using Manifest = StringMap;
 
+// Stands for a file or a folder that this user cannot read.
+inline const std::string kUnreadable = "unreadable";
 // One such entry; empty for what is neither a file nor a link.
 std::string fingerprint_of(const fs::path& file);
 Manifest manifest_of(const fs::path& tree);

@@ -9,6 +9,18 @@
 namespace kiln {
 namespace {
 
+// What programs search while one of these is unset, and what a module must therefore start from. An empty
+// entry says "and the usual places". The unloading of the last module unsets it again.
+const StringMap kDefaultPaths{{"XDG_DATA_DIRS", "/usr/local/share:/usr/share"},
+                              {"XDG_CONFIG_DIRS", "/etc/xdg"},
+                              {"CLASSPATH", "."},
+                              {"MANPATH", ":"},
+                              {"INFOPATH", ":"},
+                              {"TEXINPUTS", ":"},
+                              {"BIBINPUTS", ":"},
+                              {"BSTINPUTS", ":"},
+                              {"TERMINFO_DIRS", ":"}};
+
 // The inside of a double-quoted string.
 std::string escape_for(ModuleSyntax syntax, const std::string& text) {
   const std::string_view special = syntax == ModuleSyntax::lua ? "\\\"" : "\\\"$[]{}";
@@ -53,16 +65,13 @@ std::string with_lookups(ModuleSyntax syntax, const std::string& value) {
 KILN_JSON(ModuleSpec, name, version, description, homepage, category, load_message, more_help, alias_of,
           dependencies, variables, derived_variables, paths)
 
-void prepend_path(Environment& environment, const std::string& variable, const std::string& dir) {
-  Strings dirs = split(environment[variable], ":");
-  std::erase(dirs, dir);
-  dirs.insert(dirs.begin(), dir);
-  environment[variable] = join(dirs, ":");
-}
-
 void ModuleSpec::apply_to(Environment& environment) const {
   for (const auto& [variable, dirs] : paths) {
+    if (dirs.empty()) continue;
+    const std::string usual = value_of(kDefaultPaths, variable);
+    if (environment[variable].empty()) environment[variable] = usual;
     for (const auto& dir : dirs) prepend_path(environment, variable, dir);
+    if (usual == ":") environment[variable] += usual;
   }
   for (const auto& [variable, value] : variables) environment[variable] = value;
   for (const auto& [variable, value] : derived_variables) {
@@ -72,17 +81,12 @@ void ModuleSpec::apply_to(Environment& environment) const {
   }
 }
 
-std::string variable_stem(const std::string& name) {
-  std::string stem = replace_all(replace_all(upper(name), "+", "PLUS"), "-", "MIN");
-  std::erase_if(stem, [](unsigned char c) { return !std::isalnum(c) && c != '_'; });
-  return stem;
-}
-
 Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
   using Data = kainjow::mustache::data;
   Data dependencies(Data::type::list);
   Data variables(Data::type::list);
   Data paths(Data::type::list);
+  Data defaults(Data::type::list);
   for (const auto& module : spec.dependencies) dependencies.push_back(Data("module", module));
   const auto add = [](Data& list, const std::string& variable, const std::string& value) -> Result<> {
     if (contains(value, "\n"))
@@ -98,6 +102,8 @@ Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
     KILN_TRY(add(derived, variable, with_lookups(syntax, value)));
   for (const auto& [variable, dirs] : spec.paths) {
     for (const auto& dir : dirs) KILN_TRY(add(paths, variable, dir));
+    if (!dirs.empty() && kDefaultPaths.contains(variable))
+      KILN_TRY(add(defaults, variable, kDefaultPaths.at(variable)));
   }
   Data data;
   for (const auto& [key, text] : StringMap{{"name", spec.name},
@@ -114,6 +120,7 @@ Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
   data.set("variables", variables);
   data.set("derived_variables", derived);
   data.set("paths", paths);
+  data.set("defaults", defaults);
 
   const fs::path file = data_path(syntax == ModuleSyntax::lua ? "modulefiles/module.lua.mustache"
                                                               : "modulefiles/module.tcl.mustache");

@@ -30,9 +30,4 @@ KILN_DECLARE_JSON(ModuleSpec)
 // From the templates in modulefiles/.
 Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax);
 
-// The X of EBROOTX and EBVERSIONX.
-std::string variable_stem(const std::string& name);
-
-void prepend_path(Environment& environment, const std::string& variable, const std::string& dir);
-
 }  // namespace kiln

@@ -1,6 +1,7 @@
 #include "store/site_modules.hpp"
 
 #include "base/json.hpp"
+#include "base/pattern.hpp"
 
 namespace kiln {
 namespace {
@@ -111,18 +112,32 @@ Result<> write_alias(const fs::path& dir, const std::string& alias, const std::s
   const std::string version = fs::path(alias).filename();
   lines.push_back(in_lua ? fmt::format(R"(module_version("{}", "{}") -- {})", target, version, kSignature)
                          : fmt::format("module-version {} {} ;# {}", target, version, kSignature));
-  return write_file(file, join(lines, "\n") + "\n");
+  return write_file(file, join(lines, "\n") + "\n", Executable::no, Durable::yes);
 }
 
 Result<> remove_alias(const fs::path& dir, const std::string& alias) {
   for (const auto& file : alias_files(dir, alias)) {
-    if (is_file(file)) KILN_TRY(write_file(file, join(lines_without_alias(file, alias), "\n") + "\n"));
+    if (is_file(file))
+      KILN_TRY(write_file(file, join(lines_without_alias(file, alias), "\n") + "\n", Executable::no,
+                          Durable::yes));
   }
   return {};
 }
 
 bool is_hierarchical(const fs::path& dir) {
   return is_dir(dir / "Core") && !glob_paths(dir, "Core/*/*").empty();
+}
+
+Strings modules_loaded_by(const fs::path& dir, const std::string& module) {
+  static const Pattern loading(
+      R"(^(?:if .*?(?:then|\{))?\s*(?:module\s+)?(?:load|depends[_-]on)[ (]+["']?([^\s"')]+))");
+  Strings loaded;
+  const fs::path file = dir / (is_file(dir / (module + ".lua")) ? module + ".lua" : module);
+  for (const auto& line : split(read_file(file, 4 * kMiB).value_or(""), "\n")) {
+    if (const Strings found = loading.groups(line); !found.empty() && stays_inside(found[1]))
+      add_once(loaded, found[1]);
+  }
+  return loaded;
 }
 
 }  // namespace kiln

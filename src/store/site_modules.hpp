@@ -23,6 +23,9 @@ enum class ModuleOrigin { none, kiln, other };
 // Who wrote `module` in one folder of a module path. It may be a file, an alias, or a name with no version.
 ModuleOrigin module_origin(const fs::path& dir, const std::string& module);
 
+// Those that its file there plainly loads.
+Strings modules_loaded_by(const fs::path& dir, const std::string& module);
+
 // Makes `alias` another name for `target`, in the .modulerc file that module tools read there.
 Result<> write_alias(const fs::path& dir, const std::string& alias, const std::string& target, bool in_lua);
 Result<> remove_alias(const fs::path& dir, const std::string& alias);

@@ -8,6 +8,11 @@
 namespace kiln {
 namespace {
 
+Result<> write_if_different(const fs::path& file, const std::string& text) {
+  return read_file(file).value_or("") == text ? Result<>()
+                                              : write_file(file, text, Executable::no, Durable::yes);
+}
+
 // What loading some modules comes to.
 struct Loading {
   std::set<std::string> seen;
@@ -103,6 +108,28 @@ Strings Store::installed_modules() const {
   return found;
 }
 
+Strings Store::unreadable_folders() const {
+  Strings faults{unreadable_folder(software)};
+  for (const auto& name : glob_paths(software, "*")) {
+    if (name.filename() == "lost+found") continue;
+    faults.push_back(unreadable_folder(name));
+    for (const auto& dir : faults.back().empty() ? glob_paths(name, "*") : std::vector<fs::path>{}) {
+      if (!path_exists(record_file(dir)) && errno != ENOENT && errno != ENOTDIR)
+        faults.push_back(fail_errno(dir).value().message);
+    }
+  }
+  std::erase(faults, "");
+  return faults;
+}
+
+Strings Store::loads_of(const std::string& module) const {
+  if (const auto record = load_record(usable_tree(module))) return record->spec.dependencies;
+  for (const auto& dir : split(tool.path_with(module_path()), ":")) {
+    if (module_origin(dir, module) != ModuleOrigin::none) return modules_loaded_by(dir, module);
+  }
+  return {};
+}
+
 Result<std::string> Store::find_installed(const std::string& request) const {
   const Strings installed = installed_modules();
   if (has(installed, request)) return request;
@@ -111,6 +138,10 @@ Result<std::string> Store::find_installed(const std::string& request) const {
   for (const auto& module : installed) {
     names.push_back(fs::path(module).parent_path());
     if (names.back() == request && (newest.empty() || compare_versions(module, newest) > 0)) newest = module;
+  }
+  for (const auto& fault : unreadable_folders()) {
+    if (is_within(fault.substr(0, fault.rfind(": ")), tree(split(request + "/?", "/")[0])))
+      return fail("cannot read {}", fault);
   }
   if (newest.empty())
     return fail("{} is not installed in {}{}", request, software.string(), suggestion(request, names));
@@ -136,13 +167,13 @@ Result<> Store::write_module_files(const InstallRecord& record) const {
   if (!record.spec.alias_of.empty())
     return write_alias(module_path(), record.module, record.spec.alias_of, syntax == ModuleSyntax::lua);
   for (const auto& [extension, text] : record.foreign_module) {
-    KILN_TRY(write_file(module_path() / (record.module + extension), text));
+    KILN_TRY(write_if_different(module_path() / (record.module + extension), text));
     return remove_tree(module_file(record.module, extension.empty() ? ModuleSyntax::lua : ModuleSyntax::tcl));
   }
   for (const auto each : {ModuleSyntax::lua, ModuleSyntax::tcl}) {
     const fs::path file = module_file(record.module, each);
     if (each == syntax || is_file(file))
-      KILN_TRY(write_file(file, KILN_TRY(render_module(record.spec, each))));
+      KILN_TRY(write_if_different(file, KILN_TRY(render_module(record.spec, each))));
   }
   return {};
 }

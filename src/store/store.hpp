@@ -34,7 +34,12 @@ struct Store {
   fs::path beside_tree(const std::string& module, const std::string& role) const;
   fs::path module_file(const std::string& module, ModuleSyntax in) const;
   fs::path build_dir(const std::string& module) const;
+  fs::path beside_build_dir(const std::string& module, const std::string& role) const {
+    return build_dir(module).native() + "." + role;
+  }
 
+  // Where it is while the install is checked, and after a kiln has died meanwhile.
+  fs::path hidden_build_dir(const std::string& module) const { return beside_build_dir(module, "away"); }
   // `variant` is a name with its version suffix, so that all versions of one variant share the file.
   fs::path history_file(const std::string& variant) const { return state() / "memory" / (variant + ".json"); }
 
@@ -47,6 +52,10 @@ struct Store {
   // Who wrote it, in the first folder of the user's MODULEPATH that has it, this store's aside.
   ModuleOrigin origin_elsewhere(const std::string& module) const;
   Strings installed_modules() const;
+  // Folders that may hold more of them, each as "PATH: why".
+  Strings unreadable_folders() const;
+  // The modules that one loads, whoever installed it.
+  Strings loads_of(const std::string& module) const;
   // `request` is NAME/VERSION, or NAME for its newest version.
   Result<std::string> find_installed(const std::string& request) const;
 

@@ -22,7 +22,7 @@ std::string validation_table(const Validation& validation) {
   Strings counts;
   for (const auto status : {Status::passed, Status::warning, Status::failed, Status::unknown}) {
     if (const auto count = count_status(validation.findings, status))
-      counts.push_back(fmt::format("{} {}", count, status_name(status)));
+      counts.push_back(fmt::format("{} {}", count, name_of(status)));
   }
   return fmt::format("{}\n{} {} {}: {}, in {}\n", render_findings(validation.findings), validation.host,
                      validation.ok() ? "passes" : "FAILS", validation.profile, join(counts, ", "),
@@ -35,7 +35,7 @@ std::string validation_junit(const Validation& validation) {
     // JUnit has no warning, and one must not look like a pass.
     static const StringMap outcomes{{"failed", "failure"}, {"unknown", "error"}, {"warning", "skipped"}};
     suite.cases.push_back(
-        {finding.name, value_of(outcomes, status_name(finding.status)), finding.summary(), finding.advice});
+        {finding.name, value_of(outcomes, name_of(finding.status)), finding.summary(), finding.advice});
   }
   return render_junit({suite});
 }

@@ -51,8 +51,8 @@ tl::expected<Profile, Problems> read_profile(const fs::path& file, const Constan
   check_keys(keys, kProfileKeys, problems);
   Constants all = constants;
   all.define(keys["constants"], problems);
-  Strings used;
-  all.resolve(keys, used, problems);
+
+  all.resolve(keys, problems);
   check_requirements(keys["requires"], problems);
 
   Profile profile{.name = keys["name"].is_text() ? keys["name"].text : file.stem().string(),

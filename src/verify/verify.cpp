@@ -2,31 +2,12 @@
 
 #include <set>
 
-#include "base/pattern.hpp"
 #include "probes/cpu.hpp"
 #include "store/manifest.hpp"
-#include "verify/elf.hpp"
+#include "verify/contents.hpp"
 
 namespace kiln {
 namespace {
-
-using Binaries = std::map<std::string, ElfFile>;  // by relative path
-
-std::string first_few(Strings items) {
-  constexpr std::size_t kMostNamed = 10;
-  const std::size_t count = items.size();
-  items.resize(std::min(count, kMostNamed));
-  return printable(join(items, ", "), 2000) +
-         (count > kMostNamed ? fmt::format(" and {} more", count - kMostNamed) : "");
-}
-
-// `faults` fail it; without any, `doubts` make it a warning.
-Finding finding_of(const std::string& name, const std::string& expected, const Strings& faults,
-                   const Strings& doubts, const std::string& fine, const std::string& advice) {
-  if (faults.empty() && doubts.empty()) return {name, Status::passed, expected, fine};
-  return {name, faults.empty() ? Status::warning : Status::failed, expected,
-          first_few(faults.empty() ? doubts : faults), advice};
-}
 
 Finding judge_files(const fs::path& tree, const std::string& rebuild) {
   const auto then = load_manifest(tree);
@@ -39,85 +20,20 @@ Finding judge_files(const fs::path& tree, const std::string& rebuild) {
   Strings faults;
   Strings added;
   for (const auto& [name, fingerprint] : *then) {
-    const std::string found = value_of(now, name);
+    std::string found = value_of(now, name);
+    for (fs::path above = name; found.empty() && !(above = above.parent_path()).empty();) {
+      if (value_of(now, above) == kUnreadable) found = kUnreadable;
+    }
     if (found.empty()) faults.push_back(name + " is missing");
     if (!found.empty() && found != fingerprint)
-      found == "unreadable" ? added.push_back(name + " cannot be read")
-                            : faults.push_back(name + " has changed");
+      found == kUnreadable ? added.push_back(name + " cannot be read")
+                           : faults.push_back(name + " has changed");
   }
   for (const auto& entry : now) {
-    if (!then->contains(entry.first)) added.push_back(entry.first + " is new");
+    if (!then->contains(entry.first) && entry.second != kUnreadable) added.push_back(entry.first + " is new");
   }
   return finding_of("files", "as installed", faults, added, counted(now.size(), "file") + " unchanged",
                     rebuild);
-}
-
-Finding judge_libraries(const fs::path& tree, const Binaries& binaries, const Environment& loaded) {
-  constexpr std::size_t kFilesAtOnce = 200;
-  // They come with the GPU's driver, which a login node lacks.
-  static const Pattern of_driver(R"(lib(cuda|nvidia-ml)\.so.*)");
-  static const Pattern lacking(R"(^\s+(\S+) => not found|version `([^']+)' not found)");
-  Strings files;
-  for (const auto& [name, elf] : binaries) {
-    if (elf.needs_libraries) files.push_back("./" + name);
-  }
-  Strings faults;
-  Strings doubts;
-  for (std::size_t start = 0; start < files.size(); start += kFilesAtOnce) {
-    Command ldd{.argv = {"/usr/bin/ldd"},
-                .environment = loaded,
-                .working_dir = tree,
-                .timeout = std::chrono::minutes(10)};
-    for (std::size_t i = start; i < std::min(start + kFilesAtOnce, files.size()); ++i)
-      ldd.argv.push_back(files[i]);
-    const auto answer = capture(ldd);
-    if (!answer || answer->outcome.timed_out || answer->outcome.exit_code > 1)
-      return {"libraries", Status::unknown, "all found",
-              "ldd " + (answer ? answer->complaint() : answer.error().message)};
-    std::string file = files[start];  // it names each file only when there are several
-    for (const auto& line : split(answer->out, "\n")) {
-      if (line.starts_with("./") && line.ends_with(":")) file = line.substr(0, line.size() - 1);
-      if (const Strings found = lacking.groups(line); !found.empty())
-        add_once(of_driver.matches(found[1]) ? doubts : faults,
-                 fmt::format("{} lacks {}{}", file.substr(2), found[1], found[2]));
-    }
-  }
-  return finding_of("libraries", "all found", faults, doubts, "all, for " + counted(files.size(), "file"),
-                    "install what is lacking, or add it to the recipe's dependencies");
-}
-
-Finding judge_run_paths(const Binaries& binaries, const std::string& rebuild) {
-  Strings faults;
-  for (const auto& [name, elf] : binaries) {
-    for (const auto& dir : elf.run_path) {
-      if (contains(dir + "/", "/stubs/")) faults.push_back(fmt::format("{} has {}", name, dir));
-    }
-  }
-  return finding_of("rpath", "no stubs folder, whose libcuda would hide the driver's", faults, {}, "none",
-                    rebuild + "  # with that folder only in -L");
-}
-
-Finding judge_gpu_code(const Binaries& binaries, const Strings& capabilities, const std::string& rebuild) {
-  Strings faults;
-  Strings doubts;
-  std::size_t count = 0;
-  for (const auto& [name, elf] : binaries) {
-    if (elf.gpu_code.empty() && elf.gpu_ptx.empty()) continue;
-    ++count;
-    for (const auto& capability : capabilities) {
-      const auto wanted = parse_integer(join(split(capability, ".af"), "")).value_or(0);
-      // Machine code runs on later GPUs of the same generation only.
-      const auto runs = [&](int built) { return built <= wanted && built / 10 == wanted / 10; };
-      if (std::any_of(elf.gpu_code.begin(), elf.gpu_code.end(), runs)) continue;
-      const bool has_ptx =
-          std::any_of(elf.gpu_ptx.begin(), elf.gpu_ptx.end(), [&](int built) { return built <= wanted; });
-      (has_ptx ? doubts : faults)
-          .push_back(fmt::format("{} has {} for {}", name, has_ptx ? "only PTX" : "none", capability));
-    }
-  }
-  return finding_of("gpu code", "for " + join(capabilities, ", "), faults, doubts,
-                    count == 0 ? "no file has any" : "in " + counted(count, "file"),
-                    fmt::format("{} --cuda-compute-capabilities {}", rebuild, join(capabilities, ",")));
 }
 
 Finding judge_cpu(const InstallRecord& record, const Binaries& binaries, const CpuFacts& cpu,
@@ -141,6 +57,8 @@ Finding judge_cpu(const InstallRecord& record, const Binaries& binaries, const C
 Result<> check_module_files(const Store& store, const std::string& module, std::set<std::string>& seen) {
   if (!store.has_tree(module) || !seen.insert(module).second) return {};
   const InstallRecord record = KILN_TRY(load_record(store.tree(module)));
+  if (const std::string place = moved_from(record, store.tree(module)); !place.empty())
+    return fail("the module of {} leads to {}, where it was installed, and not here", module, place);
   if (!store.has_module_file(module)) return fail("{} has no module file", module);
   for (const auto syntax : {ModuleSyntax::lua, ModuleSyntax::tcl}) {
     const auto text = read_file(store.module_file(module, syntax));
@@ -164,10 +82,7 @@ Findings verify_install(const Store& store, const std::string& module, const Fac
   if (!record)
     return {
         {"install record", Status::failed, "one that this kiln can read", record.error().message, rebuild}};
-  Binaries binaries;
-  for (const auto& file : list_tree(tree)) {
-    if (auto elf = read_elf(file)) binaries[file.lexically_relative(tree)] = *std::move(elf);
-  }
+  const Binaries binaries = binaries_in(tree);
   Environment environment = options.environment;
   std::set<std::string> seen;
   const Result<> loaded =
@@ -175,16 +90,14 @@ Findings verify_install(const Store& store, const std::string& module, const Fac
   Findings findings{judge_files(tree, rebuild), verdict("module", loaded.has_value(), "one that loads",
                                                         loaded ? "it loads" : loaded.error().message,
                                                         "`kiln build --module-only` writes a module again")};
-  if (loaded) findings.push_back(judge_libraries(tree, binaries, environment));
-  findings.push_back(judge_run_paths(binaries, rebuild));
   Strings capabilities = options.cuda_compute_capabilities;
   if (capabilities.empty()) {
     capabilities = record->cuda_compute_capabilities;
-    for (const auto& gpu : facts.cuda.devices) {
-      if (!gpu.compute_capability.empty()) add_once(capabilities, gpu.compute_capability);
-    }
+    for (const auto& capability : facts.cuda.compute_capabilities()) add_once(capabilities, capability);
   }
-  if (!capabilities.empty()) findings.push_back(judge_gpu_code(binaries, capabilities, rebuild));
+  append(findings, judge_contents({module, tree, tree, store.build_dir(module)}, binaries,
+                                  loaded ? std::optional(environment) : std::nullopt, capabilities,
+                                  Rigour::every_file));
   findings.push_back(judge_cpu(*record, binaries, facts.cpu, rebuild));
   return findings;
 }

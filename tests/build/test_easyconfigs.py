@@ -179,7 +179,7 @@ def test_scripts_get_their_first_line_and_only_existing_paths_join_the_module(si
         "#!/usr/bin/env python",
         "#!/bin/sh",
     ]
-    assert module_load(site, "demo/1.0", "echo $SEEN $CLASSPATH") == f"{tree}/bin {tree}/x.jar\n"
+    assert module_load(site, "demo/1.0", "echo $SEEN $CLASSPATH") == f"{tree}/bin {tree}/x.jar:.\n"
 
 
 @pytest.mark.parametrize("syntax", ["lua", "tcl"])

@@ -7,7 +7,7 @@ from harness import ROOT, by_name, module_load
 SETUP = """import json, os, sys
 from setuptools import setup
 if "--cmake-only" in sys.argv:
-    json.dump(dict(os.environ), open(os.environ["HOME"] + "/settings.json", "w"))
+    json.dump(dict(os.environ), open("SITE/settings.json", "w"))
     os.makedirs("build/third_party/gloo/gloo", exist_ok=True)
     verbs = int(os.environ["USE_IBVERBS"] == "1" and "VERBS" not in os.environ.get("LOSE", ""))
     open("build/third_party/gloo/gloo/config.h", "w").write(f"#define GLOO_HAVE_TRANSPORT_IBVERBS {verbs}\\n")
@@ -17,7 +17,7 @@ if "--cmake-only" in sys.argv:
     for name, value in found.items():
         print(f"--     {name:22}: {'OFF' if name in os.environ.get('LOSE', '').split() else value}")
     sys.exit()
-open(os.environ["HOME"] + "/compiled", "w")
+open("SITE/compiled", "w")
 setup(name="torch", version=os.environ["PYTORCH_BUILD_VERSION"], packages=["torch"],
       package_data={"torch": ["lib/*", "include/torch/*"]})
 """
@@ -38,7 +38,8 @@ FILES = {
 
 
 def recipe(site, **keys):
-    site.recipe("PyTorch", "9.0", files=FILES, easyblock="PyTorch", **keys)
+    files = {**FILES, "setup.py": SETUP.replace("SITE", str(site.root))}
+    site.recipe("PyTorch", "9.0", files=files, easyblock="PyTorch", **keys)
     file = site.recipes / "PyTorch-9.0.yaml"
     file.write_text(file.read_text() + "osdependencies: [OS_PKG_IBVERBS_DEV]\n")
     return file

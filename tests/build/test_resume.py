@@ -143,10 +143,8 @@ def test_a_component_is_not_patched_twice(site, sources):
     site.run("build", "whole", code=1)
     (site.root / "go").touch()
     (site.recipes / "c.patch").write_text(change("c.c", "broken", "int other;"))
-    assert "build without --resume" in site.run("build", "whole", "--resume", code=1).stdout
-    (site.recipes / "c.patch").write_text(MEND["c.patch"])
     site.run("build", "whole", "--resume")
-    assert (site.tree("whole/1.0") / "lib/c.o").exists()
+    assert b"other" in (site.tree("whole/1.0") / "lib/c.o").read_bytes()
 
 
 def test_files_above_the_start_folder_are_still_found(site):

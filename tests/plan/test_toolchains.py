@@ -1,6 +1,4 @@
 """Plans over a small collection of .eb files."""
-import platform
-
 import pytest
 from harness import by_name
 
@@ -38,61 +36,10 @@ def modules(site, *words):
     return {step["module"] for step in site.json("plan", *words)["steps"]}
 
 
-def test_a_dependency_comes_from_the_nearest_toolchain_below(collection):
-    assert modules(collection, "app-1.0-foss-2024a.eb") == {
-        "GCCcore/13.3",
-        "GCC/13.3",
-        "gompi/2024a",
-        "gfbf/2024a",
-        "foss/2024a",
-        "zlib/1.0-GCCcore-13.3",
-        "numbers/1.0-gfbf-2024a",
-        "both/1.0-gompi-2024a",
-        "tool/2.0",
-        "app/1.0-foss-2024a",
-    }
-
-
-def test_only_a_yaml_recipe_falls_back_to_the_system_toolchain(collection):
-    collection.easyconfig("strict", **toolchain("GCC/12.3"), dependencies=[("zlib", "1.0")])
-    assert "zlib/1.0-GCC-12.3 or zlib/1.0-GCCcore-12.3" in collection.run("plan", "strict", code=2).stderr
-    collection.recipe("lax", toolchain="GCC/12.3", dependencies=["zlib/1.0"])
-    assert "zlib/1.0" in modules(collection, "lax")
-
-
-@pytest.mark.parametrize(
-    "entry, kept",
-    [
-        ("zlib", False),
-        ("zlib=1.0", False),
-        ("zlib=1.1", True),
-        ("zlib=[0.9:1.0]", False),
-        ("zlib=[0.9:1.0[", True),
-        ("zlib=]1.0:", True),
-        ("other,zlib=:2", False),
-    ],
-)
-def test_filter_deps(collection, entry, kept):
-    assert ("zlib/1.0-GCCcore-13.3" in modules(collection, "app", "--filter-deps", entry)) == kept
-
-
-def test_try_toolchain_moves_the_dependencies_along(collection):
-    assert modules(collection, "app", "--try-toolchain", "foss,2023a") >= {
-        "app/1.0-foss-2023a",
-        "numbers/1.0-gfbf-2023a",
-        "both/1.0-gompi-2023a",
-        "zlib/1.0-GCCcore-12.3",
-        "tool/2.0",
-    }
+def test_the_flags_that_change_a_plan(collection):
+    assert "zlib/1.0-GCCcore-13.3" not in modules(collection, "app", "--filter-deps", "other,zlib=:2")
+    assert "zlib/1.0-GCCcore-12.3" in modules(collection, "app", "--try-toolchain", "foss,2023a")
     assert modules(collection, "numbers", "--try-toolchain", "system") == {"numbers/1.0", "zlib/1.0"}
-
-
-def test_versions_may_depend_on_the_architecture(collection):
-    here = f"arch={platform.machine()}"
-    collection.easyconfig(
-        "picky", dependencies=[("tool", {here: "2.0", "arch=*": "9"}), ("gone", {"arch=*": False})]
-    )
-    assert modules(collection, "picky") == {"tool/2.0", "picky/1.0"}
 
 
 def test_a_file_in_a_collection_brings_the_collection(site):

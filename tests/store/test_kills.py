@@ -47,7 +47,7 @@ def visible_release(site):
 def processes_of(site):
     def is_ours(process):
         try:
-            return f"HOME={site.root}\0".encode() in (process / "environ").read_bytes()
+            return f"={site.root}/".encode() in (process / "environ").read_bytes()
         except OSError:
             return False
 

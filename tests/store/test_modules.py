@@ -52,3 +52,22 @@ def test_installed_is_skipped_and_module_only_rewrites(site):
     assert (site.root / "builds").read_text() == "\n"
     site.recipe("b")
     assert "needs an install" in site.run("build", "b", "--module-only", code=1).stdout
+
+
+@pytest.mark.parametrize("tool, syntax", [(LMOD, "lua"), (LMOD, "tcl"), (MODULES, "tcl")])
+def test_modules_do_not_hide_the_systems_pages_and_data(site, tool, syntax):
+    if not tool.exists():
+        pytest.skip(f"{tool} is not installed")
+    for name in "ab":
+        site.recipe(name, postinstallcmds=[f"install -D /dev/null %(installdir)s/share/man/man1/{name}.1"])
+    site.run("build", "a", "b", "--module-syntax", syntax)
+    script = f"""module() {{ eval "$({'tclsh' if tool == MODULES else ''} {tool} bash "$@")"; }}
+        show() {{ echo "$(manpath -q | tr -s : | sed s,:$,,) ${{XDG_DATA_DIRS:-/usr/local/share:/usr/share}}"; }}
+        show; module load a b; show; module unload a; show; module unload b; show
+        export XDG_DATA_DIRS=/own MANPATH=/own; module load a; module unload a; show"""
+    environment = {**site.env, "MODULEPATH": str(site.prefix / "modules/all")}
+    lines = subprocess.check_output(["bash", "-c", script], text=True, env=environment).splitlines()
+    pages, data = lines[0].split()
+    a, b = (f"{site.tree(name)}/1.0/share" for name in "ab")
+    assert lines[1:3] == [f"{b}/man:{a}/man:{pages} {b}:{a}:{data}", f"{b}/man:{pages} {b}:{data}"]
+    assert lines[3:] == [lines[0], "/own /own"]

@@ -17,7 +17,7 @@ def findings(site, *words, code):
     }
 
 
-def build_linked(site, flags=""):
+def build_linked(site, flags="", code=0):
     site.recipe(
         "lib",
         files=SOURCES,
@@ -34,7 +34,7 @@ def build_linked(site, flags=""):
         files_to_copy=[[["app"], "bin"], "f.c"],
         postinstallcmds=["ln -s app %(installdir)s/bin/link"],
     )
-    site.run("build", "app")
+    site.run("build", "app", code=code)
     return site.tree("app/1.0")
 
 
@@ -56,7 +56,10 @@ def test_a_library_that_is_gone(site):
 
 @pytest.mark.parametrize("tag", ["enable", "disable"])
 def test_a_stubs_folder_in_the_run_path(site, tag):
-    build_linked(site, f"-Wl,--{tag}-new-dtags,-rpath,/opt/ok:/opt/cuda/lib64/stubs")
+    flags = f"-Wl,--{tag}-new-dtags,-rpath,/opt/ok:/opt/cuda/lib64/stubs"
+    assert not build_linked(site, flags, code=1).exists()
+    program = build_linked(site) / "bin/app"
+    subprocess.run(["cc", "main.c", "f.c", flags, "-o", program], cwd=site.recipes / "app-src", check=True)
     assert findings(site, "app", code=1)["rpath"] == ("failed", "bin/app has /opt/cuda/lib64/stubs")
 
 

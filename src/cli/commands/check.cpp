@@ -1,7 +1,7 @@
 #include "base/json.hpp"
-#include "build/preflight.hpp"
 #include "cli/commands.hpp"
 #include "cli/setup.hpp"
+#include "preflight/preflight.hpp"
 #include "report/terminal.hpp"
 
 namespace kiln {
@@ -24,6 +24,7 @@ Result<Exit> run_check(const Invocation& invocation) {
   if (!about_another_host(invocation)) {
     preflight.judge_files(invocation.path("report-dir"));
     preflight.judge_installs(facts);
+    preflight.judge_isolation();
   }
 
   const Findings& findings = preflight.findings();

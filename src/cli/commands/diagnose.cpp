@@ -9,7 +9,7 @@ namespace {
 Result<Exit> run_diagnose(const Invocation& invocation) {
   const std::string log = invocation.operands.empty() ? "-" : invocation.operands.front();
   const Diagnosis found = KILN_TRY(diagnose_file(log, Verdict::open));
-  std::string text = fmt::format("{}: {}\n", found.cause, found.summary);
+  std::string text = fmt::format("{}: {}\n", name_of(found.cause), found.summary);
   for (const auto& line : found.evidence) text += fmt::format("{:>7} | {}\n", line.line, line.text);
   if (!found.advice.empty()) text += found.advice + "\n";
   invocation.print({{"cause", found.cause},

@@ -1,4 +1,4 @@
-#include "build/fetch.hpp"
+#include "source/fetch.hpp"
 
 #include "base/interrupt.hpp"
 #include "base/json.hpp"
@@ -19,17 +19,23 @@ Result<Exit> run_fetch(const Invocation& invocation) {
   for (const auto& step : plan) {
     if (!step.recipe || (step.installed && !step.requested) || interrupted()) continue;
     const Fetcher fetcher(*step.recipe, store, options);
-    for (const auto& source : fetcher.needs()) {
-      const auto file = fetcher.obtain(
-          source, [&](const std::string& line) { tell(fmt::format("== {}: {}", step.module, line)); });
+    const auto report = [&](const std::string& name, const tl::expected<Obtained, Fault>& file) {
       Json& entry = sources.emplace_back(
-          Json{{"module", step.module}, {"file", source.filename}, {"status", file ? "success" : "failed"}});
-      entry.update(file ? Json{{"path", file->string()}}
-                        : Json{{"cause", file.error().cause}, {"reason", file.error().message}});
-      if (file) text += file->string() + "\n";
-      if (!file) tell(fmt::format("kiln: {}\nkiln: {}", file.error().message, file.error().advice));
+          Json{{"module", step.module}, {"file", name}, {"status", file ? "success" : "failed"}});
+      entry.update(file ? Json{{"path", file->path.string()}}
+                        : Json{{"cause", file.error().cause}, {"reason", file.error().summary}});
+      if (file) text += file->path.string() + "\n";
+      if (!file) tell(fmt::format("kiln: {}\nkiln: {}", file.error().summary, file.error().advice));
       ok = ok && file;
-    }
+    };
+    for (const Source* source : fetcher.needs())
+      report(source->filename, fetcher.obtain(*source, [&](const std::string& line) {
+        tell(fmt::format("== {}: {}", step.module, line));
+      }));
+    for (const auto& what : step.recipe->unlisted_sources)
+      report(what,
+             tl::unexpected(Fault{Cause::download, fmt::format("{}: kiln cannot fetch {}", step.module, what),
+                                  "run `eb --fetch` for it"}));
   }
   invocation.print({{"status", ok ? "success" : "failed"}, {"sources", sources}}, text);
   return ok ? Exit::success : Exit::failed;

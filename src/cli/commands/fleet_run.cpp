@@ -52,7 +52,7 @@ std::string fleet_summary(const std::vector<NodeResult>& results) {
     std::string detail =
         result.reason.empty() ? "" : "    " + replace_all(result.reason, result.host, "NODE") + "\n";
     for (const auto& finding : result.findings)
-      detail += fmt::format("    {}: {}\n", status_name(finding.status), finding.summary());
+      detail += fmt::format("    {}: {}\n", name_of(finding.status), finding.summary());
     alike[{result.status, detail}].push_back(result.host);
   }
   std::string text;

@@ -1,6 +1,7 @@
 #include "base/json.hpp"
 #include "cli/commands.hpp"
 #include "cli/reference.hpp"
+#include "easyblock/easyblock.hpp"
 #include "recipe/schema.hpp"
 
 namespace kiln {
@@ -12,7 +13,7 @@ Result<Exit> run_generate(const Invocation& invocation) {
     return fail("'{}' is none of man, completion and schema", what);
   const std::string text = what == "man"          ? manual_page()
                            : what == "completion" ? bash_completion()
-                                                  : json_text(recipe_schema(), 2) + "\n";
+                                                  : json_text(recipe_schema(built_in_easyblocks()), 2) + "\n";
   if (invocation.given("output")) KILN_TRY(write_file(invocation.path("output"), text));
   invocation.print({{"text", text}}, invocation.given("output") ? "" : text);
   return Exit::success;

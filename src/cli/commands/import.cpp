@@ -18,7 +18,7 @@ Result<Exit> run_import(const Invocation& invocation) {
     add_once(of_host, name);
     return library.constants().text_of(name);
   };
-  const auto document = read_document(recipe->file, constants);
+  const auto document = read_document(recipe->file, constants, library.easyblocks());
   if (!document) return fail_with({document.error()});
   std::string text = yaml_text(*document);
   if (!of_host.empty())

@@ -6,18 +6,20 @@
 namespace kiln {
 namespace {
 
-Problems problems_in(const fs::path& file, const Constants& constants) {
-  const auto recipe = read_recipe(file, constants);
+Problems problems_in(const fs::path& file, const Library& library) {
+  const auto recipe = read_recipe(file, library.constants(), library.easyblocks());
   if (recipe || !looks_like_profile(file)) return recipe ? Problems{} : recipe.error();
-  const auto profile = read_profile(file, constants);
+  const auto profile = read_profile(file, library.constants());
   return profile ? Problems{} : profile.error();
 }
 
 Result<Exit> run_lint(const Invocation& invocation) {
   std::vector<fs::path> files;
+  Strings unreadable;
   for (const auto& operand : invocation.operands) {
-    const auto found = is_dir(operand) ? recipe_files_in(operand) : std::vector<fs::path>{operand};
-    if (found.empty()) return fail("{}: no recipes in this folder", operand);
+    const auto found =
+        is_dir(operand) ? recipe_files_in(operand, unreadable) : std::vector<fs::path>{operand};
+    if (found.empty() && unreadable.empty()) return fail("{}: no recipes in this folder", operand);
     append(files, found);
   }
   const Library library = KILN_TRY(open_library(invocation, invocation.operands));
@@ -25,7 +27,8 @@ Result<Exit> run_lint(const Invocation& invocation) {
   Json problems = Json::array();
   std::string text;
   std::vector<Problems> found(files.size());
-  in_parallel(files.size(), [&](std::size_t i) { found[i] = problems_in(files[i], library.constants()); });
+  in_parallel(files.size(), [&](std::size_t i) { found[i] = problems_in(files[i], library); });
+  for (const auto& fault : unreadable) found.push_back({Problem({}, "cannot read " + fault)});
   for (const auto& of_file : found) {
     failed += of_file.empty() ? 0 : 1;
     for (const auto& problem : of_file) {

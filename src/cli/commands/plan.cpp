@@ -2,10 +2,18 @@
 #include "cli/commands.hpp"
 #include "cli/setup.hpp"
 #include "plan/views.hpp"
+#include "preflight/plan_inputs.hpp"
 #include "report/table.hpp"
 
 namespace kiln {
 namespace {
+
+Result<StringMap> inputs_for(const Invocation& invocation, const Store& store, const Plan& plan) {
+  const BuildOptions options = KILN_TRY(build_options(invocation, store));
+  SoftwareQuery query;
+  add_python_query(plan, query);
+  return planned_inputs(plan, store, options, options.targets_on(KILN_TRY(gather_facts(invocation, query))));
+}
 
 Result<Exit> run_plan(const Invocation& invocation) {
   const std::string format = KILN_TRY(invocation.choice("format", "table", "table|tree|dot"));
@@ -13,6 +21,8 @@ Result<Exit> run_plan(const Invocation& invocation) {
   Plan made = KILN_TRY(plan_operands(invocation, store, PlanOptions::BelowForeign::everything));
   // Left for the end of the process to free, which is quicker by a twentieth of the whole.
   static const Plan& plan = *new Plan(std::move(made));
+  const StringMap inputs =
+      invocation.flag("json") ? KILN_TRY(inputs_for(invocation, store, plan)) : StringMap{};
   Json object{{"steps", Json::array()}};
   std::vector<Strings> rows;
   for (const auto& step : plan) {
@@ -24,6 +34,7 @@ Result<Exit> run_plan(const Invocation& invocation) {
                                {"recipe", file},
                                {"dependencies", step.all_dependencies()},
                                {"build_dependencies", step.build_dependencies},
+                               {"inputs", inputs.at(step.module)},
                                {"unsupported", step.recipe ? unsupported_in(*step.recipe) : Strings{}}});
   }
   std::string text = format == "tree"  ? plan_as_tree(plan)
@@ -47,7 +58,8 @@ CommandSpec plan_command() {
           "RECIPE...",
           "Print the build order, as a table, a tree or for Graphviz",
           "kiln plan pytorch-stack --format tree",
-          "format why " + kRecipeOptions + kResolveOptions + kStoreOptions,
+          "format why facts keep-env tool-path probe-timeout " + kTargetOptions + kRecipeOptions +
+              kResolveOptions + kStoreOptions,
           run_plan};
 }
 

@@ -30,9 +30,10 @@ Result<> ask_to_build(const Invocation& invocation, const PullRequest& pull, con
 }
 
 // `kiln build` of the changed recipes, in a prefix of its own that sees the site's installs and sources.
-Invocation scratch_build(Invocation build, const Store& site, const Checkout& checkout, const fs::path& dir) {
+Invocation scratch_build(Invocation build, const Store& site, const Checkout& checkout, const fs::path& dir,
+                         const std::string& token) {
   const auto set = [&](const std::string& name, const Strings& values) {
-    build.settings[name] = {values, "--" + name};
+    build.settings[name] = {values, "--" + name, true};
   };
   Strings robots(checkout.recipe_path.begin(), checkout.recipe_path.end());
   append(robots, build.texts("robot"));
@@ -49,7 +50,7 @@ Invocation scratch_build(Invocation build, const Store& site, const Checkout& ch
   set("installpath-modules", {dir / "prefix/modules"});
   build.environment["MODULEPATH"] = site.tool.path_with(site.module_path());  // for what EasyBuild installed
   build.settings.erase("update-lmod-cache");
-  for (const auto& name : kTokenVariables) build.environment.erase(name);
+  build.environment = without_token(build.environment, token);
   return build;
 }
 
@@ -73,7 +74,7 @@ Result<FinishedBuild> build_or_fault(const Invocation& build, const Checkout& ch
         ModuleResult{.module = file.lexically_relative(checkout.tree), .reason = "another recipe is faulty"});
     for (const auto& fault : faults) {
       if (!result.failure && (fault.starts_with(result.module) || !names_a_recipe(fault)))
-        result.fail_with({.step = "plan", .summary = fault});
+        result.fail_with({.step = {Step::plan}, .summary = fault});
     }
   }
   record.conclude();
@@ -107,7 +108,8 @@ Result<Exit> run_pr_test(const Invocation& invocation) {
   if (!checkout) return github_failed(invocation, github, checkout.error());
   KILN_TRY(wanted);
 
-  FinishedBuild build = KILN_TRY(build_or_fault(scratch_build(invocation, site, *checkout, dir), *checkout));
+  FinishedBuild build = KILN_TRY(
+      build_or_fault(scratch_build(invocation, site, *checkout, dir, github.options().token), *checkout));
   const std::string here = value_of(invocation.environment, "SLURMD_NODENAME");
   build.record.pull_request = {
       github.options().repo, number, pull->commit, static_cast<int>(checkout->recipes.size()),

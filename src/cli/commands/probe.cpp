@@ -9,8 +9,7 @@ namespace {
 // Saved Facts must answer for recipes that nobody has named yet: so all packages, the usual tools, and the
 // files of every OS_PKG_* constant. Asking a Python takes longer than all the rest, and waits for --python.
 Result<SoftwareQuery> inventory_query(const Invocation& invocation) {
-  SoftwareQuery query{.packages = true,
-                      .search_path = clean_environment({}, {}, invocation.texts("tool-path"))["PATH"]};
+  SoftwareQuery query{.packages = true, .search_path = search_path_of_steps(invocation.texts("tool-path"))};
   for (const auto& program : common_programs()) query.files.push_back("program:" + program);
   const Library library = KILN_TRY(open_library(invocation, {}));
   Problems told_when_used;

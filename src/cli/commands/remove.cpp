@@ -45,9 +45,8 @@ Result<Exit> run_remove(const Invocation& invocation) {
   // Dependents first, so that an interruption leaves no module without what it needs.
   for (Strings left = modules; !left.empty();) {
     const auto is_free = [&](const std::string& module) {
-      return std::none_of(left.begin(), left.end(), [&](const std::string& other) {
-        return has(load_record(store.tree(other)).value_or(InstallRecord{}).spec.dependencies, module);
-      });
+      return std::none_of(left.begin(), left.end(),
+                          [&](const std::string& other) { return has(store.loads_of(other), module); });
     };
     auto next = std::find_if(left.begin(), left.end(), is_free);
     if (next == left.end()) next = left.begin();

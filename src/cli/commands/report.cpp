@@ -33,7 +33,7 @@ Result<Exit> post_saved_report(const Invocation& invocation, BuildRecord record,
 Result<BuildRecord> load_report(const fs::path& named) {
   const fs::path file = is_dir(named) ? named / "report.json" : named;
   BuildRecord record = KILN_TRY(load_document<BuildRecord>(file));
-  if (record.status != "success" && record.status != "failed")
+  if (record.status != RunStatus::success && record.status != RunStatus::failed)
     return fail("{}: not the report of a build", file.string());
   return record;
 }

@@ -23,7 +23,7 @@ Result<Exit> run_any_command(const Invocation& invocation) {
   return run_session(
       invocation, store, facts, KILN_TRY(build_options(invocation, store)), limits,
       [&](const Session& session) {
-        BuildRecord record = start_record(session, "run");
+        BuildRecord record = start_record(session, RunKind::run);
         if (!counts_jobs) record.jobs = 0;
         record.results = {run_governed(
             session, command, invocation.flag("json") ? STDERR_FILENO : STDOUT_FILENO, STDERR_FILENO)};

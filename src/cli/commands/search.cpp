@@ -16,12 +16,14 @@ struct Match {
   std::string module;
   std::string description;
   std::string file;
+  std::string fault;  // why the file cannot be read, so that nothing else is known
 };
 
-std::optional<Match> match_of(const fs::path& file, const Constants& constants, const Strings& words) {
-  const auto recipe = read_recipe(file, constants);
-  if (!recipe) return std::nullopt;
-  Match match{0, lower(recipe->name), recipe->module(), join(split(recipe->text("description")), " "), file};
+std::optional<Match> match_of(const fs::path& file, const Library& library, const Strings& words) {
+  const auto recipe = read_recipe(file, library.constants(), library.easyblocks());
+  if (!recipe) return Match{.fault = recipe.error().front().describe()};
+  Match match{0, lower(recipe->name), recipe->module(), join(split(recipe->modulefile.description), " "),
+              file};
   const std::string names = lower(match.module + " " + file.filename().string());
   const std::string description = lower(match.description);
   for (const auto& word : words) {
@@ -33,17 +35,22 @@ std::optional<Match> match_of(const fs::path& file, const Constants& constants, 
 }
 
 Result<Exit> run_search(const Invocation& invocation) {
-  const Library library = KILN_TRY(open_library(invocation, {}));
+  Library library = KILN_TRY(open_library(invocation, {}));
   const Strings words = split(lower(join(invocation.operands, " ")));
   const std::vector<fs::path> files = library.all_files();
   std::vector<std::optional<Match>> results(files.size());
-  in_parallel(files.size(),
-              [&](std::size_t i) { results[i] = match_of(files[i], library.constants(), words); });
+  in_parallel(files.size(), [&](std::size_t i) { results[i] = match_of(files[i], library, words); });
   std::vector<Match> matches;
+  Strings faults;
   std::set<std::string> modules;  // an earlier folder hides a later one's
   for (const auto& result : results) {
-    if (result && modules.insert(result->module).second) matches.push_back(*result);
+    if (result && !result->fault.empty()) faults.push_back(result->fault);
+    if (result && result->fault.empty() && modules.insert(result->module).second) matches.push_back(*result);
   }
+  warn_of_unreadable(library.unreadable());
+  if (!faults.empty())
+    tell(fmt::format("kiln: warning: left out {} that `kiln lint` would refuse: {}",
+                     counted(faults.size(), "file"), first_few(faults, 3)));
   std::stable_sort(matches.begin(), matches.end(), [](const Match& a, const Match& b) {
     if (a.rank != b.rank || a.name != b.name) return std::tie(a.rank, a.name) < std::tie(b.rank, b.name);
     return compare_versions(a.module, b.module) < 0;

@@ -1,16 +1,13 @@
+#include <thread>
+
 #include "base/json.hpp"
 #include "base/yaml.hpp"
+#include "build/preview.hpp"
 #include "cli/commands.hpp"
 #include "cli/setup.hpp"
-#include "recipe/parameters.hpp"
 
 namespace kiln {
 namespace {
-
-std::ptrdiff_t rank_of(const std::string& key) {
-  const Parameter* parameter = find_parameter(key);
-  return parameter == nullptr ? std::ssize(parameters()) : parameter - parameters().data();
-}
 
 Json described_files(const Recipe& recipe) {
   Json files = Json::array();
@@ -25,7 +22,7 @@ Json described_files(const Recipe& recipe) {
 
 // The keys in the order of the reference, with the defaults that matter and packages as plain names.
 Value shown_keys(const Recipe& recipe) {
-  Value keys = recipe.keys;
+  Value keys = recipe.document;
   keys.set("easyblock", Value::of(recipe.easyblock));
   Value toolchain;
   toolchain.set("name", Value::of(recipe.toolchain.name));
@@ -38,15 +35,41 @@ Value shown_keys(const Recipe& recipe) {
     packages.push_back(names.items.size() == 1 ? names.items[0] : names);
   }
   if (!packages.empty()) keys.set("osdependencies", Value::list_of(packages));
+  const Strings& order = recipe.catalogue->parameter_names();
+  const auto rank_of = [&](const std::string& key) { return std::find(order.begin(), order.end(), key); };
   std::stable_sort(keys.items.begin(), keys.items.end(),
-                   [](const Value& a, const Value& b) { return rank_of(a.key) < rank_of(b.key); });
+                   [&](const Value& a, const Value& b) { return rank_of(a.key) < rank_of(b.key); });
   return keys;
+}
+
+Result<Exit> show_commands(const Invocation& invocation, const Recipe& recipe) {
+  if (const Strings lacking = unsupported_in(recipe); !lacking.empty())
+    return fail("{}: only EasyBuild can say what would run, because kiln lacks {}", recipe.file.string(),
+                first_few(lacking, 3));
+  const Store store = KILN_TRY(store_of(invocation));
+  BuildOptions options = KILN_TRY(build_options(invocation, store));
+  options.jobs =
+      KILN_TRY(invocation.count("jobs", static_cast<int>(std::max(1U, std::thread::hardware_concurrency()))));
+  Json commands = Json::array();
+  std::string text;
+  std::string heading;
+  for (const auto& command : KILN_TRY(preview_commands(recipe, store, options))) {
+    commands.push_back({{"step", command.step}, {"run", command.run}, {"dir", command.dir.string()}});
+    const std::string own = fmt::format("== {}{}\n", command.step.text(),
+                                        command.dir.empty() ? "" : ", in " + command.dir.string());
+    text += (std::exchange(heading, own) == own ? "" : own) + command.run + "\n";
+  }
+  invocation.print({{"module", recipe.module()}, {"commands", commands}}, text);
+  return Exit::success;
 }
 
 Result<Exit> run_show(const Invocation& invocation) {
   Library library =
       KILN_TRY(open_library(invocation, is_file(invocation.operands[0]) ? invocation.operands : Strings{}));
-  const RecipePtr recipe = KILN_TRY(library.resolve(invocation.operands[0]));
+  Result<RecipePtr> found = library.resolve(invocation.operands[0]);
+  warn_of_unreadable(library.unreadable());
+  const RecipePtr recipe = KILN_TRY(std::move(found));
+  if (invocation.flag("commands")) return show_commands(invocation, *recipe);
   const Value keys = shown_keys(*recipe);
   Json object = keys;
   object["module"] = recipe->module();
@@ -64,7 +87,7 @@ CommandSpec show_command() {
           "RECIPE",
           "Print a recipe with its constants and templates resolved",
           "kiln show gloo-allreduce",
-          kRecipeOptions + kStoreOptions,
+          "commands jobs tier " + kTargetOptions + kRecipeOptions + kStoreOptions,
           run_show};
 }
 

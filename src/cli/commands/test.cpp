@@ -1,8 +1,8 @@
 #include "build/build_plan.hpp"
-#include "build/smoke_tests.hpp"
 #include "check/requirements.hpp"
 #include "cli/conclude.hpp"
 #include "cli/setup.hpp"
+#include "testing/smoke_tests.hpp"
 
 namespace kiln {
 namespace {
@@ -28,7 +28,8 @@ Result<Exit> run_installed_tests(const Invocation& invocation) {
     KILN_TRY(collect_installs(store, KILN_TRY(store.find_installed(operand)), !invocation.flag("no-deps"),
                               installs));
   }
-  const BuildOptions options = KILN_TRY(build_options(invocation, store));
+  BuildOptions options = KILN_TRY(build_options(invocation, store));
+  options.sandbox = false;  // a setting for builds
   SoftwareQuery query;
   for (const auto& install : installs) {
     for (const auto& test : install.tests) add_to_query(test.requirements, query);
@@ -36,7 +37,7 @@ Result<Exit> run_installed_tests(const Invocation& invocation) {
   const Facts facts = KILN_TRY(gather_facts(invocation, query));
   const GovernorOptions limits = KILN_TRY(governor_options(invocation, facts));
   return run_session(invocation, store, facts, options, limits, [&](const Session& session) {
-    BuildRecord record = start_record(session, "test");
+    BuildRecord record = start_record(session, RunKind::test);
     for (const auto& install : installs)
       record.results.push_back(test_installed(session, install, options.log_dir));
     finish_record(session, record);

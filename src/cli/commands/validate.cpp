@@ -33,8 +33,8 @@ Result<Exit> run_validate(const Invocation& typed) {
   // Slurm gives its health check program no PATH; a profile's tests may call kiln.
   Invocation invocation = typed;
   const std::string path = value_of(invocation.environment, "PATH");
-  invocation.environment["PATH"] = (path.empty() ? clean_environment({}, {}, {})["PATH"] : path) + ":" +
-                                   own_binary().parent_path().string();
+  invocation.environment["PATH"] =
+      (path.empty() ? search_path_of_steps({}) : path) + ":" + own_binary().parent_path().string();
   const std::string format = KILN_TRY(invocation.choice("format", "table", "table|json|junit|prometheus"));
   if (format == "json") invocation.settings["json"] = {{"true"}};
   const bool learn = invocation.flag("learn");

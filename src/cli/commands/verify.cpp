@@ -12,23 +12,30 @@ Result<Exit> run_verify(const Invocation& invocation) {
   const Store store = KILN_TRY(open_store(invocation));
   Strings modules = invocation.operands.empty() ? store.installed_modules() : Strings{};
   for (const auto& operand : invocation.operands) add_once(modules, KILN_TRY(store.find_installed(operand)));
-  if (modules.empty()) return fail("nothing is installed in {}", store.software.string());
+  const Strings closed = invocation.operands.empty() ? store.unreadable_folders() : Strings{};
+  if (modules.empty() && closed.empty()) return fail("nothing is installed in {}", store.software.string());
   const BuildOptions options = KILN_TRY(build_options(invocation, store));
   const Facts facts = KILN_TRY(gather_facts(invocation, {}));
   Findings all;
   std::string text;
   std::size_t faulty = 0;
+  for (const auto& fault : closed)
+    all.push_back({"store", Status::failed, "folders that can be read", fault, "ask its owner to open it"});
+  text = render_findings(all);
   for (const auto& module : modules) {
-    Findings findings =
-        verify_install(store, module, facts, {options.environment, options.cuda_compute_capabilities});
+    Findings findings = verify_install(store, module, facts,
+                                       {options.environment, options.targets.cuda_compute_capabilities});
     text += fmt::format("{}\n{}\n", module, render_findings(findings));
     faulty += count_status(findings, Status::failed) > 0 ? 1 : 0;
     for (auto& finding : findings) finding.needed_by = {module};
     append(all, findings);
   }
-  invocation.print({{"ok", faulty == 0}, {"findings", all}},
-                   text + fmt::format("{} checked, {} failed\n", counted(modules.size(), "install"), faulty));
-  return faulty == 0 ? Exit::success : Exit::failed;
+  invocation.print({{"ok", faulty == 0 && closed.empty()}, {"findings", all}},
+                   text + fmt::format("{} checked, {} failed{}\n", counted(modules.size(), "install"), faulty,
+                                      closed.empty() ? ""
+                                                     : fmt::format("; {} could not be read",
+                                                                   counted(closed.size(), "folder"))));
+  return faulty == 0 && closed.empty() ? Exit::success : Exit::failed;
 }
 
 }  // namespace

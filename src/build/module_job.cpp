@@ -1,0 +1,88 @@
+#include "build/module_job.hpp"
+
+#include "base/installation.hpp"
+#include "base/json.hpp"
+#include "base/yaml.hpp"
+#include "preflight/work.hpp"
+#include "recipe/parts.hpp"
+#include "store/installed_inputs.hpp"
+
+namespace kiln {
+
+ModuleJob::ModuleJob(const Session& session, const PlanStep& step, ModuleResult& result)
+    : session(session),
+      step(step),
+      recipe(*step.recipe),
+      recipe_text(read_file(recipe.file).value_or("")),
+      block(easyblock_for(recipe)),
+      handed_over(!reasons_for_handover(recipe, session.store).empty()),
+      runner(session, result) {}
+
+Result<> ModuleJob::obtain_files() {
+  const Fetcher fetcher(recipe, session.store, session.options);
+  for (const Source* source : handed_over ? fetcher.needs_before_handover() : fetcher.needs()) {
+    if (const Obtained* known = files.find(*source); known != nullptr && known->is_unchanged()) continue;
+    auto file = fetcher.obtain(*source, [&](const std::string& line) { runner.log(line); });
+    if (!file && handed_over && !session.options.offline) continue;  // EasyBuild knows more servers
+    if (!file) return runner.failed(file.error());
+    files.add(*source, *std::move(file));
+  }
+  return {};
+}
+
+Inputs ModuleJob::inputs() const {
+  const Fetcher fetcher(recipe, session.store, session.options);
+  const Inputs none;
+  const ContentOf on_disk = fetcher.contents_since(none);
+  const auto content_of = [&](const std::string& part, const Source& source) {
+    const Obtained* file = files.find(source);
+    return file == nullptr || file->sha256.empty() ? on_disk(part, source) : file->sha256;
+  };
+  return inputs_of(recipe, session.targets, content_of,
+                   InstalledInputs(session.store).of(step.all_dependencies()));
+}
+
+Result<StringMap> ModuleJob::provenance(const Inputs& inputs) const {
+  constexpr Bytes kLargestKept = 64 * kMiB;  // of a larger one, the checksum must do
+  StringMap kept{{kInputsFile, json_text(with_schema(inputs), 1) + "\n"},
+                 {"resolved.yaml", yaml_text(recipe.document)},
+                 {"recipe" / recipe.file.filename(), recipe_text}};
+  const Fetcher fetcher(recipe, session.store, session.options);
+  std::vector<const Recipe*> all = parts_of(recipe).in_order();
+  all.push_back(&recipe);
+  for (const Recipe* one : all) {
+    for (const auto& patch : one->patches) {
+      // EasyBuild finds its patches by itself.
+      const std::vector<fs::path> copies = files.find(patch.file) == nullptr
+                                               ? fetcher.local_copies(patch.file)
+                                               : std::vector{KILN_TRY(files.path_of(patch.file))};
+      const fs::path name = patch.file.filename;
+      if (!copies.empty() && static_cast<Bytes>(fs::file_size(copies[0])) <= kLargestKept)
+        kept["recipe" / (stays_inside(name) ? name : name.filename())] = KILN_TRY(read_file(copies[0]));
+    }
+  }
+  return kept;
+}
+
+InstallRecord ModuleJob::new_record(const Inputs& inputs) const {
+  const bool known = !inputs.items.empty();
+  return {.module = step.module,
+          .installed_at = timestamp_now(),
+          .kiln_version = kiln_version(),
+          .host = session.facts.host,
+          .microarchitecture = session.facts.cpu.microarchitecture,
+          .recipe_file = recipe.file,
+          .recipe_digest = document_digest(recipe.document),
+          .inputs = known ? inputs.digest() : "",
+          .inputs_for_dependents = known ? inputs.digest_for_dependents() : "",
+          .install_dir = tree(),
+          .optarch = recipe.toolchain.is_system() && !recipe.toolchain_request().sets_flags()
+                         ? ""
+                         : session.targets.optarch,
+          .build_dependencies = step.build_dependencies,
+          .cuda_compute_capabilities = session.targets.capabilities_for(recipe),
+          .module_class = recipe.modulefile.class_folder,
+          .spec = {.name = recipe.name, .version = recipe.version, .dependencies = step.dependencies}};
+}
+
+}  // namespace kiln

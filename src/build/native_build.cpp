@@ -1,0 +1,167 @@
+#include "build/native_build.hpp"
+
+#include <span>
+
+#include "build/install_check.hpp"
+#include "build/resume.hpp"
+#include "build/task_runner.hpp"
+#include "step/dependency_watch.hpp"
+#include "step/shebang.hpp"
+
+namespace kiln {
+namespace {
+
+// A shorter build is not worth the wait for its files to reach the disk.
+constexpr double kSecondsWorthKeeping = 60;
+
+class NativeBuild {
+ public:
+  NativeBuild(ModuleJob& job, const OwnFolders& folders, const Context& context)
+      : job_(job),
+        options_(job.session.options),
+        folders_(folders),
+        inputs_(job.inputs()),
+        tasks_(tasks_of(job.recipe, job.block, own_tests_for(options_))),
+        task_runner_(job, context, checkpoint_) {}
+
+  Result<> run() {
+    const StringMap provenance = KILN_TRY(job_.provenance(inputs_));
+    const Resumption resumption = KILN_TRY(resume_or_start());
+    const auto transaction = KILN_TRY(Transaction::begin(
+        job_.session.store, job_.step.module, job_.step.all_dependencies(),
+        resumption.keeps_tree ? Transaction::Start::from_failed_tree : Transaction::Start::empty, way()));
+    job_.runner.surroundings().transaction = transaction.get();
+    InstallRecord record = job_.new_record(inputs_);
+    const Result<> built = build_and_check(resumption.first, *transaction, record);
+    job_.runner.surroundings().transaction = nullptr;
+    if (!built) return tl::unexpected(built.error());
+    record.installed_at = timestamp_now();
+    KILN_TRY(job_.runner.step({Step::module}, [&] { return transaction->commit(record, provenance); }));
+    return remove_tree(Checkpoint::file_in(job_.build_dir()));
+  }
+
+  // After a failure.
+  void leave_for_resuming() {
+    auto& failure = job_.runner.result().failure;
+    if (!failure || !path_exists(Checkpoint::file_in(job_.build_dir()))) return;
+    checkpoint_ = Checkpoint::load(job_.build_dir());
+    failure->resumable = !checkpoint_.done.empty();
+    if (job_.runner.result().seconds > kSecondsWorthKeeping)
+      (void)checkpoint_.make_durable(job_.build_dir(), failed_tree());
+  }
+
+ private:
+  fs::path failed_tree() const { return job_.session.store.beside_tree(job_.step.module, "new"); }
+
+  Transaction::Way way() const {
+    if (options_.sandbox) return Transaction::Way::view;
+    return options_.no_namespace ? Transaction::Way::in_place : Transaction::Way::view_if_rebuilding;
+  }
+
+  Result<Resumption> resume_or_start() {
+    const fs::path dir = job_.build_dir();
+    Resumption resumption;
+    if (options_.resume && path_exists(Checkpoint::file_in(dir))) {
+      checkpoint_ = Checkpoint::load(dir);
+      resumption = resumption_of(checkpoint_, Traces::since(checkpoint_, dir, failed_tree()), inputs_, tasks_,
+                                 job_.block);
+    }
+    if (resumption.renews_sources) resumption.why_afresh = KILN_TRY(task_runner_.renew_sources());
+    if (!resumption.why_afresh.empty()) job_.runner.note(resumption.why_afresh + ", so it starts afresh");
+    if (!resumption.why_afresh.empty() || resumption.first == 0) {
+      resumption = {};
+      checkpoint_ = {};
+      KILN_TRY(clear_away(dir));
+    }
+    checkpoint_.inputs = inputs_;
+    checkpoint_.done.resize(resumption.first);
+    checkpoint_.install_begun = checkpoint_.install_begun && resumption.keeps_tree;
+    for (const auto& name : checkpoint_.done) job_.runner.note(name.text() + " is done already");
+    job_.runner.result().resumed = resumption.first > 0;
+    KILN_TRY(make_dirs(home_in(dir)));
+    job_.runner.jobs().dir = fs::weakly_canonical(dir);
+    return resumption;
+  }
+
+  // Without a namespace, such a step would otherwise meet the old install.
+  bool touches_tree_early(const Task& task) const {
+    const CommandOptions& options =
+        task.stage == Stage::configure ? job_.recipe.configure : job_.recipe.build;
+    return (task.stage == Stage::configure || task.stage == Stage::build) &&
+           contains(join(options.before, ""), "%(install");
+  }
+
+  Result<> run_tasks(std::size_t first, Transaction& transaction) {
+    const fs::path dir = job_.build_dir();
+    if (first > 0) KILN_TRY(checkpoint_.save(dir, transaction.new_tree()));
+    for (const Task& task : std::span(tasks_).subspan(first)) {
+      if (task.writes_tree() || touches_tree_early(task)) KILN_TRY(transaction.open_tree());
+      if (task.writes_tree() && !std::exchange(checkpoint_.install_begun, true)) {
+        checkpoint_.tree_used_early = !list_dir(transaction.new_tree()).empty();
+        KILN_TRY(checkpoint_.save(dir, transaction.new_tree()));
+      }
+      KILN_TRY(task_runner_.run(task, transaction.new_tree()));
+      checkpoint_.done.push_back(task.name);
+      KILN_TRY(checkpoint_.save(dir, transaction.new_tree()));
+    }
+    KILN_TRY(transaction.open_tree());
+    return finish_tree(transaction.new_tree());
+  }
+
+  Result<> finish_tree(const fs::path& tree) {
+    // A recipe that copies its whole build folder takes these along.
+    for (const auto& own : {Checkpoint::file_in(tree), home_in(tree)}) KILN_TRY(remove_tree(own));
+    const Strings scripts = KILN_TRY(relay_long_shebangs(tree, job_.session.store.software));
+    for (const auto& script : scripts)
+      job_.runner.log("kiln: moved the interpreter to the second line of " + script);
+    return scripts.empty() ? Result<>() : checkpoint_.save(job_.build_dir(), tree);
+  }
+
+  Result<> build_and_check(std::size_t first, Transaction& transaction, InstallRecord& record) {
+    const DependencyWatch watch(job_.session.store,
+                                options_.sandbox ? Strings{} : job_.step.all_dependencies(),
+                                task_runner_.context().environment);
+    Result<> done = run_tasks(first, transaction);
+    record.adopted = checkpoint_.adopted;
+    if (done)
+      done = check_install(job_, task_runner_.context(), folders_, transaction.new_tree(),
+                           Checks::sanity_and_tests, record);
+    if (Result<> intact = watch.check(job_.runner); !intact) {
+      KILN_TRY(remove_tree(Checkpoint::file_in(job_.build_dir())));  // a resumed build would not see it again
+      return intact;
+    }
+    return done;
+  }
+
+  ModuleJob& job_;
+  const BuildOptions& options_;
+  const OwnFolders& folders_;
+  const Inputs inputs_;
+  const std::vector<Task> tasks_;
+  Checkpoint checkpoint_;
+  TaskRunner task_runner_;
+};
+
+}  // namespace
+
+Result<> build_natively(ModuleJob& job) {
+  if (const std::string message = trim(job.recipe.build_message); !message.empty()) job.runner.note(message);
+  const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session, job.recipe));
+  const fs::path dir = job.build_dir();
+  Context context{.recipe = job.recipe,
+                  .install_dir = job.tree(),
+                  .build_dir = dir,
+                  .source_dir = dir,
+                  .start_dir = dir,
+                  .environment = folders.environment_with(home_in(dir))};
+  context.sources = KILN_TRY(job.files.sources_of(job.recipe));
+  KILN_TRY(set_up_context(context, job.session, job.step, job.block));
+  job.runner.surroundings().no_network = job.session.options.no_network;
+  job.runner.surroundings().writable = {dir};
+  NativeBuild build(job, folders, context);
+  Result<> done = build.run();
+  if (!done) build.leave_for_resuming();
+  return done;
+}
+
+}  // namespace kiln

@@ -1,0 +1,77 @@
+#include "build/resume.hpp"
+
+namespace kiln {
+namespace {
+
+template <typename Test>
+std::size_t first_task(const std::vector<Task>& tasks, const Test& holds) {
+  return std::find_if(tasks.begin(), tasks.end(), holds) - tasks.begin();
+}
+
+// The first task that the input reaches; past the last for one that only the checks and the module read.
+std::size_t task_reached_by(const Input& input, const std::vector<Task>& tasks) {
+  if (input.stage == Stage::extensions && !input.part.empty())
+    return first_task(
+        tasks, [&](const Task& task) { return task.part != nullptr && task.part->name == input.part; });
+  return first_task(tasks, [&](const Task& task) { return task.stage >= input.stage; });
+}
+
+// Whether what that task has compiled would outlive a change of its options.
+bool keeps_stale_objects(const Task& task, const Easyblock& block) {
+  if (task.part != nullptr) return task.stage != Stage::extensions;  // an extension is unpacked again
+  if (task.stage == Stage::configure) return !block.tracks_changes;
+  return task.stage == Stage::build || (task.stage == Stage::install && !block.build);
+}
+
+Resumption afresh(std::string why) { return {.why_afresh = std::move(why)}; }
+
+}  // namespace
+
+Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces, const Inputs& inputs,
+                         const std::vector<Task>& tasks, const Easyblock& block) {
+  const std::vector<StepName>& done = checkpoint.done;
+  if (checkpoint.inputs.items.empty()) return afresh("nothing says what the earlier attempt was built from");
+  if (done.empty()) return {};
+  if (traces.restarted) return afresh("the node has restarted, and files may have lost their content");
+
+  Resumption resumption;
+  std::size_t& first = resumption.first;
+  while (first < std::min(done.size(), tasks.size()) && done[first] == tasks[first].name) ++first;
+  const std::size_t matching = first;
+  const bool has_components = first_task(tasks, [](const Task& task) {
+                                return task.part != nullptr && task.stage == Stage::install;
+                              }) < tasks.size();
+  std::vector<InputChange> fatal;
+  for (const auto& change : changes_between(checkpoint.inputs, inputs)) {
+    const Stage stage = change.input.stage;
+    if (stage == Stage::patches && !has_components) {
+      resumption.renews_sources = true;
+      first = std::min<std::size_t>(first, 1);
+      continue;
+    }
+    const std::size_t reached = task_reached_by(change.input, tasks);
+    const bool has_run = reached < done.size() || (reached == done.size() && traces.build_dir_changed);
+    if (stage <= Stage::patches ||
+        (reached < tasks.size() && has_run && keeps_stale_objects(tasks[reached], block)))
+      fatal.push_back(change);
+    first = std::min(first, reached);
+  }
+  if (!fatal.empty()) return afresh("what it is built from has changed: " + describe(fatal));
+
+  // The tree must hold what the tasks before `first` have put there, and nothing else.
+  const std::size_t first_install = first_task(tasks, [](const Task& task) { return task.writes_tree(); });
+  const bool half_done = first < tasks.size() && tasks[first].stage == Stage::post_install;
+  resumption.keeps_tree = !checkpoint.install_begun || (first == done.size() && first > first_install &&
+                                                        !traces.tree_changed && !half_done);
+  if (!resumption.keeps_tree) {
+    if (checkpoint.tree_used_early)
+      return afresh("it must install again, and its earlier steps had written to the tree");
+    first = std::min(first, first_install);
+  }
+  // Each round unpacks over the one before.
+  if (first < matching && tasks[first].round != tasks[matching - 1].round)
+    return afresh("an earlier round must be built again");
+  return resumption;
+}
+
+}  // namespace kiln

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "build/checkpoint.hpp"
+#include "build/tasks.hpp"
+
+namespace kiln {
+
+// Where a resumed build goes on, so that it installs what a fresh one would.
+struct Resumption {
+  std::size_t first = 0;  // the task; 0 starts afresh
+  std::string why_afresh;
+  bool renews_sources = false;  // its patches or local folders have changed
+  bool keeps_tree = false;
+};
+
+Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces, const Inputs& inputs,
+                         const std::vector<Task>& tasks, const Easyblock& block);
+
+}  // namespace kiln

@@ -1,0 +1,176 @@
+#include "build/task_runner.hpp"
+
+#include "build/module_spec.hpp"
+#include "easyblock/post_install.hpp"
+#include "recipe/parts.hpp"
+#include "source/patched_files.hpp"
+#include "step/perform.hpp"
+
+namespace kiln {
+namespace {
+
+fs::path folder_of_install(const Easyblock& block, const Context& context) {
+  return block.installs_from && is_dir(block.installs_from(context)) ? block.installs_from(context)
+                                                                     : context.start_dir;
+}
+
+Strings local_files_of(const Context& context) {
+  Strings paths;
+  for (const auto& source : context.recipe.sources) {
+    for (const auto& file :
+         source.folder.empty() ? std::vector<fs::path>{} : list_tree(context.build_dir / source.filename))
+      paths.push_back(file.lexically_relative(context.build_dir));
+  }
+  return paths;
+}
+
+}  // namespace
+
+OwnTests own_tests_for(const BuildOptions& options) {
+  return options.tier == Tier::none ? OwnTests::left_out : OwnTests::run;
+}
+
+TaskRunner::TaskRunner(ModuleJob& job, Context context, Checkpoint& checkpoint)
+    : job_(job),
+      first_context_(std::move(context)),
+      checkpoint_(checkpoint),
+      tests_(own_tests_for(job.session.options)) {}
+
+Context TaskRunner::context() const {
+  Context context = first_context_;
+  if (!checkpoint_.start_dir.empty()) {
+    context.source_dir = checkpoint_.source_dir;
+    context.start_dir = checkpoint_.start_dir;
+  }
+  return context;
+}
+
+Result<> TaskRunner::carry_out(const Result<Actions>& actions, const fs::path& tree) {
+  if (!actions) return tl::unexpected(actions.error());
+  return perform(*actions, job_.runner, {job_.tree(), tree, checkpoint_.adopted});
+}
+
+Result<StringMap> TaskRunner::unpack_and_patch(Context& context) {
+  const Recipe& recipe = job_.recipe;
+  StepRunner& runner = job_.runner;
+  const std::vector<Recipe>& components = parts_of(recipe).components;
+  context.source_dir = context.start_dir = context.build_dir;
+  if (!recipe.sources.empty() || !components.empty()) {
+    KILN_TRY(runner.step({Step::unpack}, [&]() -> Result<> {
+      KILN_TRY(clear_away(context.build_dir));
+      KILN_TRY(make_dirs(home_in(job_.build_dir())));
+      context.sources = KILN_TRY(job_.files.sources_of(recipe));
+      context.source_dir = KILN_TRY(unpack_sources(context, runner, context.build_dir,
+                                                   job_.block.unpacks ? Extract::yes : Extract::no));
+      // Components share the build folder, and all are unpacked before the first is built.
+      for (const Recipe& part : components) {
+        Context component = part_context(context, part);
+        component.sources = KILN_TRY(job_.files.sources_of(part));
+        KILN_TRY(unpack_sources(component, runner, context.build_dir, Extract::yes));
+      }
+      if (!recipe.sources.empty()) context.start_dir = KILN_TRY(start_dir_below(context, context.source_dir));
+      return {};
+    }));
+  }
+  Strings renewable = local_files_of(context);
+  if (!recipe.patches.empty()) {
+    KILN_TRY(runner.step({Step::patch}, [&]() -> Result<> {
+      append(renewable, KILN_TRY(files_patched_by(context.build_dir, [&] {
+               return apply_patches(context, job_.files, runner, context.source_dir);
+             })));
+      return {};
+    }));
+  }
+  return fingerprints_in(context.build_dir, renewable);
+}
+
+// The patches go onto a fresh copy of the sources, so one that fails leaves the build as it was.
+Result<std::string> TaskRunner::renew_sources() {
+  const fs::path built = job_.build_dir();
+  const ScratchDir scratch = KILN_TRY(ScratchDir::create(built, ".kiln-renewing-"));
+  Context fresh = first_context_;
+  fresh.build_dir = scratch.path();
+  StringMap now = KILN_TRY(unpack_and_patch(fresh));
+  std::string why = why_objects_go(checkpoint_.renewable, now, fresh.build_dir, built,
+                                   job_.block.tracks_changes ? Tracking::everything : Tracking::sources_only);
+  if (why.empty() &&
+      absolute_path(built / fresh.start_dir.lexically_relative(fresh.build_dir)) != checkpoint_.start_dir)
+    why = "its start folder has changed";
+  if (!why.empty()) return why;
+  KILN_TRY(
+      remove_tree(Checkpoint::file_in(built)));  // should kiln die halfway, the next attempt starts afresh
+  const int count = KILN_TRY(restore_sources(fresh.build_dir, built));
+  job_.runner.note(fmt::format("its sources or patches have changed: {} renewed, and what was built is kept",
+                               counted(count, "source file")));
+  checkpoint_.renewable = std::move(now);
+  return "";
+}
+
+Result<> TaskRunner::unpack_extension(Context& extension) {
+  const Recipe& recipe = extension.recipe;
+  if (!recipe.sources.empty()) {
+    fs::path dir = extension.build_dir / recipe.unpacking.folder;
+    // The recipe's own sources may have that name.
+    if (path_exists(dir) && !path_exists(dir / kExtensionMark))
+      dir = extension.build_dir / ".extensions" / recipe.name;
+    KILN_TRY(remove_tree(dir));
+    KILN_TRY(write_file(dir / kExtensionMark, ""));
+    extension.source_dir = KILN_TRY(unpack_sources(
+        extension, job_.runner, dir, easyblock_for(recipe).unpacks ? Extract::yes : Extract::no));
+  } else {
+    extension.source_dir = extension.start_dir;
+  }
+  extension.start_dir = KILN_TRY(start_dir_below(extension, extension.source_dir));
+  return apply_patches(
+      extension, job_.files, job_.runner,
+      extension.source_dir == extension.build_dir ? extension.start_dir : extension.source_dir);
+}
+
+Result<> TaskRunner::install_part(const Task& task, const fs::path& tree) {
+  const Context whole = context();
+  Context part = part_context(whole, *task.part);
+  part.sources = KILN_TRY(job_.files.sources_of(part.recipe));
+  // It sees what the tree holds so far, as if its module were loaded.
+  KILN_TRY(make_module_spec(whole, job_.block, checkpoint_.adopted, tree, {})).apply_to(part.environment);
+  if (task.stage == Stage::extensions) {
+    KILN_TRY(unpack_extension(part));
+  } else {
+    part.source_dir = part.start_dir = KILN_TRY(start_dir_below(part, part.build_dir));
+    const std::size_t index = task.part - parts_of(job_.recipe).components.data();
+    if (!part.recipe.patches.empty() && !has(checkpoint_.patched_components, index)) {
+      KILN_TRY(apply_patches(part, job_.files, job_.runner, part.start_dir));
+      checkpoint_.patched_components.push_back(index);
+      KILN_TRY(checkpoint_.save(job_.build_dir(), tree));
+    }
+  }
+  const Easyblock block = easyblock_for(part.recipe);
+  for (const auto& step : steps_of(block, tests_)) KILN_TRY(carry_out(step.second(part), tree));
+  checkpoint_.last_dir = folder_of_install(block, part);
+  return carry_out(post_install(part, part.start_dir), tree);
+}
+
+Result<> TaskRunner::run_step(Step kind, const Context& context, const fs::path& tree) {
+  for (const auto& step : steps_of(job_.block, tests_)) {
+    if (step.first == kind) KILN_TRY(carry_out(step.second(context), tree));
+  }
+  checkpoint_.last_dir = folder_of_install(job_.block, context);
+  return {};
+}
+
+Result<> TaskRunner::run(const Task& task, const fs::path& tree) {
+  Context now = context();
+  now.round = task.round;
+  if (task.name.kind == Step::unpack) {
+    checkpoint_.renewable = KILN_TRY(unpack_and_patch(now));
+    checkpoint_.source_dir = now.source_dir;
+    checkpoint_.last_dir = checkpoint_.start_dir = now.start_dir;
+    return {};
+  }
+  return job_.runner.step(task.name, [&]() -> Result<> {
+    if (task.part != nullptr) return install_part(task, tree);
+    if (task.name.kind == Step::postinstall) return carry_out(post_install(now, checkpoint_.last_dir), tree);
+    return run_step(task.name.kind, now, tree);
+  });
+}
+
+}  // namespace kiln

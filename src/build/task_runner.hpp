@@ -1,0 +1,42 @@
+#pragma once
+
+#include "build/checkpoint.hpp"
+#include "build/module_job.hpp"
+#include "build/tasks.hpp"
+
+namespace kiln {
+
+// Does the tasks of one build: it unpacks and patches, and has the easyblocks' Actions carried out.
+class TaskRunner {
+ public:
+  // What the tasks find out goes into `checkpoint`, and what it holds already is taken as done.
+  TaskRunner(ModuleJob& job, Context context, Checkpoint& checkpoint);
+
+  // `tree` is where the install's files are for now.
+  Result<> run(const Task& task, const fs::path& tree);
+  // Gives the build folder the sources as they are now. If its objects cannot be kept, it returns why, and
+  // changes nothing.
+  Result<std::string> renew_sources();
+
+  // As the tasks so far have left it.
+  Context context() const;
+
+ private:
+  // Returns the fingerprints for Checkpoint::renewable.
+  Result<StringMap> unpack_and_patch(Context& context);
+  Result<> run_step(Step kind, const Context& context, const fs::path& tree);
+  Result<> install_part(const Task& task, const fs::path& tree);
+  Result<> unpack_extension(Context& extension);
+  Result<> carry_out(const Result<Actions>& actions, const fs::path& tree);
+
+  ModuleJob& job_;
+  const Context first_context_;
+  Checkpoint& checkpoint_;
+  const OwnTests tests_;
+};
+
+OwnTests own_tests_for(const BuildOptions& options);
+// A build's own HOME.
+inline fs::path home_in(const fs::path& build_dir) { return build_dir / ".kiln-home"; }
+
+}  // namespace kiln

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+
+#include "recipe/recipe.hpp"
+
+namespace kiln {
+
+enum class InputKind { key, file, flag, variable, dependency };
+KILN_NAMES(InputKind, "key", "file", "flag", "variable", "dependency")
+
+struct Input {
+  InputKind kind = InputKind::key;
+  std::string part;  // the component or extension that it belongs to
+  std::string name;
+  std::string value;  // a SHA-256, but for a flag
+  Stage stage = Stage::sources;
+};
+
+// All that a module is built from. It leaves out where the recipe lies, comments, the prefix, -j and
+// --memory.
+struct Inputs {
+  std::vector<Input> items;
+
+  std::string digest() const;
+  // Of what reaches its files or its module's variables, and so the builds that depend on it.
+  std::string digest_for_dependents() const;
+  // Empty when there is none.
+  std::string value_of(InputKind kind, const std::string& part, const std::string& name) const;
+};
+KILN_DECLARE_JSON(Inputs)
+
+// What one run of kiln brings to every recipe.
+struct Targets {
+  std::string optarch;
+  std::string microarchitecture;  // of the node that compiles
+  bool disable_rpath = false;
+  Strings cuda_compute_capabilities;  // of the option
+  Strings node_capabilities;
+  std::string python;  // the host's: its path and version
+  std::string tool_path;
+  StringMap variables;  // of --keep-env
+
+  // The option's, the recipe's, or those of this node's GPUs.
+  Strings capabilities_for(const Recipe& recipe) const;
+  bool uses_rpath(const Recipe& recipe) const { return recipe.rpath && !disable_rpath; }
+};
+
+inline const std::string kPythonInput = "--python";
+inline const std::string kToolPathInput = "--tool-path";
+inline const std::string kCapabilitiesInput = "--cuda-compute-capabilities";
+// The flags that have no value unless a run gives them one.
+inline const Strings kOptionalFlags{kPythonInput, kToolPathInput, kCapabilitiesInput};
+
+// The SHA-256 of a source or a patch of the recipe, or of its `part`.
+using ContentOf = std::function<std::string(const std::string& part, const Source& source)>;
+// `dependencies` has, by module, a digest of each one and of all that it loads.
+Inputs inputs_of(const Recipe& recipe, const Targets& targets, const ContentOf& content_of,
+                 const StringMap& dependencies);
+// Such a digest, from a module's digest_for_dependents() and those of what it loads.
+std::string digest_with_dependencies(const std::string& own, const StringMap& dependencies);
+
+// One that was added, removed or changed.
+struct InputChange {
+  Input input;  // its value is empty if it was removed
+  std::string before;
+
+  // "configopts", "the content of fix.patch", "--optarch (was -mavx2, is -march=x86-64)"
+  std::string describe() const;
+};
+std::vector<InputChange> changes_between(const Inputs& before, const Inputs& now);
+std::string describe(const std::vector<InputChange>& changes);
+
+}  // namespace kiln

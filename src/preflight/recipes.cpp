@@ -1,0 +1,99 @@
+#include "base/pattern.hpp"
+#include "plan/conflicts.hpp"
+#include "preflight/preflight.hpp"
+#include "preflight/work.hpp"
+#include "recipe/document.hpp"
+#include "step/environment.hpp"
+
+namespace kiln {
+namespace {
+
+Finding judge_support(const std::string& what, const Recipe& recipe, const BuildOptions& options) {
+  const std::string name = "support for " + what;
+  if (recipe.hidden)
+    return verdict(name, false, "modules that are not hidden", "hidden ones",
+                   "build it with eb, and name its module as an EXTERNAL_MODULE");
+  if (!is_easyconfig(recipe.file))
+    return verdict(name, false, "an .eb file to hand to EasyBuild", "a YAML recipe",
+                   "build it from its .eb file with --eb, or into a flat module tree");
+  const bool handed = !options.easybuild.empty();
+  return verdict(name, handed, "in kiln, or through --eb", handed ? "through EasyBuild" : "only in EasyBuild",
+                 "add --eb eb, and kiln hands such recipes to EasyBuild");
+}
+
+Finding judge_eula(const std::string& eula, const Strings& accepted) {
+  const bool ok = std::any_of(accepted.begin(), accepted.end(), [&](const std::string& name) {
+    return name == eula || Pattern("^(?:" + name + ")").found_in(eula);
+  });
+  return verdict("eula", ok, "consent to the licence of " + eula, ok ? "given" : "none",
+                 "read it, then add --accept-eula-for " + shell_quote(eula));
+}
+
+}  // namespace
+
+void Preflight::judge_conflicts() {
+  // An install loads what it was built with, whatever its recipe says by now.
+  const auto loads_of = [&](const std::string& module) {
+    const auto planned = steps_.find(module);
+    return planned != steps_.end() && !planned->second->installed ? planned->second->dependencies
+                                                                  : store_.loads_of(module);
+  };
+  for (const auto& conflict : conflicts_in(to_build_, loads_of)) {
+    // EasyBuild takes a recipe's several versions of a build dependency in turn.
+    if (conflict.only_to_build && !reasons_for_handover(*steps_.at(conflict.module)->recipe, store_).empty())
+      continue;
+    add({"versions of " + conflict.name, conflict.only_to_build ? Status::warning : Status::failed,
+         conflict.only_to_build ? "one while it builds" : "one, since a shell can load only one",
+         join(conflict.versions, " and "),
+         fmt::format("make the recipes agree, or choose one with --use {}/VERSION", conflict.name)},
+        conflict.module);
+  }
+}
+
+void Preflight::judge_recipes() {
+  judge_conflicts();
+  const auto needs_tool = [&](const std::string& module) {
+    const fs::path& command = store_.tool.command;
+    add(verdict("module tool", is_program(command), "Lmod or Environment Modules",
+                is_program(command) ? command.string() : "neither",
+                "set LMOD_CMD, or put modulecmd on the PATH"),
+        module);
+  };
+  for (const PlanStep* step : to_build_) {
+    const Recipe& recipe = *step->recipe;
+    Strings reasons = reasons_for_handover(recipe, store_);
+    if (recipe.hidden) reasons = {"hidden modules"};
+    for (const auto& what : reasons) add(judge_support(what, recipe, options_), step->module);
+    if (!reasons.empty() && !options_.easybuild.empty()) needs_tool(step->module);
+    if (!reasons.empty() && options_.sandbox)
+      add(because(Cause::permission, verdict("sandbox", false, "recipes that kiln builds by itself",
+                                             "one for EasyBuild, which writes all over the store",
+                                             "build it without --sandbox")),
+          step->module);
+    if (!recipe.eula.empty())
+      add(because(Cause::permission, judge_eula(recipe.eula, options_.accepted_eulas)), step->module);
+    if (!recipe.deprecated.empty())
+      add({"deprecated", Status::warning, "a recipe that is still in use",
+           fmt::format("{}, which says: {}", step->module, printable(recipe.deprecated)), "take a newer one"},
+          step->module);
+    if (const std::string path = reasons.empty() && !options_.keeps_home ? named_home_path(recipe) : "";
+        !path.empty()) {
+      add({"home", Status::warning, "a recipe that needs nothing of its builder's home",
+           fmt::format(
+               "one that names {}, {}", path,
+               options_.sandbox ? "which the sandbox hides" : "so it gets your home with all its settings"),
+           "give the full path, or add --keep-env HOME"},
+          step->module);
+    }
+    for (const auto& module : step->all_dependencies()) {
+      const PlanStep& needed = *steps_.at(module);
+      if (needed.foreign) needs_tool(step->module);
+      if (!needed.recipe && !needed.installed)
+        add(verdict("external module " + module, false, "on the MODULEPATH", "not there",
+                    "`module use` its folder"),
+            step->module);
+    }
+  }
+}
+
+}  // namespace kiln

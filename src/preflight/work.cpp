@@ -1,0 +1,21 @@
+#include "preflight/work.hpp"
+
+namespace kiln {
+
+Work work_for(const PlanStep& step, const Store& store, const BuildOptions& options) {
+  if (!step.recipe) return Work::nothing;
+  if (options.module_only) return step.requested || !step.installed ? Work::write_module : Work::nothing;
+  const auto is_unfinished = [&] {
+    return path_exists(store.build_dir(step.module) / kCheckpointFile) ||
+           path_exists(store.hidden_build_dir(step.module) / kCheckpointFile);
+  };
+  if (step.requested && (options.rebuild || (options.resume && is_unfinished()))) return Work::build;
+  if (!store.has_tree(step.module)) return step.installed ? Work::nothing : Work::build;
+  return store.has_module_file(step.module, store.syntax) ? Work::nothing : Work::write_module;
+}
+
+Strings reasons_for_handover(const Recipe& recipe, const Store& store) {
+  return store.hierarchical ? Strings{"a hierarchical module tree"} : unsupported_in(recipe);
+}
+
+}  // namespace kiln

@@ -1,0 +1,138 @@
+#pragma once
+
+// What a build or a test run did: the value behind every report.
+
+#include "check/finding.hpp"
+#include "diagnose/diagnose.hpp"
+#include "memory/incident.hpp"
+#include "memory/usage.hpp"
+#include "recipe/test_spec.hpp"
+#include "record/step_name.hpp"
+
+namespace kiln {
+
+enum class RunStatus { unstated, success, failed, skipped };
+KILN_NAMES(RunStatus, "", "success", "failed", "skipped")
+enum class TestStatus { skipped, passed, failed };
+KILN_NAMES(TestStatus, "skipped", "passed", "failed")
+enum class RunKind { build, test, run };
+KILN_NAMES(RunKind, "build", "test", "run")
+
+struct Failure {
+  Cause cause = Cause::unknown;
+  StepName step;
+  std::string summary;  // one line
+  std::string advice;
+  std::vector<LogLine> evidence;
+  std::optional<MemoryIncident> memory;
+  std::string command;
+  std::string log;
+  std::string script;      // runs the failed command again
+  bool resumable = false;  // --resume would keep what was built
+};
+
+struct StepRecord {
+  StepName name;
+  RunStatus status = RunStatus::unstated;
+  double started = 0;  // seconds into the run
+  double seconds = 0;
+  Bytes peak_memory = 0;
+  std::string log;
+};
+
+struct TestRecord {
+  std::string name;
+  Tier tier = Tier::unit;
+  TestStatus status = TestStatus::skipped;
+  std::string reason;
+  double seconds = 0;
+  std::string log;
+  int attempts = 0;
+  // From its JUnit results. Without those, a test that passes only on a retry is itself listed as flaky.
+  int cases = 0;
+  Strings failed;
+  Strings flaky;      // failed, and passed in another attempt
+  Strings tolerated;  // failed, and are known to
+};
+
+// One Slurm job that tried to build a module.
+struct JobAttempt {
+  std::string job_id;
+  std::string host;
+  std::string state;  // Slurm's word; empty if it gave none
+  Cause cause = Cause::none;
+  Bytes memory = 0;
+  int minutes = 0;  // the time limit; 0 for none
+  std::string log;
+};
+
+struct ModuleResult {
+  std::string module;
+  RunStatus status = RunStatus::skipped;
+  std::string reason;  // why it was skipped or failed
+  Cause cause = Cause::none;
+  bool already_installed = false;
+  bool resumed = false;  // so its figures leave out the earlier runs
+  std::string recipe;
+  double seconds = 0;
+  Bytes peak_memory = 0;
+  std::vector<StepRecord> steps;
+  std::vector<TestRecord> tests;
+  std::optional<Failure> failure;
+  Findings warnings;  // about the install; they are saved among the findings of the whole record
+  // Only through Slurm; the host and the id are the last job's.
+  std::string host;
+  std::string job_id;
+  std::vector<JobAttempt> attempts;
+
+  void fail_with(Failure failed);
+  bool ok() const { return status == RunStatus::success || already_installed; }
+};
+
+struct HostSummary {
+  std::string name;
+  std::string os;
+  std::string architecture;
+  std::string cpu_model;
+  std::string microarchitecture;
+  Strings gpus;
+
+  static HostSummary of(const Facts& facts);
+  std::string line() const;
+};
+
+// Empty unless `kiln pr test` made the record.
+struct TestedPull {
+  std::string repo;
+  int number = 0;
+  std::string commit;
+  int recipes = 0;
+  std::string tested_from;  // when that is not the record's host
+};
+
+struct BuildRecord {
+  RunKind command = RunKind::build;
+  RunStatus status = RunStatus::unstated;
+  std::string kiln_version;
+  std::string started_at;
+  double seconds = 0;
+  HostSummary host;
+  std::string module_path;
+  int jobs = 0;
+  Budget budget;
+  Bytes peak_memory = 0;
+  MemoryUsage memory;
+  StringMap environment;
+  TestedPull pull_request;
+  bool refused = false;  // by preflight
+  Findings findings;     // those that did not pass
+  std::vector<ModuleResult> results;
+
+  // Sets the status and the peak from the results, and gathers their warnings.
+  void conclude();
+  // Preflight refused the whole plan, and not just one module inside its Slurm job.
+  bool refused_outright() const;
+};
+KILN_DECLARE_JSON(BuildRecord)
+
+}  // namespace kiln

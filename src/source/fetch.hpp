@@ -1,0 +1,57 @@
+#pragma once
+
+#include <functional>
+
+#include "base/cause.hpp"
+#include "step/options.hpp"
+
+namespace kiln {
+
+// A verified copy of a source or a patch.
+struct Obtained {
+  fs::path path;
+  std::string sha256;  // empty for a local folder
+  std::string stamp;   // shows whether the file is still the one that was verified
+
+  bool is_unchanged() const;
+};
+
+// Finds and verifies the files that a recipe needs. A file is known by its checksum, or else by where it came
+// from.
+class Fetcher {
+ public:
+  using Log = std::function<void(const std::string&)>;
+
+  Fetcher(const Recipe& recipe, const Store& store, const BuildOptions& options);
+
+  // Its sources and patches, and those of its components and extensions.
+  std::vector<const Source*> needs() const;
+  // Less those for which EasyBuild, if it is to build the recipe, has ways that kiln lacks.
+  std::vector<const Source*> needs_before_handover() const;
+
+  // Copies beside the recipe or on the source path, unverified.
+  std::vector<fs::path> local_copies(const Source& source) const;
+  // Where it could be downloaded from, in order; nowhere when offline.
+  Strings urls(const Source& source) const;
+  std::string advice(const Source& source) const;
+  // Nothing but its name says that this copy is the file that the recipe means.
+  bool is_only_named(const Source& source, const fs::path& copy) const;
+
+  // Downloads it if need be. A download that fails its checksum is never kept, and never replaces another
+  // file.
+  tl::expected<Obtained, Fault> obtain(const Source& source, const Log& log) const;
+  // For Inputs, without a download. What `earlier` says of a file stands while nothing at hand speaks against
+  // it.
+  ContentOf contents_since(const Inputs& earlier) const;
+
+ private:
+  std::string content_of(const Source& source, const std::string& earlier) const;
+  fs::path cache_dir(const fs::path& root) const;
+  Result<fs::path> keep(const Source& source, const fs::path& draft, const std::string& sha256) const;
+
+  const Recipe& recipe_;
+  const Store& store_;
+  const BuildOptions& options_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,79 @@
+#include "source/patched_files.hpp"
+
+#include <sys/stat.h>
+
+#include "store/manifest.hpp"
+
+namespace kiln {
+namespace {
+
+// Enough to tell that a file was written, without reading a whole source tree.
+StringMap stamps_below(const fs::path& dir) {
+  StringMap stamps;
+  for (const auto& file : list_tree(dir)) {
+    struct stat status {};
+    if (lstat(file.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) continue;
+    stamps[file.lexically_relative(dir)] =
+        fmt::format("{} {} {} {}.{}", status.st_ino, status.st_mode, status.st_size, status.st_mtim.tv_sec,
+                    status.st_mtim.tv_nsec);
+  }
+  return stamps;
+}
+
+}  // namespace
+
+Result<Strings> files_patched_by(const fs::path& dir, const std::function<Result<>()>& patch) {
+  StringMap before = stamps_below(dir);
+  KILN_TRY(patch());
+  Strings paths;
+  for (const auto& [path, stamp] : stamps_below(dir)) {
+    if (value_of(before, path) != stamp) paths.push_back(path);
+    before.erase(path);
+  }
+  for (const auto& removed : before) paths.push_back(removed.first);
+  return paths;
+}
+
+StringMap fingerprints_in(const fs::path& dir, const Strings& paths) {
+  StringMap fingerprints;
+  for (const auto& path : paths) {
+    // patch keeps a .orig of a file that it had to search in.
+    if (!path.ends_with(".orig") && !path.starts_with(".kiln-") && !contains(path, "/.git/"))
+      fingerprints[path] = fingerprint_of(dir / path);
+  }
+  return fingerprints;
+}
+
+std::string why_objects_go(const StringMap& before, const StringMap& now, const fs::path& fresh,
+                           const fs::path& built, Tracking tracks) {
+  static const Strings compiled = split(".c .cc .cpp .cxx .c++ .cu .hip .f .for .f77 .s");
+  StringMap all = now;
+  all.insert(before.begin(), before.end());
+  for (const auto& entry : all) {
+    const std::string& path = entry.first;
+    const std::string is = now.contains(path) ? now.at(path) : fingerprint_of(fresh / path);
+    if (before.contains(path) && before.at(path) == is) continue;
+    // Build tools do not notice that, and would go on linking its object.
+    if (is.empty() && !fingerprint_of(built / path).empty()) return path + " is gone from its sources";
+    if (tracks == Tracking::sources_only && !is.empty() && !has(compiled, lower(fs::path(path).extension())))
+      return fmt::format("{} has changed, and make may not know what that reaches", path);
+  }
+  return "";
+}
+
+Result<int> restore_sources(const fs::path& fresh, const fs::path& built) {
+  int count = 0;
+  for (const auto& file : list_tree(fresh)) {
+    const fs::path copy = built / file.lexically_relative(fresh);
+    if (const std::string state = fingerprint_of(file); state.empty() || state == fingerprint_of(copy))
+      continue;
+    KILN_TRY(remove_tree(copy));
+    KILN_TRY(make_dirs(copy.parent_path()));
+    KILN_TRY(copy_tree(file, copy));
+    if (!fs::is_symlink(copy)) fs::last_write_time(copy, fs::file_time_type::clock::now());
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace kiln

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "easyblock/context.hpp"
+#include "source/fetch.hpp"
+#include "step/step_runner.hpp"
+
+namespace kiln {
+
+// The verified files of one build.
+class SourceFiles {
+ public:
+  void add(const Source& source, Obtained file) { files_[&source] = std::move(file); }
+  // Null if it was not obtained.
+  const Obtained* find(const Source& source) const;
+  bool are_unchanged() const;
+  // It fails if the file has changed since it was verified.
+  Result<fs::path> path_of(const Source& source) const;
+  Result<std::vector<fs::path>> sources_of(const Recipe& recipe) const;
+
+ private:
+  std::map<const Source*, Obtained> files_;
+};
+
+// Unpacks the context's sources into `dir`, and returns the folder of the first. Without `extract` they are
+// copied as they are, and made executable.
+enum class Extract { no, yes };
+Result<fs::path> unpack_sources(const Context& context, StepRunner& runner, const fs::path& dir,
+                                Extract extract);
+// The recipe's start_dir, which need not exist before the patches.
+Result<fs::path> start_dir_below(const Context& context, const fs::path& source_dir);
+Result<> apply_patches(const Context& context, const SourceFiles& files, StepRunner& runner,
+                       const fs::path& source_dir);
+
+}  // namespace kiln

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/files.hpp"
+
+namespace kiln {
+
+// Unpacks an archive or a compressed file into `dir`, and copies any other file there. It refuses entries and
+// links that lead out of `dir`, and more than `limit` bytes.
+Result<> unpack(const fs::path& file, const fs::path& dir, Bytes limit);
+
+// The text of a small file at the top of a source folder, or in the top folder of an archive; nothing if
+// there is none.
+std::optional<std::string> read_from_source(const fs::path& source, const std::string& name);
+
+}  // namespace kiln

@@ -1,0 +1,137 @@
+#include "step/dependency_watch.hpp"
+
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <set>
+
+#include "base/interrupt.hpp"
+#include "base/parallel.hpp"
+
+namespace kiln {
+namespace {
+
+struct Entry {
+  std::string name;
+  struct stat status;
+  std::size_t plain;  // of all but the time of change, which a new hard link moves too
+  std::size_t exact;
+};
+
+// Python writes its caches wherever it imports from, and kiln may write a record again.
+bool is_ignored(const fs::path& path) {
+  return path.filename() == "__pycache__" || path.filename() == ".kiln";
+}
+
+void walk_entries(const fs::path& tree, const std::string& name,
+                  const std::function<void(const Entry&)>& visit) {
+  Entry entry{name};
+  const struct stat& status = entry.status;
+  if (lstat((tree / (name.empty() ? "." : name)).c_str(), &entry.status) != 0) entry.status = {};
+  std::string stamp = fmt::format("{}/{}/", name, status.st_mode);
+  if (S_ISDIR(status.st_mode)) {
+    for (const auto& child : list_dir(tree / name)) {
+      if (is_ignored(child)) continue;
+      stamp += child.filename().native() + "/";
+      walk_entries(tree, fs::path(name) / child.filename(), visit);
+    }
+  } else {
+    stamp += fmt::format("{}/{}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  }
+  entry.plain = entry.exact = std::hash<std::string>()(stamp);
+  if (!S_ISDIR(status.st_mode))
+    entry.exact = std::hash<std::string>()(
+        fmt::format("{}/{}.{}", stamp, status.st_ctim.tv_sec, status.st_ctim.tv_nsec));
+  visit(entry);
+}
+
+bool is_on_read_only_mount(const fs::path& dir) {
+  struct statvfs space {};
+  return statvfs(dir.c_str(), &space) == 0 && (space.f_flag & ST_RDONLY) != 0;
+}
+
+std::string transaction_of(const fs::path& tree) {
+  return load_record(tree).value_or(InstallRecord{}).transaction;
+}
+
+}  // namespace
+
+DependencyWatch::DependencyWatch(const Store& store, const Strings& modules, const Environment& loaded) {
+  std::set<std::string> seen;
+  for (Strings pending = modules; !pending.empty();) {
+    const std::string module = pending.back();
+    pending.pop_back();
+    if (!seen.insert(module).second) continue;
+    append(pending, store.loads_of(module));
+    fs::path tree = store.usable_tree(module);
+    // A site's module may give /usr as its root, so only a folder that is named for the version counts.
+    if (const fs::path root = root_of(loaded, fs::path(module).parent_path());
+        !is_dir(tree) && root.filename() == fs::path(module).filename())
+      tree = root;
+    if (is_dir(tree) && !is_on_read_only_mount(tree))
+      watched_.push_back({module, tree, transaction_of(tree)});
+  }
+  in_parallel(watched_.size(), [&](std::size_t i) {
+    Stamps& stamps = watched_[i].stamps;
+    walk_entries(watched_[i].tree, "", [&](const Entry& entry) {
+      append(stamps, {entry.plain, entry.exact});
+    });
+    std::sort(stamps.begin(), stamps.end());
+  });
+}
+
+Strings DependencyWatch::changes_in(const Watched& watched) {
+  const auto known = [&](std::size_t stamp) {
+    return std::binary_search(watched.stamps.begin(), watched.stamps.end(), stamp);
+  };
+  std::vector<Entry> different;
+  walk_entries(watched.tree, "", [&](const Entry& entry) {
+    if (!known(entry.exact)) different.push_back(entry);
+  });
+  // Another kiln may replace it meanwhile, as is its right.
+  if (const std::string now = different.empty() ? "" : transaction_of(watched.tree);
+      different.empty() || (now != watched.transaction && !now.empty()))
+    return {};
+  const Manifest manifest = load_manifest(watched.tree).value_or(Manifest{});
+  Strings files;
+  Strings folders;
+  for (const auto& entry : different) {
+    if (S_ISDIR(entry.status.st_mode) || entry.name.empty()) {
+      folders.push_back(entry.name.empty() ? "its top folder" : entry.name + "/");
+      continue;
+    }
+    const bool same = manifest.contains(entry.name)
+                          ? manifest.at(entry.name) == fingerprint_of(watched.tree / entry.name)
+                          : entry.status.st_nlink > 1;
+    if (!known(entry.plain) || !same) files.push_back(entry.name);
+  }
+  for (const auto& entry : folders.empty() ? Manifest{} : manifest) {
+    if (std::error_code none; !fs::exists(fs::symlink_status(watched.tree / entry.first, none)))
+      files.push_back(entry.first);
+  }
+  return files.empty() ? folders : files;
+}
+
+Result<> DependencyWatch::check(StepRunner& runner) const {
+  std::vector<Strings> changes(watched_.size());
+  in_parallel(watched_.size(), [&](std::size_t i) { changes[i] = changes_in(watched_[i]); });
+  Strings faults;
+  Strings modules;
+  for (std::size_t i = 0; i < watched_.size(); ++i) {
+    if (changes[i].empty()) continue;
+    modules.push_back(watched_[i].module);
+    faults.push_back(fmt::format("{} ({})", modules.back(), first_few(changes[i], 5)));
+  }
+  if (faults.empty()) return {};
+  const Fault fault{
+      Cause::permission, "a dependency was changed during this build: " + first_few(faults, 3),
+      fmt::format(
+          "keep the recipe from writing there, which --sandbox enforces; then `kiln build --rebuild {}`",
+          join(modules, " "))};
+  // An earlier failure, or an interrupt, would hide it.
+  if (runner.result().failure || interrupted())
+    runner.warn({"dependencies", Status::warning, "unchanged ones", fault.summary, fault.advice});
+  return runner.step({Step::dependencies}, [&] { return runner.failed(fault); });
+}
+
+}  // namespace kiln

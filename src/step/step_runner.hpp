@@ -1,0 +1,65 @@
+#pragma once
+
+#include "step/session.hpp"
+#include "store/transaction.hpp"
+
+namespace kiln {
+
+struct ShellCommand {
+  std::string script;  // for bash
+  fs::path dir;
+  Environment environment;
+  std::optional<Seconds> timeout;
+  Supervision::Jobs jobs = Supervision::Jobs::governed;
+  fs::path stdout_file;  // otherwise the step's log takes that too
+};
+
+// What the commands of one module run in, for the time being.
+struct Surroundings {
+  const Transaction* transaction = nullptr;  // they see its new tree
+  // They keep the module's lock, so that none of them writes to a store that another kiln has settled.
+  int lock = -1;
+  bool no_network = false;
+  std::vector<fs::path> writable;  // in a sandbox, besides the new tree and their TMPDIR
+};
+
+// Runs the steps of one module: each gets a log, a record, and on failure an explanation.
+class StepRunner {
+ public:
+  StepRunner(const Session& session, ModuleResult& result);
+
+  // The first step that fails becomes the module's failure.
+  Result<> step(const StepName& name, const std::function<Result<>()>& work);
+  // It shows at once, and in the report.
+  void warn(Finding finding);
+  void note(const std::string& text) const { session_.observer.note(result_.module, text); }
+
+  // The rest is for use inside a step. `cause` stands for a failure where the evidence names none.
+  Result<> shell(const ShellCommand& command, Cause cause = Cause::unknown);
+  // Leaves it to the caller whether the outcome is a failure.
+  Result<Watched> run(const ShellCommand& command);
+  // Fails the step for what `run` returned. `summary` stands unless the command ran out of memory or time.
+  tl::unexpected<Error> command_failed(const ShellCommand& command, const Watched& watched,
+                                       Cause cause = Cause::unknown, const std::string& summary = "");
+  // Fails the step for a cause that the caller knows.
+  tl::unexpected<Error> failed(const Fault& fault);
+  void log(const std::string& text) const;
+  const fs::path& log_file() const { return log_; }
+
+  Surroundings& surroundings() { return surroundings_; }
+  Isolation isolation_for(const Environment& environment) const;
+
+  const Session& session() const { return session_; }
+  ModuleResult& result() { return result_; }
+  JobContext& jobs() { return jobs_; }
+
+ private:
+  const Session& session_;
+  ModuleResult& result_;
+  Surroundings surroundings_;
+  JobContext jobs_;
+  fs::path log_;
+  std::optional<Failure> failure_;
+};
+
+}  // namespace kiln

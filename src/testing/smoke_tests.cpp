@@ -1,0 +1,138 @@
+#include "testing/smoke_tests.hpp"
+
+#include "base/interrupt.hpp"
+#include "check/requirements.hpp"
+#include "step/environment.hpp"
+#include "testing/suite_tally.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr int kSkippedExitCode = 77;  // as in Automake and Meson
+
+std::string reason_to_skip(const TestSpec& test, const Session& session, const Environment& environment) {
+  const Tier tier = session.options.tier;
+  if (tier != Tier::all && tier != test.tier)
+    return fmt::format("the {} tier was not asked for", name_of(test.tier));
+  Facts facts = session.facts;  // programs may come from the modules under test
+  for (const auto& program : test.requirements["programs"].as_texts()) {
+    facts.software.files["program:" + program] = find_program(program, value_of(environment, "PATH"));
+  }
+  Strings unmet;
+  for (const auto& finding : judge(test.requirements, facts)) {
+    if (finding.status == Status::failed || finding.status == Status::unknown)
+      unmet.push_back(finding.summary());
+  }
+  return join(unmet, "; ");
+}
+
+// One run of a test's command.
+struct Attempt {
+  ShellCommand command;
+  Watched watched;
+  std::string fault;  // of its results; empty when they are whole and explain how it ended
+};
+
+Result<Attempt> attempt_test(StepRunner& runner, const TestSpec& test, const TestPlace& place, int number,
+                             SuiteTally& tally) {
+  const ScratchDir scratch = KILN_TRY(place.prepare(test.run));
+  const std::string script =
+      replace_all(test.run, "%(parallel)s", std::to_string(runner.session().options.jobs));
+  // -e: any line of a longer script can fail the test.
+  Attempt attempt{{"set -e; " + script, scratch.path(), place.environment, Seconds(test.timeout_seconds),
+                   Supervision::Jobs::measured}};
+  attempt.command.environment["KILN_ATTEMPT"] = std::to_string(number);
+  if (number > 1) runner.log(fmt::format("kiln: attempt {} of {}", number, test.retries + 1));
+  attempt.watched = KILN_TRY(runner.run(attempt.command));
+  const Outcome& outcome = attempt.watched.outcome;
+  if (test.junit.empty() || outcome.exit_code == kSkippedExitCode) return attempt;
+  const auto any_failed = tally.add_attempt(scratch.path());
+  // For failed cases, CTest exits with 8 and other runners with 1. Any other end may have left cases out.
+  if (!any_failed) {
+    attempt.fault = fmt::format("{}, and {}", any_failed.error().message, outcome.describe());
+  } else if (!outcome.ok() &&
+             (!*any_failed || outcome.timed_out || (outcome.exit_code != 1 && outcome.exit_code != 8))) {
+    attempt.fault = fmt::format("it {}, which its results do not explain", outcome.describe());
+  }
+  return attempt;
+}
+
+Result<> run_test(StepRunner& runner, const TestSpec& test, const TestPlace& place, TestRecord& record) {
+  record.log = runner.log_file();
+  SuiteTally tally(test);
+  Attempt last;
+  bool passed = false;
+  while (!passed && record.attempts <= test.retries && (record.attempts == 0 || !interrupted())) {
+    last = KILN_TRY(attempt_test(runner, test, place, ++record.attempts, tally));
+    if (last.watched.outcome.exit_code == kSkippedExitCode && record.attempts == 1) {
+      const std::string said = split("$ \n" + read_tail(runner.log_file(), 4 * kKiB), "\n").back();
+      record.reason = said.starts_with("$ ") ? "it exited with code 77" : printable(said);
+      return {};
+    }
+    passed = test.junit.empty() ? last.watched.outcome.ok()
+                                : last.fault.empty() && last.watched.outcome.exit_code != kSkippedExitCode &&
+                                      tally.failing().empty();
+  }
+  if (!test.junit.empty()) tally.describe_in(record);
+  if (passed && record.attempts > 1 && record.flaky.empty()) {
+    record.flaky = {test.name};
+    record.reason +=
+        fmt::format("{}flaky: it passed on attempt {}", record.reason.empty() ? "" : "; ", record.attempts);
+  }
+  if (passed) {
+    record.status = test.junit.empty() || tally.ran_any() ? TestStatus::passed : TestStatus::skipped;
+    if (record.status == TestStatus::skipped) record.reason += ", all skipped";
+    return {};
+  }
+  if (test.junit.empty()) return runner.command_failed(last.command, last.watched, Cause::test_failure);
+  return runner.command_failed(last.command, last.watched, Cause::test_failure,
+                               last.fault.empty() ? record.reason : last.fault);
+}
+
+}  // namespace
+
+Result<ScratchDir> TestPlace::prepare(const std::string& script) const {
+  if (build_folder != nullptr) KILN_TRY(build_folder->arrange_for(script));
+  return ScratchDir::create(scratch_root, ".test-");
+}
+
+Result<> run_tests(StepRunner& runner, const std::vector<TestSpec>& tests, const TestPlace& place) {
+  Result<> all;
+  for (const auto& test : tests) {
+    TestRecord record{
+        test.name, test.tier, TestStatus::skipped,
+        interrupted() ? "interrupted" : reason_to_skip(test, runner.session(), place.environment)};
+    if (record.reason.empty()) {
+      const auto ran =
+          runner.step({Step::test, test.name}, [&] { return run_test(runner, test, place, record); });
+      record.seconds = runner.result().steps.back().seconds;
+      if (record.status == TestStatus::skipped) runner.result().steps.back().status = RunStatus::skipped;
+      if (!ran) {
+        record.status = TestStatus::failed;
+        runner.result().steps.back().status = RunStatus::failed;
+        record.reason = ran.error().message;
+        all = ran;
+      }
+    }
+    runner.session().observer.test_finished(runner.result().module, record);
+    runner.result().tests.push_back(record);
+  }
+  if (all && interrupted()) return runner.step({Step::tests}, [] { return fail("interrupted"); });
+  return all;
+}
+
+ModuleResult test_installed(const Session& session, const InstallRecord& record,
+                            const fs::path& scratch_root) {
+  ModuleResult result{.module = record.module, .recipe = record.recipe_file};
+  StepRunner runner(session, result);
+  Environment environment = step_environment(session);
+  if (const auto loaded = session.store.load({record.module}, environment); !loaded) {
+    result.fail_with(
+        {.cause = Cause::missing_dependency, .step = {Step::load}, .summary = loaded.error().message});
+  } else if (run_tests(runner, record.tests, {environment, scratch_root})) {
+    result.status = RunStatus::success;
+  }
+  return result;
+}
+
+}  // namespace kiln

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "step/step_runner.hpp"
+#include "testing/hidden_folder.hpp"
+
+namespace kiln {
+
+// Where the checks of an install run.
+struct TestPlace {
+  Environment environment;  // with its module loaded
+  fs::path scratch_root;
+  const HiddenFolder* build_folder = nullptr;
+
+  // An empty folder for that script to run in.
+  Result<ScratchDir> prepare(const std::string& script) const;
+};
+
+// Runs the tests of the session's tier, each as a step, and records the others as skipped. One failure does
+// not stop the rest.
+Result<> run_tests(StepRunner& runner, const std::vector<TestSpec>& tests, const TestPlace& place);
+
+// Runs the tests of an installed module again.
+ModuleResult test_installed(const Session& session, const InstallRecord& record,
+                            const fs::path& scratch_root);
+
+}  // namespace kiln

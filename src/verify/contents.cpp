@@ -1,0 +1,153 @@
+#include "verify/contents.hpp"
+
+#include "base/pattern.hpp"
+
+namespace kiln {
+namespace {
+
+// It lies directly in a folder that the module puts on a search path.
+bool is_main_file(const fs::path& name) {
+  static const Strings folders{"bin", "sbin", "lib", "lib64"};
+  return has(folders, name.parent_path().string());
+}
+
+Strings run_path_into(const ElfFile& elf, const fs::path& dir) {
+  Strings inside = elf.run_path;
+  std::erase_if(inside, [&](const std::string& entry) { return !is_within(entry, dir); });
+  return inside;
+}
+
+Finding judge_libraries(const InstallView& install, const Binaries& binaries, const Environment& loaded,
+                        Rigour rigour) {
+  constexpr std::size_t kFilesAtOnce = 200;
+  Strings files;
+  for (const auto& [name, elf] : binaries) {
+    if (elf.needs_libraries) files.push_back("./" + name);
+  }
+  const auto must_load = [&](const std::string& name) {
+    return rigour == Rigour::every_file || (rigour == Rigour::main_files && is_main_file(name)) ||
+           (binaries.contains(name) && !run_path_into(binaries.at(name), install.build_dir).empty());
+  };
+  Strings faults;
+  Strings doubts;
+  for (std::size_t start = 0; start < files.size(); start += kFilesAtOnce) {
+    Command ldd{.argv = {"/usr/bin/ldd"},
+                .environment = loaded,
+                .working_dir = install.dir,
+                .timeout = std::chrono::minutes(10),
+                .isolation = install.isolation};
+    for (std::size_t i = start; i < std::min(start + kFilesAtOnce, files.size()); ++i)
+      ldd.argv.push_back(files[i]);
+    const auto answer = capture(ldd);
+    if (!answer || answer->outcome.timed_out || answer->outcome.exit_code > 1)
+      return {"libraries", Status::unknown, "all found",
+              "ldd " + (answer ? answer->complaint() : answer.error().message)};
+    std::string file = files[start];  // it names each file only when there are several
+    for (const auto& line : contains(answer->out, "not found") ? split(answer->out, "\n") : Strings{}) {
+      // They come with the GPU's driver, which a login node lacks.
+      static const Pattern of_driver(R"(lib(cuda|nvidia-ml)\.so.*)");
+      static const Pattern lacking(R"(^\s+(\S+) => not found|version `([^']+)' not found)");
+      if (line.starts_with("./") && line.ends_with(":")) file = line.substr(0, line.size() - 1);
+      if (const Strings found = lacking.groups(line); !found.empty())
+        add_once(!of_driver.matches(found[1]) && must_load(file.substr(2)) ? faults : doubts,
+                 fmt::format("{} lacks {}{}", file.substr(2), found[1], found[2]));
+    }
+  }
+  return finding_of("libraries", "all found", faults, doubts, "all, for " + counted(files.size(), "file"),
+                    "install what is lacking, or add it to the recipe's dependencies");
+}
+
+Finding judge_run_paths(const Binaries& binaries, Rigour rigour, const std::string& rebuild) {
+  Strings faults;
+  Strings doubts;
+  for (const auto& [name, elf] : binaries) {
+    for (const auto& dir : elf.run_path) {
+      if (contains(dir + "/", "/stubs/"))
+        (rigour == Rigour::prebuilt ? doubts : faults).push_back(fmt::format("{} has {}", name, dir));
+    }
+  }
+  return finding_of("rpath", "no stubs folder, whose libcuda would hide the driver's", faults, doubts, "none",
+                    rebuild + "  # with that folder only in -L");
+}
+
+Finding judge_ties_to_build(const InstallView& install, const Binaries& binaries) {
+  Strings faults;
+  Strings doubts;
+  for (const auto& file : list_tree(install.tree)) {
+    const fs::path name = file.lexically_relative(install.tree);
+    std::error_code no_link;
+    const fs::path target = fs::read_symlink(file, no_link);
+    const bool by_link =
+        !no_link && is_within((install.dir / name).parent_path() / target, install.build_dir);
+    const std::string head = no_link && is_program(file) ? read_head(file, 4 * kKiB) : "";
+    // kiln moves a long interpreter to the second line.
+    const std::size_t end =
+        head.starts_with("#!/usr/bin/env -S sh") ? head.find('\n', head.find('\n') + 1) : head.find('\n');
+    if (by_link ||
+        (head.starts_with("#!") && contains(head.substr(0, end), install.build_dir.native() + "/")))
+      (is_main_file(name) ? faults : doubts)
+          .push_back(name.string() + (by_link ? " links into it" : " has its interpreter there"));
+  }
+  for (const auto& [name, elf] : binaries) {
+    if (!run_path_into(elf, install.build_dir).empty()) doubts.push_back(name + " has it in its RPATH");
+  }
+  return finding_of("build folder", "an install that does not need it", faults, doubts, "it needs none",
+                    "install what these files need from there, and have them name the installed copy");
+}
+
+Finding judge_gpu_code(const Binaries& binaries, const Strings& capabilities, Rigour rigour,
+                       const std::string& rebuild) {
+  Strings faults;
+  Strings doubts;
+  std::size_t count = 0;
+  for (const auto& [name, elf] : binaries) {
+    if (elf.gpu_code.empty() && elf.gpu_ptx.empty()) continue;
+    ++count;
+    for (const auto& capability : capabilities) {
+      const auto wanted = parse_integer(join(split(capability, ".af"), "")).value_or(0);
+      // Machine code runs on later GPUs of the same generation only.
+      const auto runs = [&](int built) { return built <= wanted && built / 10 == wanted / 10; };
+      if (std::any_of(elf.gpu_code.begin(), elf.gpu_code.end(), runs)) continue;
+      const bool has_ptx =
+          std::any_of(elf.gpu_ptx.begin(), elf.gpu_ptx.end(), [&](int built) { return built <= wanted; });
+      (has_ptx || rigour != Rigour::every_file ? doubts : faults)
+          .push_back(fmt::format("{} has {} for {}", name, has_ptx ? "only PTX" : "none", capability));
+    }
+  }
+  return finding_of("gpu code", "for " + join(capabilities, ", "), faults, doubts,
+                    count == 0 ? "no file has any" : "in " + counted(count, "file"),
+                    fmt::format("{} --cuda-compute-capabilities {}", rebuild, join(capabilities, ",")));
+}
+
+}  // namespace
+
+Finding finding_of(const std::string& name, const std::string& expected, const Strings& faults,
+                   const Strings& doubts, const std::string& fine, const std::string& advice) {
+  if (faults.empty() && doubts.empty()) return {name, Status::passed, expected, fine};
+  return {name, faults.empty() ? Status::warning : Status::failed, expected,
+          first_few(faults.empty() ? doubts : faults, 10), advice};
+}
+
+Binaries binaries_in(const fs::path& tree) {
+  Binaries binaries;
+  for (const auto& file : list_tree(tree)) {
+    const fs::path name = file.lexically_relative(tree);
+    if (*name.begin() == ".kiln") continue;
+    if (auto elf = read_elf(file)) binaries[name] = *std::move(elf);
+  }
+  return binaries;
+}
+
+Findings judge_contents(const InstallView& install, const Binaries& binaries,
+                        const std::optional<Environment>& loaded, const Strings& capabilities,
+                        Rigour rigour) {
+  const std::string rebuild = "kiln build --rebuild " + install.module;
+  Findings findings;
+  if (loaded) findings.push_back(judge_libraries(install, binaries, *loaded, rigour));
+  findings.push_back(judge_run_paths(binaries, rigour, rebuild));
+  findings.push_back(judge_ties_to_build(install, binaries));
+  if (!capabilities.empty()) findings.push_back(judge_gpu_code(binaries, capabilities, rigour, rebuild));
+  return findings;
+}
+
+}  // namespace kiln

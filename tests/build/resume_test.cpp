@@ -1,0 +1,155 @@
+#include "build/resume.hpp"
+
+#include <doctest/doctest.h>
+
+#include "tests/support/fake_site.hpp"
+
+using namespace kiln;
+
+namespace {
+
+const std::string kMake = "easyblock: ConfigureMake\nsources: [{path: src}]\nsanity_check_paths: {}\n";
+
+// A build that has compiled a.o, and then failed in the command that holds `where`.
+void fail_halfway(FakeSite& site, const std::string& keys, const std::string& where = "make -j") {
+  site.write("src/a.c", "int a;");
+  site.write("src/Makefile", "all:");
+  site.yaml("a/1", keys);
+  site.on("make -j", [&, where](const Command& /*make*/) {
+    return put(site.store.build_dir("a/1") / "src/a.o") + (where == "make -j" ? 1 : 0);
+  });
+  if (where != "make -j") site.fail_on(where);
+  REQUIRE(site.build("a").failure.value_or(Failure{}).resumable);
+  site.forget("make -j");
+  site.forget(where);
+}
+
+bool keeps_objects(FakeSite& site) {
+  site.options.keep_build_dir = true;
+  REQUIRE(site.resume("a").ok());
+  const bool kept = is_file(site.store.build_dir("a/1") / "src/a.o");
+  CHECK(site.said("starts afresh") != kept);
+  return kept;
+}
+
+}  // namespace
+
+TEST_CASE("resuming_keeps_objects_only_while_their_inputs_stand") {
+  const std::string keys = kMake + "toolchain: SYSTEM\ntoolchainopts: {pic: true}\ndependencies: [mid/1]\n";
+  const std::vector<std::pair<bool, std::function<void(FakeSite&)>>> changes{
+      {true, [](FakeSite& site) { site.options.jobs = 16; }},
+      {true,
+       [&](FakeSite& site) {
+         site.yaml("a/1", keys + "installopts: V=1\ndescription: new\npostinstallcmds: [x]");
+       }},
+      {true, [](FakeSite& site) { site.write("src/a.c", "int b;"); }},
+      {false, [](FakeSite& site) { site.write("src/Makefile", "CFLAGS = -O0"); }},
+      {false, [](FakeSite& site) { fs::remove(site.root() / "recipes/src/a.c"); }},
+      {false, [&](FakeSite& site) { site.yaml("a/1", keys + "configopts: --enable-debug"); }},
+      {false, [&](FakeSite& site) { site.yaml("a/1", keys + "buildopts: CFLAGS=-O0"); }},
+      {false, [](FakeSite& site) { site.options.targets.optarch = "GENERIC"; }},
+      {false,
+       [](FakeSite& site) {
+         site.options.targets.variables = {{"CFLAGS", "-O0"}};
+       }},
+      {false,
+       [](FakeSite& site) {
+         site.planning.versions = {{"mid", "2"}};
+       }},
+      {false, [](FakeSite& site) {
+         site.yaml("base/1", "postinstallcmds: [other]");
+         site.options.rebuild = true;
+         site.build("base");
+       }}};
+  for (const auto& change : changes) {
+    INFO((&change - changes.data()));
+    FakeSite site;
+    site.yaml("base/1");
+    site.yaml("mid/1", "dependencies: [base/1]");
+    site.yaml("mid/2");
+    fail_halfway(site, keys);
+    change.second(site);
+    CHECK(keeps_objects(site) == change.first);
+  }
+}
+
+TEST_CASE("cmake_keeps_its_objects_through_new_options_and_configures_again") {
+  FakeSite site;
+  const std::string keys = replace_all(kMake, "ConfigureMake", "CMakeMake");
+  fail_halfway(site, keys);
+  site.yaml("a/1", keys + "configopts: -DFAST=ON");
+  CHECK(keeps_objects(site));
+  CHECK(site.ran("-DFAST=ON") != nullptr);
+}
+
+TEST_CASE("a_build_command_that_made_nothing_can_be_corrected") {
+  FakeSite site;
+  site.write("src/a.c", "");
+  site.yaml("a/1", kMake + "buildopts: typo");
+  site.fail_on("typo");
+  REQUIRE_FALSE(site.build("a").ok());
+  site.yaml("a/1", kMake + "buildopts: right");
+  CHECK(site.resume("a").resumed);
+  CHECK(site.ran("./configure") == nullptr);
+}
+
+TEST_CASE("an_install_that_is_done_again_starts_from_an_empty_tree") {
+  FakeSite site;
+  site.on("make install",
+          [&](const Command& make) { return put(site.tree("a/1") / split(make.argv.back()).back()); });
+  fail_halfway(site, kMake + "installopts: old\nsanity_check_commands: [check]", "check");
+  site.yaml("a/1", kMake + "installopts: new");
+  CHECK(keeps_objects(site));
+  CHECK(unpacked_entries(site.tree("a/1")) ==
+        std::vector{site.tree("a/1") / ".kiln", site.tree("a/1") / "new"});
+}
+
+TEST_CASE("postinstallcmds_never_meet_their_own_half_done_work") {
+  FakeSite site;
+  const fs::path log = site.tree("a/1") / "log";
+  site.on("append", [&](const Command& /*command*/) { return put(log, read_value(log) + "once"); });
+  fail_halfway(site, kMake + "postinstallcmds: [append, last]", "last");
+  CHECK(keeps_objects(site));
+  CHECK(read_value(log) == "once");
+}
+
+TEST_CASE("a_bundle_goes_on_at_the_extension_that_failed_unless_an_earlier_one_changed") {
+  for (const std::string first : {"1", "2"}) {
+    FakeSite site;
+    site.facts.software.files["python:pip/__init__.py"] = "/pip";
+    const auto bundle = [&](const std::string& one, const std::string& two) {
+      site.yaml("a/1",
+                fmt::format("easyblock: PythonBundle\nexts_default_options: {{nosource: true, installopts: "
+                            "'is-%(name)s-%(version)s'}}\nexts_list: [[one, '{}'], [two, '{}']]",
+                            one, two));
+    };
+    site.on("is-one-1", [&](const Command& /*pip*/) { return put(site.tree("a/1") / "one-1"); });
+    site.fail_on("is-two-1");
+    bundle("1", "1");
+    REQUIRE_FALSE(site.build("a").ok());
+    bundle(first, "2");
+    REQUIRE(site.resume("a").ok());
+    CHECK((site.ran("is-one") == nullptr) == (first == "1"));
+    CHECK(is_file(site.tree("a/1") / "one-1") == (first == "1"));
+  }
+}
+
+TEST_CASE("module_only_leaves_a_failed_rebuild_as_it_is") {
+  FakeSite site;
+  site.write("src/a.c", "");
+  site.yaml("a/1", kMake);
+  REQUIRE(site.build("a").ok());
+  site.options.rebuild = true;
+  fail_halfway(site, kMake);
+  site.options.module_only = true;
+  REQUIRE(site.build("a").ok());
+  site.options.module_only = false;
+  CHECK(keeps_objects(site));
+}
+
+TEST_CASE("files_are_not_trusted_after_the_node_went_down") {
+  const Checkpoint checkpoint{.inputs = {{{.name = "name"}}}, .done = {{Step::unpack}}};
+  const std::vector<Task> tasks{{{Step::unpack}}, {{Step::build}, Stage::build}};
+  CHECK(resumption_of(checkpoint, {}, checkpoint.inputs, tasks, {}).first == 1);
+  CHECK(resumption_of(checkpoint, {.restarted = true}, checkpoint.inputs, tasks, {}).first == 0);
+}

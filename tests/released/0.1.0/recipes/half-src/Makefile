@@ -1,0 +1,2 @@
+all: one.o
+	test -e /srv/mended

@@ -1,0 +1,2 @@
+#include <stdio.h>
+int one(void) { return 1; }

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "base/json.hpp"
+#include "build/preview.hpp"
+#include "easyblock/easyblock.hpp"
+#include "plan/plan.hpp"
+#include "step/session.hpp"
+
+namespace kiln {
+
+// A store and a folder of recipes, whose builds run no command. A test says what each command does.
+class FakeSite final : private Supervisor, private Observer {
+ public:
+  FakeSite();
+
+  const fs::path& root() const { return folder_.path(); }
+  fs::path tree(const std::string& module) const { return store.tree(module); }
+
+  // Below the folder of recipes.
+  fs::path write(const std::string& name, const std::string& text) const;
+  // NAME-VERSION.yaml, a Bundle unless `keys` name an easyblock.
+  fs::path yaml(const std::string& module, const std::string& keys = "") const;
+  fs::path easyconfig(const std::string& module, const std::string& keys = "",
+                      const std::string& label = "") const;
+  RecipePtr recipe(const std::string& request) const;
+
+  Result<Plan> plan(const Strings& requests) const;
+  Findings preflight(const std::string& request) const;
+  // The result of the last module of the plan.
+  ModuleResult build(const std::string& request);
+  ModuleResult resume(const std::string& request);
+  // What a build would run in that step, a command to a line.
+  std::string preview(const std::string& request, Step step) const;
+  std::string planned(const std::string& request) const;
+
+  // A command that holds `text` does this, and returns its exit code. Any other succeeds.
+  using Effect = std::function<int(const Command&)>;
+  void on(const std::string& text, Effect effect) { effects_[text] = std::move(effect); }
+  void fail_on(const std::string& text) {
+    on(text, [](const Command& /*command*/) { return 1; });
+  }
+  void forget(const std::string& text) { effects_.erase(text); }
+  // Of the last build; null if there was none.
+  const Command* ran(const std::string& text) const;
+  bool said(const std::string& text) const { return contains(join(notes_, "\n"), text); }
+
+  Store store;
+  BuildOptions options;
+  PlanOptions planning;
+  Facts facts;
+  BuildRecord record;  // of the last build
+
+ private:
+  Library library() const;
+  Findings judge(const Plan& plan) const;
+
+  Result<Watched> run(Command command, const Supervision& supervision) override;
+  const Budget& budget() const override { return budget_; }
+  MemoryUsage usage() override { return {}; }
+  Clock::time_point started() const override { return Clock::now(); }
+
+  void step_started(const std::string& /*module*/, const StepName& /*step*/) override {}
+  void step_running(const std::string& /*module*/, const std::string& /*progress*/,
+                    Bytes /*memory*/) override {}
+  void step_finished(const std::string& /*module*/, const StepRecord& /*step*/) override {}
+  void test_finished(const std::string& /*module*/, const TestRecord& /*test*/) override {}
+  void note(const std::string& /*module*/, const std::string& text) override { notes_.push_back(text); }
+
+  ScratchDir folder_;
+  Budget budget_;
+  std::map<std::string, Effect> effects_;
+  std::vector<Command> commands_;
+  Strings notes_;
+  int runs_ = 0;
+};
+
+// For the set-up of a test.
+inline void must(const Result<>& done) {
+  if (!done) throw std::runtime_error(done.error().message);
+}
+// Writes a file, as a command would: a moment after whatever kiln did last.
+int put(const fs::path& file, const std::string& text = "");
+// The finding whose name starts so; one that has passed, with no name, if there is none.
+Finding finding_named(const Findings& findings, const std::string& start);
+
+}  // namespace kiln
