@@ -12,7 +12,7 @@ class Ending {
  public:
   struct Line {
     LogLine source;
-    Shape shape;
+    LineShape shape;
     Cause cause;  // by vocabulary
     bool known;   // a rule gave the cause
   };

@@ -39,7 +39,7 @@ Diagnosis diagnosis_of(Cause cause, std::vector<LogLine> evidence, std::int64_t 
 // Whether a rule's finding gives way to one by vocabulary.
 bool yields_to(Cause cause, Sign sign, std::int64_t number, const Ending::Line& suspect) {
   if (sign == Sign::ruling || cause == suspect.cause) return false;
-  if (suspect.shape < Shape::complaint) return false;
+  if (suspect.shape < LineShape::complaint) return false;
   const bool nearby = std::abs(suspect.source.line - number) <= kNearbyLines;
   if (sign == Sign::hint) return !nearby || !has(about(suspect.cause).explained_by, cause);
   return nearby && has(about(cause).explained_by, suspect.cause);

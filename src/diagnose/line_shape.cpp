@@ -111,18 +111,18 @@ bool only_mentions_memory(std::string_view line) {
   return reads_as<kTalk>(line) || (!sentence.empty() && reads_as<kMemoryTalk>(sentence[0]));
 }
 
-Shape shape_of(std::string_view line) {
-  if (is_quoted(line) || reads_as<kStackFrame>(line)) return Shape::quoted;
-  if (is_survived(line) || reads_as<kTalk>(line)) return Shape::remark;
+LineShape shape_of(std::string_view line) {
+  if (is_quoted(line) || reads_as<kStackFrame>(line)) return LineShape::quoted;
+  if (is_survived(line) || reads_as<kTalk>(line)) return LineShape::remark;
   const bool harmless = reads_as<kNoFailure>(line);
-  if (!harmless && reads_as<kExitStatement>(line)) return Shape::exit;
-  if (!harmless && reads_as<kErrorLabel>(line)) return Shape::error;
+  if (!harmless && reads_as<kExitStatement>(line)) return LineShape::exit;
+  if (!harmless && reads_as<kErrorLabel>(line)) return LineShape::error;
   if (!harmless && reads_as<kFailureWord>(line))
-    return only_mentions_memory(line) ? Shape::remark : Shape::complaint;
-  if (reads_as<kSuccess>(line) && !reads_as<kHousekeeping>(line)) return Shape::success;
-  if (reads_as<kProgress>(line)) return Shape::progress;
-  if (reads_as<kClosing>(line)) return Shape::closing;
-  return harmless ? Shape::remark : Shape::plain;
+    return only_mentions_memory(line) ? LineShape::remark : LineShape::complaint;
+  if (reads_as<kSuccess>(line) && !reads_as<kHousekeeping>(line)) return LineShape::success;
+  if (reads_as<kProgress>(line)) return LineShape::progress;
+  if (reads_as<kClosing>(line)) return LineShape::closing;
+  return harmless ? LineShape::remark : LineShape::plain;
 }
 
 }  // namespace kiln

@@ -5,7 +5,7 @@
 namespace kiln {
 
 // What kind of line it is, whatever it is about.
-enum class Shape {
+enum class LineShape {
   quoted,  // a command, source code or a stack frame
   remark,  // a warning, advice or a comment
   plain,
@@ -20,7 +20,7 @@ enum class Shape {
 // Takes off timestamps and ranks. The other functions expect a line without them.
 std::string_view without_prefix(std::string_view line);
 
-Shape shape_of(std::string_view line);
+LineShape shape_of(std::string_view line);
 bool is_quoted(std::string_view line);
 bool is_survived(std::string_view line);
 // Prose, advice, a test's name and the like: no report that memory ran out.

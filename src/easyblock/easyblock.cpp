@@ -5,13 +5,12 @@
 namespace kiln {
 
 // To add an easyblock, write its file and name its function here.
-#define KILN_EASYBLOCKS(X)                                                                                \
-  X(configure_make)                                                                                       \
-  X(cmake_make)                                                                                           \
-  X(cmake_ninja)                                                                                          \
-  X(meson_ninja)                                                                                          \
-  X(make_cp) X(cmd_cp) X(tarball) X(binary) X(packed_binary) X(python_package) X(python_bundle) X(bundle) \
-      X(toolchain_bundle) X(module_rc) X(pytorch) X(adopt)
+// clang-format off
+#define KILN_EASYBLOCKS(X) \
+  X(configure_make) X(cmake_make) X(cmake_ninja) X(meson_ninja) X(make_cp) X(cmd_cp) X(tarball) \
+  X(binary) X(packed_binary) X(python_package) X(python_bundle) X(bundle) X(toolchain_bundle) \
+  X(module_rc) X(pytorch) X(adopt)
+// clang-format on
 
 #define KILN_DECLARE(name) EasyblockKind name();
 KILN_EASYBLOCKS(KILN_DECLARE)

@@ -5,9 +5,9 @@
 namespace kiln {
 namespace {
 
-using python::Fault;
 using python::Heap;
 using python::Object;
+using python::ReadFault;
 
 Object* object_of(Heap& heap, const Value& value) {
   if (value.is_null()) return heap.none();
@@ -61,13 +61,13 @@ bool is_local_name(std::string_view name) {
 
 void normalise(std::string& text) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    throw Fault{1, "it is saved as UTF-16; save it as UTF-8"};
+    throw ReadFault{1, "it is saved as UTF-16; save it as UTF-8"};
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   if (contains(text, "\r")) text = replace_all(replace_all(std::move(text), "\r\n", "\n"), "\r", "\n");
   if (const std::size_t at = text.find('\0'); at != text.npos) {
     const std::string_view before = std::string_view(text).substr(0, at);
-    throw Fault{1 + static_cast<int>(std::count(before.begin(), before.end(), '\n')),
-                "this line holds a NUL character"};
+    throw ReadFault{1 + static_cast<int>(std::count(before.begin(), before.end(), '\n')),
+                    "this line holds a NUL character"};
   }
 }
 
@@ -104,7 +104,7 @@ tl::expected<Easyconfig, Problem> evaluate_easyconfig(std::string text, const st
       if (variable.read) result.read_back.push_back(value.key);
     }
     return result;
-  } catch (const Fault& fault) {
+  } catch (const ReadFault& fault) {
     return tl::unexpected(Problem({where.file, fault.line}, fault.message));
   }
 }

@@ -27,7 +27,7 @@ class Heap {
  public:
   int line = 0;  // of what is being evaluated
 
-  [[noreturn]] void fault(std::string message) const { throw Fault{line, std::move(message)}; }
+  [[noreturn]] void fault(std::string message) const { throw ReadFault{line, std::move(message)}; }
   void spend_steps(std::size_t steps);
   // Before the memory is taken.
   void spend_bytes(std::size_t bytes);

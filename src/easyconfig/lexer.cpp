@@ -19,7 +19,7 @@ class Lexer {
     if (outer_ == 0) start_line();
     while (at_ < text_.size()) read_token();
     if (!open_.empty())
-      throw Fault{open_.back().line, fmt::format("this '{}' is never closed", open_.back().text)};
+      throw ReadFault{open_.back().line, fmt::format("this '{}' is never closed", open_.back().text)};
     end_line();
     for (; indents_.size() > 1; indents_.pop_back()) add(Token::Kind::dedent, 0);
     add(Token::Kind::end, 0);
@@ -31,7 +31,7 @@ class Lexer {
 
   Token& add(Token::Kind kind, std::size_t length) {
     if (tokens_.size() >= kMaxEasyconfigTokens)
-      throw Fault{line_, fmt::format("more than the limit of {} tokens", kMaxEasyconfigTokens)};
+      throw ReadFault{line_, fmt::format("more than the limit of {} tokens", kMaxEasyconfigTokens)};
     tokens_.push_back({kind, text_.substr(at_, length), line_});
     at_ += length;
     return tokens_.back();
@@ -74,7 +74,7 @@ class Lexer {
       add(Token::Kind::indent, 0);
     }
     for (; width < indents_.back(); indents_.pop_back()) add(Token::Kind::dedent, 0);
-    if (width != indents_.back()) throw Fault{line_, "this line's indentation matches no line above it"};
+    if (width != indents_.back()) throw ReadFault{line_, "this line's indentation matches no line above it"};
   }
 
   void read_word() {
@@ -102,7 +102,7 @@ class Lexer {
       if (c > '\'' && c != '\\') continue;
       if (c == quote && (quotes == 1 || (peek(length + 1) == quote && peek(length + 2) == quote))) break;
       if (c == '\0' || (c == '\n' && quotes == 1))
-        throw Fault{line_, "the quote that opens here is never closed"};
+        throw ReadFault{line_, "the quote that opens here is never closed"};
       if (c == '\\') ++length;
       lines += peek(length) == '\n' ? 1 : 0;
     }
@@ -117,7 +117,7 @@ class Lexer {
     constexpr std::string_view kOpeners = "([{";
     constexpr std::string_view kClosers = ")]}";
     const char c = peek();
-    if (c < '!' || c > '~') throw Fault{line_, stray_character()};
+    if (c < '!' || c > '~') throw ReadFault{line_, stray_character()};
     const bool paired =
         (peek(1) == '=' && has(std::string_view("=!<>+-*%/"), c)) || (peek(1) == c && (c == '/' || c == '*'));
     const Token& token = add(Token::Kind::symbol, paired ? 2 : 1);
@@ -125,10 +125,10 @@ class Lexer {
     if (has(kOpeners, c)) {
       open_.push_back(token);
     } else if (const std::size_t kind = kClosers.find(c); kind != kClosers.npos) {
-      if (open_.empty()) throw Fault{line_, fmt::format("this '{}' closes nothing", c)};
+      if (open_.empty()) throw ReadFault{line_, fmt::format("this '{}' closes nothing", c)};
       if (open_.back().text[0] != kOpeners[kind]) {
-        throw Fault{line_, fmt::format("this '{}' does not close the '{}' of line {}", c, open_.back().text,
-                                       open_.back().line)};
+        throw ReadFault{line_, fmt::format("this '{}' does not close the '{}' of line {}", c,
+                                           open_.back().text, open_.back().line)};
       }
       open_.pop_back();
     }
@@ -159,7 +159,8 @@ std::vector<Token> tokenize(std::string_view text, int line, int brackets) {
 }
 
 std::string utf8_of(std::int64_t code_point, int line) {
-  if (code_point <= 0 || code_point > 0x10ffff) throw Fault{line, "this is no character that text can hold"};
+  if (code_point <= 0 || code_point > 0x10ffff)
+    throw ReadFault{line, "this is no character that text can hold"};
   const int more = code_point < 0x80 ? 0 : code_point < 0x800 ? 1 : code_point < 0x10000 ? 2 : 3;
   std::string bytes(1,
                     static_cast<char>(std::array{0, 0xc0, 0xe0, 0xf0}.at(more) | (code_point >> (6 * more))));
@@ -187,7 +188,7 @@ std::string unescape(std::string_view text, int line) {
       used = c == 'x' ? 3 : c == 'u' ? 5 : 9;
       if (text.size() < used ||
           std::from_chars(&text[1], text.data() + used, code, 16).ptr != text.data() + used)
-        throw Fault{line, fmt::format("\\{} needs {} hexadecimal digits", c, used - 1)};
+        throw ReadFault{line, fmt::format("\\{} needs {} hexadecimal digits", c, used - 1)};
       result += utf8_of(code, line);
     } else if (c != '\n') {
       result.append("\\") += c;

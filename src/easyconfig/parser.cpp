@@ -33,8 +33,8 @@ class Parser {
   struct Nested {
     explicit Nested(Parser& parser) : depth(parser.depth_) {
       if (++depth > kMaxEasyconfigDepth)
-        throw Fault{parser.next().line,
-                    fmt::format("nested deeper than the limit of {}", kMaxEasyconfigDepth)};
+        throw ReadFault{parser.next().line,
+                        fmt::format("nested deeper than the limit of {}", kMaxEasyconfigDepth)};
     }
     Nested(const Nested&) = delete;
     ~Nested() { --depth; }
@@ -57,18 +57,19 @@ class Parser {
 
   [[noreturn]] void unexpected(const std::string& wanted) const {
     const Token& token = next();
-    if (token.kind == Token::Kind::indent) throw Fault{token.line, "this line is indented for no reason"};
+    if (token.kind == Token::Kind::indent) throw ReadFault{token.line, "this line is indented for no reason"};
     if (token.kind == Token::Kind::name && is_reserved(token.text) && !is("in") && !is("else") && !is("for"))
-      throw Fault{token.line, fmt::format("'{}' is not in the part of Python that kiln reads", token.text)};
+      throw ReadFault{token.line,
+                      fmt::format("'{}' is not in the part of Python that kiln reads", token.text)};
     const std::string found = token.kind == Token::Kind::string ? "a string"
                               : token.text.empty()              ? "the end of the line"
                                                                 : "'" + printable(token.text, 40) + "'";
-    throw Fault{token.line, fmt::format("expected {}, and found {}", wanted, found)};
+    throw ReadFault{token.line, fmt::format("expected {}, and found {}", wanted, found)};
   }
 
   Node* make(Node::Kind kind, std::string_view text = {}, std::initializer_list<const Node*> children = {}) {
     if (++made_ > kMaxEasyconfigTokens)
-      throw Fault{next().line, fmt::format("more than the limit of {} tokens", kMaxEasyconfigTokens)};
+      throw ReadFault{next().line, fmt::format("more than the limit of {} tokens", kMaxEasyconfigTokens)};
     const int line = children.size() == 0 ? next().line : (*children.begin())->line;
     return new (arena_.allocate(sizeof(Node), alignof(Node)))
         Node{kind, line, text, Children(children, &arena_)};
@@ -104,7 +105,7 @@ class Parser {
     const Nested nested(*this);
     expect(":");
     if (take(Token::Kind::newline)) {
-      if (!take(Token::Kind::indent)) throw Fault{next().line, "this line should be indented"};
+      if (!take(Token::Kind::indent)) throw ReadFault{next().line, "this line should be indented"};
       return statements(Token::Kind::dedent);
     }
     Node* node = make(block);
@@ -189,7 +190,7 @@ class Parser {
       if (symbol == "is") symbol = take("not") ? "!=" : "==";
       left = make(binary, symbol, {left, operation(level)});
       if (level == kComparison && precedence() == kComparison)
-        throw Fault{next().line, "kiln does not read chained comparisons; join them with 'and'"};
+        throw ReadFault{next().line, "kiln does not read chained comparisons; join them with 'and'"};
     }
     return left;
   }
@@ -203,12 +204,12 @@ class Parser {
         const Token& name = next();
         if (!take(Token::Kind::name)) unexpected("a method's name");
         if (!take("("))
-          throw Fault{name.line,
-                      fmt::format("'.{}' is an attribute; kiln reads only method calls", name.text)};
+          throw ReadFault{name.line,
+                          fmt::format("'.{}' is an attribute; kiln reads only method calls", name.text)};
         value = arguments(make(method, name.text, {value}));
       } else if (is("(")) {
         if (value->kind != name)
-          throw Fault{next().line, "this value cannot be called; is a comma missing before it?"};
+          throw ReadFault{next().line, "this value cannot be called; is a comma missing before it?"};
         ++at_;
         value = arguments(make(call, value->text));
       } else {
@@ -317,12 +318,12 @@ class Parser {
     for (std::size_t at = 0; (at = rest.find_first_of("{}")) != rest.npos;) {
       const bool doubled = at + 1 < rest.size() && rest[at + 1] == rest[at];
       parts.push_back(make(string, literal(token, rest.substr(0, at + (doubled ? 1 : 0)))));
-      if (!doubled && rest[at] == '}') throw Fault{token.line, "in an f-string, write '}}' for a '}'"};
+      if (!doubled && rest[at] == '}') throw ReadFault{token.line, "in an f-string, write '}}' for a '}'"};
       rest.remove_prefix(at + (doubled ? 2 : 1));
       if (doubled) continue;
       const std::size_t end = end_of_expression(rest);
       const std::size_t close = rest.find('}', end);
-      if (close == rest.npos) throw Fault{token.line, "a '{' in this f-string is never closed"};
+      if (close == rest.npos) throw ReadFault{token.line, "a '{' in this f-string is never closed"};
       Parser inner(tokenize(rest.substr(0, end), token.line, 1), arena_, made_, depth_);
       parts.push_back(make(field, rest.substr(end, close - end), {inner.expressions()}));
       if (!inner.take(Token::Kind::newline)) inner.unexpected("'}'");

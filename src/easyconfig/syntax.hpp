@@ -8,7 +8,7 @@
 namespace kiln::python {
 
 // Thrown from anywhere in this folder, and caught by evaluate_easyconfig().
-struct Fault {
+struct ReadFault {
   int line;
   std::string message;
 };

@@ -54,7 +54,7 @@ std::string easyblock_of_part(const Value& keys, const Recipe& whole, Role role)
   if (keys["easyblock"].is_text()) return keys["easyblock"].text;
   const std::string& name = keys["name"].text;
   if (whole.parts->dialect == Dialect::easybuild && has_own_easyblock(name)) return own_easyblock_of(name);
-  const std::string stated =
+  std::string stated =
       role == Role::component ? whole.get(kComponentEasyblock) : whole.document["exts_defaultclass"].text;
   if (!stated.empty()) return stated;
   return whole.kind == nullptr || whole.kind->part_easyblock.empty()

@@ -1,4 +1,5 @@
-"""What kiln 0.1.0 left in /srv, byte for byte: two installs, a failed build, a killed rebuild and a report."""
+"""What kiln 0.1.0 left in /srv, byte for byte: two installs, a failed build, a killed rebuild and a
+report."""
 import shutil
 from pathlib import Path
 

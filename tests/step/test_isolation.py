@@ -1,4 +1,5 @@
-"""--offline, --sandbox and a build's own HOME and TMPDIR, with real namespaces, as root and without privileges."""
+"""--offline, --sandbox and a build's own HOME and TMPDIR, with real namespaces, as root and without
+privileges."""
 import os
 import socket
 import subprocess

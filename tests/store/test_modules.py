@@ -62,7 +62,8 @@ def test_modules_do_not_hide_the_systems_pages_and_data(site, tool, syntax):
         site.recipe(name, postinstallcmds=[f"install -D /dev/null %(installdir)s/share/man/man1/{name}.1"])
     site.run("build", "a", "b", "--module-syntax", syntax)
     script = f"""module() {{ eval "$({'tclsh' if tool == MODULES else ''} {tool} bash "$@")"; }}
-        show() {{ echo "$(manpath -q | tr -s : | sed s,:$,,) ${{XDG_DATA_DIRS:-/usr/local/share:/usr/share}}"; }}
+        pages() {{ manpath -q | tr -s : | sed s,:$,,; }}
+        show() {{ echo "$(pages) ${{XDG_DATA_DIRS:-/usr/local/share:/usr/share}}"; }}
         show; module load a b; show; module unload a; show; module unload b; show
         export XDG_DATA_DIRS=/own MANPATH=/own; module load a; module unload a; show"""
     environment = {**site.env, "MODULEPATH": str(site.prefix / "modules/all")}

@@ -1,7 +1,7 @@
 """The guest loses its power at seeded moments while kiln installs to ext4, and each disk is then examined.
 
-A disk that is copied while QEMU stands still is what a cut at that moment would leave; the last moment of each boot
-is a real SIGKILL. KILN_POWER_CUT_BOOTS asks for more boots.
+A disk that is copied while QEMU stands still is what a cut at that moment would leave; the last moment of
+each boot is a real SIGKILL. KILN_POWER_CUT_BOOTS asks for more boots.
 """
 import os
 import random
