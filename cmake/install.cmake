@@ -32,7 +32,7 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS
 
 # For `cpack -G RPM`. rpmbuild finds what is linked. These are loaded or run, and are named by file, since RHEL has
 # two packages of libcurl.
-set(CPACK_RPM_PACKAGE_REQUIRES "libcurl.so.4()(64bit), libarchive.so.13()(64bit), bash, patch, /usr/bin/ldd")
+set(CPACK_RPM_PACKAGE_REQUIRES "libcurl.so.4()(64bit), libarchive.so.13()(64bit), bash, patch")
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
 set(CPACK_RPM_PACKAGE_RELEASE_DIST ON)
 set(CPACK_RPM_PACKAGE_LICENSE MIT)

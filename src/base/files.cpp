@@ -143,7 +143,9 @@ Result<> copy_tree(const fs::path& from, const fs::path& to) {
 }
 
 std::string random_id() {
-  return fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
+  // Making one asks the CPU what it has, which is slow in a virtual machine.
+  thread_local std::random_device device;
+  return fmt::format("{:08x}{:08x}", device(), device());
 }
 
 Result<> clear_away(const fs::path& path) {

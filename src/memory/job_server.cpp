@@ -24,7 +24,7 @@ Result<JobServer> JobServer::open(Strings more_programs, Reach reach) {
       return fail_errno("cannot create " + link.string());
     server.library_ = link;
   }
-  server.socket_name_ = fmt::format("kiln-{}-{:08x}", getpid(), std::random_device()());
+  server.socket_name_ = fmt::format("kiln-{}-{}", getpid(), random_id());
   if (reach == Reach::any_network)
     server.socket_name_ =
         server.socket_dir_.emplace(KILN_TRY(ScratchDir::create("/tmp", "kiln-"))).path() / "socket";

@@ -1,5 +1,8 @@
 #include "verify/contents.hpp"
 
+#include <dlfcn.h>
+#include <sys/auxv.h>
+
 #include "base/pattern.hpp"
 
 namespace kiln {
@@ -17,6 +20,16 @@ Strings run_path_into(const ElfFile& elf, const fs::path& dir) {
   return inside;
 }
 
+// What ldd prints, from one process a file in place of its five.
+Strings loader_trace() {
+  Dl_info loader{};
+  dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader);  // NOLINT(performance-no-int-to-ptr)
+  return {
+      "/bin/sh", "-c",
+      R"(test -x "$0" || exit; for f; do echo "$f:"; LD_TRACE_LOADED_OBJECTS=1 "$0" "$f" 2>&1; done; true)",
+      loader.dli_fname == nullptr ? "" : loader.dli_fname};
+}
+
 Finding judge_libraries(const InstallView& install, const Binaries& binaries, const Environment& loaded,
                         Rigour rigour) {
   constexpr std::size_t kFilesAtOnce = 200;
@@ -31,18 +44,18 @@ Finding judge_libraries(const InstallView& install, const Binaries& binaries, co
   Strings faults;
   Strings doubts;
   for (std::size_t start = 0; start < files.size(); start += kFilesAtOnce) {
-    Command ldd{.argv = {"/usr/bin/ldd"},
-                .environment = loaded,
-                .working_dir = install.dir,
-                .timeout = std::chrono::minutes(10),
-                .isolation = install.isolation};
+    Command trace{.argv = loader_trace(),
+                  .environment = loaded,
+                  .working_dir = install.dir,
+                  .timeout = std::chrono::minutes(10),
+                  .isolation = install.isolation};
     for (std::size_t i = start; i < std::min(start + kFilesAtOnce, files.size()); ++i)
-      ldd.argv.push_back(files[i]);
-    const auto answer = capture(ldd);
-    if (!answer || answer->outcome.timed_out || answer->outcome.exit_code > 1)
+      trace.argv.push_back(files[i]);
+    const auto answer = capture(trace);
+    if (!answer || !answer->outcome.ok())
       return {"libraries", Status::unknown, "all found",
-              "ldd " + (answer ? answer->complaint() : answer.error().message)};
-    std::string file = files[start];  // it names each file only when there are several
+              "the loader " + (answer ? answer->complaint() : answer.error().message)};
+    std::string file = files[start];
     for (const auto& line : contains(answer->out, "not found") ? split(answer->out, "\n") : Strings{}) {
       // They come with the GPU's driver, which a login node lacks.
       static const Pattern of_driver(R"(lib(cuda|nvidia-ml)\.so.*)");
