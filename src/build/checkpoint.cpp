@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/json.hpp"
+#include "base/pattern.hpp"
 #include "preflight/work.hpp"
 
 namespace kiln {
@@ -20,14 +21,17 @@ std::int64_t clock_of(const fs::path& dir) {
 }
 
 // A folder's own time says nothing: Python's caches and kiln's notes change that too.
+bool is_written_since(const fs::path& path, const fs::path& dir, std::int64_t clock) {
+  const std::string name = path.native().substr(dir.native().size());
+  struct stat status {};
+  return !name.starts_with("/.kiln") && !contains(name, "/__pycache__") &&
+         lstat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode) && nanoseconds(status.st_ctim) > clock;
+}
+
 bool changed_since(const fs::path& dir, std::int64_t clock) {
   const std::vector<fs::path> paths = list_tree(dir);
   return !is_dir(dir) || std::any_of(paths.begin(), paths.end(), [&](const fs::path& path) {
-    const std::string name = path.native().substr(dir.native().size());
-    struct stat status {};
-    return !name.starts_with("/.kiln") && !contains(name, "/__pycache__") &&
-           lstat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode) &&
-           nanoseconds(status.st_ctim) > clock;
+    return is_written_since(path, dir, clock);
   });
 }
 
@@ -36,8 +40,8 @@ std::string this_boot() { return read_value("/proc/sys/kernel/random/boot_id"); 
 
 }  // namespace
 
-KILN_JSON(Checkpoint, inputs, done, source_dir, start_dir, last_dir, adopted, renewable, patched_components,
-          install_begun, tree_used_early, build_clock, tree_clock, host, boot)
+KILN_JSON(Checkpoint, inputs, done, left_traces, source_dir, start_dir, last_dir, adopted, renewable,
+          patched_components, install_begun, tree_used_early, build_clock, tree_clock, host, boot)
 
 fs::path Checkpoint::file_in(const fs::path& build_dir) { return build_dir / kCheckpointFile; }
 
@@ -52,6 +56,21 @@ Result<> Checkpoint::save(const fs::path& build_dir, const fs::path& tree) {
   build_clock = clock_of(build_dir);
   tree_clock = clock_of(tree);
   return save_document(file_in(build_dir), *this);
+}
+
+Result<> Checkpoint::remove_failed_targets(const fs::path& build_dir, const fs::path& log) const {
+  static const Pattern failed(R"(make(?:\[\d+\])?: \*\*\* \[(?:.*: )?(?:\.\.?/)*([^\]]+)\] )");
+  Strings targets;
+  for (const auto& line : split(read_tail(log, 4 * kMiB), "\n")) {
+    if (const Strings found = failed.groups(line); !found.empty())
+      add_once(targets, found[1].starts_with("/") ? found[1] : "/" + found[1]);
+  }
+  for (const auto& path : targets.empty() ? std::vector<fs::path>{} : list_tree(build_dir)) {
+    const auto is_it = [&](const std::string& target) { return path.native().ends_with(target); };
+    if (std::any_of(targets.begin(), targets.end(), is_it) && is_written_since(path, build_dir, build_clock))
+      KILN_TRY(remove_tree(path));
+  }
+  return {};
 }
 
 Result<> Checkpoint::make_durable(const fs::path& build_dir, const fs::path& tree) {

@@ -9,7 +9,8 @@ namespace kiln {
 // How far a build got. It lives in the build folder, and goes with it.
 struct Checkpoint {
   Inputs inputs;
-  std::vector<StepName> done;  // the tasks, in order
+  std::vector<StepName> done;   // the tasks, in order
+  std::size_t left_traces = 0;  // how many tasks had, in the build folder, when the last attempt began
 
   // What those have found out.
   std::string source_dir;
@@ -33,6 +34,8 @@ struct Checkpoint {
   static Checkpoint load(const fs::path& build_dir);
   // Sets the clocks first.
   Result<> save(const fs::path& build_dir, const fs::path& tree);
+  // make keeps what a failed rule wrote, and would take it as done. `log` is that of the failed step.
+  Result<> remove_failed_targets(const fs::path& build_dir, const fs::path& log) const;
   // After a failure, so that it can be resumed even after a restart of the node.
   Result<> make_durable(const fs::path& build_dir, const fs::path& tree);
 };

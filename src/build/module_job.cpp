@@ -5,6 +5,7 @@
 #include "base/yaml.hpp"
 #include "preflight/work.hpp"
 #include "recipe/parts.hpp"
+#include "step/environment.hpp"
 #include "store/installed_inputs.hpp"
 
 namespace kiln {
@@ -40,6 +41,17 @@ Inputs ModuleJob::inputs() const {
   };
   return inputs_of(recipe, session.targets, content_of,
                    InstalledInputs(session.store).of(step.all_dependencies()));
+}
+
+Result<Context> ModuleJob::first_context(Environment environment) const {
+  Context context{.recipe = recipe,
+                  .install_dir = tree(),
+                  .build_dir = build_dir(),
+                  .source_dir = build_dir(),
+                  .start_dir = build_dir(),
+                  .environment = std::move(environment)};
+  KILN_TRY(set_up_context(context, session, step, block));
+  return context;
 }
 
 Result<StringMap> ModuleJob::provenance(const Inputs& inputs) const {

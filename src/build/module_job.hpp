@@ -27,6 +27,8 @@ struct ModuleJob {
   Result<> obtain_files();
   // From the files and the installed dependencies as they are now.
   Inputs inputs() const;
+  // Before anything is unpacked.
+  Result<Context> first_context(Environment environment) const;
   // The files that its install keeps, by their names in the record's folder.
   Result<StringMap> provenance(const Inputs& inputs) const;
   InstallRecord new_record(const Inputs& inputs) const;

@@ -45,6 +45,10 @@ class NativeBuild {
     auto& failure = job_.runner.result().failure;
     if (!failure || !path_exists(Checkpoint::file_in(job_.build_dir()))) return;
     checkpoint_ = Checkpoint::load(job_.build_dir());
+    if (!checkpoint_.remove_failed_targets(job_.build_dir(), failure->log)) {
+      (void)remove_tree(Checkpoint::file_in(job_.build_dir()));
+      return;
+    }
     failure->resumable = !checkpoint_.done.empty();
     if (job_.runner.result().seconds > kSecondsWorthKeeping)
       (void)checkpoint_.make_durable(job_.build_dir(), failed_tree());
@@ -75,6 +79,7 @@ class NativeBuild {
     }
     checkpoint_.inputs = inputs_;
     checkpoint_.done.resize(resumption.first);
+    checkpoint_.left_traces = resumption.left_traces;
     checkpoint_.install_begun = checkpoint_.install_begun && resumption.keeps_tree;
     for (const auto& name : checkpoint_.done) job_.runner.note(name.text() + " is done already");
     job_.runner.result().resumed = resumption.first > 0;
@@ -148,14 +153,8 @@ Result<> build_natively(ModuleJob& job) {
   if (const std::string message = trim(job.recipe.build_message); !message.empty()) job.runner.note(message);
   const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session, job.recipe));
   const fs::path dir = job.build_dir();
-  Context context{.recipe = job.recipe,
-                  .install_dir = job.tree(),
-                  .build_dir = dir,
-                  .source_dir = dir,
-                  .start_dir = dir,
-                  .environment = folders.environment_with(home_in(dir))};
+  Context context = KILN_TRY(job.first_context(folders.environment_with(home_in(dir))));
   context.sources = KILN_TRY(job.files.sources_of(job.recipe));
-  KILN_TRY(set_up_context(context, job.session, job.step, job.block));
   job.runner.surroundings().no_network = job.session.options.no_network;
   job.runner.surroundings().writable = {dir};
   NativeBuild build(job, folders, context);

@@ -16,11 +16,12 @@ std::size_t task_reached_by(const Input& input, const std::vector<Task>& tasks) 
   return first_task(tasks, [&](const Task& task) { return task.stage >= input.stage; });
 }
 
-// Whether what that task has compiled would outlive a change of its options.
-bool keeps_stale_objects(const Task& task, const Easyblock& block) {
+// Whether what that task has put in the build folder would outlive a change of that input.
+bool leaves_stale_files(const Task& task, const InputChange& change, const Easyblock& block) {
   if (task.part != nullptr) return task.stage != Stage::extensions;  // an extension is unpacked again
-  if (task.stage == Stage::configure) return !block.tracks_changes;
-  return task.stage == Stage::build || (task.stage == Stage::install && !block.build);
+  const bool ran_shell_text =
+      !change.before.empty() && has(Strings{"pretestopts", "preinstallopts"}, change.input.name);
+  return task.stage <= Stage::build || ran_shell_text || (task.stage == Stage::install && !block.build);
 }
 
 Resumption afresh(std::string why) { return {.why_afresh = std::move(why)}; }
@@ -34,7 +35,8 @@ Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces, con
   if (done.empty()) return {};
   if (traces.restarted) return afresh("the node has restarted, and files may have lost their content");
 
-  Resumption resumption;
+  Resumption resumption{
+      .left_traces = std::max(checkpoint.left_traces, done.size() + (traces.build_dir_changed ? 1 : 0))};
   std::size_t& first = resumption.first;
   while (first < std::min(done.size(), tasks.size()) && done[first] == tasks[first].name) ++first;
   const std::size_t matching = first;
@@ -50,9 +52,9 @@ Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces, con
       continue;
     }
     const std::size_t reached = task_reached_by(change.input, tasks);
-    const bool has_run = reached < done.size() || (reached == done.size() && traces.build_dir_changed);
+    const bool has_run = reached < resumption.left_traces;
     if (stage <= Stage::patches ||
-        (reached < tasks.size() && has_run && keeps_stale_objects(tasks[reached], block)))
+        (reached < tasks.size() && has_run && leaves_stale_files(tasks[reached], change, block)))
       fatal.push_back(change);
     first = std::min(first, reached);
   }
@@ -67,6 +69,15 @@ Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces, con
     if (checkpoint.tree_used_early)
       return afresh("it must install again, and its earlier steps had written to the tree");
     first = std::min(first, first_install);
+  }
+  for (std::size_t i = first; i < std::min(resumption.left_traces, tasks.size()); ++i) {
+    if (!tasks[i].edits_sources) continue;
+    if (has_components || checkpoint.tree_used_early)
+      return afresh(tasks[i].name.text() + " would edit its sources a second time");
+    resumption.renews_sources = true;
+    resumption.keeps_tree = !checkpoint.install_begun;
+    first = 1;
+    break;
   }
   // Each round unpacks over the one before.
   if (first < matching && tasks[first].round != tasks[matching - 1].round)

@@ -9,8 +9,9 @@ namespace kiln {
 struct Resumption {
   std::size_t first = 0;  // the task; 0 starts afresh
   std::string why_afresh;
-  bool renews_sources = false;  // its patches or local folders have changed
+  bool renews_sources = false;  // its patches or local folders have changed, or a task would edit them twice
   bool keeps_tree = false;
+  std::size_t left_traces = 0;  // for the checkpoint
 };
 
 Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces, const Inputs& inputs,

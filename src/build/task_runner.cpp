@@ -14,6 +14,25 @@ fs::path folder_of_install(const Easyblock& block, const Context& context) {
                                                                      : context.start_dir;
 }
 
+Result<> check_folders_apart(const std::vector<Recipe>& components) {
+  std::map<std::string, const Recipe*> owners;
+  for (const Recipe& part : components) {
+    if (part.sources.empty() || part.unpacking.start_dir.empty() || part.unpacking.start_dir == "." ||
+        contains(part.unpacking.start_dir, "%("))
+      continue;
+    const Recipe& owner = *owners.emplace(part.unpacking.start_dir, &part).first->second;
+    const Source& first = owner.sources[0];
+    const Source& second = part.sources[0];
+    if (first.filename != second.filename &&
+        (first.download_filename != second.download_filename || first.urls != second.urls))
+      return fail(
+          "the components {} and {} would unpack over each other in {}; give one another folder with an "
+          "extract_cmd",
+          owner.name, part.name, part.unpacking.start_dir);
+  }
+  return {};
+}
+
 Strings local_files_of(const Context& context) {
   Strings paths;
   for (const auto& source : context.recipe.sources) {
@@ -63,6 +82,7 @@ Result<StringMap> TaskRunner::unpack_and_patch(Context& context) {
       context.source_dir = KILN_TRY(unpack_sources(context, runner, context.build_dir,
                                                    job_.block.unpacks ? Extract::yes : Extract::no));
       // Components share the build folder, and all are unpacked before the first is built.
+      KILN_TRY(check_folders_apart(components));
       for (const Recipe& part : components) {
         Context component = part_context(context, part);
         component.sources = KILN_TRY(job_.files.sources_of(part));
@@ -100,7 +120,9 @@ Result<std::string> TaskRunner::renew_sources() {
   KILN_TRY(
       remove_tree(Checkpoint::file_in(built)));  // should kiln die halfway, the next attempt starts afresh
   const int count = KILN_TRY(restore_sources(fresh.build_dir, built));
-  job_.runner.note(fmt::format("its sources or patches have changed: {} renewed, and what was built is kept",
+  job_.runner.note(fmt::format("{}: {} renewed, and what was built is kept",
+                               now == checkpoint_.renewable ? "a step would edit its sources a second time"
+                                                            : "its sources or patches have changed",
                                counted(count, "source file")));
   checkpoint_.renewable = std::move(now);
   return "";

@@ -1,9 +1,19 @@
 #include "build/tasks.hpp"
 
+#include "base/pattern.hpp"
 #include "easyblock/post_install.hpp"
 #include "recipe/parts.hpp"
 
 namespace kiln {
+namespace {
+
+// With `sed -i`, `perl -i`, or `>>` to a file of its own.
+bool edits_in_place(const CommandOptions& options) {
+  static const Pattern edit(R"(\b(sed|perl)\b.*\s(-\w*i|--in-place)|>>\s*["']?[^/\s"'])");
+  return edit.found_in(join(options.before, " "));
+}
+
+}  // namespace
 
 std::vector<std::pair<Step, Easyblock::Step>> steps_of(const Easyblock& block, OwnTests tests) {
   std::vector<std::pair<Step, Easyblock::Step>> steps{{Step::configure, block.configure},
@@ -17,19 +27,28 @@ std::vector<std::pair<Step, Easyblock::Step>> steps_of(const Easyblock& block, O
 }
 
 std::vector<Task> tasks_of(const Recipe& recipe, const Easyblock& block, OwnTests tests) {
-  static const std::map<Step, Stage> stages{{Step::configure, Stage::configure},
-                                            {Step::build, Stage::build},
-                                            {Step::runtest, Stage::test},
-                                            {Step::install, Stage::install}};
+  static const std::map<Step, std::pair<Stage, CommandOptions Recipe::*>> stages{
+      {Step::configure, {Stage::configure, &Recipe::configure}},
+      {Step::build, {Stage::build, &Recipe::build}},
+      {Step::runtest, {Stage::test, &Recipe::test}},
+      {Step::install, {Stage::install, &Recipe::install}}};
   std::vector<Task> tasks;
   for (std::size_t round = 0; round < recipe.rounds; ++round) {
     tasks.push_back({{Step::unpack}, Stage::sources, round});
-    for (const auto& step : steps_of(block, tests))
-      tasks.push_back({{step.first}, stages.at(step.first), round});
+    for (const auto& step : steps_of(block, tests)) {
+      const auto& [stage, options] = stages.at(step.first);
+      tasks.push_back({{step.first}, stage, round, nullptr, edits_in_place(recipe.*options)});
+    }
   }
   const std::size_t last = recipe.rounds - 1;
   for (const Recipe& part : parts_of(recipe).components)
-    tasks.push_back({{Step::install, part.name}, Stage::install, last, &part});
+    tasks.push_back({{Step::install, part.name},
+                     Stage::install,
+                     last,
+                     &part,
+                     std::any_of(stages.begin(), stages.end(), [&](const auto& step) {
+                       return edits_in_place(part.*step.second.second);
+                     })});
   for (const Recipe& part : parts_of(recipe).extensions)
     tasks.push_back({{Step::install, part.name}, Stage::extensions, last, &part});
   if (has_post_install(recipe)) tasks.push_back({{Step::postinstall}, Stage::post_install, last});

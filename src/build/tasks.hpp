@@ -11,6 +11,7 @@ struct Task {
   Stage stage = Stage::sources;
   std::size_t round = 0;
   const Recipe* part = nullptr;  // the component or extension that it installs
+  bool edits_sources = false;    // with shell text that must not run twice on one file
 
   bool writes_tree() const { return stage >= Stage::install; }
 };

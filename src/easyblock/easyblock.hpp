@@ -20,7 +20,7 @@ struct Easyblock {
 
   bool unpacks = true;  // otherwise its sources are copied as they are, and made executable
   bool takes_object_folder = false;
-  bool tracks_changes = false;  // its build tool compiles again what a changed option or header reaches
+  bool tracks_changes = false;  // its build tool compiles again what a changed header reaches
   bool prebuilt = false;        // its programs were linked elsewhere
 
   Strings tools;  // programs that its steps run

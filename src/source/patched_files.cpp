@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "base/pattern.hpp"
 #include "store/manifest.hpp"
 
 namespace kiln {
@@ -18,6 +19,22 @@ StringMap stamps_below(const fs::path& dir) {
                     status.st_mtim.tv_nsec);
   }
   return stamps;
+}
+
+// One of `names` that a file below `dir` includes, as C and Fortran do.
+std::string first_included(const Strings& names, const fs::path& dir) {
+  static const Pattern include(R"((?i)^\s*#?\s*include\s*["'<]([^"'>]+))");
+  for (const auto& file : names.empty() ? std::vector<fs::path>{} : list_tree(dir)) {
+    const std::string text = is_file(file) ? read_file(file, 16 * kMiB).value_or("") : "";
+    if (std::none_of(names.begin(), names.end(),
+                     [&](const std::string& name) { return contains(text, name); }))
+      continue;
+    for (const auto& line : split(text, "\n")) {
+      const Strings found = include.groups(line);
+      if (!found.empty() && has(names, fs::path(found[1]).filename().string())) return found[1];
+    }
+  }
+  return "";
 }
 
 }  // namespace
@@ -47,6 +64,7 @@ StringMap fingerprints_in(const fs::path& dir, const Strings& paths) {
 std::string why_objects_go(const StringMap& before, const StringMap& now, const fs::path& fresh,
                            const fs::path& built, Tracking tracks) {
   static const Strings compiled = split(".c .cc .cpp .cxx .c++ .cu .hip .f .for .f77 .s");
+  Strings changed;
   StringMap all = now;
   all.insert(before.begin(), before.end());
   for (const auto& entry : all) {
@@ -57,8 +75,10 @@ std::string why_objects_go(const StringMap& before, const StringMap& now, const 
     if (is.empty() && !fingerprint_of(built / path).empty()) return path + " is gone from its sources";
     if (tracks == Tracking::sources_only && !is.empty() && !has(compiled, lower(fs::path(path).extension())))
       return fmt::format("{} has changed, and make may not know what that reaches", path);
+    if (tracks == Tracking::sources_only) changed.push_back(fs::path(path).filename());
   }
-  return "";
+  const std::string included = first_included(changed, fresh);
+  return included.empty() ? "" : included + " has changed, and make may not know what includes it";
 }
 
 Result<int> restore_sources(const fs::path& fresh, const fs::path& built) {

@@ -73,13 +73,57 @@ TEST_CASE("resuming_keeps_objects_only_while_their_inputs_stand") {
   }
 }
 
-TEST_CASE("cmake_keeps_its_objects_through_new_options_and_configures_again") {
+TEST_CASE("objects_count_even_after_an_attempt_that_made_none") {
+  for (const std::string failing : {"make -j", "./configure"}) {
+    FakeSite site;
+    fail_halfway(site, kMake);
+    if (failing == "./configure") site.write("src/a.c", "int b;");
+    site.fail_on(failing);
+    REQUIRE(site.resume("a").resumed);
+    site.forget(failing);
+    site.yaml("a/1", kMake + "buildopts: CFLAGS=-O0");
+    CHECK_FALSE(keeps_objects(site));
+  }
+}
+
+TEST_CASE("cmake_keeps_its_objects_through_a_new_header_but_not_through_new_options") {
+  for (const bool only_header : {true, false}) {
+    FakeSite site;
+    const std::string keys = replace_all(kMake, "ConfigureMake", "CMakeMake");
+    fail_halfway(site, keys);
+    only_header ? site.write("src/a.h", "") : site.yaml("a/1", keys + "configopts: -DFAST=ON");
+    CHECK(keeps_objects(site) == only_header);
+  }
+}
+
+TEST_CASE("a_source_that_another_includes_counts_as_a_header") {
   FakeSite site;
-  const std::string keys = replace_all(kMake, "ConfigureMake", "CMakeMake");
-  fail_halfway(site, keys);
-  site.yaml("a/1", keys + "configopts: -DFAST=ON");
-  CHECK(keeps_objects(site));
-  CHECK(site.ran("-DFAST=ON") != nullptr);
+  site.write("src/main.c", "#  include \"../src/a.c\"\n");
+  fail_halfway(site, kMake);
+  site.write("src/a.c", "int b;");
+  CHECK_FALSE(keeps_objects(site));
+}
+
+TEST_CASE("what_removed_shell_text_has_made_does_not_stay") {
+  FakeSite site;
+  fail_halfway(site, kMake + "preinstallopts: relink &&\nsanity_check_commands: [check]", "check");
+  site.yaml("a/1", kMake);
+  CHECK_FALSE(keeps_objects(site));
+}
+
+TEST_CASE("sed_never_meets_a_file_that_it_has_edited") {
+  FakeSite site;
+  site.write("src/a.c", "1");
+  site.yaml("a/1", kMake + "prebuildopts: sed -i s/1/1+1/ a.c &&");
+  site.options.keep_build_dir = true;
+  const fs::path dir = site.store.build_dir("a/1") / "src";
+  site.on("sed", [&](const Command& /*make*/) {
+    const bool first = !is_file(dir / "a.o");
+    return put(dir / "a.c", read_value(dir / "a.c") + "+1") + put(dir / "a.o") + (first ? 1 : 0);
+  });
+  REQUIRE_FALSE(site.build("a").ok());
+  CHECK(site.resume("a").ok());
+  CHECK(read_value(dir / "a.c") == "1+1");
 }
 
 TEST_CASE("a_build_command_that_made_nothing_can_be_corrected") {

@@ -164,3 +164,13 @@ def test_resume_keeps_objects_and_takes_an_edit(site):
     record = site.json("build", "a", "--resume")
     assert [job["file"] for job in record["memory"]["heaviest"]] == ["a-src/b.c"]
     assert len(list(site.tree("a/1.0").glob("lib/*.o"))) == 2
+
+
+def test_what_a_failed_rule_wrote_is_not_taken_as_done(site):
+    rule = f"data:\n\t(echo one; test -e {site.root}/go && echo two) > data\n"
+    files = {"Makefile": "all:\n\t$(MAKE) -C sub\n", "sub/Makefile": rule}
+    site.recipe("a", files=files, files_to_copy=[[["sub/data"], "lib"]])
+    site.run("build", "a", code=1)
+    (site.root / "go").touch()
+    assert "unpack is done already" in site.run("build", "a", "--resume").stderr
+    assert (site.tree("a/1.0") / "lib/data").read_text() == "one\ntwo\n"
