@@ -4,6 +4,7 @@
 
 #include "base/json.hpp"
 #include "build/install_check.hpp"
+#include "verify/contents.hpp"
 
 namespace kiln {
 namespace {
@@ -16,25 +17,52 @@ Inputs with_new_module(Inputs built, const Inputs& now) {
   return built;
 }
 
+// A module may be new, but may not say something else of the files than was true when they were built.
+Result<> check_fits_files(ModuleJob& job, const InstallRecord& before, const ModuleSpec& now) {
+  const auto refuse = [&](const std::string& why) {
+    const Fault fault{Cause::unknown, "a new module would not fit the install: " + why,
+                      "kiln build --rebuild " + job.step.module};
+    return job.runner.step({Step::module}, [&] { return job.runner.failed(fault); });
+  };
+  const std::string list = "EBEXTSLIST" + variable_stem(now.name);
+  if (const std::string old = value_of(before.spec.variables, list);
+      !old.empty() && old != value_of(now.variables, list))
+    return refuse("it has the extensions " + old);
+  Strings gone = before.spec.dependencies;
+  std::erase_if(gone, [&](const std::string& module) { return has(now.dependencies, module); });
+  const fs::path old_place = moved_from(before, job.tree());
+  if (gone.empty() && old_place.empty()) return {};
+  for (const auto& [name, elf] : binaries_in(job.tree())) {
+    if (!gone.empty()) return refuse(fmt::format("{} was built with {}", name, join(gone, ", ")));
+    for (const auto& dir : elf.run_path) {
+      if (is_within(dir, old_place.parent_path().parent_path()))
+        return refuse(fmt::format("{} takes its libraries from {}", name, dir));
+    }
+  }
+  return {};
+}
+
 Result<> renew_record(ModuleJob& job, InstallRecord& record, StringMap& kept) {
   const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session, job.recipe));
-  const fs::path dir = job.build_dir();
-  Context context{.recipe = job.recipe,
-                  .install_dir = job.tree(),
-                  .build_dir = dir,
-                  .source_dir = dir,
-                  .start_dir = dir,
-                  .environment = folders.environment_with(
-                      job.session.store.beside_build_dir(job.step.module, "check") / "home")};
-  KILN_TRY(set_up_context(context, job.session, job.step, job.block));
-  const std::string python = record.python;
+  const fs::path home = job.session.store.beside_build_dir(job.step.module, "check") / "home";
+  const Context context = KILN_TRY(job.first_context(folders.environment_with(home)));
+  const InstallRecord before = record;
   KILN_TRY(check_install(job, context, folders, job.tree(), Checks::sanity, record));
-  if (!python.empty()) record.python = python;
+  KILN_TRY(check_fits_files(job, before, record.spec));
+  if (!before.python.empty()) record.python = before.python;
   record.install_dir = job.tree();
   record.module_class = job.recipe.modulefile.class_folder;
   const auto built = load_inputs(job.tree());
   if (record.inputs.empty() || !built) return {};
-  const Inputs inputs = with_new_module(*built, job.inputs());
+  const Inputs now = job.inputs();
+  const Inputs inputs = with_new_module(*built, now);
+  std::vector<InputChange> changes = changes_between(inputs, now);
+  std::erase_if(changes, [](const InputChange& change) {
+    return change.input.kind != InputKind::key && change.input.kind != InputKind::file;
+  });
+  if (!changes.empty())
+    job.runner.warn({"recipe of " + job.step.module, Status::warning, "changes only to its module",
+                     "a change of " + describe(changes), "kiln build --rebuild " + job.step.module});
   record.inputs = inputs.digest();
   record.inputs_for_dependents = inputs.digest_for_dependents();
   kept = {{kInputsFile, json_text(with_schema(inputs), 1) + "\n"},

@@ -118,6 +118,11 @@ void Preflight::judge_installs(const Facts& facts) {
     if (const std::string place = moved_from(*record, tree); !place.empty())
       add({"place of " + module, Status::failed, tree.string(), "a module that leads to " + place, rebuild},
           module);
+    // A site may well have edited a module that EasyBuild wrote.
+    if (const Result<> whole = store_.check_module_text(*record); !whole && record->foreign_module.empty())
+      add({"module of " + module, Status::failed, "one that loads", whole.error().message,
+           "kiln build --module-only " + module},
+          module);
     judge_changes(*step, *record, facts, installed);
     for (const auto& used : record->spec.dependencies) {
       const std::string name = fs::path(used).parent_path();

@@ -1,3 +1,5 @@
+#include <list>
+
 #include "base/pattern.hpp"
 #include "plan/conflicts.hpp"
 #include "preflight/preflight.hpp"
@@ -47,6 +49,24 @@ void Preflight::judge_conflicts() {
          join(conflict.versions, " and "),
          fmt::format("make the recipes agree, or choose one with --use {}/VERSION", conflict.name)},
         conflict.module);
+  }
+  const auto gets_other_dependencies = [&](const PlanStep* step) {
+    return store_.has_tree(step->module) && store_.loads_of(step->module) != step->dependencies;
+  };
+  if (std::none_of(to_build_.begin(), to_build_.end(), gets_other_dependencies)) return;
+  std::list<PlanStep> others;
+  std::vector<const PlanStep*> all = to_build_;
+  for (const auto& module : store_.installed_modules()) {
+    if (!steps_.contains(module))
+      all.push_back(
+          &others.emplace_back(PlanStep{.module = module, .dependencies = store_.loads_of(module)}));
+  }
+  for (const auto& conflict : conflicts_in(all, loads_of)) {
+    if (!steps_.contains(conflict.module))
+      add({"versions of " + conflict.name, Status::warning, "one in the installed " + conflict.module,
+           join(conflict.versions, " and "),
+           "kiln build --rebuild " + conflict.module + "  # once its recipe agrees"},
+          "");
   }
 }
 

@@ -57,6 +57,12 @@ bool came_from_elsewhere(const Source& source, const fs::path& copy) {
          std::find_first_of(noted.begin(), noted.end(), origins.begin(), origins.end()) == noted.end();
 }
 
+// Only its URL tells it from another version's file.
+bool has_ambiguous_name(const Source& source, const std::string& version) {
+  return source.checksums.empty() && !contains(source.filename, version) &&
+         contains(join(source.urls, " ") + source.download_filename, version);
+}
+
 fs::path cached_name(const Source& source) {
   return stays_inside(source.filename) ? fs::path(source.filename) : fs::path(source.filename).filename();
 }
@@ -178,7 +184,7 @@ Strings Fetcher::urls(const Source& source) const {
   const auto add = [&](const std::string& base, const std::string& name) {
     add_once(all, joined_url(base, name));
   };
-  for (const auto& mirror : options_.mirrors) {
+  for (const auto& mirror : has_ambiguous_name(source, recipe_.version) ? Strings{} : options_.mirrors) {
     add(mirror, cache_dir("") / source.filename);
     add(mirror, source.filename);
   }
@@ -197,6 +203,8 @@ std::string Fetcher::advice(const Source& source) const {
   if (!source.folder.empty()) return "correct 'path', which is relative to the recipe";
   std::string text = fmt::format("put it beside the recipe or in {}", cache_dir(store_.sources[0]).string());
   if (!source.urls.empty()) text += ", or run `kiln fetch` where there is a network";
+  if (!options_.mirrors.empty() && has_ambiguous_name(source, recipe_.version))
+    text += "; its name lacks the version, so a mirror is asked only if it has a checksum";
   const std::string instructions = trim(recipe_.download_instructions);
   return instructions.empty() ? text : instructions + "\n" + text;
 }
@@ -241,9 +249,14 @@ Result<fs::path> Fetcher::keep(const Source& source, const fs::path& draft, cons
 tl::expected<Obtained, Fault> Fetcher::obtain(const Source& source, const Log& log) const {
   Strings mismatches;
   Strings faults;
+  std::optional<Obtained> last_resort;
   for (const auto& copy : local_copies(source)) {
     const std::string stamp = stamp_of(copy);
     const auto verified = is_dir(copy) ? "" : verify_checksum(copy, source, copy);
+    if (verified && is_only_named(source, copy) && has_ambiguous_name(source, recipe_.version)) {
+      last_resort = last_resort.value_or(Obtained{copy, *verified, stamp});
+      continue;
+    }
     log(verified ? "using " + copy.string() : verified.error().message);
     if (verified) return Obtained{copy, *verified, stamp};
     mismatches.push_back(verified.error().message);
@@ -268,6 +281,10 @@ tl::expected<Obtained, Fault> Fetcher::obtain(const Source& source, const Log& l
     if (!kept) faults.push_back(kept.error().message);
     if (const auto file = kept.value_or(std::nullopt)) return *file;
     if (interrupted()) break;
+  }
+  if (last_resort && !interrupted()) {
+    log("using " + last_resort->path.string());
+    return *last_resort;
   }
   if (!mismatches.empty())
     return tl::unexpected(Fault{Cause::checksum, join(mismatches, "; "),

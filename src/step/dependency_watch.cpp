@@ -7,6 +7,7 @@
 
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
+#include "store/journal.hpp"
 
 namespace kiln {
 namespace {
@@ -50,13 +51,27 @@ bool is_on_read_only_mount(const fs::path& dir) {
   return statvfs(dir.c_str(), &space) == 0 && (space.f_flag & ST_RDONLY) != 0;
 }
 
+std::string module_text_of(const Store& store, const std::string& module) {
+  return read_file(store.module_file(module, store.syntax)).value_or("");
+}
+
+// Of `newer`, the files that were written after the manifest.
+Strings differing_from_manifest(const fs::path& tree, Strings newer) {
+  const auto manifest = newer.empty() ? fail("none") : load_manifest(tree);
+  std::erase_if(newer, [&](const std::string& name) {
+    return !manifest || value_of(*manifest, name) == fingerprint_of(tree / name);
+  });
+  return newer;
+}
+
 std::string transaction_of(const fs::path& tree) {
   return load_record(tree).value_or(InstallRecord{}).transaction;
 }
 
 }  // namespace
 
-DependencyWatch::DependencyWatch(const Store& store, const Strings& modules, const Environment& loaded) {
+DependencyWatch::DependencyWatch(const Store& store, const Strings& modules, const Environment& loaded)
+    : store_(store) {
   std::set<std::string> seen;
   for (Strings pending = modules; !pending.empty();) {
     const std::string module = pending.back();
@@ -69,18 +84,37 @@ DependencyWatch::DependencyWatch(const Store& store, const Strings& modules, con
         !is_dir(tree) && root.filename() == fs::path(module).filename())
       tree = root;
     if (is_dir(tree) && !is_on_read_only_mount(tree))
-      watched_.push_back({module, tree, transaction_of(tree)});
+      watched_.push_back({module, tree, transaction_of(tree), module_text_of(store, module)});
   }
   in_parallel(watched_.size(), [&](std::size_t i) {
     Stamps& stamps = watched_[i].stamps;
+    struct stat installed {};
+    const bool has_manifest = stat(manifest_file(watched_[i].tree).c_str(), &installed) == 0;
+    Strings newer;
     walk_entries(watched_[i].tree, "", [&](const Entry& entry) {
       append(stamps, {entry.plain, entry.exact});
+      if (has_manifest && !S_ISDIR(entry.status.st_mode) &&
+          std::tie(entry.status.st_mtim.tv_sec, entry.status.st_mtim.tv_nsec) >
+              std::tie(installed.st_mtim.tv_sec, installed.st_mtim.tv_nsec))
+        newer.push_back(entry.name);
     });
+    watched_[i].edited = differing_from_manifest(watched_[i].tree, std::move(newer));
     std::sort(stamps.begin(), stamps.end());
   });
 }
 
-Strings DependencyWatch::changes_in(const Watched& watched) {
+// Another kiln may hide it, or write it again from its record.
+bool DependencyWatch::module_was_edited(const Watched& watched) const {
+  const std::string text = module_text_of(store_, watched.module);
+  if (text == watched.module_text || is_being_installed(store_, watched.module)) return false;
+  const auto record = load_record(watched.tree);
+  return !record || (record->transaction == watched.transaction &&
+                     text != render_module(record->spec, store_.syntax).value_or(""));
+}
+
+Strings DependencyWatch::changes_in(const Watched& watched) const {
+  if (module_was_edited(watched)) return {"its module file"};
+
   const auto known = [&](std::size_t stamp) {
     return std::binary_search(watched.stamps.begin(), watched.stamps.end(), stamp);
   };
@@ -118,6 +152,10 @@ Result<> DependencyWatch::check(StepRunner& runner) const {
   Strings faults;
   Strings modules;
   for (std::size_t i = 0; i < watched_.size(); ++i) {
+    if (!watched_[i].edited.empty())
+      runner.warn({"files of " + watched_[i].module, Status::warning, "those that were installed",
+                   "edits to " + first_few(watched_[i].edited, 5),
+                   "kiln build --rebuild " + watched_[i].module});
     if (changes[i].empty()) continue;
     modules.push_back(watched_[i].module);
     faults.push_back(fmt::format("{} ({})", modules.back(), first_few(changes[i], 5)));

@@ -10,7 +10,7 @@ class DependencyWatch {
   // Of these modules and all that they load. `loaded` shows where other tools have installed theirs.
   DependencyWatch(const Store& store, const Strings& modules, const Environment& loaded);
 
-  // Unless all are as they were, it fails the module, in a step of its own.
+  // Unless all are as they were, it fails the module, in a step of its own. It warns of earlier edits.
   Result<> check(StepRunner& runner) const;
 
  private:
@@ -21,10 +21,16 @@ class DependencyWatch {
     std::string module;
     fs::path tree;
     std::string transaction;  // if kiln installed it
-    Stamps stamps;            // sorted
+    std::string module_text;
+
+    Stamps stamps;   // sorted
+    Strings edited;  // since it was installed
   };
 
-  static Strings changes_in(const Watched& watched);
+  bool module_was_edited(const Watched& watched) const;
+  Strings changes_in(const Watched& watched) const;
+
+  const Store& store_;
 
   std::vector<Watched> watched_;
 };

@@ -158,7 +158,11 @@ std::vector<Journal> open_journals(const Store& store) {
 
 Result<> recover_module(const Store& store, const std::string& module) {
   const fs::path file = journal_file(store, module);
-  if (!path_exists(file)) return {};
+  // A hidden module shows that there was a journal.
+  if (!path_exists(file))
+    return any_module(store, module, Visibility::hidden) && !any_module(store, module, Visibility::shown)
+               ? settle(store, journal_from_traces(store, module), AtFinalPath::not_known)
+               : Result<>();
   KILN_TRY(read_file(file));  // one that this user may not read is not damaged
   const auto journal = load_document<Journal>(file);
   if (!journal && is_newer_document(file)) return tl::unexpected(journal.error());

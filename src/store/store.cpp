@@ -148,6 +148,17 @@ Result<std::string> Store::find_installed(const std::string& request) const {
   return newest;
 }
 
+Result<> Store::check_module_text(const InstallRecord& record) const {
+  for (const auto each : {ModuleSyntax::lua, ModuleSyntax::tcl}) {
+    const auto text = read_file(module_file(record.module, each));
+    const bool whole = !text || (record.foreign_module.empty()
+                                     ? contains(*text, "EBVERSION" + variable_stem(record.spec.name))
+                                     : *text == record.foreign_module.begin()->second);
+    if (!whole) return fail("the module file of {} is damaged", record.module);
+  }
+  return {};
+}
+
 Result<> Store::write_module(const InstallRecord& record) const {
   KILN_TRY(write_module_files(record));
   for (const auto& file :

@@ -61,6 +61,8 @@ struct Store {
 
   // Writes it in `syntax`, and again in the other syntax if that is there too.
   Result<> write_module(const InstallRecord& record) const;
+  // That no module file of it is cut short.
+  Result<> check_module_text(const InstallRecord& record) const;
 
   // Does what `module load` would, dependencies first. Only foreign modules need the module tool.
   Result<> load(const Strings& modules_to_load, Environment& environment) const;

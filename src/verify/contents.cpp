@@ -20,6 +20,22 @@ Strings run_path_into(const ElfFile& elf, const fs::path& dir) {
   return inside;
 }
 
+// It may tell the programs beside it where their libraries are.
+bool has_wrapper_script(const fs::path& tree) {
+  const std::vector<fs::path> programs = glob_paths(tree, "*bin/*");
+  return std::any_of(programs.begin(), programs.end(), [](const fs::path& file) {
+    const std::string head = is_file(file) ? read_head(file, 64 * kKiB) : "";
+    return head.starts_with("#!") && contains(head, "LD_LIBRARY_PATH");
+  });
+}
+
+// A library also searches the RPATH of whatever loads it.
+bool may_inherit(const std::string& name, const std::string& lacking, const Binaries& binaries) {
+  return name.starts_with("lib") && std::any_of(binaries.begin(), binaries.end(), [&](const auto& other) {
+           return fs::path(other.first).filename().native().starts_with(lacking);
+         });
+}
+
 // What ldd prints, from one process a file in place of its five.
 Strings loader_trace() {
   Dl_info loader{};
@@ -37,8 +53,11 @@ Finding judge_libraries(const InstallView& install, const Binaries& binaries, co
   for (const auto& [name, elf] : binaries) {
     if (elf.needs_libraries) files.push_back("./" + name);
   }
-  const auto must_load = [&](const std::string& name) {
-    return rigour == Rigour::every_file || (rigour == Rigour::main_files && is_main_file(name)) ||
+  const auto must_load = [&](const std::string& name, const std::string& lacking) {
+    return rigour == Rigour::every_file ||
+           (rigour == Rigour::main_files && is_main_file(name) &&
+            (lacking.empty() ||
+             (!may_inherit(name, lacking, binaries) && !has_wrapper_script(install.tree)))) ||
            (binaries.contains(name) && !run_path_into(binaries.at(name), install.build_dir).empty());
   };
   Strings faults;
@@ -62,7 +81,7 @@ Finding judge_libraries(const InstallView& install, const Binaries& binaries, co
       static const Pattern lacking(R"(^\s+(\S+) => not found|version `([^']+)' not found)");
       if (line.starts_with("./") && line.ends_with(":")) file = line.substr(0, line.size() - 1);
       if (const Strings found = lacking.groups(line); !found.empty())
-        add_once(!of_driver.matches(found[1]) && must_load(file.substr(2)) ? faults : doubts,
+        add_once(!of_driver.matches(found[1]) && must_load(file.substr(2), found[1]) ? faults : doubts,
                  fmt::format("{} lacks {}{}", file.substr(2), found[1], found[2]));
     }
   }

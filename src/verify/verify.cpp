@@ -53,22 +53,21 @@ Finding judge_cpu(const InstallRecord& record, const Binaries& binaries, const C
   return finding;
 }
 
-// Its module file, and those of all that it loads, are there and not cut short.
-Result<> check_module_files(const Store& store, const std::string& module, std::set<std::string>& seen) {
+// Its module file, and those of all that it loads, are there, whole and fit to be loaded together.
+Result<> check_module_files(const Store& store, const std::string& module, StringMap& versions,
+                            std::set<std::string>& seen) {
   if (!store.has_tree(module) || !seen.insert(module).second) return {};
   const InstallRecord record = KILN_TRY(load_record(store.tree(module)));
   if (const std::string place = moved_from(record, store.tree(module)); !place.empty())
     return fail("the module of {} leads to {}, where it was installed, and not here", module, place);
   if (!store.has_module_file(module)) return fail("{} has no module file", module);
-  for (const auto syntax : {ModuleSyntax::lua, ModuleSyntax::tcl}) {
-    const auto text = read_file(store.module_file(module, syntax));
-    const bool whole = !text || (record.foreign_module.empty()
-                                     ? contains(*text, "EBVERSION" + variable_stem(record.spec.name))
-                                     : *text == record.foreign_module.begin()->second);
-    if (!whole) return fail("the module file of {} is damaged", module);
+  KILN_TRY(store.check_module_text(record));
+  if (record.spec.alias_of.empty()) {
+    const std::string& first = versions.emplace(fs::path(module).parent_path(), module).first->second;
+    if (first != module) return fail("it loads both {} and {}", first, module);
   }
   for (const auto& dependency : record.spec.dependencies)
-    KILN_TRY(check_module_files(store, dependency, seen));
+    KILN_TRY(check_module_files(store, dependency, versions, seen));
   return {};
 }
 
@@ -85,11 +84,14 @@ Findings verify_install(const Store& store, const std::string& module, const Fac
   const Binaries binaries = binaries_in(tree);
   Environment environment = options.environment;
   std::set<std::string> seen;
-  const Result<> loaded =
-      check_module_files(store, module, seen).and_then([&] { return store.load({module}, environment); });
-  Findings findings{judge_files(tree, rebuild), verdict("module", loaded.has_value(), "one that loads",
-                                                        loaded ? "it loads" : loaded.error().message,
-                                                        "`kiln build --module-only` writes a module again")};
+  StringMap versions;
+  const Result<> loaded = check_module_files(store, module, versions, seen).and_then([&] {
+    return store.load({module}, environment);
+  });
+  Findings findings{
+      judge_files(tree, rebuild),
+      verdict("module", loaded.has_value(), "one that loads", loaded ? "it loads" : loaded.error().message,
+              rebuild + "  # for a missing or damaged module file, --module-only is enough")};
   Strings capabilities = options.cuda_compute_capabilities;
   if (capabilities.empty()) {
     capabilities = record->cuda_compute_capabilities;

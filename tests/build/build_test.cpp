@@ -53,6 +53,8 @@ TEST_CASE("any_change_to_a_dependency_fails_the_build_and_is_named") {
          put(tree / "bin/base", "ORIGINAL");
          fs::last_write_time(tree / "bin/base", time);
        }},
+      {"(its module file)",
+       [](const fs::path& tree) { must(append_file(tree / "../../../modules/all/base/1.lua", "-- more")); }},
       {"", [](const fs::path& tree) {
          put(tree / "bin/__pycache__/base.pyc");
          fs::create_hard_link(tree / "bin/base", tree / "../../../linked");
@@ -73,6 +75,26 @@ TEST_CASE("any_change_to_a_dependency_fails_the_build_and_is_named") {
     CHECK(site.store.has_tree("a/1") == result.ok());
     CHECK_FALSE(result.failure.value_or(Failure{}).resumable);
   }
+}
+
+TEST_CASE("an_earlier_edit_of_a_dependency_is_warned_of") {
+  FakeSite site;
+  site.yaml("base/1");
+  site.yaml("a/1", "dependencies: [base/1]");
+  REQUIRE(site.build("base").ok());
+  put(site.tree("base/1") / "bin/extra");
+  REQUIRE(site.build("a").ok());
+  CHECK(finding_named(site.record.findings, "files of base/1").found == "edits to bin/extra");
+}
+
+TEST_CASE("components_may_not_unpack_over_each_other") {
+  FakeSite site;
+  site.write("c.txt", "");
+  site.write("d.txt", "");
+  site.yaml("a/1",
+            "default_easyblock: Tarball\ncomponents: [[c, 1, {sources: [c.txt], start_dir: top}], [d, 1, "
+            "{sources: [d.txt], start_dir: top}]]");
+  CHECK(contains(site.build("a").reason, "c and d would unpack over each other in top"));
 }
 
 TEST_CASE("only_a_check_that_names_the_build_folder_has_it") {

@@ -96,3 +96,42 @@ def test_show_prints_the_commands_and_plan_the_inputs_that_list_will(site):
 def test_output_that_cannot_be_written_is_a_failure(site, command):
     with open("/dev/full", "w") as full:
         assert subprocess.run([site.program, *command.split()], env=site.env, stdout=full).returncode == 1
+
+
+PRIVATE = {
+    "b.c": "int b(void) { return 0; }",
+    "mid.c": "int b(void); int mid(void) { return b(); }",
+    "main.c": "int mid(void); int main(void) { return mid(); }",
+    "wrapper": "#!/bin/sh\nLD_LIBRARY_PATH=$LD_LIBRARY_PATH:$EBROOTA/lib/own exec m\n",
+}
+
+
+def with_private_library(site, flags, programs):
+    site.recipe(
+        "a",
+        files=PRIVATE,
+        maxparallel=1,
+        build_cmd="cc -shared b.c -o libb.so && cc -shared mid.c -o libmid.so -L. -lb && "
+        f"cc main.c -o m -L. -lmid -Wl,-rpath-link,. {flags}",
+        files_to_copy=[[["libb.so"], "lib/own"], [["libmid.so"], "lib"], [programs, "bin"]],
+    )
+
+
+INHERITED = "-Wl,--disable-new-dtags,-rpath,%(installdir)s/lib/own"
+
+
+def test_a_library_may_be_found_through_a_wrapper_or_the_programs_rpath(site):
+    with_private_library(site, "", ["m"])
+    assert "bin/m lacks libb.so" in site.run("build", "a", code=1).stdout
+    for flags, programs in [("", ["m", "wrapper"]), (INHERITED, ["m"])]:
+        with_private_library(site, flags, programs)
+        assert "lacks libb.so" in site.run("build", "a", "--rebuild").stderr
+        module_load(site, "a/1.0", programs[-1])
+
+
+def test_a_new_module_does_not_mend_a_copy_whose_rpath_leads_back(site):
+    with_private_library(site, INHERITED, ["m"])
+    site.run("build", "a")
+    subprocess.run(["cp", "-a", site.prefix, site.root / "copy"], check=True)
+    refused = site.run("build", "a", "--module-only", "--prefix", "copy", code=1).stdout
+    assert f"bin/m takes its libraries from {site.prefix}" in refused

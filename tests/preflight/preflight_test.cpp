@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "tests/support/fake_site.hpp"
+#include "verify/verify.hpp"
 
 using namespace kiln;
 
@@ -38,6 +39,30 @@ TEST_CASE("a_conflict_is_found_in_what_installs_really_load") {
       "help([[ load(\"base/2\") ]])\nif not ( isloaded(\"base/1\") ) then\n    load(\"base/1\")\nend\n");
   site.yaml("app/1", "dependencies: [theirs/1, base/2]");
   CHECK(finding_named(site.preflight("app"), "versions of").found == "base/1 through theirs/1 and base/2");
+}
+
+TEST_CASE("a_rebuild_that_sets_its_dependents_at_odds_is_warned_of_and_fails_their_verify") {
+  FakeSite site;
+  site.yaml("z/1");
+  site.yaml("z/2");
+  site.yaml("left/1", "dependencies: [z/1]");
+  site.yaml("top/1", "dependencies: [left/1, z/1]");
+  REQUIRE(site.build("top").ok());
+  site.yaml("left/1", "dependencies: [z/2]");
+  site.options.rebuild = true;
+  CHECK(finding_named(site.preflight("left"), "versions of z").found == "z/1 and z/2 through left/1");
+  REQUIRE(site.build("left").ok());
+  CHECK(finding_named(verify_install(site.store, "top/1", site.facts, {}), "module").found ==
+        "it loads both z/2 and z/1");
+}
+
+TEST_CASE("nothing_is_built_on_an_empty_module_file") {
+  FakeSite site;
+  site.yaml("base/1");
+  site.yaml("a/1", "dependencies: [base/1]");
+  REQUIRE(site.build("base").ok());
+  put(site.store.module_file("base/1", ModuleSyntax::lua));
+  CHECK(finding_named(site.preflight("a"), "module of base/1").status == Status::failed);
 }
 
 TEST_CASE("an_alias_is_no_second_version") {
@@ -83,6 +108,21 @@ TEST_CASE("a_changed_recipe_is_named_until_the_install_matches_it") {
   site.options.rebuild = false;
   CHECK(finding_named(site.preflight("top"), "inputs").found ==
         "a change of a/1 (built again from other inputs)");
+}
+
+TEST_CASE("a_new_module_may_name_other_dependencies_only_without_machine_code") {
+  for (const bool compiled : {true, false}) {
+    FakeSite site;
+    site.yaml("base/1");
+    site.yaml("base/2");
+    site.yaml("a/1", "dependencies: [base/1]");
+    REQUIRE(site.build("a base/2").ok());
+    if (compiled) fs::copy("/bin/sh", site.tree("a/1") / "program");
+    site.yaml("a/1", "dependencies: [base/2]");
+    site.options.module_only = true;
+    CHECK(contains(site.build("a").reason, "program was built with base/1") == compiled);
+    CHECK(site.store.loads_of("a/1") == Strings{compiled ? "base/1" : "base/2"});
+  }
 }
 
 TEST_CASE("a_source_that_was_deleted_since_is_no_change") {

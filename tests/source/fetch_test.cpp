@@ -47,6 +47,20 @@ TEST_CASE("a_copy_that_only_its_name_vouches_for_is_warned_of") {
   CHECK(finding_named(site.preflight("demo"), "source source.txt").status == Status::warning);
 }
 
+TEST_CASE("its_own_url_goes_before_a_mirror_or_a_copy_that_know_only_its_name") {
+  FakeSite site;
+  publish(site, "2", "two", false);
+  put(site.root() / "mirror/source.txt", "one");
+  put(site.store.sources[0] / "d/demo/source.txt", "by hand");
+  site.options.mirrors = {"file://" + site.root().string() + "/mirror"};
+  site.options.rebuild = true;
+  for (const bool offline : {true, false}) {
+    site.options.offline = offline;
+    REQUIRE(site.build("demo").ok());
+    CHECK(read_value(site.tree("demo/2") / "source.txt") == (offline ? "by hand" : "two"));
+  }
+}
+
 TEST_CASE("a_file_that_changes_after_it_was_verified_is_verified_again") {
   FakeSite site;
   const fs::path file = site.write("a.txt", "good");

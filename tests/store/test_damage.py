@@ -1,7 +1,7 @@
 """What cannot be read is named, and does not stand in the way of the rest."""
 import os
 
-from harness import by_name, write_tree
+from harness import by_name, wait_until, write_tree
 
 
 def bound_by_modes(site):
@@ -48,3 +48,15 @@ def test_verify_fails_a_store_that_was_moved(site):
     assert "where it was installed" in site.run("verify", code=1).stdout
     site.run("build", "a", "--rebuild")
     site.run("verify")
+
+
+def test_clean_restores_the_old_install_when_the_journal_is_gone(site):
+    site.recipe("a", postinstallcmds=["touch %(installdir)s/old"])
+    site.run("build", "a")
+    site.recipe("a", postinstallcmds=[f"touch {site.root}/started; sleep 100"])
+    with site.start("build", "a", "--rebuild", "--no-namespace") as process:
+        wait_until((site.root / "started").exists)
+        process.kill()
+    (site.prefix / ".kiln/journal/a/1.0.json").unlink()
+    wait_until(lambda: site.run("clean") and (site.tree("a/1.0") / "old").exists())
+    site.run("verify", "a")

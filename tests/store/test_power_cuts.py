@@ -81,6 +81,8 @@ def test_a_power_cut_leaves_the_old_or_the_new_install(tmp_path, seed):
         try:
             wait_until(lambda: log.exists() and all(f"{w} installed 1" in log.read_text() for w in WAYS), 300)
             for cut in range(1, CUTS_A_BOOT + 1):
+                if cut == CUTS_A_BOOT:  # so that the cuts have met a whole rebuild, however slow the guest
+                    wait_until(lambda: all(f"{w} installed 2" in log.read_text() for w in WAYS), 300)
                 time.sleep(chance.uniform(0, 2))
                 guest.send_signal(signal.SIGKILL if cut == CUTS_A_BOOT else signal.SIGSTOP)
                 os.waitid(os.P_PID, guest.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
@@ -90,4 +92,3 @@ def test_a_power_cut_leaves_the_old_or_the_new_install(tmp_path, seed):
                 guest.send_signal(signal.SIGCONT)
         finally:
             guest.kill()
-    assert all(last_said(log.read_text(), way, "installed") > 1 for way in WAYS), "the cuts met no work"
