@@ -83,6 +83,10 @@ Result<> write_module_again(ModuleJob& job) {
   StringMap kept;
   const bool renews = job.session.options.module_only;
   if (renews && !job.handed_over) KILN_TRY(renew_record(job, record, kept));
+  if (renews && job.handed_over && record.recipe_digest != document_digest(job.recipe.document))
+    job.runner.warn(
+        {"recipe of " + job.step.module, Status::warning, "the one that EasyBuild wrote its module from",
+         "a changed one, so the module is the old one", "kiln build --rebuild " + job.step.module});
   return job.runner.step({Step::module}, [&]() -> Result<> {
     KILN_TRY(store.write_module(record));
     if (!renews) return {};

@@ -71,13 +71,7 @@ Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces, con
     first = std::min(first, first_install);
   }
   for (std::size_t i = first; i < std::min(resumption.left_traces, tasks.size()); ++i) {
-    if (!tasks[i].edits_sources) continue;
-    if (has_components || checkpoint.tree_used_early)
-      return afresh(tasks[i].name.text() + " would edit its sources a second time");
-    resumption.renews_sources = true;
-    resumption.keeps_tree = !checkpoint.install_begun;
-    first = 1;
-    break;
+    if (tasks[i].edits_sources) return afresh(tasks[i].name.text() + " would edit its files a second time");
   }
   // Each round unpacks over the one before.
   if (first < matching && tasks[first].round != tasks[matching - 1].round)

@@ -9,7 +9,7 @@ namespace kiln {
 struct Resumption {
   std::size_t first = 0;  // the task; 0 starts afresh
   std::string why_afresh;
-  bool renews_sources = false;  // its patches or local folders have changed, or a task would edit them twice
+  bool renews_sources = false;  // its patches or local folders have changed
   bool keeps_tree = false;
   std::size_t left_traces = 0;  // for the checkpoint
 };

@@ -7,10 +7,15 @@
 namespace kiln {
 namespace {
 
-// With `sed -i`, `perl -i`, or `>>` to a file of its own.
+// With `sed -i`, `perl -i`, `mv` or `>>`, to a file in the build folder.
 bool edits_in_place(const CommandOptions& options) {
-  static const Pattern edit(R"(\b(sed|perl)\b.*\s(-\w*i|--in-place)|>>\s*["']?[^/\s"'])");
-  return edit.found_in(join(options.before, " "));
+  static const Pattern edit(R"(\b(sed|perl)\b.*\s(-\w*i|--in-place)|(^|[\s(;])mv\s|>>\s*["']?[^/\s"'])");
+  static const Pattern to_install(R"(\s["']?%\(install_?dir\)s\S*\s*$)");
+  const Strings commands =
+      split(replace_all(join(options.before, "\n") + "\n" + join(options.after, "\n"), "&&", "\n"), "\n");
+  return std::any_of(commands.begin(), commands.end(), [](const std::string& command) {
+    return edit.found_in(command) && (contains(command, ";") || !to_install.found_in(command));
+  });
 }
 
 }  // namespace

@@ -57,10 +57,21 @@ bool came_from_elsewhere(const Source& source, const fs::path& copy) {
          std::find_first_of(noted.begin(), noted.end(), origins.begin(), origins.end()) == noted.end();
 }
 
+// As 1.83.0, 1_83_0 or 1830.
+bool holds_version(const std::string& text, const std::string& version) {
+  static const Pattern separators("[._-]");
+  return contains(separators.replace(text, ""), separators.replace(version, ""));
+}
+
 // Only its URL tells it from another version's file.
 bool has_ambiguous_name(const Source& source, const std::string& version) {
-  return source.checksums.empty() && !contains(source.filename, version) &&
-         contains(join(source.urls, " ") + source.download_filename, version);
+  static const Pattern server("://[^/]*");
+  if (!source.checksums.empty()) return false;
+  const std::string where = server.replace(join(source.urls, " "), "") + " " + source.download_filename;
+  const auto only_there = [&](const std::string& part) {
+    return holds_version(where, part) && !holds_version(source.filename, part);
+  };
+  return only_there(version) || only_there(version.substr(0, version.find('.')));
 }
 
 fs::path cached_name(const Source& source) {
@@ -174,7 +185,7 @@ std::vector<fs::path> Fetcher::local_copies(const Source& source) const {
 
 bool Fetcher::is_only_named(const Source& source, const fs::path& copy) const {
   return source.checksums.empty() && source.folder.empty() && !source.urls.empty() &&
-         !path_exists(origin_note(copy)) && !contains(source.filename, recipe_.version) &&
+         !path_exists(origin_note(copy)) && !holds_version(source.filename, recipe_.version) &&
          copy != recipe_.file.parent_path() / source.filename;
 }
 

@@ -157,6 +157,12 @@ Result<> DependencyWatch::check(StepRunner& runner) const {
                    "edits to " + first_few(watched_[i].edited, 5),
                    "kiln build --rebuild " + watched_[i].module});
     if (changes[i].empty()) continue;
+    if (is_being_installed(store_, watched_[i].module)) {
+      const Fault fault{Cause::missing_dependency,
+                        fmt::format("another kiln took {} away to rebuild it", watched_[i].module),
+                        "build again when it has finished"};
+      return runner.step({Step::dependencies}, [&] { return runner.failed(fault); });
+    }
     modules.push_back(watched_[i].module);
     faults.push_back(fmt::format("{} ({})", modules.back(), first_few(changes[i], 5)));
   }

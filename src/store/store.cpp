@@ -4,6 +4,7 @@
 
 #include "base/sha256.hpp"
 #include "base/version.hpp"
+#include "store/journal.hpp"
 
 namespace kiln {
 namespace {
@@ -23,6 +24,8 @@ struct Loading {
 Result<> collect(const Store& store, const std::string& module, Loading& loading) {
   if (!loading.seen.insert(module).second) return {};
   if (!store.has_tree(module) && !store.is_on_site(module)) {
+    if (!store.has_foreign(module) && is_being_installed(store, module))
+      return fail("another kiln is installing {}; try again when it has finished", module);
     if (!store.has_foreign(module) && store.origin_elsewhere(module) == ModuleOrigin::none)
       return fail("{} is not installed in {}", module, store.software.string());
     loading.through_tool.push_back(module);

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "store/transaction.hpp"
 #include "tests/support/fake_site.hpp"
 
 using namespace kiln;
@@ -75,6 +76,21 @@ TEST_CASE("any_change_to_a_dependency_fails_the_build_and_is_named") {
     CHECK(site.store.has_tree("a/1") == result.ok());
     CHECK_FALSE(result.failure.value_or(Failure{}).resumable);
   }
+}
+
+TEST_CASE("a_recipe_is_not_blamed_for_another_kilns_rebuild_of_its_dependency") {
+  FakeSite site;
+  site.yaml("base/1");
+  site.yaml("a/1", "dependencies: [base/1]\npostinstallcmds: [meanwhile]");
+  std::unique_ptr<Transaction> other;
+  site.on("meanwhile", [&](const Command& /*command*/) {
+    other =
+        Transaction::begin(site.store, "base/1", {}, Transaction::Start::empty, Transaction::Way::in_place)
+            .value();
+    return other->open_tree() ? 0 : 1;
+  });
+  CHECK(contains(site.build("a").reason, "another kiln is installing base/1"));
+  CHECK(site.record.findings.empty());
 }
 
 TEST_CASE("an_earlier_edit_of_a_dependency_is_warned_of") {

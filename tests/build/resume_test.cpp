@@ -111,19 +111,19 @@ TEST_CASE("what_removed_shell_text_has_made_does_not_stay") {
   CHECK_FALSE(keeps_objects(site));
 }
 
-TEST_CASE("sed_never_meets_a_file_that_it_has_edited") {
-  FakeSite site;
-  site.write("src/a.c", "1");
-  site.yaml("a/1", kMake + "prebuildopts: sed -i s/1/1+1/ a.c &&");
-  site.options.keep_build_dir = true;
-  const fs::path dir = site.store.build_dir("a/1") / "src";
-  site.on("sed", [&](const Command& /*make*/) {
-    const bool first = !is_file(dir / "a.o");
-    return put(dir / "a.c", read_value(dir / "a.c") + "+1") + put(dir / "a.o") + (first ? 1 : 0);
-  });
-  REQUIRE_FALSE(site.build("a").ok());
-  CHECK(site.resume("a").ok());
-  CHECK(read_value(dir / "a.c") == "1+1");
+TEST_CASE("shell_text_never_meets_a_file_that_it_has_edited") {
+  for (const auto& entry :
+       std::map<std::string, bool>{{"prebuildopts: sed -i s/1/2/ a.c &&", false},
+                                   {"prebuildopts: perl -pi -e s/1/2/ a.c &&", false},
+                                   {"prebuildopts: echo X >> make.inc &&", false},
+                                   {"buildopts: one && sed s/1/2/ a.c > t && mv t a.c", false},
+                                   {"prebuildopts: cd sub && CC=gcc", true},
+                                   {"preconfigopts: sed -i s/1/2/ a.c &&", true},
+                                   {"buildopts: all && sed -i s/1/2/ %(installdir)s/a", true}}) {
+    FakeSite site;
+    fail_halfway(site, kMake + entry.first);
+    CHECK_MESSAGE(keeps_objects(site) == entry.second, entry.first);
+  }
 }
 
 TEST_CASE("a_build_command_that_made_nothing_can_be_corrected") {

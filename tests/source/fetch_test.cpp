@@ -61,6 +61,18 @@ TEST_CASE("its_own_url_goes_before_a_mirror_or_a_copy_that_know_only_its_name") 
   }
 }
 
+TEST_CASE("a_version_counts_in_any_spelling") {
+  for (const auto& entry : StringMap{{"v2_0_1/source.tgz", "own"},
+                                     {"v2/source.tgz", "own"},
+                                     {"2.0.1/a_2_0_1.tgz", "mirror"},
+                                     {"files/data.tgz", "mirror"}}) {
+    FakeSite site;
+    site.options.mirrors = {"http://mirror"};
+    site.yaml("a/2.0.1", "sources: ['http://own:2201/" + entry.first + "']");
+    CHECK_MESSAGE(urls_of(site, "a").at(0).starts_with("http://" + entry.second), entry.first);
+  }
+}
+
 TEST_CASE("a_file_that_changes_after_it_was_verified_is_verified_again") {
   FakeSite site;
   const fs::path file = site.write("a.txt", "good");
