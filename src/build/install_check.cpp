@@ -44,7 +44,7 @@ Result<> check_install(ModuleJob& job, const Context& context, const OwnFolders&
     for (auto& test : record.tests) test.run = KILN_TRY(for_later.expand(test.run, Quoting::shell));
 
     KILN_TRY(clear_away(place.scratch_root));
-    KILN_TRY(make_dirs(place.scratch_root / "home"));
+
     place.environment = folders.environment_with(place.scratch_root / "home");
     KILN_TRY(store.load(job.step.dependencies, place.environment));
     record.spec.apply_to(place.environment);
@@ -53,6 +53,7 @@ Result<> check_install(ModuleJob& job, const Context& context, const OwnFolders&
     if (const Strings missing = missing_paths(wanted.paths, tree, job.tree()); !missing.empty())
       return fail("sanity check failed: the install has no {}", join(missing, ", no "));
     KILN_TRY(check_contents(job, tree, place.environment));
+    if (!wanted.scripts.empty() || !record.tests.empty()) KILN_TRY(make_dirs(place.scratch_root / "home"));
     return run_sanity_scripts(runner, wanted.scripts, place);
   });
   if (done && checks == Checks::sanity_and_tests) done = run_tests(runner, record.tests, place);

@@ -76,8 +76,10 @@ Result<StringMap> TaskRunner::unpack_and_patch(Context& context) {
   context.source_dir = context.start_dir = context.build_dir;
   if (!recipe.sources.empty() || !components.empty()) {
     KILN_TRY(runner.step({Step::unpack}, [&]() -> Result<> {
-      KILN_TRY(clear_away(context.build_dir));
-      KILN_TRY(make_dirs(home_in(job_.build_dir())));
+      if (context.round > 0) {
+        KILN_TRY(clear_away(context.build_dir));
+        KILN_TRY(make_dirs(home_in(context.build_dir)));
+      }
       context.sources = KILN_TRY(job_.files.sources_of(recipe));
       context.source_dir = KILN_TRY(unpack_sources(context, runner, context.build_dir,
                                                    job_.block.unpacks ? Extract::yes : Extract::no));

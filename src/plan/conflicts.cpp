@@ -33,6 +33,10 @@ class LoadGraph {
     return entry->second;
   }
 
+  bool has_contest() const {
+    return std::any_of(versions_.begin(), versions_.end(), [](const auto& name) { return name.second > 1; });
+  }
+
   bool is_contested(const std::string& module) const {
     return is_version(module) && versions_.at(software_of(module)) > 1;
   }
@@ -66,6 +70,7 @@ void add_routes(LoadGraph& graph, const Strings& modules, Routes& routes) {
 std::vector<Conflict> conflicts_in(const std::vector<const PlanStep*>& steps, const LoadsOf& loads_of) {
   LoadGraph graph(steps, loads_of);
   std::vector<Conflict> conflicts;
+  if (!graph.has_contest()) return conflicts;
   for (const PlanStep* step : steps) {
     Routes to_run;
     add_routes(graph, step->dependencies, to_run);
