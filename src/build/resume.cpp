@@ -71,7 +71,9 @@ Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces, con
     first = std::min(first, first_install);
   }
   for (std::size_t i = first; i < std::min(resumption.left_traces, tasks.size()); ++i) {
-    if (tasks[i].edits_sources) return afresh(tasks[i].name.text() + " would edit its files a second time");
+    // Renewing the sources undoes what configuring did to them.
+    if (tasks[i].edits_sources && !(resumption.renews_sources && tasks[i].stage == Stage::configure))
+      return afresh(tasks[i].name.text() + " would edit its files a second time");
   }
   // Each round unpacks over the one before.
   if (first < matching && tasks[first].round != tasks[matching - 1].round)
