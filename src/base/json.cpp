@@ -35,8 +35,10 @@ bool is_newer_document(const fs::path& file) {
   return json.is_object() && json["schema"].is_number_integer() && json["schema"] > kSchema;
 }
 
+std::string document_text(const Json& body) { return json_text(with_schema(body), 1) + "\n"; }
+
 Result<> save_document(const fs::path& file, const Json& body, Durable durable) {
-  return write_file(file, json_text(with_schema(body), 1) + "\n", Executable::no, durable);
+  return write_file(file, document_text(body), Executable::no, durable);
 }
 
 }  // namespace kiln

@@ -57,6 +57,8 @@ Result<T> load_document(const fs::path& file) {
 
 // It is whole, and a later kiln wrote it.
 bool is_newer_document(const fs::path& file);
+// What save_document() writes.
+std::string document_text(const Json& body);
 Result<> save_document(const fs::path& file, const Json& body, Durable durable = Durable::no);
 
 // Leaves `field` as it is when the key is absent, so documents from older releases still open.

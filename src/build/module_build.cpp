@@ -13,8 +13,7 @@ ModuleBuild::ModuleBuild(const Session& session, const PlanStep& step, ModuleRes
 
 Result<> ModuleBuild::fetch() {
   const Fetcher fetcher(job_.recipe, job_.session.store, job_.session.options);
-  if (work_ != Work::build || (job_.handed_over ? fetcher.needs_before_handover() : fetcher.needs()).empty())
-    return {};
+  if (work_ != Work::build || fetcher.needs_before_building(job_.handed_over).empty()) return {};
   return job_.runner.step({Step::fetch}, [&] { return job_.obtain_files(); });
 }
 

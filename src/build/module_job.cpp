@@ -21,7 +21,7 @@ ModuleJob::ModuleJob(const Session& session, const PlanStep& step, ModuleResult&
 
 Result<> ModuleJob::obtain_files() {
   const Fetcher fetcher(recipe, session.store, session.options);
-  for (const Source* source : handed_over ? fetcher.needs_before_handover() : fetcher.needs()) {
+  for (const Source* source : fetcher.needs_before_building(handed_over)) {
     if (const Obtained* known = files.find(*source); known != nullptr && known->is_unchanged()) continue;
     auto file = fetcher.obtain(*source, [&](const std::string& line) { runner.log(line); });
     if (!file && handed_over && !session.options.offline) continue;  // EasyBuild knows more servers
@@ -56,7 +56,7 @@ Result<Context> ModuleJob::first_context(Environment environment) const {
 
 Result<StringMap> ModuleJob::provenance(const Inputs& inputs) const {
   constexpr Bytes kLargestKept = 64 * kMiB;  // of a larger one, the checksum must do
-  StringMap kept{{kInputsFile, json_text(with_schema(inputs), 1) + "\n"},
+  StringMap kept{{kInputsFile, document_text(inputs)},
                  {"resolved.yaml", yaml_text(recipe.document)},
                  {"recipe" / recipe.file.filename(), recipe_text}};
   const Fetcher fetcher(recipe, session.store, session.options);

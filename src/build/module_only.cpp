@@ -22,7 +22,7 @@ Result<> check_fits_files(ModuleJob& job, const InstallRecord& before, const Mod
   const auto refuse = [&](const std::string& why) {
     const Fault fault{Cause::unknown, "a new module would not fit the install: " + why,
                       "kiln build --rebuild " + job.step.module};
-    return job.runner.step({Step::module}, [&] { return job.runner.failed(fault); });
+    return job.runner.failing_step(Step::module, fault);
   };
   const std::string list = "EBEXTSLIST" + variable_stem(now.name);
   if (const std::string old = value_of(before.spec.variables, list);
@@ -65,7 +65,7 @@ Result<> renew_record(ModuleJob& job, InstallRecord& record, StringMap& kept) {
                      "a change of " + describe(changes), "kiln build --rebuild " + job.step.module});
   record.inputs = inputs.digest();
   record.inputs_for_dependents = inputs.digest_for_dependents();
-  kept = {{kInputsFile, json_text(with_schema(inputs), 1) + "\n"},
+  kept = {{kInputsFile, document_text(inputs)},
           {"module-recipe" / job.recipe.file.filename(), job.recipe_text}};
   return {};
 }

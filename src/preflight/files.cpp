@@ -62,7 +62,7 @@ void Preflight::judge_files(const fs::path& report_dir) {
   // Parts that lie in a prefix that does not exist yet share its verdict.
   const auto judge_part = [&](const char* name, const fs::path& dir, const char* flag) {
     Finding finding = judge_folder(name, dir, flag);
-    const bool in_prefix = stays_inside(dir.lexically_relative(store_.prefix));
+    const bool in_prefix = is_within(dir, store_.prefix);
     if (!in_prefix || (finding.status != Status::passed && prefix.found != finding.found))
       add(std::move(finding), "");
   };
@@ -72,16 +72,14 @@ void Preflight::judge_files(const fs::path& report_dir) {
   Bytes largest = 0;  // a build folder needs at least the packed size of its sources
   for (const PlanStep* step : to_build_) {
     const Fetcher fetcher(*step->recipe, store_, options_);
-    for (const Source* source : reasons_for_handover(*step->recipe, store_).empty()
-                                    ? fetcher.needs()
-                                    : fetcher.needs_before_handover()) {
+    for (const Source* source :
+         fetcher.needs_before_building(!reasons_for_handover(*step->recipe, store_).empty())) {
       const auto copies = fetcher.local_copies(*source);
       for (const auto& copy : copies) {
         if (is_file(copy)) largest = std::max(largest, static_cast<Bytes>(fs::file_size(copy)));
       }
       add(judge_source(fetcher, *source, copies), step->module);
-      if (copies.empty() && !fetcher.urls(*source).empty() &&
-          !stays_inside(store_.sources[0].lexically_relative(store_.prefix))) {
+      if (copies.empty() && !fetcher.urls(*source).empty() && !is_within(store_.sources[0], store_.prefix)) {
         add(judge_folder("source folder", store_.sources[0], "--sourcepath"), "");
       }
     }

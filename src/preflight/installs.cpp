@@ -119,7 +119,8 @@ void Preflight::judge_installs(const Facts& facts) {
       add({"place of " + module, Status::failed, tree.string(), "a module that leads to " + place, rebuild},
           module);
     // A site may well have edited a module that EasyBuild wrote.
-    if (const Result<> whole = store_.check_module_text(*record); !whole && record->foreign_module.empty())
+    if (const auto whole = record->foreign_module.empty() ? store_.check_module_text(*record) : Result<>();
+        !whole)
       add({"module of " + module, Status::failed, "one that loads", whole.error().message,
            "kiln build --module-only " + module},
           module);

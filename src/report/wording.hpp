@@ -10,7 +10,7 @@ namespace kiln {
 std::string verdict_word(const BuildRecord& record);
 // "Build succeeded for 2 out of 3"; modules that were already installed are not counted.
 std::string score_line(const BuildRecord& record);
-// "3 passed, 1 skipped", for one tier or, when `tier` is empty, for all; empty without tests.
+// "3 passed, 1 skipped", for one tier or for all; empty without tests.
 std::string test_tally(const std::vector<TestRecord>& tests, Tier tier = Tier::all);
 // "1 min 05 s, peak memory 1.2 GiB of the 4 GiB Slurm limit, 8 jobs"
 std::string cost_line(const BuildRecord& record);

@@ -144,8 +144,9 @@ std::vector<const Source*> Fetcher::needs() const {
   return files;
 }
 
-std::vector<const Source*> Fetcher::needs_before_handover() const {
+std::vector<const Source*> Fetcher::needs_before_building(bool handed_over) const {
   std::vector<const Source*> files = needs();
+  if (!handed_over) return files;
   std::erase_if(files, [&](const Source* file) {
     return contains(file->filename + join(file->urls, ""), "%(") ||
            (file->urls.empty() && recipe_.download_instructions.empty());

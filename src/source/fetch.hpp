@@ -26,8 +26,8 @@ class Fetcher {
 
   // Its sources and patches, and those of its components and extensions.
   std::vector<const Source*> needs() const;
-  // Less those for which EasyBuild, if it is to build the recipe, has ways that kiln lacks.
-  std::vector<const Source*> needs_before_handover() const;
+  // If the recipe is handed over to EasyBuild, less those for which that has ways that kiln lacks.
+  std::vector<const Source*> needs_before_building(bool handed_over) const;
 
   // Copies beside the recipe or on the source path, unverified.
   std::vector<fs::path> local_copies(const Source& source) const;

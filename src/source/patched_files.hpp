@@ -17,7 +17,7 @@ StringMap fingerprints_in(const fs::path& dir, const Strings& paths);
 
 // Why the objects in `built` cannot be kept when its sources become those of `fresh`; empty if they can.
 // `before` and `now` have the fingerprints of the files that patches and local folders gave each. A build
-// tool that `tracks` its options and headers notices more than one that only compares a source with its
+// tool that `tracks` its headers notices more than one that only compares a source with its
 // object.
 enum class Tracking { sources_only, everything };
 std::string why_objects_go(const StringMap& before, const StringMap& now, const fs::path& fresh,

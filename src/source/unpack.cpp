@@ -91,7 +91,7 @@ class Extraction {
   bool inside(const fs::path& path) const {
     std::error_code error;
     const fs::path real = fs::weakly_canonical(path, error);
-    return !error && stays_inside(real.lexically_relative(dir_));
+    return !error && is_within(real, dir_);
   }
 
   static tl::unexpected<Error> escapes(const fs::path& name) {

@@ -57,9 +57,11 @@ std::string module_text_of(const Store& store, const std::string& module) {
 
 // Of `newer`, the files that were written after the manifest.
 Strings differing_from_manifest(const fs::path& tree, Strings newer) {
-  const auto manifest = newer.empty() ? fail("none") : load_manifest(tree);
+  if (newer.empty()) return {};
+  const auto manifest = load_manifest(tree);
+  if (!manifest) return {};
   std::erase_if(newer, [&](const std::string& name) {
-    return !manifest || value_of(*manifest, name) == fingerprint_of(tree / name);
+    return value_of(*manifest, name) == fingerprint_of(tree / name);
   });
   return newer;
 }
@@ -161,7 +163,7 @@ Result<> DependencyWatch::check(StepRunner& runner) const {
       const Fault fault{Cause::missing_dependency,
                         fmt::format("another kiln took {} away to rebuild it", watched_[i].module),
                         "build again when it has finished"};
-      return runner.step({Step::dependencies}, [&] { return runner.failed(fault); });
+      return runner.failing_step(Step::dependencies, fault);
     }
     modules.push_back(watched_[i].module);
     faults.push_back(fmt::format("{} ({})", modules.back(), first_few(changes[i], 5)));
@@ -175,7 +177,7 @@ Result<> DependencyWatch::check(StepRunner& runner) const {
   // An earlier failure, or an interrupt, would hide it.
   if (runner.result().failure || interrupted())
     runner.warn({"dependencies", Status::warning, "unchanged ones", fault.summary, fault.advice});
-  return runner.step({Step::dependencies}, [&] { return runner.failed(fault); });
+  return runner.failing_step(Step::dependencies, fault);
 }
 
 }  // namespace kiln

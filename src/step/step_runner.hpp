@@ -30,6 +30,10 @@ class StepRunner {
 
   // The first step that fails becomes the module's failure.
   Result<> step(const StepName& name, const std::function<Result<>()>& work);
+  // A step that does nothing but fail.
+  Result<> failing_step(Step kind, const Fault& fault) {
+    return step({kind}, [&] { return failed(fault); });
+  }
   // It shows at once, and in the report.
   void warn(Finding finding);
   void note(const std::string& text) const { session_.observer.note(result_.module, text); }

@@ -30,7 +30,7 @@ Result<> remove_module(const Store& store, const std::string& module) {
   KILN_TRY(recover_module(store, module));
   // It works on an install with a damaged record too.
   const auto record = load_record(store.tree(module));
-  if (is_newer_document(record_file(store.tree(module)))) return tl::unexpected(record.error());
+  if (!record && is_newer_document(record_file(store.tree(module)))) return tl::unexpected(record.error());
   // If kiln dies before the tree has gone, this brings its module back.
   const Journal journal{module, record ? record->transaction : "", store.software, store.modules,
                         !is_file(store.module_file(module, ModuleSyntax::lua))};

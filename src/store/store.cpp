@@ -14,6 +14,18 @@ Result<> write_if_different(const fs::path& file, const std::string& text) {
                                               : write_file(file, text, Executable::no, Durable::yes);
 }
 
+// Of the folder of one name and of its versions, each as "PATH: why".
+Strings unreadable_versions(const fs::path& name) {
+  if (name.filename() == "lost+found") return {};
+  if (const std::string fault = unreadable_folder(name); !fault.empty()) return {fault};
+  Strings faults;
+  for (const auto& dir : glob_paths(name, "*")) {
+    if (!path_exists(record_file(dir)) && errno != ENOENT && errno != ENOTDIR)
+      faults.push_back(fail_errno(dir).value().message);
+  }
+  return faults;
+}
+
 // What loading some modules comes to.
 struct Loading {
   std::set<std::string> seen;
@@ -49,7 +61,7 @@ Store Store::under(const fs::path& prefix) {
 
 Result<> Store::claim_folders() const {
   for (const auto& dir : {state(), software, module_path(), builds}) KILN_TRY(sharing.claim(dir));
-  return stays_inside(sources[0].lexically_relative(prefix)) ? sharing.claim(sources[0]) : Result<>();
+  return is_within(sources[0], prefix) ? sharing.claim(sources[0]) : Result<>();
 }
 
 fs::path Store::beside_tree(const std::string& module, const std::string& role) const {
@@ -112,16 +124,9 @@ Strings Store::installed_modules() const {
 }
 
 Strings Store::unreadable_folders() const {
-  Strings faults{unreadable_folder(software)};
-  for (const auto& name : glob_paths(software, "*")) {
-    if (name.filename() == "lost+found") continue;
-    faults.push_back(unreadable_folder(name));
-    for (const auto& dir : faults.back().empty() ? glob_paths(name, "*") : std::vector<fs::path>{}) {
-      if (!path_exists(record_file(dir)) && errno != ENOENT && errno != ENOTDIR)
-        faults.push_back(fail_errno(dir).value().message);
-    }
-  }
-  std::erase(faults, "");
+  Strings faults;
+  if (const std::string fault = unreadable_folder(software); !fault.empty()) faults.push_back(fault);
+  for (const auto& name : glob_paths(software, "*")) append(faults, unreadable_versions(name));
   return faults;
 }
 
@@ -142,9 +147,9 @@ Result<std::string> Store::find_installed(const std::string& request) const {
     names.push_back(fs::path(module).parent_path());
     if (names.back() == request && (newest.empty() || compare_versions(module, newest) > 0)) newest = module;
   }
-  for (const auto& fault : unreadable_folders()) {
-    if (is_within(fault.substr(0, fault.rfind(": ")), tree(split(request + "/?", "/")[0])))
-      return fail("cannot read {}", fault);
+  if (const fs::path name = tree(split(request + "/?", "/")[0]); has(glob_paths(software, "*"), name)) {
+    if (const Strings faults = unreadable_versions(name); !faults.empty())
+      return fail("cannot read {}", faults[0]);
   }
   if (newest.empty())
     return fail("{} is not installed in {}{}", request, software.string(), suggestion(request, names));

@@ -53,11 +53,14 @@ Finding judge_libraries(const InstallView& install, const Binaries& binaries, co
   for (const auto& [name, elf] : binaries) {
     if (elf.needs_libraries) files.push_back("./" + name);
   }
+  std::optional<bool> wrapped;  // looked for only once a library is lacking
+  const auto is_wrapped = [&] {
+    return wrapped ? *wrapped : wrapped.emplace(has_wrapper_script(install.tree));
+  };
   const auto must_load = [&](const std::string& name, const std::string& lacking) {
     return rigour == Rigour::every_file ||
            (rigour == Rigour::main_files && is_main_file(name) &&
-            (lacking.empty() ||
-             (!may_inherit(name, lacking, binaries) && !has_wrapper_script(install.tree)))) ||
+            (lacking.empty() || (!may_inherit(name, lacking, binaries) && !is_wrapped()))) ||
            (binaries.contains(name) && !run_path_into(binaries.at(name), install.build_dir).empty());
   };
   Strings faults;
