@@ -65,8 +65,11 @@ target_link_libraries(kiln PRIVATE kiln_cli)
 
 # The build tree has the layout of an installed one, so kiln finds its files the same way in both.
 add_executable(kiln-keeper src/keeper/main.cpp src/keeper/isolate.cpp)
-add_library(kiln-launcher MODULE src/launcher/launcher.cpp src/launcher/supervise.cpp)
-add_executable(kiln-waiter src/launcher/main.cpp src/launcher/supervise.cpp)
+set(admission folder.cpp held_output.cpp programs.cpp repeatable.cpp supervise.cpp)
+list(TRANSFORM admission PREPEND src/launcher/)
+add_library(kiln-launcher MODULE src/launcher/launcher.cpp src/launcher/exec.cpp src/launcher/executable.cpp ${admission})
+target_link_libraries(kiln-launcher PRIVATE ${CMAKE_DL_LIBS})
+add_executable(kiln-waiter src/launcher/main.cpp ${admission})
 foreach(helper kiln-keeper kiln-launcher kiln-waiter)
   # They use the C library only, and start with every command or process of a build.
   target_compile_options(${helper} PRIVATE -fno-exceptions -fno-sanitize=all -fvisibility=hidden)

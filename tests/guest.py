@@ -49,8 +49,8 @@ def start_guest(folder, script, disks=()):
     )
 
 
-def run_in_guest(folder, script, seconds=900):
-    with start_guest(folder, script) as guest:
+def run_in_guest(folder, script, seconds=900, disks=()):
+    with start_guest(folder, script, disks) as guest:
         try:
             assert guest.wait(seconds) == 0
         finally:

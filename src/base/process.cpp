@@ -80,6 +80,9 @@ Result<Process> Process::start(const Command& command, int stdout_fd, int stderr
   Strings environment;
   for (const auto& [name, value] : command.environment)
     environment.push_back(fmt::format("{}={}", name, value));
+  if (!command.preload.empty())
+    environment.push_back(fmt::format("LD_PRELOAD={}:{}", value_of(command.environment, "LD_PRELOAD"),
+                                      command.preload.string()));
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -114,7 +117,8 @@ Outcome Process::reap() {
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   return {.exit_code = signal != 0 ? 128 + signal : WEXITSTATUS(status),
           .signal = signal,
-          .largest_process = usage.ru_maxrss * kKiB};
+          .largest_process = usage.ru_maxrss * kKiB,
+          .page_faults = usage.ru_minflt};
 }
 
 Outcome Process::stop() {
@@ -127,8 +131,10 @@ Outcome Process::stop() {
 Outcome Process::wait(const std::function<bool()>& keep_going) {
   const auto start = Clock::now();
   while (!ended_within(Seconds(0.1))) {
-    const bool late = timeout_ && Clock::now() - start > *timeout_;
-    if (late || interrupted() || (keep_going && !keep_going())) {
+    const auto now = Clock::now();
+    const bool go_on = !keep_going || keep_going();  // it may extend the timeout
+    const bool late = timeout_ && now - start > *timeout_;
+    if (late || interrupted() || !go_on) {
       Outcome outcome = stop();
       outcome.timed_out = late;
       if (outcome.exit_code == 0) outcome.exit_code = 128 + SIGTERM;  // it trapped the signal

@@ -29,8 +29,9 @@ struct Command {
   fs::path working_dir;
   std::optional<Seconds> timeout;
   Isolation isolation;
-  fs::path cgroup;  // an existing cgroup to run in
-  int lock = -1;    // a descriptor that stays open until all its processes are gone, even if kiln dies
+  fs::path cgroup;   // an existing cgroup to run in
+  fs::path preload;  // the launcher, which takes its own entry out of the environment again
+  int lock = -1;     // a descriptor that stays open until all its processes are gone, even if kiln dies
   bool foreground = false;  // keeps kiln's terminal and standard input
 };
 
@@ -38,7 +39,8 @@ struct Outcome {
   int exit_code = 0;  // 128 + signal after a signal, as in a shell
   int signal = 0;
   bool timed_out = false;
-  Bytes largest_process = 0;  // by the kernel's accounting, so no spike escapes it
+  Bytes largest_process = 0;  // resident, by the kernel's accounting, so no spike escapes it
+  std::int64_t page_faults = 0;
 
   bool ok() const { return exit_code == 0 && !timed_out; }
   std::string describe() const;
@@ -58,6 +60,10 @@ class Process {
   // Stops the command at its timeout, on an interrupt, or when `keep_going`, asked about ten times a
   // second, says false.
   Outcome wait(const std::function<bool()>& keep_going = {});
+  // For a time in which the command could not run.
+  void extend_timeout(Seconds time) {
+    if (timeout_) *timeout_ += time;
+  }
 
  private:
   Process(int pid, Fd ended, std::optional<Seconds> timeout);

@@ -1,51 +1,34 @@
 #include "build/governed_command.hpp"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <array>
-#include <csignal>
-#include <thread>
 
 #include "base/interrupt.hpp"
 #include "base/sha256.hpp"
+#include "build/relay.hpp"
 #include "step/explain.hpp"
 
 namespace kiln {
 namespace {
 
-// Copies what a command writes to a descriptor and to the log.
-class Tee {
- public:
-  Tee(Pipe pipe, int to, const Fd& log) : input_(std::move(pipe.write)) {
-    thread_ = std::jthread([from = std::move(pipe.read), out = Fd(fcntl(to, F_DUPFD_CLOEXEC, 3)), &log] {
-      // A reader that has gone, like `head`, must not end the build.
-      sigset_t broken_pipe;
-      sigemptyset(&broken_pipe);
-      sigaddset(&broken_pipe, SIGPIPE);
-      pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
-      std::array<char, 65536> block;
-      for (ssize_t count = 0;
-           (count = TEMP_FAILURE_RETRY(read(from.get(), block.data(), block.size()))) > 0;) {
-        for (const Fd* target : {&out, &log})
-          (void)write_all(*target, {block.data(), static_cast<std::size_t>(count)});
-      }
-    });
-  }
-  int input() const { return input_.get(); }
-
- private:
-  std::jthread thread_;  // joined after the input has closed
-  Fd input_;
-};
-
 Result<Watched> run_with_log(const Session& session, const Command& command, JobContext& jobs,
                              const fs::path& log_file, std::array<int, 2> outputs) {
   KILN_TRY(make_dirs(log_file.parent_path()));
   const Fd log = KILN_TRY(open_file(log_file, O_WRONLY | O_CREAT | O_APPEND));
-  const Tee out(KILN_TRY(Pipe::open()), outputs[0], log);
-  const Tee err(KILN_TRY(Pipe::open()), outputs[1], log);
-  return session.governor.run(command, {jobs, Supervision::Jobs::governed, out.input(), err.input()});
+  const auto out = KILN_TRY(Relay::open(outputs[0], log));
+  // One pipe for both keeps their lines in order.
+  const auto err = is_same_file(outputs[0], outputs[1]) ? nullptr : KILN_TRY(Relay::open(outputs[1], log));
+  const Relay& errors = err ? *err : *out;
+  Watched watched = KILN_TRY(session.governor.run(command, {jobs,
+                                                            Supervision::Jobs::governed,
+                                                            out->input(),
+                                                            errors.input(),
+                                                            {},
+                                                            errors.is_logged() ? nullptr : &log}));
+  KILN_TRY(out->finish());
+  if (err) KILN_TRY(err->finish());
+  return watched;
 }
 
 }  // namespace

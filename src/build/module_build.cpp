@@ -23,6 +23,8 @@ Result<> ModuleBuild::build_and_learn() {
   jobs.version = job_.recipe.version;
   const auto stored = MemoryHistory::load(file);  // preflight has warned of one that cannot be read
   jobs.known = stored.value_or(MemoryHistory{});
+  jobs.shipped =
+      MemoryHistory::shipped_with(job_.recipe.file, job_.recipe.job_peaks).value_or(MemoryHistory{});
   // Hours may have passed since the plan's files were verified.
   if (!job_.files.are_unchanged()) KILN_TRY(fetch());
   Result<> built = job_.handed_over ? hand_over(job_) : build_natively(job_);

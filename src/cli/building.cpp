@@ -57,7 +57,7 @@ Result<FinishedBuild> build_operands(const Invocation& invocation) {
   BuildOptions options = KILN_TRY(build_options(invocation, store));
   Preflight preflight(plan, store, options);
   const Facts facts = KILN_TRY(gather_facts(invocation, preflight.query()));
-  GovernorOptions limits = KILN_TRY(governor_options(invocation, facts));
+  GovernorOptions limits = KILN_TRY(governor_options(invocation, store, facts));
   if (slurm) limits.cgroup.clear();  // it names one on the nodes
   options.jobs = limits.slots;
 
@@ -69,7 +69,6 @@ Result<FinishedBuild> build_operands(const Invocation& invocation) {
     preflight.judge_history(limits.budget);
     preflight.judge_isolation();
     options.no_network = options.no_network && preflight.can_cut_network();
-    if (options.no_network) limits.reach = JobServer::Reach::any_network;
   }
   const Findings findings =
       slurm ? without_hardware(preflight.findings(), plan, facts) : preflight.findings();

@@ -48,7 +48,13 @@ Exit present_run(const Invocation& invocation, const SavedRun& saved, const Json
   Json object = record;
   object["report_dir"] = written ? Json(dir.string()) : Json();
   object.update(more_fields);
-  invocation.print(object, summary + more_text);
+  const std::string place =
+      record.command == RunKind::run ? invocation.choice("summary", "stdout").value_or("") : "stdout";
+  invocation.print(object, place == "stdout" ? summary + more_text : "");
+  // Where kiln itself has ended the command, nobody else can say why.
+  if (place == "stderr" || (place == "none" && !invocation.flag("json") && record.results[0].failure &&
+                            (record.results[0].failure->memory || !record.results[0].failure->exit_code)))
+    tell(place == "stderr" ? trim(summary) : "kiln: " + record.results[0].reason);
   if (!written) tell("kiln: no report was saved: " + written.error().message);
 
   if (record.refused) return Exit::refused;

@@ -16,7 +16,7 @@ Progress::Progress(const Environment& environment)
     : live_(isatty(STDERR_FILENO) != 0 && value_of(environment, "TERM") != "dumb"), secrets_(environment) {}
 
 Progress::~Progress() {
-  if (live_) std::fputs(kEraseLine, stderr);
+  if (has_drawn_) std::fputs(kEraseLine, stderr);
 }
 
 std::string Progress::Running::text() const {
@@ -26,6 +26,7 @@ std::string Progress::Running::text() const {
 
 void Progress::draw() {
   if (!live_) return;
+  has_drawn_ = true;
   Strings parts;
   for (const auto& [module, now] : running_) parts.push_back(module + ": " + now.text());
   winsize window{};

@@ -36,6 +36,7 @@ class Progress : public Observer {
   std::mutex mutex_;
   std::map<std::string, Running> running_;
   Bytes memory_ = 0;
+  bool has_drawn_ = false;
 };
 
 }  // namespace kiln

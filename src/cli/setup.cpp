@@ -154,14 +154,28 @@ Result<BuildOptions> build_options(const Invocation& invocation, const Store& st
   return options;
 }
 
-Result<GovernorOptions> governor_options(const Invocation& invocation, const Facts& facts) {
+Result<GovernorOptions> governor_options(const Invocation& invocation, const Store& store,
+                                         const Facts& facts) {
   const int cpus = facts.cpu.usable.value_or(1);
   int jobs = KILN_TRY(invocation.count("jobs", cpus));
   // A site's default cannot know of the allocation that this process runs in.
   if (!invocation.typed("jobs") && facts.cpu.usable && facts.cpu.usable_source != "machine")
     jobs = std::min(jobs, cpus);
   const Budget budget = choose_budget(KILN_TRY(invocation.size("memory")), facts.memory);
-  return GovernorOptions{budget, jobs, cpus, invocation.texts("govern"), invocation.path("cgroup")};
+  std::vector<fs::path> parking;
+  if (!invocation.given("park-dir")) {
+    const std::string temporary = value_of(invocation.environment, "TMPDIR");
+    parking = {is_dir(temporary) ? temporary : "/tmp", "/var/tmp", store.state()};
+  } else if (invocation.text("park-dir") != "none") {
+    parking = {invocation.path("park-dir")};
+  }
+  return GovernorOptions{budget,
+                         jobs,
+                         cpus,
+                         invocation.texts("govern"),
+                         invocation.path("cgroup"),
+                         parking,
+                         [](const std::string& text) { tell("kiln: warning: " + text); }};
 }
 
 }  // namespace kiln

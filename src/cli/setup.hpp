@@ -27,6 +27,7 @@ bool about_another_host(const Invocation& invocation);
 
 // With one job: the real count needs the facts, and is GovernorOptions::slots.
 Result<BuildOptions> build_options(const Invocation& invocation, const Store& store);
-Result<GovernorOptions> governor_options(const Invocation& invocation, const Facts& facts);
+Result<GovernorOptions> governor_options(const Invocation& invocation, const Store& store,
+                                         const Facts& facts);
 
 }  // namespace kiln

@@ -29,6 +29,7 @@ Result<std::vector<fs::path>> companions_of(const Recipe& recipe) {
       KILN_TRY(add(source, !source.folder.empty()));
   }
   for (const auto& patch : recipe.patches) KILN_TRY(add(patch.file, patch.file.urls.empty()));
+  if (!recipe.job_peaks.empty()) KILN_TRY(add({.filename = recipe.job_peaks}, true));
   return files;
 }
 

@@ -1,16 +1,18 @@
 // kiln-waiter PROGRAM ARGV0 ARGUMENTS...
 //
-// Takes the place of a compiler that is too large to be kept waiting.
+// Waits for admission in the place of a program that cannot take the launcher, or is slow to load.
 
 #include <unistd.h>
 
 #include <cstdio>
 
+#include "launcher/folder.hpp"
 #include "launcher/supervise.hpp"
 
 int main(int argc, char** argv) {
+  using namespace kiln::launcher;
   if (argc < 3) return 2;
-  kiln::launcher::supervise(argc - 2, argv + 2);
+  if (set_folder_of(argv[0])) supervise(argv[1], argv + 2, Loaded::no);
   execv(argv[1], argv + 2);
   std::perror(argv[1]);
   return 126;

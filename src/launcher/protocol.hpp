@@ -1,40 +1,43 @@
 #pragma once
 
-#include <sys/socket.h>
-#include <sys/un.h>
+// What launchers and the governor share: a private folder, and the messages on the SOCK_SEQPACKET socket in
+// it.
 
-#include <cstring>
-
-// What a launcher and the governor say to each other, over an abstract SOCK_SEQPACKET socket.
-
+#include <cstddef>
 #include <cstdint>
 
 namespace kiln::launcher {
 
+// The folder's entries. A launcher finds the folder from the path that it was preloaded by.
 inline constexpr const char* kLibraryName = "libkiln-launcher.so";
-inline constexpr const char* kSocketVariable = "KILN_GOVERNOR_SOCKET";
-inline constexpr const char* kWaiterVariable = "KILN_GOVERNOR_WAITER";
-inline constexpr const char* kCommandVariable = "KILN_GOVERNOR_COMMAND";  // which watched command this is in
-inline constexpr const char* kProgramsVariable = "KILN_GOVERNOR_PROGRAMS";  // more names, separated by spaces
-inline constexpr const char* kInsideVariable = "KILN_GOVERNOR_INSIDE";      // 0, and 1 below a job
+inline constexpr const char* kWaiterName = "kiln-waiter";
+inline constexpr const char* kSocketName = "socket";
+inline constexpr const char* kNamedMark = "named-";    // and a program's name, for --govern
+inline constexpr const char* kHeavyMark = "heavy-";    // and a process's name, once one has grown large
+inline constexpr const char* kLoaderMark = "loader-";  // and DEVICE-INODE of the loader that the library fits
+inline constexpr std::size_t kProcessNameLength = 15;  // where the kernel cuts it
+
+// A function of the library, by which a kiln knows that another governs it.
+inline constexpr const char* kPresenceSymbol = "kiln_launcher_is_active";
+
+inline constexpr std::size_t kMostHeldOutput = 64 << 10;
+
+// Why a program asks for admission.
+enum class Role : std::int32_t { none, compiler, named, heavy };
 
 struct Request {
-  enum class Kind : std::int32_t { ready, ended };
+  // `commit` asks leave to release the held output, after which the job cannot run again.
+  enum class Kind : std::int32_t { ready, commit, ended };
   Kind kind;
-  std::int32_t command;
+  Role role;
+  bool repeatable;
   bool succeeded;
   bool killed;  // it, or by its own account a process below it, got SIGKILL
-  std::int64_t largest_process_bytes;
-};
+  std::int64_t largest_resident_bytes;
+  std::int64_t page_faults;
+};  // What a failed job printed follows `ended`, in the same message.
 
-// `go` answers `ready`; the other two answer `ended`.
-enum class Reply : char { go, finish, again };
-
-// A path, or else an abstract name.
-inline sockaddr_un address_of(const char* name) {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::strncpy(address.sun_path + (name[0] == '/' ? 0 : 1), name, sizeof address.sun_path - 2);
-  return address;
-}
+// `again` says that this run is over and another will follow.
+enum class Reply : char { go, again };
 
 }  // namespace kiln::launcher

@@ -1,108 +1,48 @@
 #include "launcher/supervise.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <initializer_list>
-#include <string_view>
 
-#include "launcher/protocol.hpp"
+#include "launcher/folder.hpp"
+#include "launcher/held_output.hpp"
+#include "launcher/programs.hpp"
+#include "launcher/repeatable.hpp"
 
 namespace kiln::launcher {
 namespace {
 
-int connect_to_governor(const char* name) {
-  sockaddr_un address = address_of(name);
-  const int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-  if (connect(fd, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0) return fd;
-  close(fd);
-  return -1;
+// The descriptor is above those that programs and shell scripts use.
+int connect_to_governor() {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  stpncpy(address.sun_path, Entry(kSocketName).path(), sizeof address.sun_path - 1);
+  const int low = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+  const bool connected = connect(low, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
+  const int fd = connected ? fcntl(low, F_DUPFD_CLOEXEC, 50) : -1;
+  close(low);
+  return fd;
 }
 
 // Without a governor the job just runs.
-Reply ask(int governor, const Request& request) {
-  Reply reply = Reply::finish;
-  if (send(governor, &request, sizeof request, MSG_NOSIGNAL) > 0)
+Reply ask(int governor, Request request, std::string_view text = "") {
+  iovec parts[] = {{&request, sizeof request}, {const_cast<char*>(text.data()), text.size()}};
+  const msghdr message{.msg_iov = parts, .msg_iovlen = 2};
+  Reply reply = Reply::go;
+  if (TEMP_FAILURE_RETRY(sendmsg(governor, &message, MSG_NOSIGNAL)) > 0)
     TEMP_FAILURE_RETRY(recv(governor, &reply, 1, 0));
   return reply;
-}
-
-// What a run prints is held back until it is known to be the last one.
-class HeldOutput {
- public:
-  HeldOutput() {
-    struct stat out {};
-    struct stat err {};
-    const bool together =
-        fstat(1, &out) == 0 && fstat(2, &err) == 0 && out.st_dev == err.st_dev && out.st_ino == err.st_ino;
-    out_ = memfd_create("stdout", MFD_CLOEXEC);
-    err_ = together ? out_ : memfd_create("stderr", MFD_CLOEXEC);
-    for (const int fd : {out_, err_}) fcntl(fd, F_SETFL, O_APPEND);
-  }
-
-  void take_over() const {
-    dup2(out_, 1);
-    dup2(err_, 2);
-  }
-
-  // A compiler's driver survives the kill of the real compiler, and says so in one of these ways.
-  bool speaks_of_a_kill() const {
-    char tail[4096];
-    const off_t size = lseek(err_, 0, SEEK_END);
-    const ssize_t length =
-        pread(err_, tail, sizeof tail, size > off_t{sizeof tail} ? size - off_t{sizeof tail} : 0);
-    for (const std::string_view words : {"Killed signal", ": Killed", " Killed  ", "signal 9", "signal: 9"}) {
-      if (length > 0 && memmem(tail, length, words.data(), words.size()) != nullptr) return true;
-    }
-    return false;
-  }
-
-  bool release() const { return copy(out_, 1) && (err_ == out_ || copy(err_, 2)); }
-
-  void close_all() const {
-    close(out_);
-    if (err_ != out_) close(err_);
-  }
-
- private:
-  static bool copy(int from, int to) {
-    char block[16384];
-    for (ssize_t at = 0, length = 0; (length = pread(from, block, sizeof block, at)) > 0;) {
-      const ssize_t written = write(to, block, length);
-      if (written > 0) {
-        at += written;
-      } else if (errno == EAGAIN || errno == EINTR) {
-        usleep(1000);
-      } else {
-        return errno == EBADF;
-      }
-    }
-    return true;
-  }
-
-  int out_;
-  int err_;
-};
-
-void remove_partial_output(int argc, char** argv) {
-  const char* output = nullptr;
-  for (int i = 2; i < argc; ++i) {
-    if (std::strcmp(argv[i - 1], "-o") == 0) output = argv[i];
-  }
-  int mentions = 0;  // twice, and it is an input as well
-  for (int i = 1; i < argc && output != nullptr; ++i) mentions += std::strcmp(argv[i], output) == 0 ? 1 : 0;
-  if (struct stat file{}; mentions == 1 && lstat(output, &file) == 0 && S_ISREG(file.st_mode)) unlink(output);
 }
 
 [[noreturn]] void end_like(int status) {
@@ -110,54 +50,128 @@ void remove_partial_output(int argc, char** argv) {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   std::signal(WTERMSIG(status), SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
   raise(WTERMSIG(status));
   _exit(128 + WTERMSIG(status));
 }
 
-void run_until_finished(int governor, int argc, char** argv) {
-  const char* number = std::getenv(kCommandVariable);
-  const int command = number == nullptr ? 0 : std::atoi(number);
-  const auto on_child = std::signal(SIGCHLD, SIG_DFL);
-  prctl(PR_SET_CHILD_SUBREAPER, 1);  // so that the governor finds all of a job below this process
+// The signals that are meant for the job, and its end, as a descriptor.
+class JobSignals {
+ public:
+  JobSignals() : on_child_(std::signal(SIGCHLD, SIG_DFL)) {
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    for (const int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT}) sigaddset(&wanted, number);
+    sigprocmask(SIG_BLOCK, &wanted, &before_);
+    fd_ = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
+  }
+  JobSignals(const JobSignals&) = delete;
+  ~JobSignals() {
+    close(fd_);
+    std::signal(SIGCHLD, on_child_);
+    sigprocmask(SIG_SETMASK, &before_, nullptr);
+  }
+  int fd() const { return fd_; }
+
+  // Whether there was one.
+  bool pass_on_to(int child) const {
+    bool any = false;
+    for (signalfd_siginfo arrived{}; read(fd_, &arrived, sizeof arrived) > 0;) {
+      if (arrived.ssi_signo == SIGCHLD) continue;
+      if (arrived.ssi_code != SI_KERNEL)
+        kill(child, static_cast<int>(arrived.ssi_signo));  // a terminal's got there
+      any = true;
+    }
+    return any;
+  }
+
+ private:
+  void (*on_child_)(int);
+  sigset_t before_{};
+  int fd_;
+};
+
+struct Run {
+  int status = 0;
+  rusage usage{};
+  bool is_last = false;  // its output has been seen, or someone wants the job ended
+  bool is_void = false;  // the governor has ended it, and some of its output is gone
+};
+
+Run follow(int child, int governor, HeldOutput& output, const JobSignals& signals) {
+  Run run;
+  bool passing = false;
+  for (bool ended = false; !ended;) {
+    pollfd watched[] = {{signals.fd(), POLLIN, 0}, output.reader(0), output.reader(1)};
+    poll(watched, 3, -1);
+    run.is_last = signals.pass_on_to(child) || run.is_last;
+    ended = wait4(child, &run.status, WNOHANG, &run.usage) != 0;
+    while (!output.collect()) {
+      passing = passing || ask(governor, {.kind = Request::Kind::commit}) == Reply::go;
+      run.is_void = !passing;
+      passing ? output.release() : output.discard();
+    }
+    if (passing) output.release();
+  }
+  run.is_last = run.is_last || passing;
+  return run;
+}
+
+// Returns in a process that is to run the program.
+void run_until_finished(int governor, const Request& ready, char** argv) {
   for (;;) {
-    ask(governor, {.kind = Request::Kind::ready, .command = command});
-    const HeldOutput output;
-    const int child = fork();
-    if (child <= 0) {
-      if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-        output.take_over();
-      }
-      output.close_all();
-      std::signal(SIGCHLD, on_child);
+    ask(governor, ready);
+    HeldOutput output;
+    const JobSignals signals;
+    const int child = output.is_open() && signals.fd() >= 0 ? fork() : -1;
+    if (child < 0) {  // the job runs in this process after all
+      ask(governor, {.kind = Request::Kind::commit});
       return;
     }
-    int status = 0;
-    rusage usage{};
-    TEMP_FAILURE_RETRY(wait4(child, &status, 0, &usage));
-    const bool killed = status != 0 && (WTERMSIG(status) == SIGKILL || WEXITSTATUS(status) == 128 + SIGKILL ||
-                                        output.speaks_of_a_kill());
-    const Reply reply =
-        ask(governor, {Request::Kind::ended, command, status == 0, killed, usage.ru_maxrss * 1024});
-    if (reply == Reply::again || killed) remove_partial_output(argc, argv);
-    if (reply != Reply::again) {
-      if (!output.release() && status == 0) _exit(1);
-      end_like(status);
+    if (child == 0) {
+      prctl(PR_SET_PDEATHSIG, SIGKILL);
+      output.take_over();
+      close(governor);
+      return;
+    }
+    prctl(PR_SET_CHILD_SUBREAPER, 1);  // so that the governor finds all of a job below this process
+    output.close_writers();
+    const Run run = follow(child, governor, output, signals);
+    const bool failed = run.status != 0 || run.is_void;
+    const bool killed = failed && (WTERMSIG(run.status) == SIGKILL ||
+                                   WEXITSTATUS(run.status) == 128 + SIGKILL || output.speaks_of_a_kill());
+    const Request ended{Request::Kind::ended,        ready.role,         !run.is_last, !failed, killed,
+                        run.usage.ru_maxrss * 1024L, run.usage.ru_minflt};
+    if (ask(governor, ended, failed ? output.text() : "") != Reply::again) {
+      if (killed) remove_partial_output(argv);
+      output.release();
+      end_like(run.status == 0 && (failed || output.lost_some()) ? W_EXITCODE(1, 0) : run.status);
     }
     while (TEMP_FAILURE_RETRY(wait(nullptr)) > 0) continue;  // the governor is killing what is left
-    remove_partial_output(argc, argv);
-    output.close_all();
+    remove_partial_output(argv);
   }
 }
 
 }  // namespace
 
-void supervise(int argc, char** argv) {
-  const char* socket_name = std::getenv(kSocketVariable);
-  const int governor = socket_name == nullptr ? -1 : connect_to_governor(socket_name);
+void supervise(const char* path, char** argv, Loaded loaded) {
+  const std::string_view name = base_name(path);
+  const Role role = role_of(name, argv);
+  if (role == Role::none) return;
+  char binary[PATH_MAX] = {};
+  if (readlink("/proc/self/exe", binary, sizeof binary - 1) > 0 && is_go_between(base_name(binary))) return;
+  const int governor = connect_to_governor();
   if (governor < 0) return;
-  run_until_finished(governor, argc, argv);
-  close(governor);
+  // A script's first word is its interpreter, and nobody knows what else a script does.
+  const bool repeatable = base_name(argv[0]) == name && has_known_outputs(name) && can_run_twice(argv) &&
+                          has_nothing_to_lose(STDIN_FILENO);
+  const Request ready{.kind = Request::Kind::ready, .role = role, .repeatable = repeatable};
+  if (repeatable) return run_until_finished(governor, ready, argv);
+  // The socket stays open, and its closing is the end of the job.
+  ask(governor, ready);
+  if (loaded == Loaded::no) fcntl(governor, F_SETFD, 0);
 }
 
 }  // namespace kiln::launcher

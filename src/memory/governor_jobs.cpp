@@ -1,118 +1,203 @@
-// The governor's answers to launchers: the life of a job.
+// The life of a job: from its launcher's request, or from being noticed, to its entry in the history.
+
+#include <unistd.h>
+
+#include <csignal>
 
 #include "memory/governor.hpp"
+#include "memory/memory_map.hpp"
 
 namespace kiln {
+namespace {
+// Of the programs that are no compilers, smaller ones are left out of the history and the report.
+constexpr Bytes kWorthRecording = 32 * kMiB;
+}  // namespace
+
+Job* Governor::job_led_by(int pid) {
+  const auto found = std::find_if(scheduler_.jobs.begin(), scheduler_.jobs.end(), [&](const Job& job) {
+    return job.leader == pid && job.state != Job::State::connected && !job.is_over;
+  });
+  return found == scheduler_.jobs.end() ? nullptr : &*found;
+}
 
 void Governor::serve_launchers(const std::vector<int>& ready) {
-  server_.accept_all(scheduler_.jobs);
+  if (server_ && has(ready, server_->listener())) server_->accept_all(scheduler_.jobs);
   for (Job& job : scheduler_.jobs) {
-    if (job.state != Job::State::connected && !has(ready, job.socket.get())) continue;
-    if (const auto request = JobServer::receive(job)) {
-      request->kind == launcher::Request::Kind::ready ? job_is_ready(job, *request)
-                                                      : job_ended(job, *request);
+    if (!job.socket || (job.state != Job::State::connected && !has(ready, job.socket.get()))) continue;
+    const auto message = JobServer::receive(job);
+    if (!job.socket && !job.has_launcher) finish(job);
+    if (!job.socket) job.is_over = true;
+    if (!message) continue;
+    switch (message->request.kind) {
+      case launcher::Request::Kind::ready:
+        job_is_ready(job, message->request);
+        break;
+      case launcher::Request::Kind::commit:
+        job.can_run_again = false;
+        JobServer::reply(job,
+                         job.state == Job::State::stopping ? launcher::Reply::again : launcher::Reply::go);
+        break;
+      case launcher::Request::Kind::ended:
+        job_ended(job, *message);
     }
   }
-  std::erase_if(scheduler_.jobs, [](const Job& job) { return !job.socket; });
+  std::erase_if(scheduler_.jobs, [](const Job& job) { return job.is_over; });
+}
+
+void Governor::identify(Job& job, const Watch& watch) {
+  const JobContext& context = watch.context();
+  const Strings argv = command_line_of(job.leader);
+  const std::string subject = subject_of(argv);
+  job.command = watch.id;
+  job.name = subject.empty() ? printable(join(argv, " "), 200)
+                             : context.name_of(working_folder_of(job.leader) / subject);
+  job.can_park = restraint_->can_park();
+  if (job.kind == Job::Kind::part) return;
+  const auto [peak, seconds] = context.foresee(job.name);
+  job.known = peak;
+  job.known_seconds = seconds;
 }
 
 void Governor::job_is_ready(Job& job, const launcher::Request& request) {
-  const Watch* watch = watch_of(request.command);
-  if (watch == nullptr) {
-    job.socket = Fd();  // a straggler of a command that has ended
-    return;
-  }
-  if (job.state == Job::State::connected) {
-    job.command = request.command;
-    std::error_code ignored;
-    const fs::path dir = fs::read_symlink(fmt::format("/proc/{}/cwd", job.launcher), ignored);
-    const Strings argv = command_line_of(job.launcher);
-    const std::string subject = subject_of(argv);
-    job.name = subject.empty() ? printable(join(argv, " "), 200) : watch->context->name_of(dir / subject);
-    job.known = watch->context->known.need_of(watch->context->key_of(job.name));
+  if (job.command == 0) {
+    // The same process has executed another program.
+    if (Job* earlier = job_led_by(job.leader)) finish(*earlier);
+    const auto process = read_process(job.leader);
+    Job* above = nullptr;
+    const Watch* watch = nullptr;
+    for (int pid = process ? process->parent : 0; pid > 1 && watch == nullptr; pid = parent_of(pid)) {
+      for (const Watch& one : watches_) watch = one.root == pid ? &one : watch;
+      if (above == nullptr) above = job_led_by(pid);
+      if (above != nullptr) watch = watch_of(above->command);
+    }
+    const bool is_void = above != nullptr && above->state == Job::State::stopping;
+    if (is_void) kill(job.leader, SIGKILL);  // with the rest of that run
+    if (watch == nullptr || is_void) {       // or a straggler of a command that has ended
+      job.is_over = true;
+      return;
+    }
+    job.program = process->name;
+    job.takes_slot = request.role != launcher::Role::heavy;
+    job.family = request.role == launcher::Role::compiler ? "" : job.program;
+    job.has_launcher = job.can_run_again = request.repeatable;
+    identify(job, *watch);
+    if (above != nullptr) {
+      job.parent = above->leader;
+      if (above->takes_slot && above->children < 2) job.admission = above->admission;
+      ++above->children;
+      above->delegates = true;
+      above->can_run_again = false;
+    }
   }
   // A command that is being stopped gets no more jobs.
-  job.state = watch->must_stop ? Job::State::connected : Job::State::waiting;
-  job.since = Clock::now();
-  job.resident = 0;
+  job.enter(watch_of(job.command)->must_stop ? Job::State::connected : Job::State::waiting);
+  job.awaits_leave = true;
+  job.size = 0;
+  job.parked = job.moving = job.blocked = false;
 }
 
-void Governor::job_ended(Job& job, const launcher::Request& request) {
-  const Watch* watch = watch_of(job.command);
-  job.peak = std::max(job.peak, request.largest_process_bytes);
-  if (job.state == Job::State::running && request.killed && watch != nullptr) {
+void Governor::take_on(Job& job) {
+  const auto watch = std::find_if(watches_.begin(), watches_.end(),
+                                  [&](const Watch& one) { return one.root == job.processes[0].root; });
+  identify(job, *watch);
+  job.can_pause = !works_in_step(read_memory_map(job.leader, WithSizes::no));
+  scheduler_.take_on(job, room());
+}
+
+void Governor::job_ended(Job& job, const JobServer::Message& message) {
+  const launcher::Request& request = message.request;
+  Watch& watch = *watch_of(job.command);
+  if (job.children == 0) {  // or the kernel's figures are those jobs' too
+    const Bytes unseen =
+        peak_between_samples(request.largest_resident_bytes, request.page_faults, job.file_pages);
+    job.peak = std::max(job.peak, std::min(unseen, budget().bytes - budget().bytes / 8));
+  }
+  if (job.state != Job::State::stopping && request.killed) {
     check_kernel();
     ++job.kills;
     const bool by_kernel = oom_kills_ > job.oom_kills_before;
-    const bool had_all_room = !job.had_company && (sample_.ungoverned < budget().bytes / 4 || job.kills > 2);
-    if (by_kernel && had_all_room) {
+    const bool had_all_room = !job.had_company && (job.beside_peak < budget().bytes / 4 || job.kills > 2);
+    if (by_kernel && had_all_room && job.children == 0) {
       give_up_on(job, Witness::kernel);
-    } else if (job.kills <= (job.had_company || by_kernel ? 3 : 1)) {
+    } else if (job.can_run_again && request.repeatable &&
+               job.kills <= (job.had_company || by_kernel ? 3 : 1)) {
+      if (!watch.must_stop) watch.incident.reset();
       job.needs_solitude = job.kills > 1;
-      job.state = Job::State::stopping;
-      job.since = Clock::now();
-      note_rerun(job, RerunReason::killed);
+      job.enter(Job::State::stopping);
+      note_eviction(job, RerunReason::killed);
     }
   }
-  if (job.state == Job::State::stopping) {
+  if (job.state == Job::State::stopping && request.repeatable) {
     job.reached = std::max(job.reached, job.peak);
     return JobServer::reply(job, launcher::Reply::again);
   }
-  JobServer::reply(job, launcher::Reply::finish);
-  job.socket = Fd();
-  if (watch == nullptr || !request.succeeded) return;
-  scheduler_.learn(job.peak);
-  Bytes& stored = watch->context->learned.peaks[watch->context->key_of(job.name)];
-  stored = std::max(stored, job.peak);  // one file may be compiled in several ways
-  usage_.add_job(
-      {watch->context->module, job.name, job.largest_process, job.peak, seconds_since(job.since), job.runs});
+  JobServer::reply(job, launcher::Reply::go);
+  if (request.succeeded) finish(job);
+  job.is_over = true;
+  // A job's own output holds that of the jobs it started.
+  if (const Job* above = job_led_by(job.parent);
+      watch.supervision->transcript != nullptr && (above == nullptr || !above->has_launcher))
+    (void)write_all(*watch.supervision->transcript, message.output);
 }
 
-void Governor::note_rerun(Job& job, RerunReason reason) {
-  job.reached = std::max(job.reached, job.peak);
+void Governor::note_eviction(Job& job, RerunReason reason) {
+  job.reached = std::max(job.reached, job.state == Job::State::stopping ? job.peak : 0);
+  learn_program(job);
+  if (job.state == Job::State::stopping) {
+    usage_.reruns.push_back(
+        {seconds_since(started_), watch_of(job.command)->context().module, job.name, job.peak, reason});
+  } else {
+    ++usage_.pauses;
+    usage_.parked += job.parked ? job.size : 0;
+  }
+}
+
+void Governor::learn_program(const Job& job) {
+  const Bytes heavy = std::clamp(budget().bytes / 16, kWorthRecording, 512 * kMiB);
+  if (job.takes_slot || job.kind == Job::Kind::command || job.kind == Job::Kind::part ||
+      job.is_build_tool() || job.peak < heavy)
+    return;
+  watch_of(job.command)->context().learned.programs.insert(job.program);
+  if (server_) server_->call_in(job.program);
+}
+
+void Governor::finish(Job& job) {
   const Watch* watch = watch_of(job.command);
-  usage_.reruns.push_back(
-      {seconds_since(started_), watch == nullptr ? "" : watch->context->module, job.name, job.peak, reason});
+  if (std::exchange(job.is_over, true) || watch == nullptr || watch->must_stop || job.runs == 0) return;
+  last_event_ = Clock::now();
+  if (job.state == Job::State::running) job.seconds += seconds_since(std::max(job.since, sampled_));
+  job.beside_peak = std::max(job.beside_peak, own_size_);
+  if (job.takes_slot || job.peak >= kWorthRecording) needs_.add_job(job);
+  if (job.kind == Job::Kind::command || job.is_build_tool()) return;
+  Job* above = job_led_by(job.parent);
+  if (job.kind == Job::Kind::part) {
+    if (above == nullptr || above->peak > job.peak) return;
+    above->peak = job.peak;
+    above->largest_process = job.largest_process;
+    return;
+  }
+  if (above != nullptr && above->name == job.name) above->is_echo = true;
+  if (job.children == 0 || job.peak >= kWorthRecording) scheduler_.forecast.learn(job.family, job.peak);
+  if (job.peak < kWorthRecording && (!job.takes_slot || job.is_echo)) return;
+  learn_program(job);
+  // It has just fitted, and no later preflight may say otherwise.
+  watch->context().learn(job.name, std::min(job.peak, budget().bytes), job.seconds);
+  usage_.add_job({watch->context().module, job.name, job.largest_process, job.peak, job.seconds, job.runs});
 }
 
-void Governor::give_up_on(const Job& job, Witness witness) {
-  Watch* watch = watch_of(job.command);
-  if (watch == nullptr || watch->must_stop) return;
-  watch->incident = incident_for(*watch, &job, witness);
-  watch->must_stop = true;
+void Governor::give_up_on(Job& job, Witness witness) {
+  Watch& watch = *watch_of(job.command);
+  if (watch.must_stop) return;
+  watch.incident = incident_for(watch, &job, witness);
+  watch.must_stop = true;
+  if (job.kind == Job::Kind::command) return;
   // The next preflight goes by this, so it must be the job's own doing and not a full folder's or a
   // neighbour's.
-  const Bytes size = watch->incident->size;
-  const bool own_doing =
-      witness == Witness::kernel ? size > budget().bytes / 2 : sample_.other < budget().bytes / 2;
-  if (own_doing && watch->incident->in_build_folder == 0)
-    watch->context->learned.outgrew[watch->context->key_of(job.name)] = budget().bytes;
-  usage_.add_job(
-      {watch->context->module, job.name, job.largest_process, size, seconds_since(job.since), job.runs});
-}
-
-// A job that did not fit beside a test or a code generator waits for that to end. If all of it is only
-// waiting for the job in turn, nothing will change.
-void Governor::review_deferred_jobs() {
-  const double elapsed = seconds_since(std::exchange(reviewed_, Clock::now()));
-  for (Job& job : scheduler_.jobs) {
-    if (job.state != Job::State::waiting || !job.wait_for_others) continue;
-    const auto is_active = [&](const Watch& watch) {
-      return std::none_of(scheduler_.jobs.begin(), scheduler_.jobs.end(),
-                          [&](const Job& one) { return one.command == watch.id; });
-    };
-    if (std::any_of(watches_.begin(), watches_.end(), is_active)) job.since = Clock::now();
-    // On balance, because a tool that polls or draws a spinner is busy now and then.
-    const bool busy = sample_.ungoverned_busy || seconds_since(job.since) < elapsed;
-    job.idle_seconds = std::max(0.0, job.idle_seconds + (busy ? -elapsed : elapsed));
-    if (sample_.ungoverned < *job.wait_for_others - *job.wait_for_others / 4) {
-      job.wait_for_others.reset();
-      job.idle_seconds = 0;
-    } else if (job.idle_seconds > 5 || seconds_since(job.since) > 1800) {
-      sample_.total = job.reached + sample_.other;
-      give_up_on(job, Witness::monitor);
-    }
-  }
+  const Bytes size = watch.incident->size;
+  if (watch.incident->one_job &&
+      watch.incident->in_build_folder + watch.incident->in_temporary_folder < budget().bytes / 16)
+    watch.context().learned.outgrew[watch.context().key_of(job.name)] = budget().bytes;
+  usage_.add_job({watch.context().module, job.name, job.largest_process, size, job.seconds, job.runs});
 }
 
 }  // namespace kiln

@@ -2,183 +2,201 @@
 
 #include <unistd.h>
 
-#include <csignal>
-
 #include "memory/governor.hpp"
+#include "memory/memory_map.hpp"
 #include "probes/limits.hpp"
 
 namespace kiln {
-namespace {
 
-// The compiler's driver gets SIGTERM, so that it deletes its temporary files; what is below it gets SIGKILL.
-void stop_processes_of(const Job& job) {
-  const bool overdue = seconds_since(job.since) > 0.2;
-  for (const auto& process : job.processes)
-    kill(process.pid, process.parent == job.launcher && !overdue ? SIGTERM : SIGKILL);
-}
+void Governor::take_sample(ProcessTable::Depth depth, double elapsed) {
+  const bool is_full = depth != ProcessTable::Depth::quick;
+  if (restraint_) restraint_->follow_moves(scheduler_.jobs);
+  if (is_full || kernel_enforces_) check_kernel();
+  if (is_full) own_size_ = read_process(getpid()).value_or(ProcessSample{}).size;
+  ProcessTable::Scope scope{.outside = outside_, .counted = folders_.paths()};
+  for (const auto& watch : watches_) scope.roots.push_back(watch.root);
+  for (const Job& job : scheduler_.jobs) {
+    if (job.awaits_leave) scope.asleep.insert(job.leader);
+  }
+  sample_.processes = scope.roots.empty() ? std::vector<ProcessSample>{} : table_.sample(scope, depth);
+  outside_ = outside_work_.find(sample_.processes);
+  for (const auto& warning : outside_work_.new_warnings(sample_.processes)) warn(warning);
+  folders_.measure();
 
-}  // namespace
-
-void Governor::take_sample() {
-  check_kernel();
-  std::vector<int> roots;
-  for (const auto& watch : watches_) roots.push_back(watch.root);
-  sample_ = {.processes = roots.empty() ? std::vector<ProcessSample>{} : table_.sample(roots)};
-  Bytes in_folders = 0;
-  for (auto& folder : folders_) in_folders += folder.second.size();
-  usage_.build_folder_peak = std::max(usage_.build_folder_peak, in_folders);
-  sample_.beyond_processes = read_process(getpid()).value_or(ProcessSample{}).resident + in_folders;
-  sample_.total = sample_.other = sample_.beyond_processes;
-  assign_to_jobs();
+  const JobCensus census =
+      assign_processes(sample_.processes, scheduler_.jobs, std::max(32 * kMiB, budget().bytes / 16));
+  const Bytes beyond_processes =
+      own_size_ + folders_.size(RamFolders::Use::build) + folders_.size(RamFolders::Use::temporary);
+  sample_.total = census.total + beyond_processes;
+  sample_.other = census.outside_jobs + beyond_processes;
+  for (Job* job : census.noticed) take_on(*job);
+  // A launcher's last words come by its socket.
+  for (Job* job : census.ended) {
+    if (!job->socket || (is_full && !job->has_launcher && !job->awaits_leave)) finish(*job);
+  }
+  std::erase_if(scheduler_.jobs, [](const Job& job) { return job.is_over; });
+  find_blocked_jobs(scheduler_.jobs, elapsed, seconds_since(last_event_), waits_on_pipe);
+  note_sizes(census, beyond_processes, elapsed);
+  if (!is_full) return;
   // Other users of the node may take what was free at the start.
-  const auto free = kib_field(read_value("/proc/meminfo"), "MemAvailable");
+  const auto free = kib_field(read_head("/proc/meminfo", 512), "MemAvailable");
   available_ = free ? sample_.total + *free : kUnlimited;
 }
 
-void Governor::assign_to_jobs() {
-  std::unordered_map<int, Job*> owners;
-  for (Job& job : scheduler_.jobs) {
-    owners[job.launcher] = &job;
-    job.processes.clear();
-    job.resident = 0;
-  }
-  std::map<int, Bytes> by_root;
-  std::map<int, Watch*> watches;
+void Governor::note_sizes(const JobCensus& census, Bytes beyond_processes, double elapsed) {
   for (auto& watch : watches_) {
-    watches[watch.root] = &watch;
-    watch.ungoverned = 0;
+    watch.size = 0;
     watch.largest = {};
-  }
-  for (const auto& process : sample_.processes) {  // parents come first
-    sample_.total += process.resident;
-    by_root[process.root] += process.resident;
-    if (const auto parent = owners.find(process.parent); parent != owners.end()) {
-      Job* job = parent->second;
-      owners[process.pid] = job;
-      job->resident += process.resident;
-      job->processes.push_back(process);
-      continue;
+    for (const auto& process : sample_.processes) {
+      if (process.root != watch.root) continue;
+      watch.size += process.size;
+      watch.file_pages = std::max(watch.file_pages, process.resident - process.size);
+      if (process.size > watch.largest.size) watch.largest = process;
     }
-    sample_.other += process.resident;
-    if (owners.contains(process.pid)) continue;
-    Watch& watch = *watches.at(process.root);
-    watch.ungoverned += process.resident;
-    sample_.ungoverned += process.resident;
-    sample_.ungoverned_busy = sample_.ungoverned_busy || process.runnable;
-    if (process.resident > watch.largest.resident) watch.largest = process;
+    watch.peak = std::max(watch.peak, watch.size + beyond_processes);
   }
+  Bytes ungoverned = census.outside_jobs;
+  const Job* largest = nullptr;
+  int wanting = 0;
   for (Job& job : scheduler_.jobs) {
-    job.wants_cpu = job.processes.empty() || std::any_of(job.processes.begin(), job.processes.end(),
-                                                         [](const auto& one) { return one.runnable; });
-    if (job.resident <= job.peak) continue;
-    job.peak = job.resident;
-    job.largest_process =
-        std::max_element(job.processes.begin(), job.processes.end(), [](const auto& a, const auto& b) {
-          return a.resident < b.resident;
-        })->name;
+    if (job.size == job.peak)
+      job.beside_peak = beyond_processes + census.fixed - (job.is_fixed() ? job.size : 0);
+    wanting += !job.delegates && (job.takes_slot || job.size >= kNoticedSize) ? 1 : 0;
+    if (job.kind == Job::Kind::command && job.state == Job::State::paused)
+      watch_of(job.command)->paused += Seconds(elapsed);
+    if (!job.is_build_tool() && job.can_pause) continue;
+    ungoverned += job.size;
+    if (largest == nullptr || job.size > largest->size) largest = &job;
   }
-  for (auto& watch : watches_) {
-    watch.peak =
-        std::max(watch.peak, std::min(by_root[watch.root] + sample_.beyond_processes, sample_.total));
-    if (sample_.ungoverned > usage_.ungoverned_peak && 2 * watch.ungoverned >= sample_.ungoverned) {
-      usage_.ungoverned_peak = sample_.ungoverned;
-      usage_.ungoverned_process = watch.largest.name;
-    }
+  if (ungoverned > usage_.ungoverned_peak && !watches_.empty()) {
+    usage_.ungoverned_peak = ungoverned;
+    usage_.ungoverned_process = largest != nullptr ? largest->largest_process : census.largest_outside;
   }
+  needs_.add_sample(census.fixed + beyond_processes, wanting);
+  usage_.build_folder_peak = std::max(usage_.build_folder_peak, folders_.size(RamFolders::Use::build));
+  usage_.temporary_folder_peak =
+      std::max(usage_.temporary_folder_peak, folders_.size(RamFolders::Use::temporary));
+  usage_.add_sample(seconds_since(started_), sample_.total);
 }
 
 void Governor::check_kernel() {
   const std::int64_t before = std::exchange(oom_kills_, cgroup_.oom_kills().value_or(0));
   if (oom_kills_ <= before) return;
   // There is less room than the budget says: someone else in the cgroup, or the kernel's own needs.
-  if (scheduler_.count(Job::State::running) > 1)
+  const auto is_active = [](const Job& job) { return job.is_active(); };
+  if (std::count_if(scheduler_.jobs.begin(), scheduler_.jobs.end(), is_active) > 1)
     ceiling_ = std::min(ceiling_, std::max(sample_.total - sample_.total / 8, ceiling_ / 2));
-  // The kernel takes the largest process. If that was a job's, its launcher will report.
-  Bytes largest = 0;
-  for (const Job& job : scheduler_.jobs) largest = std::max(largest, job.resident);
+  // The kernel takes the largest process, and sometimes more before that one's pages are free.
+  const auto largest = std::max_element(scheduler_.jobs.begin(), scheduler_.jobs.end(),
+                                        [](const Job& a, const Job& b) { return a.size < b.size; });
+  const Job* job = largest == scheduler_.jobs.end() ? nullptr : &*largest;
   for (auto& watch : watches_) {
-    if (watch.largest.resident >= largest && !watch.must_stop)
-      watch.incident = incident_for(watch, nullptr, Witness::kernel);
+    if (watch.must_stop || (job != nullptr && job->command != watch.id)) continue;
+    MemoryIncident incident = incident_for(watch, job, Witness::kernel);
+    incident.one_job = false;  // the victim may have been another process of the cgroup
+    if (!watch.incident || incident.size > watch.incident->size) watch.incident = std::move(incident);
   }
 }
 
 MemoryIncident Governor::incident_for(const Watch& watch, const Job* job, Witness witness) const {
-  MemoryIncident incident{watch.largest.name,     subject_of(command_line_of(watch.largest.pid)),
-                          watch.largest.resident, sample_.total,
-                          options_.budget,        witness};
-  if (job != nullptr) {
+  MemoryIncident incident{watch.largest.name, subject_of(command_line_of(watch.largest.pid)),
+                          watch.largest.size, sample_.total,
+                          options_.budget,    witness};
+  incident.in_build_folder = folders_.size(RamFolders::Use::build);
+  incident.in_temporary_folder = folders_.size(RamFolders::Use::temporary);
+  Bytes beside = 0;
+  for (const Job& other : scheduler_.jobs) {
+    if (&other == job || other.size < kNoticedSize) continue;
+    beside += other.size;
+    if (other.state == Job::State::paused && other.size > budget().bytes / 16) {
+      incident.obstacle = fmt::format(
+          "{} could neither run again safely nor move to a disk ({})", other.largest_process,
+          restraint_->can_park()
+              ? restraint_->report().trouble.empty() ? "it shares its memory" : restraint_->report().trouble
+              : why_no_parking_);
+    } else if (!other.can_pause && incident.obstacle.empty()) {
+      incident.obstacle = fmt::format(
+          "{} works in step with other processes or a device, so it cannot be paused", other.program);
+    }
+  }
+  if (job != nullptr && job->kind != Job::Kind::command) {
     incident.process = job->largest_process;
-    incident.file = job->name;
+    if (job->takes_slot || !incident.file.empty()) incident.file = job->name;
     incident.size = std::max(job->peak, job->reached);
-    incident.one_job = true;
+    if (takes_futile_turns(*job))
+      incident.obstacle =
+          "it and another job wait for each other, as the ends of a pipe do, and do not fit together";
+    incident.one_job =
+        incident.obstacle.empty() && incident.size > budget().bytes / 2 && beside < budget().bytes / 4;
   }
   if (incident.process.empty()) incident.process = "a process";
-  for (const auto& folder : folders_) incident.in_build_folder += folder.second.last_size();
   return incident;
 }
 
-void Governor::enforce_budget() {
-  for (Job* job : scheduler_.evict(room())) note_rerun(*job, RerunReason::budget);
-  Job* last_job = nullptr;
+// A program may load MPI or open a GPU long after it starts.
+void Governor::review_what_can_pause() {
+  const bool is_due = seconds_since(reviewed_) > 0.25;
+  if (is_due) reviewed_ = Clock::now();
   for (Job& job : scheduler_.jobs) {
-    if (job.state == Job::State::running) last_job = &job;
-  }
-  const bool relief_coming =
-      scheduler_.count(Job::State::stopping) > 0 ||
-      std::any_of(watches_.begin(), watches_.end(), [](const Watch& watch) { return watch.must_stop; });
-  // A sum of resident sizes counts a shared library once for each process. That errs on the safe side for
-  // scheduling, but a build is given up only on the exact figure.
-  if (sample_.total > budget().bytes) {
-    sample_.total = sample_.beyond_processes;
-    for (const auto& process : sample_.processes) sample_.total += proportional_size(process);
-    for (auto& watch : watches_)
-      watch.peak = std::max(watch.settled_peak, std::min(watch.peak, sample_.total));
-  }
-  for (auto& watch : watches_) watch.settled_peak = watch.peak;
-  usage_.add_sample(seconds_since(started_), sample_.total);
-  // Twice in a row, because the child of a vfork is counted with all its parent's memory for a moment.
-  samples_over_ = sample_.total > budget().bytes && !relief_coming ? samples_over_ + 1 : 0;
-  if (samples_over_ == 1) over_since_ = Clock::now();
-  // Many compilers that load at once shrink again when they start to wait; one process that grows does not.
-  const bool has_culprit = (last_job != nullptr && last_job->resident > budget().bytes / 2) ||
-                           std::any_of(watches_.begin(), watches_.end(), [&](const Watch& watch) {
-                             return watch.largest.resident > budget().bytes / 3;
-                           });
-  if (samples_over_ > 1 && !watches_.empty() && (has_culprit || seconds_since(over_since_) > 1))
-    resolve_overrun(last_job);
-  for (const Job& job : scheduler_.jobs) {
-    if (job.state == Job::State::stopping) stop_processes_of(job);
+    if (job.state == Job::State::paused && job.parked && !job.moving && job.size > job.reached / 2)
+      job.can_park = false;
+    if (!is_due || job.state != Job::State::running || job.takes_slot || !job.can_pause) continue;
+    for (const auto& process : job.processes) {
+      const MemoryMap map =
+          process.size < kNoticedSize ? MemoryMap() : read_memory_map(process.pid, WithSizes::no);
+      if (job.kind != Job::Kind::command && works_in_step(map)) job.can_pause = false;
+      if (lends_pages(map)) job.can_park = false;
+    }
   }
 }
 
-// Over the budget, with at most one job left.
-void Governor::resolve_overrun(Job* last_job) {
-  Watch& hungriest = *std::max_element(watches_.begin(), watches_.end(), [](const Watch& a, const Watch& b) {
-    return a.ungoverned < b.ungoverned;
-  });
-  const bool others_matter = sample_.ungoverned > std::max(budget().bytes / 8, 32 * kMiB);
-  if (last_job != nullptr && others_matter) {
-    last_job->state = Job::State::stopping;
-    last_job->since = Clock::now();
-    last_job->wait_for_others = sample_.ungoverned;
-    note_rerun(*last_job, RerunReason::budget);
-  } else if (last_job == nullptr && watches_.size() > 1 &&
-             sample_.ungoverned - hungriest.ungoverned > budget().bytes / 32) {
-    hungriest.must_stop = hungriest.run_again_alone = true;
-    usage_.reruns.push_back({seconds_since(started_), hungriest.context->module, hungriest.largest.name,
-                             hungriest.ungoverned, RerunReason::budget});
-  } else if (kernel_enforces_) {
-    return;  // it may yet fit, by swap or by pages that are charged to someone else
-  } else if (last_job != nullptr) {
-    give_up_on(*last_job, Witness::monitor);
-    last_job->state = Job::State::stopping;
-    last_job->since = Clock::now();
-  } else {
-    hungriest.incident = incident_for(hungriest, nullptr, Witness::monitor);
-    hungriest.must_stop = true;
-    if (hungriest.largest.resident > budget().bytes / 4)
-      kill(hungriest.largest.pid, SIGKILL);  // it is still growing
+void Governor::enforce_budget() {
+  if (watches_.empty()) return;
+  const bool is_tight = sample_.total > room().usable;
+  if (is_tight) review_what_can_pause();
+  for (Job* job : scheduler_.evict(room())) {
+    note_eviction(*job, RerunReason::budget);
+    if (takes_futile_turns(*job)) give_up_on(*job, Witness::monitor);
   }
+  for (const auto& [pid, why] : restraint_->report().lost) {
+    if (const std::string text = fmt::format("process {} was killed: {}", pid, why);
+        !has(usage_.warnings, text))
+      warn(text);
+  }
+  const bool relief_coming = scheduler_.relief_coming();
+  brake_ = is_tight && relief_coming ? Restraint::Brake::on : Restraint::Brake::off;
+  const bool is_ending =
+      std::any_of(watches_.begin(), watches_.end(), [](const Watch& watch) { return watch.must_stop; });
+  if (sample_.total <= budget().bytes || relief_coming || is_ending) return over_since_.reset();
+  // Twice in a row, since a sample is not of one instant. Many small processes get a second to end or shrink.
+  const bool has_culprit = std::any_of(watches_.begin(), watches_.end(), [&](const Watch& watch) {
+    return watch.largest.size > budget().bytes / 8;
+  });
+  const bool is_confirmed = over_since_ && (has_culprit || seconds_since(*over_since_) > 1);
+  if (!over_since_) over_since_ = Clock::now();
+  // Under the kernel's limit it may yet fit, by swap or by pages that are charged to someone else.
+  if (!is_confirmed || kernel_enforces_) return;
+  take_sample(ProcessTable::Depth::exact, 0);
+  if (sample_.total > budget().bytes) resolve_overrun();
+}
+
+// Over the budget, with nothing left that could make way.
+void Governor::resolve_overrun() {
+  Job* culprit = nullptr;
+  for (Job& job : scheduler_.jobs) {
+    if (job.state == Job::State::running &&
+        job.size > (culprit == nullptr ? budget().bytes / 8 : culprit->size))
+      culprit = &job;
+  }
+  if (culprit != nullptr) {
+    give_up_on(*culprit, Witness::monitor);
+    culprit->enter(Job::State::stopping);  // it is still growing
+    return;
+  }
+  Watch& hungriest = *std::max_element(watches_.begin(), watches_.end(),
+                                       [](const Watch& a, const Watch& b) { return a.size < b.size; });
+  hungriest.incident = incident_for(hungriest, nullptr, Witness::monitor);
+  hungriest.must_stop = true;
 }
 
 }  // namespace kiln

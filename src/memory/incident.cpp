@@ -4,13 +4,15 @@
 
 namespace kiln {
 
-KILN_JSON(MemoryIncident, process, file, size, total, limit, witness, one_job, in_build_folder)
+KILN_JSON(MemoryIncident, process, file, size, total, limit, witness, one_job, in_build_folder,
+          in_temporary_folder, obstacle)
 
 std::string MemoryIncident::describe() const {
   std::string text =
       fmt::format("out of memory: {} reached {} of {}", process, format_size(size), limit.describe());
   if (!file.empty()) text += " on " + file;
   if (total > size + size / 4) text += fmt::format(", with {} in use in all", format_size(total));
+  if (!obstacle.empty()) text += "; " + obstacle;
   return text + (witness == Witness::kernel ? "; the kernel killed it" : "");
 }
 
@@ -22,6 +24,9 @@ std::string MemoryIncident::advice() const {
     text += fmt::format("the build folder takes {} of RAM, so move it to a disk (--buildpath), or ",
                         format_size(in_build_folder));
   }
+  if (in_temporary_folder > limit.bytes / 16)
+    text += fmt::format("temporary files take {} of RAM, so set TMPDIR to a disk, or ",
+                        format_size(in_temporary_folder));
   return text + fmt::format("give it more memory: {}--mem={}G from Slurm",
                             limit.source == "--memory" ? fmt::format("--memory {}G, and ", gib) : "", gib);
 }
@@ -29,8 +34,9 @@ std::string MemoryIncident::advice() const {
 Bytes gib_to_ask_for(Bytes bytes) { return (bytes + kGiB - 1) / kGiB; }
 
 std::string subject_of(const Strings& argv) {
-  static const Strings sources{".c",   ".cc",  ".cpp", ".cxx", ".c++", ".cu", ".hip", ".f",  ".f77", ".f90",
-                               ".f95", ".f03", ".f08", ".for", ".cuf", ".rs", ".s",   ".ii", ".m",   ".mm"};
+  static const Strings sources{".c",   ".cc",  ".cpp", ".cxx", ".c++", ".cu",  ".hip",
+                               ".f",   ".f77", ".f90", ".f95", ".f03", ".f08", ".for",
+                               ".cuf", ".rs",  ".s",   ".ii",  ".m",   ".mm",  ".go"};
   static const Strings take_a_file{"-o",       "-MF",       "-MT",           "-MQ",
                                    "-include", "-dumpbase", "-dumpbase-ext", "-main-file-name"};
   std::string output;

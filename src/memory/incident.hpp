@@ -20,6 +20,8 @@ struct MemoryIncident {
 
   bool one_job = false;  // a single compile or link did not fit
   Bytes in_build_folder = 0;
+  Bytes in_temporary_folder = 0;
+  std::string obstacle;  // why other jobs could not make way
 
   // "out of memory: cc1plus reached 3.9 GiB of the 4 GiB Slurm limit on Foo.cpp"
   std::string describe() const;

@@ -2,44 +2,47 @@
 
 #include "base/process.hpp"
 #include "launcher/protocol.hpp"
-#include "memory/scheduler.hpp"
+#include "memory/job.hpp"
 
 namespace kiln {
 
 // The governor's end of the conversation with launchers.
 class JobServer {
  public:
-  // An abstract socket needs no folder and leaves nothing behind, but another network namespace cannot see
-  // it.
-  enum class Reach { this_network, any_network };
-  static Result<JobServer> open(Strings more_programs, Reach reach);
+  struct Message {
+    launcher::Request request;
+    std::string output;  // of a job that failed
+  };
 
-  // Puts the launcher into every process of a command.
-  void enlist(Environment& environment, int command) const;
+  // Whether another kiln's launcher is in this process. It then admits this kiln's jobs too.
+  static bool is_nested();
+  // `programs` are to ask like compilers.
+  static Result<JobServer> open(const Strings& programs);
 
-  // Returns when a launcher has something to say, on wake(), or after `time`, with the sockets that are
-  // ready.
-  std::vector<int> wait(const std::vector<int>& sockets, Seconds time) const;
-  void wake() const;
+  // The library to preload into a command.
+  fs::path library() const { return folder_.path() / launcher::kLibraryName; }
+  // From now on, programs with this process name ask before they start.
+  void call_in(const std::string& name);
 
+  int listener() const { return listener_.get(); }
   // Adds a job for each launcher that has connected since the last call.
-  void accept_all(std::list<Job>& jobs) const;
+  void accept_all(Jobs& jobs) const;
+  static bool is_full(const Jobs& jobs) { return jobs.size() >= kMostJobs; }
 
-  // The launcher's next request, if it has one. Once it has gone, the job's socket is closed.
-  static std::optional<launcher::Request> receive(Job& job);
+  // The launcher's next message, if it has one. Once it has gone, the job's socket is closed.
+  static std::optional<Message> receive(Job& job);
   static void reply(const Job& job, launcher::Reply reply);
 
  private:
   static constexpr std::size_t kMostJobs =
-      900;  // below the usual limit of open files; others wait to connect
+      800;  // below the usual limit of open files; others wait to connect
 
-  Fd listener_;
-  Fd wakeup_;
-  std::string socket_name_;
-  std::string library_;
-  std::optional<ScratchDir> socket_dir_;
-  std::optional<ScratchDir> link_dir_;
-  Strings more_programs_;
+  explicit JobServer(ScratchDir folder) : folder_(std::move(folder)) {}
+  Result<> mark(const std::string& name) const;
+
+  ScratchDir folder_;
+  Fd listener_{-1};
+  std::set<std::string> called_in_;
 };
 
 }  // namespace kiln

@@ -9,12 +9,14 @@ namespace kiln {
 
 // How one command is treated.
 struct Supervision {
+  // A measured command is one job, which is paused only as a whole.
   enum class Jobs { governed, measured };
   JobContext& context;
   Jobs jobs = Jobs::governed;
   int stdout_fd = 1;
   int stderr_fd = 2;
   std::function<void(Bytes)> progress;  // gets the memory in use about ten times a second
+  const Fd* transcript = nullptr;       // gets what failed compilers printed
 };
 
 struct Watched {

@@ -161,6 +161,11 @@ void Preflight::judge_history(const Budget& budget) {
     };
     if (const Bytes stated = step->recipe->largest_job; stated > 0)
       judge_job(stated, stated + stated / 4, fmt::format("one of {}, says the recipe", format_size(stated)));
+    if (const auto shipped = MemoryHistory::shipped_with(step->recipe->file, step->recipe->job_peaks);
+        !shipped)
+      add({"job peaks", Status::warning, "the memory history that job_peaks names", shipped.error().message,
+           "mend the recipe; until then, the first build is scheduled without it"},
+          step->module);
     const auto history = MemoryHistory::load(store_.history_file(step->recipe->variant()));
     if (!history)
       add({"largest job", Status::warning, "a memory history", history.error().message,

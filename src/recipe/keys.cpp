@@ -159,6 +159,9 @@ const std::vector<GeneralKey>& general_keys() {
         "What its heaviest compile or link needs, with the build tools beside it; a smaller budget is "
         "refused"},
        INTO(largest_job)},
+      {{"job_peaks", text, Stage::description,
+        "A memory history beside the recipe, which guides a site's first build"},
+       INTO(job_peaks)},
       {{"preconfigopts", rounds, Stage::sources, "Shell text before the configure command"},
        INTO(configure.before)},
       {{"configopts", rounds, Stage::configure,

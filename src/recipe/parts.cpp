@@ -75,6 +75,7 @@ bool is_inherited_by_parts(const std::string& key) {
                            "tests",
                            "requires",
                            "largest_job",
+                           "job_peaks",
                            "osdependencies",
                            "exts_filter"};
   return !has(own, key) && !key.starts_with("mod") && !describes_parts(key);

@@ -135,8 +135,9 @@ struct Recipe {
   StringMap system_dependencies;  // versions by name
   Strings cuda_compute_capabilities;
   Bytes largest_job = 0;
-  int max_jobs = 0;  // 0 for no limit
-  std::string eula;  // that must be accepted first
+  std::string job_peaks;  // a memory history, relative to the recipe's folder
+  int max_jobs = 0;       // 0 for no limit
+  std::string eula;       // that must be accepted first
   std::string deprecated;
   std::string build_message;
 

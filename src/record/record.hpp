@@ -27,8 +27,9 @@ struct Failure {
   std::optional<MemoryIncident> memory;
   std::string command;
   std::string log;
-  std::string script;      // runs the failed command again
-  bool resumable = false;  // --resume would keep what was built
+  std::string script;            // runs the failed command again
+  bool resumable = false;        // --resume would keep what was built
+  std::optional<int> exit_code;  // of the command, if one failed
 };
 
 struct StepRecord {

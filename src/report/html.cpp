@@ -72,7 +72,8 @@ std::string render_html(const BuildRecord& record) {
   std::string body = html_verdict(record) +
                      table_section("Preflight", {"Status", "Check", "Expected", "Found", "Fix"}, findings);
   if (!record.memory.timeline.empty() && !steps.empty())
-    body += "<h2>Memory</h2>\n" + render_memory_chart(record) + paragraph("", governor_line(record));
+    body += "<h2>Memory</h2>\n" + render_memory_chart(record) + paragraph("", governor_line(record)) +
+            paragraph("Advice", memory_advice(record));
   body += table_section("Heaviest files", {"Peak", "File", "Process", "Time", "Runs", "Module"}, jobs) +
           table_section("Tests", {"Status", "Module", "Test", "Tier", "Reason"}, tests) +
           table_section("Cases", {"Outcome", "Test", "Case"}, cases) +

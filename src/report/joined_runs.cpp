@@ -17,7 +17,7 @@ MemoryUsage joined_usage(MemoryUsage usage, const MemoryUsage& later, double off
   for (const auto& job : later.heaviest) usage.add_job(job);
   usage.jobs = jobs;
   usage.peak = std::max(usage.peak, later.peak);
-  usage.build_folder_peak = std::max(usage.build_folder_peak, later.build_folder_peak);
+  usage.add_totals(later);
   if (later.ungoverned_peak > usage.ungoverned_peak) {
     usage.ungoverned_peak = later.ungoverned_peak;
     usage.ungoverned_process = later.ungoverned_process;

@@ -119,6 +119,7 @@ std::string render_markdown(const BuildRecord& record) {
     text += markdown_row({job.file, job.module, format_size(job.peak), format_duration(job.seconds),
                           std::to_string(job.runs)});
   }
+  if (const std::string advice = memory_advice(record); !advice.empty()) text += "\n" + advice + "\n";
   return text;
 }
 

@@ -81,10 +81,12 @@ std::string render_summary(const BuildRecord& record) {
   }
   const auto installed = std::count_if(record.results.begin(), record.results.end(),
                                        [](const auto& one) { return one.already_installed; });
-  const std::string governed = governor_line(record);
+  std::string governed;
+  for (const auto& line : {governor_line(record), memory_advice(record)})
+    governed += line.empty() ? "" : line + "\n";
   return text + fmt::format("\n{}\n{}{}\n{}\n{}\n{}", verdict_word(record), score_line(record),
                             installed > 0 ? fmt::format(" ({} already installed)", installed) : "",
-                            record.host.line(), cost_line(record), governed.empty() ? "" : governed + "\n");
+                            record.host.line(), cost_line(record), governed);
 }
 
 }  // namespace kiln

@@ -54,8 +54,8 @@ std::string governor_line(const BuildRecord& record) {
   const MemoryUsage& memory = record.memory;
   Strings parts;
   if (!memory.heaviest.empty()) {
-    parts.push_back(
-        fmt::format("{} governed, {}", counted(memory.jobs, "job"), counted(memory.reruns.size(), "rerun")));
+    parts.push_back(fmt::format("{} governed, {}, {}", counted(memory.jobs, "job"),
+                                counted(memory.pauses, "pause"), counted(memory.reruns.size(), "rerun")));
     parts.push_back(fmt::format("the heaviest was {} ({})", memory.heaviest[0].file,
                                 format_size(memory.heaviest[0].peak)));
   }
@@ -65,7 +65,20 @@ std::string governor_line(const BuildRecord& record) {
   }
   if (memory.build_folder_peak > 0)
     parts.push_back(fmt::format("the build folder took {} of RAM", format_size(memory.build_folder_peak)));
+  if (memory.temporary_folder_peak > kMiB)
+    parts.push_back(fmt::format("temporary files took {} of RAM", format_size(memory.temporary_folder_peak)));
+  append(parts, memory.warnings);
   return join(parts, "; ");
+}
+
+std::string memory_advice(const BuildRecord& record) {
+  const MemoryUsage& memory = record.memory;
+  if (record.status != RunStatus::success || memory.least == 0) return "";
+  if (memory.enough <= memory.least)
+    return fmt::format("This work fits in {}, and more memory would not make it faster.",
+                       format_size(memory.least));
+  return fmt::format("This work fits in {}. With as many jobs and CPUs, it gets no faster beyond {}.",
+                     format_size(memory.least), format_size(memory.enough));
 }
 
 std::string result_word(const ModuleResult& result) {

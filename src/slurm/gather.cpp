@@ -25,6 +25,7 @@ void gather_record(const BuildRecord& job, BuildRecord& whole) {
   for (const auto& heavy : job.memory.heaviest) memory.add_job(heavy);
   memory.jobs = governed;
   append(memory.reruns, job.memory.reruns);
+  memory.add_totals(job.memory);
 }
 
 }  // namespace kiln

@@ -31,7 +31,8 @@ Failure explain_command(const Watched& watched, const fs::path& log, std::option
   Failure failure{.cause = diagnosis.cause,
                   .summary = diagnosis.summary,
                   .advice = diagnosis.advice,
-                  .evidence = diagnosis.evidence};
+                  .evidence = diagnosis.evidence,
+                  .exit_code = outcome.exit_code};
   const auto conclude = [&](Cause cause, std::string summary, std::string advice) {
     failure.cause = cause;
     failure.summary = std::move(summary);

@@ -41,8 +41,7 @@ Result<> StepRunner::step(const StepName& name, const std::function<Result<>()>&
   StepRecord& record = result_.steps.back();
   record.status = done ? RunStatus::success : RunStatus::failed;
   record.seconds = seconds_since(session_.start) - record.started;
-  record.peak_memory =
-      std::max(record.peak_memory, read_process(getpid()).value_or(ProcessSample{}).resident);
+  record.peak_memory = std::max(record.peak_memory, read_process(getpid()).value_or(ProcessSample{}).size);
   result_.seconds += record.seconds;
   result_.peak_memory = std::max(result_.peak_memory, record.peak_memory);
   session_.observer.step_finished(result_.module, record);

@@ -1,107 +1,118 @@
+"""The budget holds, and the build finishes or says why it cannot."""
 import json
 import os
-import shutil
-import subprocess
+import signal
 import tempfile
 import time
 from pathlib import Path
 
 import pytest
 from harness import wait_until, write_tree
+from stand_in import MIB, install_compiler, objects_in, project, write_project
 
-MIB = 1 << 20
-# A compiler whose source says how much memory to hold, and for how long.
-COMPILER = """#!/usr/bin/python3 -IS
-import os, sys, time
-source, output = sys.argv[2], sys.argv[4]
-mib, seconds = open(source).read().split()
-open(output, "w").write("partial")
-print("compiling", source, flush=True)
-if os.path.exists(source + ".kill"):
-    if not open(source + ".kill").read():
-        os.remove(source + ".kill")
-    os.kill(os.getpid(), 9)
-held = [b"x" * (1 << 20) for _ in range(int(mib))]
-time.sleep(float(seconds))
-open(output, "w").write("whole")
-"""
-MAKEFILE = "all: $(patsubst %.c,%.o,$(wildcard *.c))\n%.o: %.c\n\t@./g++ -c $< -o $@\n"
+needs_shm = pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="no /dev/shm")
 
 
-def project(heavy=0, light=0, mib=150):
-    return {
-        "g++": COMPILER,
-        "Makefile": MAKEFILE,
-        **{f"heavy{i}.c": f"{mib} 0.4" for i in range(heavy)},
-        **{f"light{i}.c": "2 0.1" for i in range(light)},
-    }
+def recipe(site, name="a", version="1.0", keys={}, **sizes):
+    files = project(install_compiler(site.root), **sizes)
+    site.recipe(name, version, files=files, files_to_copy=[[["*.o"], "lib"]], **keys)
 
 
-def recipe(site, name="a", version="1.0", **sizes):
-    site.recipe(name, version, files=project(**sizes), files_to_copy=[[["*.o"], "lib"]])
-
-
-def resident_below(pid):
-    """The test's own measure of a process tree."""
+def processes_below(pid):
+    """The state and the anonymous memory of each, by the test's own measure."""
     stats = {}
     for entry in filter(str.isdigit, os.listdir("/proc")):
         try:
-            stats[int(entry)] = Path(f"/proc/{entry}/stat").read_text().rsplit(")", 1)[1].split()
-        except (OSError, IndexError):
+            lines = Path(f"/proc/{entry}/status").read_text().splitlines()
+            stats[int(entry)] = {key: text.split()[0] for key, text in (x.split(":", 1) for x in lines) if text.strip()}
+        except OSError:
             pass
-
-    def size(parent):
-        own = int(stats[parent][21]) * 4096 if parent in stats else 0
-        return own + sum(size(child) for child, fields in stats.items() if int(fields[1]) == parent)
-
-    return size(pid)
+    tree = [pid] if pid in stats else []
+    for parent in tree:
+        tree += [child for child, fields in stats.items() if int(fields["PPid"]) == parent]
+    return [(stats[one]["Name"], stats[one]["State"], int(stats[one].get("RssAnon", 0)) << 10) for one in tree]
 
 
-def test_heavy_jobs_are_rerun_unseen_and_the_next_version_needs_no_rerun(site):
+@pytest.mark.parametrize("parking, evictions", [([], "pauses"), (["--park-dir", "none"], "reruns")])
+def test_heavy_jobs_make_way_unseen_and_the_next_version_knows_them(site, parking, evictions):
     recipe(site, heavy=4, light=8)
-    record = site.json("build", "a", "-j8", "--memory", "300M")
-    assert record["memory"]["reruns"] and record["peak_memory"] <= 300 * MIB
-    assert [file.read_text() for file in site.tree("a/1.0").glob("lib/*.o")] == ["whole"] * 12
-    log = Path(
-        next(step for step in record["results"][0]["steps"] if step["name"] == "build")["log"]
-    ).read_text()
+    record = site.json("build", "a", "-j8", "--memory", "200M", *parking)
+    assert [key for key in ("pauses", "reruns") if record["memory"][key]] == [evictions]
+    assert objects_in(site.tree("a/1.0") / "lib") == [4, 8]
+    [step] = [step for step in record["results"][0]["steps"] if step["name"] == "build"]
+    log = Path(step["log"]).read_text()
     assert log.count("compiling") == 12 and "Error" not in log
     assert "heavy" in record["memory"]["heaviest"][0]["file"]
     recipe(site, version="2.0", heavy=4, light=8)
-    assert site.json("build", "a/2.0", "-j8", "--memory", "300M")["memory"]["reruns"] == []
+    record = site.json("build", "a/2.0", "-j8", "--memory", "200M", *parking)
+    assert not record["memory"][evictions] and record["peak_memory"] <= 200 * MIB
+
+
+def test_a_recipe_ships_its_peaks_which_guide_a_first_build_and_refuse_none(site):
+    peaks = [[f"a-src/heavy{i}.c", 102 * MIB] for i in range(3)] + [["a-src/gone.c", 900 * MIB]]
+    (site.recipes / "peaks.json").write_text(json.dumps({"schema": 1, "peaks": peaks}))
+    recipe(site, heavy=3, keys={"job_peaks": "peaks.json"})
+    assert site.json("build", "a", "-j8", "--memory", "200M")["memory"]["pauses"] == 0
+    (site.recipes / "peaks.json").unlink()
+    assert "peaks.json: no such file" in site.run("lint", site.recipes, code=2).stdout
+    assert "job peaks" in site.run("check", "a", "--rebuild").stdout
+
+
+def test_the_advised_budgets_are_enough_to_finish_and_never_to_wait(site):
+    write_project(site, heavy=3, light=2)
+    advice = site.json("run", "--memory", "180M", "--", "make", "-j2")["memory"]
+    assert 100 * MIB < advice["least"] < 130 * MIB and 200 * MIB < advice["enough"] < 290 * MIB
+    site.run("run", "--memory", advice["least"], "--", "make", "-B", "-j3")
+    ran = site.run("run", "--memory", advice["enough"], "--prefix", "other", "--", "make", "-B", "-j2")
+    assert "0 pauses, 0 reruns" in ran.stdout and "This work fits in 1" in ran.stdout
 
 
 def test_recipes_share_one_budget_side_by_side(site):
     recipe(site, "a", heavy=2, light=2)
     recipe(site, "b", heavy=2, light=2)
-    peak = 0
-    with site.start("build", "a", "b", "-j8", "--memory", "300M", "--report-dir", "out") as process:
+    sizes = []
+    with site.start("build", "a", "b", "-j8", "--memory", "200M", "--report-dir", "out") as process:
         while process.poll() is None:
-            peak = max(peak, resident_below(process.pid))
+            sizes.append(sum(size for _, _, size in processes_below(process.pid)))
             time.sleep(0.01)
-    assert process.returncode == 0 and 150 * MIB < peak <= 300 * MIB
-    a, b = [
-        result["steps"][2] for result in json.loads((site.root / "out/report.json").read_text())["results"]
-    ]
+    # One reading is not of one instant, and may count memory both before and after it has moved.
+    assert process.returncode == 0 and 100 * MIB < max(map(min, sizes, sizes[1:])) <= 200 * MIB
+    a, b = [result["steps"][2] for result in json.loads((site.root / "out/report.json").read_text())["results"]]
     assert a["started"] < b["started"] + b["seconds"] and b["started"] < a["started"] + a["seconds"]
 
 
-def test_commands_that_fit_only_alone_take_turns(site):
-    hold = "python3 -c 'import time; x = b\"x\" * (150 << 20); time.sleep(1)'"
+@pytest.mark.parametrize("key", ["tests", "postinstallcmds"])
+def test_steps_that_fit_only_alone_take_turns_and_run_once(site, key):
+    write_tree(site.root, {"hold.c": "120 1000"})
     for name in "ab":
-        site.recipe(name, tests=[{"name": "hold", "run": hold}])
-    assert len(site.json("build", "a", "b", "-j2", "--memory", "250M")["memory"]["reruns"]) == 1
+        script = f"""cd {site.root}; echo >>{name}.runs; until [ -e a.runs -a -e b.runs ]; do sleep 0.05; done
+            {install_compiler(site.root, name)} -c hold.c -o {name}.o"""
+        site.recipe(name, **{key: [{"name": "hold", "run": script} if key == "tests" else script]})
+    memory = site.json("build", "a", "b", "-j2", "--memory", "200M")["memory"]
+    assert memory["pauses"] > 0 and objects_in(site.root) == [2]
+    assert [(site.root / f"{name}.runs").read_text() for name in "ab"] == ["\n", "\n"]
 
 
-def test_a_job_waits_for_an_ungoverned_neighbour(site):
-    write_tree(
-        site.root, {**project(heavy=1), "gen.py": "import time; x = b'x' * (150 << 20); time.sleep(2)"}
-    )
-    memory = site.json("run", "--memory", "250M", "--", "sh", "-c", "python3 gen.py & sleep 0.5; make; wait")[
-        "memory"
-    ]
-    assert memory["ungoverned_process"] == "python3" and memory["ungoverned_peak"] > 150 * MIB
-    assert (site.root / "heavy0.o").read_text() == "whole"
+def test_what_can_neither_run_again_nor_move_fails_with_the_reason(site):
+    write_project(site, "generate", heavy=3, mib=170)
+    write_tree(site.root, {"Makefile": (site.root / "Makefile").read_text() + "\t@echo >>runs\n"})
+    [result] = site.json("run", "--memory", "200M", "--park-dir", "none", "--", "make", "-j3", code=4)["results"]
+    assert "neither run again safely nor move to a disk (--park-dir is none)" in result["reason"]
+    assert "fewer jobs cannot help" not in result["failure"]["advice"]
+
+
+@needs_shm
+def test_a_parking_folder_in_ram_is_named_at_the_start(site):
+    ran = site.run("run", "--park-dir", "/dev/shm", "--", "sh", "-c", "echo first >&2")
+    assert ran.stderr.index("/dev/shm is no writable folder on a disk") < ran.stderr.index("first")
+
+
+def test_the_ends_of_a_long_pipe_that_do_not_fit_together_fail_and_do_not_hang(site):
+    hold = "import sys; held = b'x' * (60 << 20)\n"
+    write_tree(site.root, {"write.py": hold + "while True: print(held[:999])", "read.py": hold + "for _ in sys.stdin: 0"})
+    pipe = "python3 write.py | python3 read.py"
+    [result] = site.json("run", "--memory", "110M", "--", "sh", "-c", pipe, code=4)["results"]
+    assert "wait for each other" in result["reason"]
 
 
 def test_one_job_over_the_budget_stops_the_build_and_then_preflight(site):
@@ -117,19 +128,77 @@ def test_one_job_over_the_budget_stops_the_build_and_then_preflight(site):
 
 
 def test_a_killed_job_runs_again_and_sigkill_alone_is_not_out_of_memory(site):
-    write_tree(site.root, {**project(light=1), "light0.c.kill": ""})
+    write_project(site, light=1)
+    write_tree(site.root, {"light0.c.kill": ""})
     assert site.json("run", "--", "make")["memory"]["reruns"][0]["reason"] == "killed"
     write_tree(site.root, {"light1.c": "1 0", "light1.c.kill": "always"})
     assert site.json("run", "--", "make", code=1)["results"][0]["cause"] == "killed"
     assert not (site.root / "light1.o").exists()
 
 
-@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="no /dev/shm")
-def test_a_build_folder_in_ram_counts(site):
+def test_an_error_that_quotes_sigkill_is_not_a_kill(site):
+    (site.root / "k.c").write_text("int main(void) { return SIGKILL; }\n")
+    assert site.json("run", "--", "gcc", "-c", "k.c", code=1)["memory"]["reruns"] == []
+
+
+def test_a_build_tool_that_polls_does_not_put_off_the_verdict(site):
+    tool = """import subprocess, time
+held = b"x" * (40 << 20)
+make = subprocess.Popen("make")
+while make.poll() is None:
+    time.sleep(0.1)
+    sum(range(100000))
+"""
+    write_project(site, heavy=1, mib=260)
+    write_tree(site.root, {"tool.py": tool})
+    site.run("run", "--memory", "200M", "--", "python3", "tool.py", code=4)
+
+
+@needs_shm
+def test_a_build_folder_or_temporary_files_in_ram_count(site):
     site.recipe("a", postinstallcmds=["head -c 80M /dev/zero > big; sleep 20"])
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         [result] = site.json("build", "a", "--buildpath", folder, "--memory", "60M", code=4)["results"]
-    assert "--buildpath" in result["failure"]["advice"]
+        assert "--buildpath" in result["failure"]["advice"]
+        # The failed build's file is still there, and is not this run's.
+        site.run("run", "--memory", "60M", "--", "sleep", "0.3", env={"TMPDIR": folder})
+        fill = ["sh", "-c", "head -c 80M /dev/zero >$TMPDIR/big; sleep 20"]
+        [result] = site.json("run", "--memory", "60M", "--", *fill, env={"TMPDIR": folder}, code=4)["results"]
+        assert "TMPDIR" in result["failure"]["advice"]
+
+
+SIZES = {
+    "a mapped file": ("m = mmap.mmap(big.fileno(), 0, prot=mmap.PROT_READ); m.find(b'x')", 0),
+    "forks that share": ("x = b'x' * (60 << 20); os.fork() and os.fork() and os.fork()", 60),
+    "forks that write": ("x = bytearray(b'x') * (30 << 20); os.fork() and os.fork(); x[::4096] = bytes(7680)", 90),
+    "shared memory": ("m = mmap.mmap(-1, 60 << 20); os.fork(); m[::4096] = bytes(15360)", 60),
+}
+
+
+@pytest.mark.parametrize("kind", SIZES)
+def test_sizes_are_what_the_kernel_could_not_drop(site, kind):
+    code, mib = SIZES[kind]
+    with open(site.root / "big", "wb") as big:
+        big.truncate(200 * MIB)
+    script = f"import mmap, os, time; big = open('big'); {code}; time.sleep(0.7)"
+    peak = site.json("run", "--memory", "150M", "--", "python3", "-ISc", script)["peak_memory"]
+    assert mib * MIB < peak < (mib + 35) * MIB
+
+
+def test_ctrl_z_stops_every_process_and_the_time_counts_against_no_timeout(site):
+    write_tree(site.root, {"hold.c": "20 500"})
+    script = f"cd {site.root}; {install_compiler(site.root)} -c hold.c -o hold.o"
+    site.recipe("a", tests=[{"name": "hold", "run": script, "timeout": "3s"}])
+    with site.start("build", "a", process_group=0) as process:
+        wait_until((site.root / "hold.o").exists)
+        process.send_signal(signal.SIGTSTP)
+        assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
+        time.sleep(3)
+        states = {name: state for name, state, _ in processes_below(process.pid) if name != "kiln-keeper"}
+        process.send_signal(signal.SIGCONT)
+        process.communicate()
+    assert set(states.values()) - {"Z"} == {"T"} and "g++" in states
+    assert process.returncode == 0 and objects_in(site.root) == [1]
 
 
 def test_a_budget_below_the_stated_largest_job_is_refused(site):
@@ -145,7 +214,7 @@ def test_a_budget_below_the_stated_largest_job_is_refused(site):
 def test_an_interrupted_build_resumes_at_its_step(site):
     site.recipe(
         "a",
-        files=project(light=1),
+        files=project(install_compiler(site.root), light=1),
         files_to_copy=[[["*.o"], "lib"]],
         tests=[{"name": "t", "run": f"test -e {site.root}/seen || {{ touch {site.root}/seen; sleep 100; }}"}],
     )
@@ -154,80 +223,3 @@ def test_an_interrupted_build_resumes_at_its_step(site):
         process.terminate()
     steps = site.json("build", "a", "--resume")["results"][0]["steps"]
     assert [step["name"] for step in steps] == ["fetch", "sanity", "test t", "module"]
-
-
-def test_pipes_and_exit_codes_of_real_compilers_are_unchanged(site):
-    (site.root / "a.c").write_text("int main(void) { return 0; }\n")
-    site.run("run", "-j1", "--", "sh", "-c", "gcc -E a.c | gcc -xc -fsanitize=address - -o a && ./a")
-    assert site.json("run", "--", "gcc", "-c", "missing.c", code=1)["status"] == "failed"
-
-
-@pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
-def test_large_compilers_wait_without_their_memory(site):
-    write_tree(site.root, {"Makefile": "all: $(patsubst %.c,%.o,$(wildcard *.c))\n"})
-    write_tree(site.root, {f"f{i}.c": "int f;\n" for i in range(16)})
-    site.run("run", "--memory", "250M", "--", "make", "-j16", "CC=clang")
-    assert len(list(site.root.glob("*.o"))) == 16
-
-
-def test_a_build_tool_that_polls_does_not_put_off_the_verdict(site):
-    tool = """import subprocess, time
-held = b"x" * (40 << 20)
-make = subprocess.Popen("make")
-while make.poll() is None:
-    time.sleep(0.1)
-    sum(range(100000))
-"""
-    write_tree(site.root, {**project(heavy=1, mib=260), "tool.py": tool})
-    site.run("run", "--memory", "200M", "--", "python3", "tool.py", code=4)
-
-
-def test_an_error_that_quotes_sigkill_is_not_a_kill(site):
-    (site.root / "k.c").write_text("int main(void) { return SIGKILL; }\n")
-    assert site.json("run", "--", "gcc", "-c", "k.c", code=1)["memory"]["reruns"] == []
-
-
-C = "int main(void) { return 0; }\n"
-CMAKE = "cmake_minimum_required(VERSION 3.20)\nproject(p C CXX Fortran)\nadd_executable(p a.c b.cpp c.f90)\n"
-TOOLS = {
-    "cmake": ("cmake -S . -B out && cmake --build out", ["a.c", "b.cpp", "c.f90", "out/p"]),
-    "ninja": ("cmake -S . -B out -G Ninja && ninja -C out", ["a.c", "b.cpp", "out/p"]),
-    "meson": ("meson setup out && meson compile -C out", ["a.c", "out/p"]),
-    "python3": ("python3 setup.py build -b out", ["a.c"]),
-    "/usr/local/cuda/bin/nvcc": ("mkdir out && /usr/local/cuda/bin/nvcc -c d.cu -o out/d.o", ["d.cu"]),
-}
-
-
-@pytest.mark.parametrize("tool", TOOLS)
-def test_every_build_tool_is_governed_and_records_no_launcher(site, tool):
-    if not shutil.which(tool) or not shutil.which("gfortran"):
-        pytest.skip(f"{tool} or gfortran is not installed")
-    write_tree(
-        site.root,
-        {
-            "a.c": C,
-            "b.cpp": "int b;\n",
-            "c.f90": "subroutine c\nend\n",
-            "d.cu": "__global__ void d() {}\n",
-            "CMakeLists.txt": CMAKE,
-            "meson.build": "project('p', 'c')\nexecutable('p', 'a.c')\n",
-            "setup.py": "from setuptools import *\n"
-            "setup(name='p', ext_modules=[Extension('p', ['a.c'])], packages=[])\n",
-        },
-    )
-    command, jobs = TOOLS[tool]
-    site.run("run", "--", "sh", "-c", command)
-    [history] = (site.prefix / ".kiln/memory/run").iterdir()
-    assert set(jobs) <= {file for file, _ in json.loads(history.read_text())["peaks"]}
-    assert subprocess.run(["grep", "-rliE", "kiln-launcher|kiln_governor", site.root / "out"]).returncode == 1
-
-
-def test_an_installed_compiler_wrapper_names_the_real_compiler(site):
-    site.recipe(
-        "mpi",
-        files={"a.c": C, "Makefile": "mpicc: a\n\techo exec `command -v $(CC)` > $@\n"},
-        files_to_copy=[[["mpicc", "a"], "bin"]],
-    )
-    assert site.json("build", "mpi")["memory"]["jobs"] == 1
-    assert (site.tree("mpi/1.0") / "bin/mpicc").read_text() == "exec /usr/bin/cc\n"
-    assert subprocess.run(["grep", "-rl", "launcher", site.tree("mpi/1.0")]).returncode == 1

@@ -20,7 +20,7 @@ Result<Exit> run_check(const Invocation& invocation) {
   const Facts facts = KILN_TRY(gather_facts(invocation, preflight.query()));
   preflight.judge_recipes();
   preflight.judge_host(facts);
-  preflight.judge_history(KILN_TRY(governor_options(invocation, facts)).budget);
+  preflight.judge_history(KILN_TRY(governor_options(invocation, store, facts)).budget);
   if (!about_another_host(invocation)) {
     preflight.judge_files(invocation.path("report-dir"));
     preflight.judge_installs(facts);

@@ -2,13 +2,20 @@
 #include "base/parallel.hpp"
 #include "cli/commands.hpp"
 #include "cli/setup.hpp"
+#include "memory/history.hpp"
 
 namespace kiln {
 namespace {
 
 Problems problems_in(const fs::path& file, const Library& library) {
   const auto recipe = read_recipe(file, library.constants(), library.easyblocks());
-  if (recipe || !looks_like_profile(file)) return recipe ? Problems{} : recipe.error();
+  if (recipe) {
+    const auto peaks = MemoryHistory::shipped_with(file, recipe->job_peaks);
+    return peaks ? Problems{}
+                 : Problems{
+                       Problem(recipe->document["job_peaks"].where, "job_peaks: " + peaks.error().message)};
+  }
+  if (!looks_like_profile(file)) return recipe.error();
   const auto profile = read_profile(file, library.constants());
   return profile ? Problems{} : profile.error();
 }

@@ -11,7 +11,7 @@ namespace {
 Result<Exit> run_any_command(const Invocation& invocation) {
   const Store store = KILN_TRY(open_store(invocation));
   const Facts facts = KILN_TRY(gather_facts(invocation, {}));
-  GovernorOptions limits = KILN_TRY(governor_options(invocation, facts));
+  GovernorOptions limits = KILN_TRY(governor_options(invocation, store, facts));
   Command command{.argv = invocation.operands, .environment = invocation.environment};
   // The command's own -j decides, unless kiln was given one.
   const bool counts_jobs = invocation.given("jobs");
@@ -20,16 +20,24 @@ Result<Exit> run_any_command(const Invocation& invocation) {
   }
   if (!counts_jobs) limits.slots = std::numeric_limits<int>::max();
 
-  return run_session(
+  KILN_TRY(invocation.choice("summary", "stdout"));
+  const bool passes_code = KILN_TRY(invocation.choice("exit-code", "kiln")) == "command";
+
+  std::optional<Failure> failure;
+  const Exit exit = KILN_TRY(run_session(
       invocation, store, facts, KILN_TRY(build_options(invocation, store)), limits,
       [&](const Session& session) {
         BuildRecord record = start_record(session, RunKind::run);
         if (!counts_jobs) record.jobs = 0;
         record.results = {run_governed(
             session, command, invocation.flag("json") ? STDERR_FILENO : STDOUT_FILENO, STDERR_FILENO)};
+        failure = record.results[0].failure;
         finish_record(session, record);
         return record;
-      });
+      }));
+  const bool was_stopped = failure && failure->memory && failure->memory->witness == Witness::monitor;
+  return passes_code && failure && failure->exit_code && !was_stopped ? static_cast<Exit>(*failure->exit_code)
+                                                                      : exit;
 }
 
 }  // namespace
@@ -39,7 +47,7 @@ CommandSpec run_command() {
           "COMMAND...",
           "Run any build command under the memory governor, with no recipe",
           "kiln run --memory 16G -- make -j64",
-          "prefix jobs memory cgroup govern report-dir probe-timeout",
+          "prefix jobs memory cgroup govern park-dir summary exit-code report-dir probe-timeout",
           run_any_command};
 }
 

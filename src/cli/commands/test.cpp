@@ -35,7 +35,7 @@ Result<Exit> run_installed_tests(const Invocation& invocation) {
     for (const auto& test : install.tests) add_to_query(test.requirements, query);
   }
   const Facts facts = KILN_TRY(gather_facts(invocation, query));
-  const GovernorOptions limits = KILN_TRY(governor_options(invocation, facts));
+  const GovernorOptions limits = KILN_TRY(governor_options(invocation, store, facts));
   return run_session(invocation, store, facts, options, limits, [&](const Session& session) {
     BuildRecord record = start_record(session, RunKind::test);
     for (const auto& install : installs)

@@ -1,0 +1,87 @@
+#include "memory/parking.hpp"
+
+#include <unistd.h>
+
+#include "memory/parked_process.hpp"
+#include "memory/ram_folder.hpp"
+
+namespace kiln {
+
+Result<fs::path> Parking::choose_folder(const std::vector<fs::path>& candidates) {
+  if (candidates.empty()) return fail("--park-dir is none");
+  KILN_TRY(Tracee::possible());
+  for (const auto& folder : candidates) {
+    const fs::path existing = nearest_existing(folder);
+    if (!is_in_ram(existing) && access(existing.c_str(), W_OK) == 0) return folder;
+  }
+  return fail("{} is no writable folder on a disk; name one with --park-dir", candidates.front().string());
+}
+
+Parking::~Parking() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  want({});
+  wanted_changed_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Parking::want(std::set<int> parked) {
+  const std::lock_guard lock(mutex_);
+  if (parked == wanted_) return;
+  for (auto& [pid, place] : report_.places) {
+    if (!parked.contains(pid)) place = Place::returning;
+  }
+  for (const int pid : parked) {
+    if (!wanted_.contains(pid)) report_.places[pid] = Place::leaving;
+  }
+  wanted_ = std::move(parked);
+  if (!thread_.joinable()) thread_ = std::thread([this] { work(); });
+  wanted_changed_.notify_one();
+}
+
+Parking::Report Parking::report() {
+  const std::lock_guard lock(mutex_);
+  return report_;
+}
+
+void Parking::work() {
+  std::map<int, ParkedProcess> processes;
+  double seconds_a_piece = 0;
+  std::unique_lock lock(mutex_);
+  auto& places = report_.places;
+  const auto first_in = [&](Place place) {
+    return std::find_if(places.begin(), places.end(), [&](const auto& one) { return one.second == place; });
+  };
+  while (!stopping_ || !places.empty()) {
+    auto next = first_in(Place::leaving);
+    if (next == places.end()) next = first_in(Place::returning);
+    if (next == places.end()) {
+      lock.unlock();
+      std::erase_if(processes, [](auto& one) { return !one.second.is_alive(); });
+      lock.lock();
+      if (first_in(Place::leaving) == places.end() && first_in(Place::returning) == places.end() &&
+          !stopping_)
+        wanted_changed_.wait_for(lock, std::chrono::milliseconds(processes.empty() ? 10'000 : 20));
+      continue;
+    }
+    const auto [pid, way] = *next;
+    lock.unlock();
+    ParkedProcess& process = processes.try_emplace(pid, pid, folder_).first->second;
+    const auto start = Clock::now();
+    const Result<bool> more = way == Place::leaving ? process.move_out() : process.move_in();
+    seconds_a_piece += (seconds_since(start) - seconds_a_piece) / 32;
+    const bool done = !more.value_or(false);
+    const bool is_fault = !more && process.is_alive();
+    if (done && (way == Place::returning || !process.holds_any())) processes.erase(pid);
+    lock.lock();
+    report_.is_quick = seconds_a_piece < 0.04;
+    if (is_fault) (way == Place::leaving ? report_.trouble : report_.lost[pid]) = more.error().message;
+    if (!done || places.at(pid) != way) continue;
+    way == Place::leaving ? void(places[pid] = Place::parked) : void(places.erase(pid));
+    changed_();
+  }
+}
+
+}  // namespace kiln

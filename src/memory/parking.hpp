@@ -1,0 +1,51 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "base/files.hpp"
+
+namespace kiln {
+
+// Keeps the memory of some stopped processes on a disk. It has a thread of its own, so that a slow disk never
+// holds up the governor's samples.
+class Parking {
+ public:
+  enum class Place { leaving, parked, returning };
+  struct Report {
+    std::map<int, Place> places;      // by process; one that is whole and free has none
+    std::string trouble;              // why a process last stayed in memory
+    std::map<int, std::string> lost;  // killed, because their memory could not be read back
+    bool is_quick = true;             // so that a pause costs little
+  };
+
+  // The first of the folders that is on a disk, if this system allows parking at all.
+  static Result<fs::path> choose_folder(const std::vector<fs::path>& candidates);
+
+  // `changed` is called from the thread when a process has arrived at either end.
+  Parking(fs::path folder, std::function<void()> changed)
+      : folder_(std::move(folder)), changed_(std::move(changed)) {}
+  ~Parking();
+
+  // These processes, which have got SIGSTOP, are to be on the disk and all others in memory. Those that leave
+  // go before those that return.
+  void want(std::set<int> parked);
+  Report report();
+
+ private:
+  void work();
+
+  const fs::path folder_;
+  const std::function<void()> changed_;
+  std::mutex mutex_;  // for all below
+  std::condition_variable wanted_changed_;
+  std::set<int> wanted_;
+  Report report_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace kiln

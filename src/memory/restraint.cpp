@@ -1,0 +1,86 @@
+#include "memory/restraint.hpp"
+
+#include <csignal>
+
+namespace kiln {
+namespace {
+
+// The compiler's driver gets SIGTERM, so that it deletes its temporary files; what is below it gets SIGKILL.
+void end_run_of(const Job& job) {
+  const bool overdue = seconds_since(job.since) > 0.2;
+  for (const auto& process : job.processes) {
+    if (process.outside || process.pid == process.root || (process.pid == job.leader && job.has_launcher))
+      continue;
+    kill(process.pid, process.parent == job.leader && job.has_launcher && !overdue ? SIGTERM : SIGKILL);
+  }
+}
+
+}  // namespace
+
+Restraint::Restraint(const fs::path& parking_folder, std::function<void()> changed) {
+  if (!parking_folder.empty()) parking_.emplace(parking_folder, std::move(changed));
+}
+
+Restraint::~Restraint() {
+  parking_.reset();
+  for (const int pid : stopped_) kill(pid, SIGCONT);
+}
+
+// Also one that `fg` or someone else has continued.
+void Restraint::stop(const ProcessSample& process) {
+  if (process.is_stopped() && stopped_.contains(process.pid)) return;
+  if (kill(process.pid, SIGSTOP) == 0) stopped_.insert(process.pid);
+}
+
+bool Restraint::stop_all(const std::vector<ProcessSample>& processes) {
+  const std::size_t before = stopped_.size();
+  for (const auto& process : processes) {
+    if (process.pid != process.root) stop(process);
+  }
+  return stopped_.size() > before;
+}
+
+void Restraint::apply(Jobs& jobs, const std::vector<ProcessSample>& processes, Brake brake) {
+  if (brake == Brake::off) braked_.clear();
+  std::set<int> to_stop;
+  std::set<int> to_park;
+  std::set<int> ending;
+  for (const Job& job : jobs) {
+    if (job.state == Job::State::stopping) end_run_of(job);
+    for (const auto& process : job.processes) {
+      if (job.state == Job::State::stopping) ending.insert(process.pid);
+      // A launcher stays awake, for its job's signals.
+      if (job.state != Job::State::paused || (process.pid == job.leader && job.has_launcher)) continue;
+      to_stop.insert(process.pid);
+      if (job.parked && (process.size >= 2 * kMiB || parked_.contains(process.pid)))
+        to_park.insert(process.pid);
+    }
+  }
+  for (const auto& process : processes) {
+    if (brake == Brake::on && process.growth > 0 && process.size > kMiB && !ending.contains(process.pid))
+      braked_.insert(process.pid);
+    if (process.pid != process.root && (to_stop.contains(process.pid) || braked_.contains(process.pid)))
+      stop(process);
+  }
+  std::erase_if(stopped_, [&](int pid) {
+    if (to_stop.contains(pid) || braked_.contains(pid)) return false;
+    kill(pid, SIGCONT);
+
+    return true;
+  });
+  if (parking_ && to_park != parked_) parking_->want(parked_ = std::move(to_park));
+  follow_moves(jobs);
+}
+
+void Restraint::follow_moves(Jobs& jobs) {
+  if (!parking_) return;
+  report_ = parking_->report();
+  for (Job& job : jobs) {
+    job.moving = std::any_of(job.processes.begin(), job.processes.end(), [&](const ProcessSample& process) {
+      const auto place = report_.places.find(process.pid);
+      return place != report_.places.end() && place->second != Parking::Place::parked;
+    });
+  }
+}
+
+}  // namespace kiln

@@ -1,0 +1,132 @@
+"""Whatever starts a job, and whatever it is called, the governor sees it."""
+import json
+import shutil
+import socket
+import subprocess
+
+import pytest
+from harness import KILN, needs_namespaces, write_tree
+from stand_in import MIB, objects_in, write_project
+
+
+def history_of(site):
+    [file] = (site.prefix / ".kiln/memory/run").iterdir()
+    return json.loads(file.read_text())
+
+
+# With no parking, only admission and reruns can keep the budget.
+@pytest.mark.parametrize(
+    "command, compiler",
+    [
+        ("make -j4", {"through": "env -i"}),
+        ("make -j4", {"name": "x86_64-linux-gnu-xg++-14"}),
+        ("make -j4", {"kind": "static"}),
+        ("./build-gcc", {}),
+        (f"{KILN} run --prefix inner -- make -j4", {}),
+        pytest.param("unshare -rn make -j4", {}, marks=needs_namespaces),
+    ],
+    ids=["no environment", "bootstrap", "static", "script", "nested", "no network"],
+)
+def test_compilers_ask_for_admission(site, command, compiler):
+    write_project(site, heavy=4, **compiler)
+    write_tree(site.root, {"build-gcc": "#!/bin/sh\nmake -j4\n"})
+    site.run("run", "--memory", "270M", "--park-dir", "none", "--", *command.split())
+    assert objects_in(site.root) == [4]
+    assert {f"heavy{i}.c" for i in range(4)} <= dict(history_of(site)["peaks"]).keys()
+
+
+@pytest.mark.parametrize("kind", ["dynamic", "static"])
+def test_a_program_of_any_name_is_paused_and_from_then_on_admitted(site, kind):
+    write_project(site, "generate", kind, heavy=4)
+    assert site.json("run", "--memory", "170M", "--", "make", "-j4")["memory"]["pauses"] > 0
+    assert objects_in(site.root) == [4] and history_of(site)["programs"] == ["generate"]
+    again = site.json("run", "--memory", "170M", "--", "make", "-B", "-j4")
+    assert again["memory"]["pauses"] == 0 and again["peak_memory"] < 120 * MIB
+
+
+def test_the_threads_of_one_job_take_turns(site):
+    write_project(site, "cicc", heavy=3)
+    write_tree(site.root, {"nvcc": "#!/bin/sh\nfor i in 0 1 2; do bin/cicc -c heavy$i.c -o $i.o & done; wait\n"})
+    [job] = site.json("run", "--memory", "170M", "--", "./nvcc", "-c", "all.cu")["memory"]["heaviest"]
+    assert objects_in(site.root) == [3] and job["file"] == "all.cu" and job["peak"] > 100 * MIB
+
+
+@pytest.mark.skipif(not shutil.which("sccache"), reason="sccache is not installed")
+def test_the_compiles_of_a_server_that_was_already_running_are_governed(site):
+    write_project(site, "work", heavy=1)
+    assembler = f'#!/bin/sh\nbin/work -c heavy0.c -o /dev/null 2>/dev/null\nexec {shutil.which("as")} "$@"\n'
+    write_tree(site.root, {"bin/as": assembler, **{f"{name}.cpp": f"int {name};" for name in "abc"}})
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        site.env["SCCACHE_SERVER_PORT"] = str(probe.getsockname()[1])
+    site.env["PATH"] = f"{site.root}/bin:/usr/bin:/bin"
+    subprocess.run(["sccache", "--start-server"], env=site.env, check=True)
+    try:
+        compiles = "for name in a b c; do sccache /usr/bin/g++ -c $name.cpp -o $name.o & done; wait"
+        record = site.json("run", "--memory", "200M", "--", "sh", "-c", compiles)
+    finally:
+        subprocess.run(["sccache", "--stop-server"], env=site.env, check=True)
+    assert record["peak_memory"] > 100 * MIB and record["memory"]["pauses"] > 0
+    assert len(list(site.root.glob("?.o"))) == 3
+
+
+def test_a_client_of_a_service_is_named_when_it_starts(site):
+    write_tree(site.root, {"docker": "#!/bin/sh\nsleep 0.5\n"})
+    [warning] = site.json("run", "--", "./docker", "build")["memory"]["warnings"]
+    assert warning.startswith("docker hands its work to a service")
+
+
+@pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
+def test_large_compilers_wait_without_their_memory(site):
+    write_tree(site.root, {"Makefile": "all: $(patsubst %.c,%.o,$(wildcard *.c))\n"})
+    write_tree(site.root, {f"f{i}.c": "int f;\n" for i in range(16)})
+    site.run("run", "--memory", "250M", "--", "make", "-j16", "CC=clang")
+    assert len(list(site.root.glob("*.o"))) == 16
+
+
+C = "int main(void) { return 0; }\n"
+CMAKE = "cmake_minimum_required(VERSION 3.20)\nproject(p C CXX Fortran)\nadd_executable(p a.c b.cpp c.f90)\n"
+TOOLS = {
+    "cmake": ("cmake -S . -B out && cmake --build out", ["a.c", "b.cpp", "c.f90", "out/p"]),
+    "ninja": ("cmake -S . -B out -G Ninja && ninja -C out", ["a.c", "b.cpp", "out/p"]),
+    "meson": ("meson setup out && meson compile -C out", ["a.c", "out/p"]),
+    "python3": ("python3 setup.py build -b out", ["a.c"]),
+    "scons": ("scons -Q", ["a.c", "out/p"]),
+    "ccache": ("mkdir out && ccache gcc -c a.c -o out/a.o", ["a.c"]),
+    "gcc": ("mkdir out && gcc -flto=auto -O1 a.c -o out/p", ["a.c", "/tmp/cc?.ltrans0.ltrans.o"]),
+    "/usr/local/cuda/bin/nvcc": ("mkdir out && /usr/local/cuda/bin/nvcc -c d.cu -o out/d.o", ["d.cu"]),
+}
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_every_build_tool_is_governed_and_records_no_launcher(site, tool):
+    if not shutil.which(tool) or not shutil.which("gfortran"):
+        pytest.skip(f"{tool} or gfortran is not installed")
+    write_tree(
+        site.root,
+        {
+            "a.c": C,
+            "b.cpp": "int b;\n",
+            "c.f90": "subroutine c\nend\n",
+            "d.cu": "__global__ void d() {}\n",
+            "CMakeLists.txt": CMAKE,
+            "SConstruct": "Program('out/p', 'a.c')\n",
+            "meson.build": "project('p', 'c')\nexecutable('p', 'a.c')\n",
+            "setup.py": "from setuptools import *\n"
+            "setup(name='p', ext_modules=[Extension('p', ['a.c'])], packages=[])\n",
+        },
+    )
+    command, jobs = TOOLS[tool]
+    site.run("run", "--", "sh", "-c", command)
+    assert set(jobs) <= dict(history_of(site)["peaks"]).keys()
+    assert subprocess.run(["grep", "-rliE", "kiln-launcher|kiln-governor", site.root / "out"]).returncode == 1
+
+
+def test_an_installed_compiler_wrapper_names_the_real_compiler(site):
+    site.recipe(
+        "mpi",
+        files={"a.c": C, "Makefile": "mpicc: a\n\techo exec `command -v $(CC)` > $@\n"},
+        files_to_copy=[[["mpicc", "a"], "bin"]],
+    )
+    assert site.json("build", "mpi")["memory"]["jobs"] == 2  # a compile and a link
+    assert (site.tree("mpi/1.0") / "bin/mpicc").read_text() == "exec /usr/bin/cc\n"
+    assert subprocess.run(["grep", "-rl", "launcher", site.tree("mpi/1.0")]).returncode == 1

@@ -1,0 +1,167 @@
+"""Under kiln a command has the same files, output and exit code as without it."""
+import os
+import pty
+import random
+import shutil
+import signal
+import subprocess
+
+import pytest
+from harness import KILN, wait_until, write_tree
+from stand_in import install_compiler, objects_in, write_project
+
+UNSEEN = ["run", "--summary", "none", "--exit-code", "command"]
+C = "int main(void) { return 0; }\n"
+
+
+def both_ways(site, script, **options):
+    """The exit code and output of a script, by itself and under kiln."""
+    runs = [
+        subprocess.run([*kiln, "sh", "-c", script], cwd=site.root, env=site.env, text=True, **options)
+        for kiln in ([], [KILN, *UNSEEN, "--memory", "1G", "--"])
+    ]
+    return [(run.returncode, run.stdout, run.stderr) for run in runs]
+
+
+SCRIPTS = {
+    "exit code": "echo out; gcc -c missing.c; exit 7",
+    "environment": "env | sort; env -i env; env -i LD_PRELOAD=libm.so.6 sh -c 'env | grep LD_'",
+    "libraries": "ldd /bin/sh | cut -d' ' -f1",
+    "order": "for i in $(seq 300); do echo out $i; echo error $i >&2; done",
+    "pipes": "gcc -E a.c | gcc -xc - -o a && gcc -S a.c -o - | cksum && gcc -S -xc /dev/stdin -o /dev/stdout <a.c",
+    "much output": "yes '#warning w' | head -3000 >w.c; gcc -c w.c -o w.o",
+    "sanitizer": "gcc -fsanitize=address a.c -o a && ASAN_OPTIONS=detect_leaks=0 ./a",
+    "32 bits": "gcc -m32 -nostdlib -fPIC -pie quiet.c -o quiet && ./quiet",
+    "object on stdout": "clang -c a.c -o - >a.o; cksum a.o",
+    "no program": "./missing; ./a.c; ./no-interpreter; env ./no-first-line",
+    "closed output": "gcc -c a.c >&- 2>&- <&-; cksum a.o",
+}
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_a_script_cannot_tell(site, name):
+    if name == "32 bits" and not os.path.exists("/lib/ld-linux.so.2"):
+        pytest.skip("libc6-i386 is not installed")
+    if name == "object on stdout" and not shutil.which("clang"):
+        pytest.skip("clang is not installed")
+    quiet = 'void _start(void) { __asm__ volatile("movl $1, %eax; xorl %ebx, %ebx; int $0x80"); }'
+    write_tree(site.root, {"a.c": C, "quiet.c": quiet, "no-interpreter": "#!/missing\n", "no-first-line": "echo ran"})
+    (site.root / "no-first-line").chmod(0o755)
+    plain, governed = both_ways(
+        site, SCRIPTS[name], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    assert governed == plain and plain[0] == (7 if name == "exit code" else 0)
+
+
+def test_the_two_streams_stay_apart_and_the_summary_goes_where_it_is_told(site):
+    plain, governed = both_ways(site, "cat; gcc -M missing.c", input="typed", capture_output=True)
+    assert governed == plain
+    ran = site.run("run", "--summary", "stderr", "--", "sh", "-c", "echo out; exit 7", code=1)
+    assert ran.stdout == "out\n" and "exited with code 7" in ran.stderr
+    hog = ["python3", "-c", "import time; x = b'x' * (200 << 20); time.sleep(9)"]
+    assert "kiln: out of memory" in site.run(*UNSEEN, "--memory", "50M", "--", *hog, code=4).stderr
+
+
+def test_output_that_cannot_be_written_is_a_failure_and_a_reader_may_leave(site):
+    for script, code in [("echo lost >/dev/full", 1), ("yes | head -1", 0)]:
+        ran = subprocess.run(f"timeout 60 {KILN} run --summary none -- {script}", shell=True, env=site.env)
+        assert ran.returncode == code
+
+
+def on_terminal(site, *command):
+    master, slave = pty.openpty()
+    options = {"stdin": slave, "stdout": slave, "stderr": slave, "env": {**site.env, "TERM": "xterm"}}
+    with subprocess.Popen(command, cwd=site.root, **options), open(master, "rb", 0) as screen:
+        os.close(slave)
+        text = b""
+        with pytest.raises(OSError):
+            while True:
+                text += screen.read(4096)
+    return text
+
+
+@pytest.mark.skipif(not shutil.which("ninja"), reason="ninja is not installed")
+def test_a_terminal_keeps_its_colours_and_status_line_and_the_error_is_still_diagnosed(site):
+    ninja = "rule cc\n  command = gcc -c $in -o $out\nbuild a.o: cc a.c\n"
+    write_tree(site.root, {"a.c": C, "bad.c": "int f() { return x; }\n", "build.ninja": ninja})
+    script = ["sh", "-c", "rm -f a.o; ninja; gcc -c bad.c"]
+    plain = on_terminal(site, *script)
+    assert b"\r[1/1]" in plain and b"\x1b[01;31m" in plain
+    assert on_terminal(site, KILN, *UNSEEN, "--", *script) == plain
+    assert b"compile-error" in on_terminal(site, KILN, "run", "--", *script)
+
+
+def test_a_signal_for_a_job_ends_it_for_good(site):
+    write_tree(site.root, {"slow.c": "1 60000"})
+    script = f"{install_compiler(site.root)} -c slow.c -o slow.o & echo $! >pid; wait $!"
+    with site.start(*UNSEEN, "--", "sh", "-c", script, stdin=subprocess.DEVNULL) as process:
+        wait_until(lambda: (site.root / "slow.o").exists() and (site.root / "pid").read_text())
+        os.kill(int((site.root / "pid").read_text()), signal.SIGTERM)
+        process.communicate()
+    assert process.returncode == 128 + signal.SIGTERM
+
+
+def test_the_reader_of_a_pipe_does_not_keep_its_writer_out(site):
+    write_project(site, light=1)
+    pipe = "(sleep 0.3; bin/g++ -c light0.c -o -) | bin/g++ -c light0.c -o out.o -i -"
+    site.run("run", "-j1", "--", "timeout", "60", "sh", "-c", pipe)
+    assert objects_in(site.root) == [1]
+
+
+def test_a_link_that_has_borrowed_job_slots_is_never_run_again(site):
+    write_project(site, heavy=2, mib=120)
+    links = [f"bin/g++ -c heavy{i}.c -o {i}.o -i /dev/null -fwpa" for i in range(2)]
+    both = ["sh", "-c", f"{links[0]} & {links[1]}; wait"]
+    memory = site.json("run", "--memory", "140M", "--park-dir", "none", "--", *both, code=4)["memory"]
+    assert memory["reruns"] == []
+
+
+RULES = [
+    "{cc} -c {source} -o $@ -i {input}",
+    "{cc} -c {source} -o - -i - <{input} >$@",
+    "cat {input} | {cc} -c {source} -o $@ -i -",
+    "{cc} -c {source} -o - -i {input} | {other} -c {source} -o - -i - >>$@",
+    "{{ echo first; {cc} -c {source} -o - 2>&1; {other} -c {source} -o - -i {input}; }} >>$@",
+    "env -i {cc} -c {source} -o $@ -i {input}",
+    "mkfifo $@.pipe; cat {input} >$@.pipe & {cc} -c {source} -o $@ -i $@.pipe; rm $@.pipe",
+    "echo once >>$@.runs; {cc} -c {source} -o $@ -i {input}",
+]
+
+
+def random_project(choose, compilers):
+    files = {"0.out": "start", "Makefile": f"all: {' '.join(f'{i}.out' for i in range(1, 13))}\n", "inner.mk": ""}
+    for i in range(1, 13):
+        files[f"{i}.c"] = f"{choose.choice([1, 10, 30, 45, 55])} {choose.choice([0, 40, 120])}"
+        needed = f"{choose.choice([0, 0, choose.randrange(i)])}.out"
+        cc, other = choose.choices(compilers, k=2)
+        command = choose.choice(RULES).format(cc=cc, other=other, source=f"{i}.c", input=needed)
+        if choose.random() < 0.03 and "mkfifo" not in command:
+            files[f"{i}.c"] = "a mistake"
+        if choose.random() < 0.3:
+            files["inner.mk"] += f"{i}.out:\n\t{command}\n"
+            command = "$(MAKE) -f inner.mk $@"
+        files["Makefile"] += f"{i}.out: {needed}\n\t{command}\n"
+    return files
+
+
+def make_in(folder, files, environment, kiln):
+    write_tree(folder, files)
+    make = [*kiln, "make", "-k", "-j6", "--no-print-directory"]
+    ran = subprocess.run(make, cwd=folder, env=environment, text=True, capture_output=True, input="", timeout=120)
+    made = {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
+    # Parallel jobs print in any order, with kiln or without.
+    return ran.returncode, made, sorted(ran.stdout.splitlines()), sorted(ran.stderr.splitlines())
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GOVERNOR_SEEDS", 8))))
+def test_random_builds_give_the_same_bytes_in_a_tight_budget(site, seed):
+    choose = random.Random(seed)
+    kinds = {"g++": "dynamic", "gcc": "static", "named": "dynamic", "other": "dynamic", "alien": "static"}
+    files = random_project(choose, [install_compiler(site.root, *kind) for kind in kinds.items()])
+    can_park = seed % 4 != 3
+    options = ["--memory", choose.choice(["85M", "110M"]) if can_park else "190M", "--govern", "named"]
+    options += choose.choice([[], ["-j1"], ["-j3"]]) + ([] if can_park else ["--park-dir", "none"])
+    plain = make_in(site.root / "plain", files, site.env, [])
+    governed = make_in(site.root / "governed", files, site.env, [KILN, *UNSEEN, *options, "--"])
+    # With no disk, kiln may have to refuse; it may never give another result.
+    assert governed == plain or (not can_park and governed[0] == 4)
