@@ -31,7 +31,7 @@ def probe(bench: Bench) -> None:
         [[bench.kiln, "probe"], [bench.kiln, "probe", "--json"], [lstopo, "--of", "xml", "-"]], runs=50
     )
     within("`probe`", plain, "`lstopo --of xml`", peer, 2)
-    within("`probe --json`, with all packages", full, "`lstopo --of xml`", peer, 2)
+    within("`probe --json`, with all packages", full, "`lstopo --of xml`", peer, 1.5)
 
 
 def rebuild(bench: Bench) -> None:

@@ -13,6 +13,7 @@ class Bench:
     eb: Optional[str]
     folder: Path
     collection: Optional[Path] = None
+    sources: Optional[Path] = None
 
     def seconds(self, command: list[str]) -> float:
         start = time.perf_counter()

@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "launcher/executable.hpp"
@@ -28,6 +30,8 @@ struct {
   decltype(&::execvpe) execvpe;
   decltype(&::posix_spawn) spawn;
   decltype(&::posix_spawnp) spawnp;
+  int (*system)(const char*);
+  FILE* (*popen)(const char*, const char*);
 } real;
 
 // Past this many words, a copy might not fit a small thread's stack.
@@ -122,6 +126,26 @@ int spawn(pid_t* pid, const char* file, Search search, const posix_spawn_file_ac
   });
 }
 
+// system() and popen() start their shell inside the C library. That shell is told to become one with the
+// launcher.
+template <typename Start>
+auto start_shell(const char* script, Start start) {
+  find_exec_functions();
+  constexpr std::size_t kLongest = 8192;
+  if (script == nullptr || !has_folder() || std::strlen(script) > kLongest ||
+      std::strchr("-+", script[0]) != nullptr || std::getenv("LD_PRELOAD") != nullptr ||
+      std::any_of(environ, environ + count_of(environ), traces_loader) || !inspect("/bin/sh").takes_library) {
+    return start(script);
+  }
+  const Entry library(kLibraryName);
+  auto* command = static_cast<char*>(alloca(4 * std::strlen(script) + std::strlen(library.path()) + 64));
+  char* end = stpcpy(stpcpy(stpcpy(command, "export LD_PRELOAD=:"), library.path()), "; exec /bin/sh -c '");
+  for (; *script != '\0'; ++script)
+    end = *script == '\'' ? stpcpy(end, R"('\'')") : std::copy_n(script, 1, end);
+  stpcpy(end, "' sh");
+  return start(command);
+}
+
 }  // namespace
 
 void find_exec_functions() {
@@ -129,6 +153,8 @@ void find_exec_functions() {
   real.execve = reinterpret_cast<decltype(real.execve)>(dlsym(RTLD_NEXT, "execve"));
   real.execvpe = reinterpret_cast<decltype(real.execvpe)>(dlsym(RTLD_NEXT, "execvpe"));
   real.spawn = reinterpret_cast<decltype(real.spawn)>(dlsym(RTLD_NEXT, "posix_spawn"));
+  real.system = reinterpret_cast<decltype(real.system)>(dlsym(RTLD_NEXT, "system"));
+  real.popen = reinterpret_cast<decltype(real.popen)>(dlsym(RTLD_NEXT, "popen"));
   real.spawnp = reinterpret_cast<decltype(real.spawnp)>(dlsym(RTLD_NEXT, "posix_spawnp"));
 }
 
@@ -174,6 +200,14 @@ int execlp(const char* file, const char* first, ...) noexcept {
       launcher::execute_list(file, launcher::Search::yes, first, rest, launcher::Then::nothing);
   va_end(rest);
   return result;
+}
+
+int system(const char* script) {
+  return launcher::start_shell(script, [](const char* command) { return launcher::real.system(command); });
+}
+FILE* popen(const char* script, const char* mode) {
+  return launcher::start_shell(script,
+                               [&](const char* command) { return launcher::real.popen(command, mode); });
 }
 
 int posix_spawn(pid_t* pid, const char* path, const posix_spawn_file_actions_t* actions,

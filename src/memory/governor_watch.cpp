@@ -23,8 +23,7 @@ void Governor::take_sample(ProcessTable::Depth depth, double elapsed) {
   for (const auto& warning : outside_work_.new_warnings(sample_.processes)) warn(warning);
   folders_.measure();
 
-  const JobCensus census =
-      assign_processes(sample_.processes, scheduler_.jobs, std::max(32 * kMiB, budget().bytes / 16));
+  const JobCensus census = assign_processes(sample_.processes, scheduler_.jobs);
   const Bytes beyond_processes =
       own_size_ + folders_.size(RamFolders::Use::build) + folders_.size(RamFolders::Use::temporary);
   sample_.total = census.total + beyond_processes;
@@ -70,7 +69,9 @@ void Governor::note_sizes(const JobCensus& census, Bytes beyond_processes, doubl
   }
   if (ungoverned > usage_.ungoverned_peak && !watches_.empty()) {
     usage_.ungoverned_peak = ungoverned;
-    usage_.ungoverned_process = largest != nullptr ? largest->largest_process : census.largest_outside;
+    usage_.ungoverned_process = largest != nullptr && largest->size > census.outside_jobs / 4
+                                    ? largest->program
+                                    : census.largest_outside;
   }
   needs_.add_sample(census.fixed + beyond_processes, wanting);
   usage_.build_folder_peak = std::max(usage_.build_folder_peak, folders_.size(RamFolders::Use::build));

@@ -71,9 +71,10 @@ std::string JobContext::name_of(const fs::path& file) const {
 
 std::string JobContext::key_of(const std::string& name) const {
   if (!name.starts_with('/') && !contains(name, " ")) return replace_all(name, version, "*");
-  // The temporary files of GCC and Go have another name each time.
-  static const Pattern temporary(R"((/cc)[[:alnum:]]{6}\b|(/go-build)\d+)");
-  return replace_all(temporary.replace(name, R"(\1\2?)"), version, "*");
+  // The temporary files of GCC, Go, nvcc and Bazel have another name each time.
+  static const Pattern temporary(
+      R"((/cc)[[:alnum:]]{6}\b|(/go-build)\d+|(/tmpxft_)[[:xdigit:]_]+|(-sandbox/)\d+)");
+  return replace_all(temporary.replace(name, R"(\1\2\3\4?)"), version, "*");
 }
 
 std::pair<Bytes, double> JobContext::foresee(const std::string& name) const {

@@ -3,11 +3,12 @@
 namespace kiln {
 namespace {
 
+constexpr Bytes kPartSize = 32 * kMiB;
 constexpr int kIdleTurn = 4;  // counts as so many turns on a pipe, which come much quicker
 
 // The processes of jobs that asked, where one job has several that are large.
 std::set<int> parts_among(const std::vector<ProcessSample>& processes,
-                          const std::unordered_map<int, Job*>& leaders, Bytes part_size) {
+                          const std::unordered_map<int, Job*>& leaders) {
   std::unordered_map<int, const Job*> owners;
   std::map<const Job*, std::vector<int>> large;
   std::set<const Job*> split;
@@ -15,7 +16,9 @@ std::set<int> parts_among(const std::vector<ProcessSample>& processes,
     const Job* above = owners[process.parent];
     const Job* job = owners[process.pid] = leaders.contains(process.pid) ? leaders.at(process.pid) : above;
     if (job != above && job != nullptr && job->kind == Job::Kind::part) split.insert(above);
-    if (job != nullptr && job->kind == Job::Kind::asked && process.size >= part_size)
+    // Under -pipe, the assembler and the compiler can only run together.
+    if (job != nullptr && job->kind == Job::Kind::asked && process.size >= kPartSize &&
+        process.name != "as" && !process.name.ends_with("-as"))
       large[job].push_back(process.pid);
   }
   std::set<int> parts;
@@ -49,7 +52,7 @@ bool waits_on_a_pipe(const Job& job, const std::function<bool(int)>& on_pipe) {
 
 }  // namespace
 
-JobCensus assign_processes(const std::vector<ProcessSample>& processes, Jobs& jobs, Bytes part_size) {
+JobCensus assign_processes(const std::vector<ProcessSample>& processes, Jobs& jobs) {
   std::unordered_map<int, Job*> leaders;
   for (Job& job : jobs) {
     leaders[job.leader] = &job;
@@ -57,7 +60,7 @@ JobCensus assign_processes(const std::vector<ProcessSample>& processes, Jobs& jo
     job.size = 0;
     job.delegates = false;
   }
-  const std::set<int> parts = parts_among(processes, leaders, part_size);
+  const std::set<int> parts = parts_among(processes, leaders);
   JobCensus census;
   Bytes largest_outside = 0;
   std::unordered_map<int, Job*> owners;

@@ -20,9 +20,9 @@ struct JobCensus {
   std::vector<Job*> ended;    // whose first process has gone
 };
 
-// Gives each process to a job, and adds a job for each large process that belongs to none. `part_size` is the
-// size at which several processes of one job, like nvcc's threads, become jobs of their own.
-JobCensus assign_processes(const std::vector<ProcessSample>& processes, Jobs& jobs, Bytes part_size);
+// Gives each process to a job, and adds a job for each large process that belongs to none. Where one job has
+// several, like nvcc's threads, each becomes a job of its own.
+JobCensus assign_processes(const std::vector<ProcessSample>& processes, Jobs& jobs);
 
 // Finds the running jobs that wait for one that is held back, as the reader of a pipe does for its writer.
 // `quiet_seconds` have passed since a job last started or ended.

@@ -126,14 +126,14 @@ TEST_CASE("large_processes_become_jobs_unless_they_are_the_one_stage_of_a_compil
   Job& compiler = jobs.emplace_back(Job{.state = Job::State::running, .can_run_again = true, .leader = 3});
   std::vector processes{process_of(1, 0, 1),   process_of(2, 1, 1),  process_of(3, 2, 1),
                         process_of(4, 3, 200), process_of(5, 2, 50), process_of(6, 5, 2)};
-  JobCensus census = assign_processes(processes, jobs, 64 * kMiB);
+  JobCensus census = assign_processes(processes, jobs);
   CHECK((compiler.size == 201 * kMiB && census.outside_jobs == 2 * kMiB && compiler.can_run_again));
   CHECK((census.noticed.size() == 1 && census.noticed.at(0)->size == 52 * kMiB));
   processes.push_back(process_of(7, 3, 100));
-  census = assign_processes(processes, jobs, 64 * kMiB);
+  census = assign_processes(processes, jobs);
   CHECK((census.noticed.size() == 2 && compiler.delegates && !compiler.can_run_again));
   processes.resize(4);
-  CHECK(assign_processes(processes, jobs, 64 * kMiB).ended.size() == 2);
+  CHECK(assign_processes(processes, jobs).ended.size() == 2);
 }
 
 TEST_CASE("a_sleeping_job_counts_as_blocked_at_once_on_a_pipe_and_otherwise_after_seconds") {

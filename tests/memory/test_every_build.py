@@ -22,14 +22,15 @@ def history_of(site):
         ("make -j4", {"name": "x86_64-linux-gnu-xg++-14"}),
         ("make -j4", {"kind": "static"}),
         ("./build-gcc", {}),
+        ("python3 setup.py", {}),
         (f"{KILN} run --prefix inner -- make -j4", {}),
         pytest.param("unshare -rn make -j4", {}, marks=needs_namespaces),
     ],
-    ids=["no environment", "bootstrap", "static", "script", "nested", "no network"],
+    ids=["no environment", "bootstrap", "static", "script", "system", "nested", "no network"],
 )
 def test_compilers_ask_for_admission(site, command, compiler):
     write_project(site, heavy=4, **compiler)
-    write_tree(site.root, {"build-gcc": "#!/bin/sh\nmake -j4\n"})
+    write_tree(site.root, {"build-gcc": "#!/bin/sh\nmake -j4\n", "setup.py": "import os; os.system('make -j4')"})
     site.run("run", "--memory", "270M", "--park-dir", "none", "--", *command.split())
     assert objects_in(site.root) == [4]
     assert {f"heavy{i}.c" for i in range(4)} <= dict(history_of(site)["peaks"]).keys()

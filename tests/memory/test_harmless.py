@@ -33,6 +33,7 @@ SCRIPTS = {
     "sanitizer": "gcc -fsanitize=address a.c -o a && ASAN_OPTIONS=detect_leaks=0 ./a",
     "32 bits": "gcc -m32 -nostdlib -fPIC -pie quiet.c -o quiet && ./quiet",
     "object on stdout": "clang -c a.c -o - >a.o; cksum a.o",
+    "system": """python3 -c "import os; print(os.system(open('script').read()))"; echo env | sed e | sort""",
     "no program": "./missing; ./a.c; ./no-interpreter; env ./no-first-line",
     "closed output": "gcc -c a.c >&- 2>&- <&-; cksum a.o",
 }
@@ -46,6 +47,7 @@ def test_a_script_cannot_tell(site, name):
         pytest.skip("clang is not installed")
     quiet = 'void _start(void) { __asm__ volatile("movl $1, %eax; xorl %ebx, %ebx; int $0x80"); }'
     write_tree(site.root, {"a.c": C, "quiet.c": quiet, "no-interpreter": "#!/missing\n", "no-first-line": "echo ran"})
+    write_tree(site.root, {"script": "echo $0 'a  b'; env | sort; missing; exit 3"})
     (site.root / "no-first-line").chmod(0o755)
     plain, governed = both_ways(
         site, SCRIPTS[name], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
