@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <set>
+#include "probes/ports.hpp"
 
 namespace kiln {
 namespace {
@@ -38,19 +38,6 @@ std::vector<Program> read_programs(const Host& host, double uptime) {
   all.reserve(programs.size());
   for (auto& entry : programs) all.push_back(std::move(entry.second));
   return all;
-}
-
-std::optional<std::vector<int>> read_listening_ports(const Host& host) {
-  const std::string table =
-      read_value(host.at("/proc/net/tcp")) + "\n" + read_value(host.at("/proc/net/tcp6"));
-  if (table == "\n") return std::nullopt;
-  std::set<int> ports;
-  for (const auto& line : split_lines(table)) {
-    const Strings fields = split(line, " :");
-    if (fields.size() > 5 && fields[5] == "0A")
-      ports.insert(static_cast<int>(std::strtol(fields[2].c_str(), nullptr, 16)));
-  }
-  return std::vector(ports.begin(), ports.end());
 }
 
 std::vector<Link> read_links(const Host& host) {

@@ -50,6 +50,7 @@ Isolated::Isolated(const std::string& subject, const std::function<std::string()
   if (stuck_ != 0) return;
   auto pipe = Pipe::open();
   if (!pipe) return;
+  fcntl(pipe->write.get(), F_SETPIPE_SZ, 512 * kKiB);  // so that a long answer need not wait for its reader
   pid_ = fork();
   if (pid_ != 0) {
     answer_ = std::move(pipe->read);

@@ -89,7 +89,7 @@ int start_governed(const char* file, Search search, Words argv, Words envp, Star
   const Executable program = inspect(path);
   const std::string_view name = base_name(path);
   if (program.is_binary && (!program.takes_library || is_slow_to_load(name)) &&
-      role_of(name, argv) != Role::none && count_of(argv) < kMostWords &&
+      role_of(name, argv) != Role::none && count_of(argv) < kMostWords && !is_go_between(path) &&
       inspect(Entry(kWaiterName).path()).takes_library) {
     return start_through_waiter(path, argv, envp, start);
   }

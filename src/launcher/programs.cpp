@@ -1,6 +1,11 @@
 #include "launcher/programs.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <charconv>
+#include <climits>
 #include <cstdlib>
 #include <cstring>
 #include <initializer_list>
@@ -11,9 +16,8 @@ namespace kiln::launcher {
 namespace {
 
 constexpr const char* kCompilers =
-    "cc c++ gcc g++ xgcc xg++ gfortran gccgo gdc f77 f95 nvcc nvc nvc++ nvfortran icc icpc icx icpx ifort "
-    "ifx "
-    "ld ld.bfd ld.gold ld.mold";
+    "cc c++ gcc g++ xgcc xg++ gfortran gccgo gdc f77 f95 nvcc nvc nvc++ nvfortran "
+    "icc icpc icx icpx ifort ifx ld ld.bfd ld.gold ld.mold";
 constexpr const char* kLlvmCompilers =
     "clang clang++ flang flang-new amdclang amdclang++ amdflang armclang armclang++ armflang ld.lld";
 
@@ -35,13 +39,15 @@ bool is_word_of(std::string_view name, const char* words) {
   return false;
 }
 
+bool is_version_of(std::string_view name, const char* words) {
+  std::string_view unversioned = name;
+  unversioned.remove_suffix(name.size() - (name.find_last_not_of("0123456789.-") + 1));
+  return is_word_of(name, words) || is_word_of(unversioned, words);
+}
+
 // With any target before it and any version after it.
 bool is_listed(std::string_view name, const char* words) {
-  return with_any_target(name, [&](std::string_view whole) {
-    std::string_view unversioned = whole;
-    unversioned.remove_suffix(whole.size() - (whole.find_last_not_of("0123456789.-") + 1));
-    return is_word_of(whole, words) || is_word_of(unversioned, words);
-  });
+  return with_any_target(name, [&](std::string_view whole) { return is_version_of(whole, words); });
 }
 
 bool is_in_variable(std::string_view name) {
@@ -59,7 +65,7 @@ Role role_of(std::string_view name, char* const* argv) {
   if (name.empty() || argv == nullptr || argv[0] == nullptr) return Role::none;
   // --version and the like are not worth a wait.
   if (argv[1] != nullptr && argv[2] == nullptr && argv[1][0] == '-') return Role::none;
-  if (has_known_outputs(name) || is_slow_to_load(name) || is_in_variable(name)) return Role::compiler;
+  if (is_listed(name, kCompilers) || is_slow_to_load(name) || is_in_variable(name)) return Role::compiler;
   if (with_any_target(name, [](std::string_view word) { return Entry(kNamedMark, word).exists(); }))
     return Role::named;
   name.remove_suffix(name.size() - std::min(name.size(), kProcessNameLength));
@@ -67,7 +73,14 @@ Role role_of(std::string_view name, char* const* argv) {
 }
 
 bool has_known_outputs(std::string_view name) {
-  return is_listed(name, kCompilers) || is_listed(name, kLlvmCompilers);
+  const auto is_compiler = [](std::string_view word) {
+    return is_version_of(word, kCompilers) || is_version_of(word, kLlvmCompilers);
+  };
+  // Any other prefix may be a wrapper's, like record-cc.
+  const auto is_in_name = [&](const char* system) { return name.find(system) != name.npos; };
+  const auto systems = {"-linux-", "-none-", "-elf-", "-w64-"};
+  return std::any_of(systems.begin(), systems.end(), is_in_name) ? with_any_target(name, is_compiler)
+                                                                 : is_compiler(name);
 }
 
 bool is_slow_to_load(std::string_view name) { return is_listed(name, kLlvmCompilers) || name == "rustc"; }
@@ -76,6 +89,14 @@ bool is_compiler_stage(std::string_view name) {
   return is_listed(name, "cc1 cc1plus cc1obj f951 lto1 as cicc ptxas cudafe++ fatbinary");
 }
 
-bool is_go_between(std::string_view name) { return is_word_of(name, "ccache sccache distcc icecc"); }
+bool is_go_between(const char* path) {
+  char link[32] = "/proc/self/fd/";
+  char target[PATH_MAX] = {};
+  const int file = open(path, O_PATH | O_CLOEXEC);
+  std::to_chars(link + std::strlen(link), std::end(link) - 1, file);
+  const bool found = readlink(link, target, sizeof target - 1) > 0;
+  close(file);
+  return found && is_word_of(base_name(target), "ccache sccache distcc icecc");
+}
 
 }  // namespace kiln::launcher

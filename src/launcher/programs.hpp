@@ -16,7 +16,7 @@ bool has_known_outputs(std::string_view name);
 bool is_slow_to_load(std::string_view name);
 // A compiler's own stage, which starts nothing that asks for admission.
 bool is_compiler_stage(std::string_view name);
-// A cache or a dispatcher. It may go by a compiler's name, and the real one follows.
-bool is_go_between(std::string_view name);
+// Whether the file is a cache or a dispatcher. That may go by a compiler's name, and the real one follows.
+bool is_go_between(const char* path);
 
 }  // namespace kiln::launcher

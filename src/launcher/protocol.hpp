@@ -27,7 +27,8 @@ enum class Role : std::int32_t { none, compiler, named, heavy };
 
 struct Request {
   // `commit` asks leave to release the held output, after which the job cannot run again.
-  enum class Kind : std::int32_t { ready, commit, ended };
+  // `merged` says that the launcher has become the job, and will not report on it.
+  enum class Kind : std::int32_t { ready, commit, merged, ended };
   Kind kind;
   Role role;
   bool repeatable;
@@ -38,6 +39,7 @@ struct Request {
 };  // What a failed job printed follows `ended`, in the same message.
 
 // `again` says that this run is over and another will follow.
-enum class Reply : char { go, again };
+// `later` says that the queue is long: the launcher is to leave, and come back.
+enum class Reply : char { go, again, later };
 
 }  // namespace kiln::launcher

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -45,6 +44,15 @@ Reply ask(int governor, Request request, std::string_view text = "") {
   return reply;
 }
 
+// The socket, or -1.
+int wait_for_admission(const Request& ready) {
+  for (;; sleep(1)) {
+    const int governor = connect_to_governor();
+    if (governor < 0 || ask(governor, ready) != Reply::later) return governor;
+    close(governor);
+  }
+}
+
 [[noreturn]] void end_like(int status) {
   if (WIFEXITED(status)) _exit(WEXITSTATUS(status));
   const rlimit no_core{0, 0};
@@ -63,7 +71,11 @@ class JobSignals {
   JobSignals() : on_child_(std::signal(SIGCHLD, SIG_DFL)) {
     sigset_t wanted;
     sigemptyset(&wanted);
-    for (const int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT}) sigaddset(&wanted, number);
+    for (const int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGQUIT}) {
+      // One that is ignored, as under nohup, would be queued once it is blocked.
+      if (struct sigaction action{}; sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
+        sigaddset(&wanted, number);
+    }
     sigprocmask(SIG_BLOCK, &wanted, &before_);
     fd_ = signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
   }
@@ -121,13 +133,12 @@ Run follow(int child, int governor, HeldOutput& output, const JobSignals& signal
 
 // Returns in a process that is to run the program.
 void run_until_finished(int governor, const Request& ready, char** argv) {
-  for (;;) {
-    ask(governor, ready);
+  for (;; ask(governor, ready)) {
     HeldOutput output;
     const JobSignals signals;
     const int child = output.is_open() && signals.fd() >= 0 ? fork() : -1;
     if (child < 0) {  // the job runs in this process after all
-      ask(governor, {.kind = Request::Kind::commit});
+      ask(governor, {.kind = Request::Kind::merged});
       return;
     }
     if (child == 0) {
@@ -160,17 +171,16 @@ void supervise(const char* path, char** argv, Loaded loaded) {
   const std::string_view name = base_name(path);
   const Role role = role_of(name, argv);
   if (role == Role::none) return;
-  char binary[PATH_MAX] = {};
-  if (readlink("/proc/self/exe", binary, sizeof binary - 1) > 0 && is_go_between(base_name(binary))) return;
-  const int governor = connect_to_governor();
-  if (governor < 0) return;
+  if (is_go_between("/proc/self/exe")) return;
   // A script's first word is its interpreter, and nobody knows what else a script does.
   const bool repeatable = base_name(argv[0]) == name && has_known_outputs(name) && can_run_twice(argv) &&
-                          has_nothing_to_lose(STDIN_FILENO);
+                          has_nothing_to_lose(STDIN_FILENO) && has_no_children();
   const Request ready{.kind = Request::Kind::ready, .role = role, .repeatable = repeatable};
-  if (repeatable) return run_until_finished(governor, ready, argv);
+  const int governor = wait_for_admission(ready);
+  if (governor < 0) return;
+  if (repeatable) run_until_finished(governor, ready, argv);
   // The socket stays open, and its closing is the end of the job.
-  ask(governor, ready);
+
   if (loaded == Loaded::no) fcntl(governor, F_SETFD, 0);
 }
 

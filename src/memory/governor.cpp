@@ -85,8 +85,7 @@ Scheduler::Room Governor::room() const {
   const Bytes ceiling = std::min(ceiling_, available_);
   const int growing = std::clamp(scheduler_.count(Job::State::running), 1, options_.cpus);
   return {ceiling - margin_below(ceiling, growing), sample_.other,
-          restraint_ && restraint_->can_park() && restraint_->report().is_quick &&
-              restraint_->report().trouble.empty()};
+          restraint_ && restraint_->can_park() && restraint_->report().is_quick};
 }
 
 Seconds Governor::sampling_interval() const {
@@ -105,7 +104,7 @@ Seconds Governor::sampling_interval() const {
 // Returns the descriptors that have something to say.
 std::vector<int> Governor::wait(std::unique_lock<std::mutex>& lock, Seconds time) {
   std::vector<pollfd> watched{{wakeup_.get(), POLLIN, 0}};
-  if (server_ && !JobServer::is_full(scheduler_.jobs)) watched.push_back({server_->listener(), POLLIN, 0});
+  if (server_) watched.push_back({server_->listener(), POLLIN, 0});
   for (const Job& job : scheduler_.jobs) {
     if (job.socket) watched.push_back({job.socket.get(), POLLIN, 0});
   }

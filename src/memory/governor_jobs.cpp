@@ -11,6 +11,8 @@ namespace kiln {
 namespace {
 // Of the programs that are no compilers, smaller ones are left out of the history and the report.
 constexpr Bytes kWorthRecording = 32 * kMiB;
+// Each has a socket open, and some must be left for the jobs that running ones wait for.
+constexpr int kMostWaiting = 400;
 }  // namespace
 
 Job* Governor::job_led_by(int pid) {
@@ -21,7 +23,7 @@ Job* Governor::job_led_by(int pid) {
 }
 
 void Governor::serve_launchers(const std::vector<int>& ready) {
-  if (server_ && has(ready, server_->listener())) server_->accept_all(scheduler_.jobs);
+  if (server_ && has(ready, server_->listener())) server_->accept_some(scheduler_.jobs);
   for (Job& job : scheduler_.jobs) {
     if (!job.socket || (job.state != Job::State::connected && !has(ready, job.socket.get()))) continue;
     const auto message = JobServer::receive(job);
@@ -32,6 +34,9 @@ void Governor::serve_launchers(const std::vector<int>& ready) {
       case launcher::Request::Kind::ready:
         job_is_ready(job, message->request);
         break;
+      case launcher::Request::Kind::merged:
+        job.has_launcher = false;
+        [[fallthrough]];
       case launcher::Request::Kind::commit:
         job.can_run_again = false;
         JobServer::reply(job,
@@ -72,7 +77,10 @@ void Governor::job_is_ready(Job& job, const launcher::Request& request) {
     }
     const bool is_void = above != nullptr && above->state == Job::State::stopping;
     if (is_void) kill(job.leader, SIGKILL);  // with the rest of that run
-    if (watch == nullptr || is_void) {       // or a straggler of a command that has ended
+    const bool is_surplus =
+        (above == nullptr || !above->takes_slot) && scheduler_.count(Job::State::waiting) >= kMostWaiting;
+    if (is_surplus) JobServer::reply(job, launcher::Reply::later);
+    if (watch == nullptr || is_void || is_surplus) {  // the first is a straggler of a command that has ended
       job.is_over = true;
       return;
     }
@@ -165,6 +173,7 @@ void Governor::finish(Job& job) {
   const Watch* watch = watch_of(job.command);
   if (std::exchange(job.is_over, true) || watch == nullptr || watch->must_stop || job.runs == 0) return;
   last_event_ = Clock::now();
+  for (Job& other : scheduler_.jobs) other.futile_turns = 0;  // the build gets on
   if (job.state == Job::State::running) job.seconds += seconds_since(std::max(job.since, sampled_));
   job.beside_peak = std::max(job.beside_peak, own_size_);
   if (job.takes_slot || job.peak >= kWorthRecording) needs_.add_job(job);

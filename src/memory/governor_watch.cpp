@@ -1,5 +1,6 @@
 // The governor's samples of the process trees, and what it does when they near the budget.
 
+#include <poll.h>
 #include <unistd.h>
 
 #include "memory/governor.hpp"
@@ -7,6 +8,15 @@
 #include "probes/limits.hpp"
 
 namespace kiln {
+namespace {
+
+// Under `| less`, jobs may wait on a pipe for as long as the reader likes.
+bool output_is_stalled() {
+  pollfd streams[] = {{STDOUT_FILENO, POLLOUT, 0}, {STDERR_FILENO, POLLOUT, 0}};
+  return poll(streams, 2, 0) < 2;
+}
+
+}  // namespace
 
 void Governor::take_sample(ProcessTable::Depth depth, double elapsed) {
   const bool is_full = depth != ProcessTable::Depth::quick;
@@ -157,6 +167,7 @@ void Governor::enforce_budget() {
   if (is_tight) review_what_can_pause();
   for (Job* job : scheduler_.evict(room())) {
     note_eviction(*job, RerunReason::budget);
+    if (job->futile_turns > 0 && output_is_stalled()) job->futile_turns = 0;
     if (takes_futile_turns(*job)) give_up_on(*job, Witness::monitor);
   }
   for (const auto& [pid, why] : restraint_->report().lost) {

@@ -70,13 +70,15 @@ void JobServer::call_in(const std::string& name) {
   if (!contains(name, "/") && called_in_.insert(name).second) (void)mark(launcher::kHeavyMark + name);
 }
 
-void JobServer::accept_all(Jobs& jobs) const {
-  while (!is_full(jobs)) {
+void JobServer::accept_some(Jobs& jobs) const {
+  // Below the usual limit of open files. Any more start unasked, and are noticed as they grow.
+  constexpr std::size_t kMostJobs = 800;
+  for (int count = 0; count < 32; ++count) {
     Fd socket(accept4(listener(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (!socket) return;
     ucred peer{};
     socklen_t length = sizeof peer;
-    if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0)
+    if (jobs.size() < kMostJobs && getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &length) == 0)
       jobs.push_back({.state = Job::State::connected, .leader = peer.pid, .socket = std::move(socket)});
   }
 }

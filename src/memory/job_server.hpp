@@ -25,18 +25,14 @@ class JobServer {
   void call_in(const std::string& name);
 
   int listener() const { return listener_.get(); }
-  // Adds a job for each launcher that has connected since the last call.
-  void accept_all(Jobs& jobs) const;
-  static bool is_full(const Jobs& jobs) { return jobs.size() >= kMostJobs; }
+  // Adds a job for some of the launchers that have connected.
+  void accept_some(Jobs& jobs) const;
 
   // The launcher's next message, if it has one. Once it has gone, the job's socket is closed.
   static std::optional<Message> receive(Job& job);
   static void reply(const Job& job, launcher::Reply reply);
 
  private:
-  static constexpr std::size_t kMostJobs =
-      800;  // below the usual limit of open files; others wait to connect
-
   explicit JobServer(ScratchDir folder) : folder_(std::move(folder)) {}
   Result<> mark(const std::string& name) const;
 

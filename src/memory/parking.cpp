@@ -2,7 +2,10 @@
 
 #include <unistd.h>
 
+#include <csignal>
+
 #include "memory/parked_process.hpp"
+#include "memory/process_table.hpp"
 #include "memory/ram_folder.hpp"
 
 namespace kiln {
@@ -24,7 +27,7 @@ Parking::~Parking() {
   }
   want({});
   wanted_changed_.notify_one();
-  if (thread_.joinable()) thread_.join();
+  thread_.join();
 }
 
 void Parking::want(std::set<int> parked) {
@@ -37,7 +40,7 @@ void Parking::want(std::set<int> parked) {
     if (!wanted_.contains(pid)) report_.places[pid] = Place::leaving;
   }
   wanted_ = std::move(parked);
-  if (!thread_.joinable()) thread_ = std::thread([this] { work(); });
+
   wanted_changed_.notify_one();
 }
 
@@ -47,7 +50,12 @@ Parking::Report Parking::report() {
 }
 
 void Parking::work() {
+  sigset_t too_large;  // `ulimit -f` is to fail the write, and not end kiln
+  sigemptyset(&too_large);
+  sigaddset(&too_large, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &too_large, nullptr);
   std::map<int, ParkedProcess> processes;
+  int last_to_leave = 0;
   double seconds_a_piece = 0;
   std::unique_lock lock(mutex_);
   auto& places = report_.places;
@@ -55,7 +63,10 @@ void Parking::work() {
     return std::find_if(places.begin(), places.end(), [&](const auto& one) { return one.second == place; });
   };
   while (!stopping_ || !places.empty()) {
-    auto next = first_in(Place::leaving);
+    // In turn, since one that is slow to stop must not hold up the others.
+    auto next = std::find_if(places.upper_bound(last_to_leave), places.end(),
+                             [](const auto& one) { return one.second == Place::leaving; });
+    if (next == places.end()) next = first_in(Place::leaving);
     if (next == places.end()) next = first_in(Place::returning);
     if (next == places.end()) {
       lock.unlock();
@@ -67,16 +78,18 @@ void Parking::work() {
       continue;
     }
     const auto [pid, way] = *next;
+    last_to_leave = pid;
     lock.unlock();
     ParkedProcess& process = processes.try_emplace(pid, pid, folder_).first->second;
     const auto start = Clock::now();
     const Result<bool> more = way == Place::leaving ? process.move_out() : process.move_in();
     seconds_a_piece += (seconds_since(start) - seconds_a_piece) / 32;
     const bool done = !more.value_or(false);
-    const bool is_fault = !more && process.is_alive();
+    const bool is_fault =
+        !more && process.is_alive() && read_process(pid).value_or(ProcessSample{}).resident > 0;
     if (done && (way == Place::returning || !process.holds_any())) processes.erase(pid);
     lock.lock();
-    report_.is_quick = seconds_a_piece < 0.04;
+    report_.is_quick = seconds_a_piece < 0.04 && !is_fault;
     if (is_fault) (way == Place::leaving ? report_.trouble : report_.lost[pid]) = more.error().message;
     if (!done || places.at(pid) != way) continue;
     way == Place::leaving ? void(places[pid] = Place::parked) : void(places.erase(pid));

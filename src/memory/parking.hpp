@@ -27,7 +27,7 @@ class Parking {
 
   // `changed` is called from the thread when a process has arrived at either end.
   Parking(fs::path folder, std::function<void()> changed)
-      : folder_(std::move(folder)), changed_(std::move(changed)) {}
+      : folder_(std::move(folder)), changed_(std::move(changed)), thread_([this] { work(); }) {}
   ~Parking();
 
   // These processes, which have got SIGSTOP, are to be on the disk and all others in memory. Those that leave

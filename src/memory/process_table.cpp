@@ -73,7 +73,8 @@ std::optional<ProcessSample> read_process(int pid) {
                        .name = line->name,
                        .state = line->state,
                        .size = read_sizes(pid).first,
-                       .resident = line->resident()};
+                       .resident = line->resident(),
+                       .forked = line->forked()};
 }
 
 Bytes peak_between_samples(Bytes largest_resident, std::int64_t page_faults, Bytes file_pages_seen) {
@@ -118,6 +119,7 @@ void ProcessTable::discover(const Scope& scope) {
     sample.root = std::abs(root);
     sample.outside = root < 0;
   }
+  std::erase_if(entries_, [&](const auto& one) { return !has(scope.roots, one.second.sample.root); });
   std::erase_if(roots_,
                 [&](const auto& one) { return !std::binary_search(pids.begin(), pids.end(), one.first); });
 }
@@ -148,7 +150,7 @@ bool ProcessTable::read(int pid, Entry& entry) {
   // The state is that of the first thread alone.
   sample.busy = line->state == 'R' || line->state == 'D' ||
                 (line->threads() > 1 && !sample.is_stopped() && seconds_since(entry.last_tick) < 0.1);
-  entry.forked = line->forked();
+  sample.forked = line->forked();
   entry.faults = line->faults();
   return true;
 }
@@ -160,7 +162,7 @@ void ProcessTable::correct_sizes(const Scope& scope, Depth depth) {
   for (const auto& [pid, entry] : entries_) {
     if (entry.anonymous + entry.shared_memory < kNoticeable) continue;
     int founder = pid;
-    for (auto at = entries_.find(pid); at->second.forked;) {
+    for (auto at = entries_.find(pid); at->second.sample.forked;) {
       founder = at->second.sample.parent;
       if ((at = entries_.find(founder)) == entries_.end()) break;
     }
@@ -193,7 +195,7 @@ void ProcessTable::correct_sizes(const Scope& scope, Depth depth) {
     if (!founders.contains(pid)) entry.correction = 0;
     // The child of a vfork has no memory of its own, yet shows all of its parent's.
     const auto parent = entries_.find(entry.sample.parent);
-    const bool borrows = entry.forked && parent != entries_.end() &&
+    const bool borrows = entry.sample.forked && parent != entries_.end() &&
                          parent->second.anonymous >= kNoticeable && entry.correction > -kMiB &&
                          entry.faults * getpagesize() < kNoticeable &&
                          std::abs(entry.anonymous - parent->second.anonymous) < kNoticeable;

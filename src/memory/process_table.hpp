@@ -20,6 +20,7 @@ struct ProcessSample {
   double cpu = 0;        // seconds, likewise
   bool busy = false;     // it has a CPU, or waits for one or for a disk
   bool outside = false;  // a server's, which works for the root and is not kiln's to end
+  bool forked = false;   // and has executed nothing since
 
   bool is_stopped() const { return state == 'T' || state == 't'; }
 };
@@ -44,7 +45,6 @@ class ProcessTable {
     ProcessSample sample;
     Fd stat{-1};
     bool is_new = true;
-    bool forked = false;  // and has executed nothing since
 
     std::int64_t ticks = 0;
     std::int64_t faults = 0;

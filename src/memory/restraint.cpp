@@ -57,15 +57,14 @@ void Restraint::apply(Jobs& jobs, const std::vector<ProcessSample>& processes, B
     }
   }
   for (const auto& process : processes) {
-    if (brake == Brake::on && process.growth > 0 && process.size > kMiB && !ending.contains(process.pid))
-      braked_.insert(process.pid);
+    if (brake == Brake::on && process.growth > 0 && process.size > kMiB) braked_.insert(process.pid);
+    if (ending.contains(process.pid)) braked_.erase(process.pid);
     if (process.pid != process.root && (to_stop.contains(process.pid) || braked_.contains(process.pid)))
       stop(process);
   }
   std::erase_if(stopped_, [&](int pid) {
     if (to_stop.contains(pid) || braked_.contains(pid)) return false;
     kill(pid, SIGCONT);
-
     return true;
   });
   if (parking_ && to_park != parked_) parking_->want(parked_ = std::move(to_park));

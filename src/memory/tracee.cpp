@@ -37,7 +37,9 @@ std::map<int, char> thread_states(int pid) {
 
 // The child of a vfork runs in its parent's memory, and one of the parent's threads waits for it.
 bool borrows_memory(int pid) {
-  const int parent = parent_of(pid);
+  const ProcessSample process = read_process(pid).value_or(ProcessSample{});
+  if (!process.forked) return false;
+  const int parent = process.parent;
   if (const long order = syscall(SYS_kcmp, pid, parent, KCMP_VM, 0, 0); order >= 0) return order == 0;
   const auto states = thread_states(parent);
   return std::any_of(states.begin(), states.end(), [](const auto& one) { return one.second == 'D'; });

@@ -84,6 +84,23 @@ def test_large_compilers_wait_without_their_memory(site):
     assert len(list(site.root.glob("*.o"))) == 16
 
 
+def test_a_link_gets_its_linker_past_a_queue_of_any_length(site):
+    write_project(site)
+    link = "#!/bin/sh\nsleep 2; bin/g++ -c quick.c -o linked.o\n"
+    rules = "all: link $(shell seq -f %g.o 900)\nlink: ; ./gcc a b\n%.o: ; @bin/g++ -c quick.c -o $@\n"
+    write_tree(site.root, {"Makefile": rules, "gcc": link, "quick.c": "0 0"})
+    assert site.json("run", "-j1", "--", "timeout", "100", "make", "-j")["memory"]["jobs"] >= 901
+    assert objects_in(site.root) == [901]
+
+
+@pytest.mark.skipif(not shutil.which("ccache") or not shutil.which("clang"), reason="no ccache or no clang")
+def test_a_cache_under_a_compilers_name_takes_no_slot_of_its_own(site):
+    write_tree(site.root, {"a.c": C})
+    (site.root / "clang").symlink_to(shutil.which("ccache"))
+    site.run("run", "--", "./clang", "-c", "a.c", "-o", "a.o")
+    assert site.json("run", "--", "./clang", "-c", "a.c", "-o", "a.o")["memory"]["jobs"] == 0
+
+
 C = "int main(void) { return 0; }\n"
 CMAKE = "cmake_minimum_required(VERSION 3.20)\nproject(p C CXX Fortran)\nadd_executable(p a.c b.cpp c.f90)\n"
 TOOLS = {

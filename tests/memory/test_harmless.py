@@ -118,6 +118,39 @@ def test_a_link_that_has_borrowed_job_slots_is_never_run_again(site):
     assert memory["reruns"] == []
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "bin/g++ -c light0.c -o a.o -i /dev/null @more",
+        "bin/g++ -c light0.c -o ./in -i in",
+        "bin/record-cc -c light0.c -o a.o",
+        "sleep 0.2 & exec bin/g++ -c light0.c -o a.o",
+    ],
+    ids=["unknown words", "its own input", "a wrapper", "background jobs"],
+)
+def test_a_job_with_something_to_lose_is_not_run_again(site, command):
+    write_project(site, light=1)
+    install_compiler(site.root, "record-cc")
+    write_tree(site.root, {"light0.c.kill": "", "in": "kept"})
+    record = site.json("run", "--", "sh", "-c", command, code=1)
+    assert record["memory"]["reruns"] == [] and (site.root / "in").exists()
+
+
+def test_an_ignored_signal_leaves_a_job_able_to_run_again(site):
+    write_project(site, heavy=1, mib=1)
+    write_tree(site.root, {"heavy0.c": "1 1500"})
+    script = """trap '' HUP; bin/g++ -c heavy0.c -o a.o & until [ -s a.o ]; do sleep 0.02; done
+        kill -HUP $!; sleep 0.1; kill -KILL $(cat /proc/$!/task/$!/children); wait $!"""
+    assert len(site.json("run", "--", "sh", "-c", script)["memory"]["reruns"]) == 1
+
+
+def test_a_limit_on_file_size_does_not_end_kiln(site):
+    write_project(site, heavy=3)
+    limited = ["sh", "-c", 'ulimit -f 9999; exec "$@"', "sh", KILN, *UNSEEN, "--memory", "170M", "--", "make", "-j3"]
+    subprocess.run(limited, cwd=site.root, env=site.env, stdin=subprocess.DEVNULL, check=True)
+    assert objects_in(site.root) == [3]
+
+
 RULES = [
     "{cc} -c {source} -o $@ -i {input}",
     "{cc} -c {source} -o - -i - <{input} >$@",
