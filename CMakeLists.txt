@@ -73,7 +73,7 @@ add_executable(kiln-waiter src/launcher/main.cpp ${admission})
 foreach(helper kiln-keeper kiln-launcher kiln-waiter)
   # They use the C library only, and start with every command or process of a build.
   target_compile_options(${helper} PRIVATE -fno-exceptions -fno-sanitize=all -fvisibility=hidden)
-  target_link_options(${helper} PRIVATE -static-libgcc -fno-sanitize=all -Wl,--as-needed,-z,now)
+  target_link_options(${helper} PRIVATE -static-libgcc -fno-sanitize=all -Wl,--as-needed,-z,now,-z,noseparate-code)
   set_target_properties(${helper} PROPERTIES RUNTIME_OUTPUT_DIRECTORY libexec/kiln
                                              LIBRARY_OUTPUT_DIRECTORY libexec/kiln)
   add_dependencies(kiln ${helper})

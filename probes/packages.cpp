@@ -3,31 +3,38 @@
 namespace kiln {
 namespace {
 
+// The first word, without a version or an architecture.
+std::string_view package_in(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  const auto ends = [](char letter) { return letter <= ' ' || letter == '(' || letter == ':'; };
+  return {text.begin(), std::find_if(text.begin(), text.end(), ends)};
+}
+
+std::string_view take_until(std::string_view& text, char end) {
+  const std::string_view taken = text.substr(0, text.find(end));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
 void read_dpkg_status(std::string_view status, std::string& packages) {
-  std::string name;
-  bool installed = false;
-  std::string provides;
-  const auto end_paragraph = [&] {
-    if (installed) {
-      packages += " " + name;
-      for (const auto& entry : split(provides, ",")) {
-        if (const Strings words = split(entry, " (:\r"); !words.empty())
-          packages += " " + words[0] + "=" + name;
-      }
-    }
-    installed = false;
-    provides.clear();
-  };
   while (!status.empty()) {
-    const std::string_view line = status.substr(0, status.find('\n'));
-    status.remove_prefix(std::min(line.size() + 1, status.size()));
-    if (line.empty() || line == "\r") end_paragraph();
-    if (line.starts_with("Package:")) name = trim(line.substr(8));
-    if (line.starts_with("Provides:")) provides = line.substr(9);
-    // Not "config-files" (removed, not purged), "half-installed" or "unpacked".
-    if (line.starts_with("Status:")) installed = contains(line, " installed") || contains(line, " triggers-");
+    std::string_view name;
+    std::string_view provides;
+    bool installed = false;
+    for (std::string_view line; !(line = take_until(status, '\n')).empty() && line != "\r";) {
+      if (line.starts_with("Package:")) name = package_in(line.substr(8));
+      if (line.starts_with("Provides:")) provides = line.substr(9);
+      // Not "config-files" (removed, not purged), "half-installed" or "unpacked".
+      if (line.starts_with("Status:"))
+        installed = contains(line, " installed") || contains(line, " triggers-");
+    }
+    if (!installed) continue;
+    (packages += ' ') += name;
+    while (!provides.empty()) {
+      if (const auto other = package_in(take_until(provides, ',')); !other.empty())
+        packages.append(" ").append(other).append("=").append(name);
+    }
   }
-  end_paragraph();
 }
 
 Result<> read_rpm_database(const Host& host, std::string& packages) {

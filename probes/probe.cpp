@@ -48,7 +48,9 @@ Result<> read_software_apart(const Host& host, const SoftwareQuery& query, Facts
       [&] {
         Facts found;
         const Result<> read = read_software(host, query, found);
-        return json_text(read ? Json(found) : Json(read.error().message));
+        // The list of packages is long, and goes as it is.
+        const std::string packages = std::exchange(found.software.packages, {});
+        return json_text(read ? Json(found) : Json(read.error().message)) + "\n" + packages;
       },
       host.deadline);
   read_activity(host, facts);
@@ -58,10 +60,12 @@ Result<> read_software_apart(const Host& host, const SoftwareQuery& query, Facts
                       .packages_error = "the search for software " + answer.error().message};
     return {};
   }
-  const Json json = Json::parse(*answer);
+  const std::size_t end = answer->find('\n');
+  const Json json = Json::parse(answer->substr(0, end));
   if (json.is_string()) return fail("{}", json.get<std::string>());
   Facts found = json.get<Facts>();
   facts.software = std::move(found.software);
+  facts.software.packages = answer->substr(end + 1);
   facts.cuda = found.cuda;
   return {};
 }

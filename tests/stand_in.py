@@ -1,4 +1,4 @@
-"""Projects for the stand-in compiler of memory/fakes, whose sources say how much memory to hold and for how long."""
+"""Projects for the stand-in compiler of memory/fakes. A source says how much memory to hold, and how long."""
 import shutil
 
 from harness import BUILD, write_tree

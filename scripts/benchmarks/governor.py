@@ -9,6 +9,7 @@ from .common import Bench, faster, shown, within
 from .memory import MIB, governed, measure
 
 PYTORCH_PEAKS = Path(__file__).resolve().parents[2] / "recipes/PyTorch/PyTorch-1.13.1-peaks.json"
+PYTORCH_JOBS, PYTORCH_CHOSEN = 1310, 6
 SLOTS = 64
 
 # It takes its whole peak at once. Its time counts in slices, so that a pause is no progress.
@@ -42,13 +43,19 @@ def write_project(bench: Bench, sources: list[str], compiler: str) -> None:
     names = [f"f{i:04}" for i in range(len(sources))]
     for name, text in zip(names, sources):
         (bench.folder / f"{name}.cpp").write_text(text)
-    (bench.folder / "Makefile").write_text(f"all: {'.o '.join(names)}.o\n%.o: %.cpp\n\t{compiler} -c $< -o $@\n")
+    (bench.folder / "Makefile").write_text(
+        f"all: {'.o '.join(names)}.o\n%.o: %.cpp\n\t{compiler} -c $< -o $@\n"
+    )
 
 
 def write_sleepers(bench: Bench, jobs: list[tuple[int, float]]) -> None:
     """Each job is its bytes and its seconds."""
-    subprocess.run(["gcc", "-xc", "-", "-o", "sleeping-g++"], input=SLEEPER, text=True, cwd=bench.folder, check=True)
-    write_project(bench, [f"{max(size >> 10, 4)} {seconds * 1000:.0f}" for size, seconds in jobs], "./sleeping-g++")
+    subprocess.run(
+        ["gcc", "-xc", "-", "-o", "sleeping-g++"], input=SLEEPER, text=True, cwd=bench.folder, check=True
+    )
+    write_project(
+        bench, [f"{max(size >> 10, 4)} {seconds * 1000:.0f}" for size, seconds in jobs], "./sleeping-g++"
+    )
 
 
 def clean(bench: Bench) -> None:
@@ -56,11 +63,20 @@ def clean(bench: Bench) -> None:
         file.unlink()
 
 
-def recorded_pytorch(bench: Bench) -> None:
-    """At an eighth of the memory and a quarter of the time, in the order of the files' names."""
+def pytorch_jobs() -> list[tuple[int, float]]:
+    """At a sixteenth of the memory and an eighth of the time, in the order of the files' names."""
     history = json.loads(PYTORCH_PEAKS.read_text())
     seconds = dict(history["seconds"])
-    jobs = [(size // 8, seconds[name] / 4) for name, size in history["peaks"] if "CMakeScratch" not in name]
+    jobs = [(size // 16, seconds[name] / 8) for name, size in history["peaks"]]
+    # The recording has the heaviest files, and a random sample of the others, which stands for them all.
+    heaviest = sorted(range(len(jobs)), key=jobs.__getitem__)[-PYTORCH_CHOSEN:]
+    sample = [index for index in range(len(jobs)) if index not in heaviest]
+    others = PYTORCH_JOBS - PYTORCH_CHOSEN
+    return [jobs[i] for i in sorted(heaviest + [sample[i * len(sample) // others] for i in range(others)])]
+
+
+def recorded_pytorch(bench: Bench) -> None:
+    jobs = pytorch_jobs()
     write_sleepers(bench, jobs)
     budget = measure(bench.folder, ["make", f"-j{SLOTS}"]).peak // 2
     bounds = {
@@ -69,12 +85,14 @@ def recorded_pytorch(bench: Bench) -> None:
         "the longest job": max(time for _, time in jobs),
     }
     bound = max(bounds, key=lambda name: bounds[name])
-    for when, target in ("at first sight", 1.25), ("with history", 1.08):
-        clean(bench)
-        # make offers every job, as Ninja and make know all of them; kiln has the slots.
-        run = measure(bench.folder, governed(bench, budget, "-j", str(SLOTS), "--", "make", f"-j{4 * SLOTS}"))
-        work = f"{SLOTS} slots, PyTorch's {len(jobs)} jobs, in {budget // MIB} MiB (peak {run.peak // MIB}), {when}"
-        within(work, run.seconds, f"the bound from {bound}", bounds[bound], target)
+    # kiln has the slots. It can choose only among the jobs that make offers it.
+    for offer in f"-j{SLOTS}", f"-j{4 * SLOTS}":
+        shutil.rmtree(bench.folder / "store", ignore_errors=True)
+        for when, target in ("at first sight", 1.25), ("with history", 1.08):
+            clean(bench)
+            run = measure(bench.folder, governed(bench, budget, "-j", str(SLOTS), "--", "make", offer))
+            work = f"`make {offer}` in {budget // MIB} MiB (peak {run.peak // MIB}), {when}"
+            within(work, run.seconds, f"the bound from {bound}", bounds[bound], target)
 
 
 def many_slots(bench: Bench) -> None:
@@ -87,8 +105,9 @@ def many_slots(bench: Bench) -> None:
         clean(bench)
         shutil.rmtree(bench.folder / "store", ignore_errors=True)
         runs.append(measure(bench.folder, governed(bench, budget * MIB, "--", "make", f"-j{SLOTS}")))
+    peak = max(run.peak for run in runs)
     faster(
-        f"{SLOTS} slots, 400 sleeping jobs, 2% heavy, in {budget} MiB (peak {max(run.peak for run in runs) // MIB})",
+        f"{SLOTS} slots, 400 sleeping jobs, 2% heavy, in {budget} MiB (peak {peak // MIB})",
         sorted(run.seconds for run in runs)[1],
         f"`make -j{safe}`, safe in any order",
         peer,
@@ -99,5 +118,13 @@ def many_slots(bench: Bench) -> None:
 def small_files(bench: Bench) -> None:
     write_project(bench, [f"int f{i}(int x) {{ return x * {i}; }}\n" for i in range(500)], "g++ -O2")
     make = ["make", f"-j{len(os.sched_getaffinity(0))}"]
-    ours, theirs = bench.medians([[bench.kiln, "run", "--prefix", "store", "--", *make], make], 9, lambda: clean(bench))
-    within(f"Plenty of memory, 500 one-line files ({shown(theirs / 500)} each)", ours, f"`{' '.join(make)}`", theirs, 1.03)
+    ours, theirs = bench.medians(
+        [[bench.kiln, "run", "--prefix", "store", "--", *make], make], 9, lambda: clean(bench)
+    )
+    within(
+        f"Plenty of memory, 500 one-line files ({shown(theirs / 500)} each)",
+        ours,
+        f"`{' '.join(make)}`",
+        theirs,
+        1.03,
+    )

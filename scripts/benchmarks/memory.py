@@ -33,7 +33,9 @@ def descendants(pid: int) -> list[int]:
             threads = os.listdir(f"/proc/{parent}/task")
         except OSError:
             continue
-        tree += [int(child) for thread in threads for child in read_words(f"/proc/{parent}/task/{thread}/children")]
+        tree += [
+            int(child) for thread in threads for child in read_words(f"/proc/{parent}/task/{thread}/children")
+        ]
     return tree
 
 

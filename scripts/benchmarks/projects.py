@@ -1,4 +1,4 @@
-"""The memory governor on real projects from Debian's sources, beside the fastest fixed job count that fits."""
+"""The memory governor on real projects from Debian's sources, beside the fastest fixed -j that fits."""
 import hashlib
 import os
 import shutil
@@ -11,7 +11,11 @@ from .common import Bench, faster, row, within
 from .memory import MIB, Run, governed, measure
 
 ROUNDS = 3
-CARGO_SOURCES = '[source.crates-io]\\nreplace-with = "debian"\\n[source.debian]\\ndirectory = "/usr/share/cargo/registry"\\n'
+CARGO_SOURCES = """[source.crates-io]
+replace-with = "debian"
+[source.debian]
+directory = "/usr/share/cargo/registry"
+"""
 
 
 @dataclass
@@ -83,13 +87,12 @@ def compare(builds: Builds) -> None:
         fixed[jobs] = [run]
     del fixed[8]
     ours: dict[int, list[Run]] = {budget: [] for budget in budgets.values() if budget > fixed[1][0].peak}
+    rivals = {jobs for jobs in fixed if jobs > 1 and fixed[jobs][0].peak <= max(budgets.values())} or {1}
     for turn in range(ROUNDS):
         for budget, runs in ours.items():
             runs.append(builds.run(8, budget))
-        for jobs, runs in fixed.items():
-            could_win = any(jobs == max(j for j in fixed if j == 1 or fixed[j][0].peak <= b) for b in ours)
-            if turn > 0 and (could_win or jobs > 1):
-                runs.append(builds.run(jobs))
+        for jobs in rivals if turn > 0 else ():
+            fixed[jobs].append(builds.run(jobs))
 
     def seconds(runs: list[Run]) -> float:
         return statistics.median(run.seconds for run in runs)
@@ -111,7 +114,11 @@ def compare(builds: Builds) -> None:
 
 def real_projects(bench: Bench) -> None:
     for project in PROJECTS:
-        found = [path for path in bench.sources.glob(f"{project.package}-*") if path.is_dir()] if bench.sources else []
+        found = (
+            [path for path in bench.sources.glob(f"{project.package}-*") if path.is_dir()]
+            if bench.sources
+            else []
+        )
         if found:
             compare(Builds(bench, project, found[0]))
         else:

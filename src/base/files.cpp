@@ -56,6 +56,8 @@ Result<> write_all(const Fd& fd, std::string_view data) {
 
 Result<std::string> read_all(const Fd& fd, Bytes limit) {
   std::string text;
+  if (struct stat file{}; fstat(fd.get(), &file) == 0 && file.st_size > 65536)
+    text.reserve(std::min<Bytes>(file.st_size, limit));
   std::array<char, 65536> block;
   while (const ssize_t count = TEMP_FAILURE_RETRY(read(fd.get(), block.data(), block.size()))) {
     if (count < 0) return fail_errno("cannot read");

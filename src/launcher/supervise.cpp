@@ -39,7 +39,8 @@ Reply ask(int governor, Request request, std::string_view text = "") {
   iovec parts[] = {{&request, sizeof request}, {const_cast<char*>(text.data()), text.size()}};
   const msghdr message{.msg_iov = parts, .msg_iovlen = 2};
   Reply reply = Reply::go;
-  if (TEMP_FAILURE_RETRY(sendmsg(governor, &message, MSG_NOSIGNAL)) > 0)
+  // A run that has succeeded stands, whatever the governor had in mind for it.
+  if (TEMP_FAILURE_RETRY(sendmsg(governor, &message, MSG_NOSIGNAL)) > 0 && !request.succeeded)
     TEMP_FAILURE_RETRY(recv(governor, &reply, 1, 0));
   return reply;
 }
@@ -153,8 +154,9 @@ void run_until_finished(int governor, const Request& ready, char** argv) {
     const bool failed = run.status != 0 || run.is_void;
     const bool killed = failed && (WTERMSIG(run.status) == SIGKILL ||
                                    WEXITSTATUS(run.status) == 128 + SIGKILL || output.speaks_of_a_kill());
-    const Request ended{Request::Kind::ended,        ready.role,         !run.is_last, !failed, killed,
-                        run.usage.ru_maxrss * 1024L, run.usage.ru_minflt};
+    const Request ended{
+        Request::Kind::ended,        ready.role,         failed && !run.is_last, !failed, killed,
+        run.usage.ru_maxrss * 1024L, run.usage.ru_minflt};
     if (ask(governor, ended, failed ? output.text() : "") != Reply::again) {
       if (killed) remove_partial_output(argv);
       output.release();

@@ -70,7 +70,8 @@ void Governor::prepare() {
 
 MemoryUsage Governor::usage() {
   const std::lock_guard lock(mutex_);
-  usage_.least = needs_.least();
+  // What it has just fitted in is enough, with or without a share to spare.
+  usage_.least = std::min(needs_.least(), usage_.peak <= budget().bytes ? budget().bytes : kUnlimited);
   usage_.enough = needs_.enough(options_.slots, options_.cpus);
   return usage_;
 }
@@ -199,6 +200,11 @@ Result<Watched> Governor::run(Command command, const Supervision& supervision) {
     return go_on;
   });
   lock.lock();
+  std::vector<int> last_words;
+  for (const Job& job : scheduler_.jobs) {
+    if (job.command == watch->id) last_words.push_back(job.socket.get());
+  }
+  serve_launchers(last_words);
   check_kernel();
   for (Job& job : scheduler_.jobs) {
     if (job.command == watch->id && outcome.ok()) finish(job);

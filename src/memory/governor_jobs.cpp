@@ -70,10 +70,11 @@ void Governor::job_is_ready(Job& job, const launcher::Request& request) {
     const auto process = read_process(job.leader);
     Job* above = nullptr;
     const Watch* watch = nullptr;
-    for (int pid = process ? process->parent : 0; pid > 1 && watch == nullptr; pid = parent_of(pid)) {
+    for (int pid = process ? process->parent : 0; pid > 1; pid = parent_of(pid)) {
       for (const Watch& one : watches_) watch = one.root == pid ? &one : watch;
       if (above == nullptr) above = job_led_by(pid);
       if (above != nullptr) watch = watch_of(above->command);
+      if (watch != nullptr) break;
     }
     const bool is_void = above != nullptr && above->state == Job::State::stopping;
     if (is_void) kill(job.leader, SIGKILL);  // with the rest of that run

@@ -30,7 +30,9 @@ def history_of(site):
 )
 def test_compilers_ask_for_admission(site, command, compiler):
     write_project(site, heavy=4, **compiler)
-    write_tree(site.root, {"build-gcc": "#!/bin/sh\nmake -j4\n", "setup.py": "import os; os.system('make -j4')"})
+    write_tree(
+        site.root, {"build-gcc": "#!/bin/sh\nmake -j4\n", "setup.py": "import os; os.system('make -j4')"}
+    )
     site.run("run", "--memory", "270M", "--park-dir", "none", "--", *command.split())
     assert objects_in(site.root) == [4]
     assert {f"heavy{i}.c" for i in range(4)} <= dict(history_of(site)["peaks"]).keys()
@@ -47,7 +49,9 @@ def test_a_program_of_any_name_is_paused_and_from_then_on_admitted(site, kind):
 
 def test_the_threads_of_one_job_take_turns(site):
     write_project(site, "cicc", heavy=3)
-    write_tree(site.root, {"nvcc": "#!/bin/sh\nfor i in 0 1 2; do bin/cicc -c heavy$i.c -o $i.o & done; wait\n"})
+    write_tree(
+        site.root, {"nvcc": "#!/bin/sh\nfor i in 0 1 2; do bin/cicc -c heavy$i.c -o $i.o & done; wait\n"}
+    )
     [job] = site.json("run", "--memory", "170M", "--", "./nvcc", "-c", "all.cu")["memory"]["heaviest"]
     assert objects_in(site.root) == [3] and job["file"] == "all.cu" and job["peak"] > 100 * MIB
 
@@ -89,7 +93,7 @@ def test_a_link_gets_its_linker_past_a_queue_of_any_length(site):
     link = "#!/bin/sh\nsleep 2; bin/g++ -c quick.c -o linked.o\n"
     rules = "all: link $(shell seq -f %g.o 900)\nlink: ; ./gcc a b\n%.o: ; @bin/g++ -c quick.c -o $@\n"
     write_tree(site.root, {"Makefile": rules, "gcc": link, "quick.c": "0 0"})
-    assert site.json("run", "-j1", "--", "timeout", "100", "make", "-j")["memory"]["jobs"] >= 901
+    assert site.json("run", "-j1", "--", "timeout", "100", "make", "-rj")["memory"]["jobs"] >= 901
     assert objects_in(site.root) == [901]
 
 

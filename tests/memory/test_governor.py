@@ -13,9 +13,9 @@ from stand_in import MIB, install_compiler, objects_in, project, write_project
 needs_shm = pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="no /dev/shm")
 
 
-def recipe(site, name="a", version="1.0", keys={}, **sizes):
+def recipe(site, name="a", version="1.0", keys=(), **sizes):
     files = project(install_compiler(site.root), **sizes)
-    site.recipe(name, version, files=files, files_to_copy=[[["*.o"], "lib"]], **keys)
+    site.recipe(name, version, files=files, files_to_copy=[[["*.o"], "lib"]], **dict(keys))
 
 
 def processes_below(pid):
@@ -24,13 +24,17 @@ def processes_below(pid):
     for entry in filter(str.isdigit, os.listdir("/proc")):
         try:
             lines = Path(f"/proc/{entry}/status").read_text().splitlines()
-            stats[int(entry)] = {key: text.split()[0] for key, text in (x.split(":", 1) for x in lines) if text.strip()}
+            stats[int(entry)] = {
+                key: text.split()[0] for key, text in (x.split(":", 1) for x in lines) if text.strip()
+            }
         except OSError:
             pass
     tree = [pid] if pid in stats else []
     for parent in tree:
         tree += [child for child, fields in stats.items() if int(fields["PPid"]) == parent]
-    return [(stats[one]["Name"], stats[one]["State"], int(stats[one].get("RssAnon", 0)) << 10) for one in tree]
+    return [
+        (stats[one]["Name"], stats[one]["State"], int(stats[one].get("RssAnon", 0)) << 10) for one in tree
+    ]
 
 
 @pytest.mark.parametrize("parking, evictions", [([], "pauses"), (["--park-dir", "none"], "reruns")])
@@ -77,7 +81,9 @@ def test_recipes_share_one_budget_side_by_side(site):
             time.sleep(0.01)
     # One reading is not of one instant, and may count memory both before and after it has moved.
     assert process.returncode == 0 and 100 * MIB < max(map(min, sizes, sizes[1:])) <= 200 * MIB
-    a, b = [result["steps"][2] for result in json.loads((site.root / "out/report.json").read_text())["results"]]
+    a, b = [
+        result["steps"][2] for result in json.loads((site.root / "out/report.json").read_text())["results"]
+    ]
     assert a["started"] < b["started"] + b["seconds"] and b["started"] < a["started"] + a["seconds"]
 
 
@@ -96,7 +102,9 @@ def test_steps_that_fit_only_alone_take_turns_and_run_once(site, key):
 def test_what_can_neither_run_again_nor_move_fails_with_the_reason(site):
     write_project(site, "generate", heavy=3, mib=170)
     write_tree(site.root, {"Makefile": (site.root / "Makefile").read_text() + "\t@echo >>runs\n"})
-    [result] = site.json("run", "--memory", "200M", "--park-dir", "none", "--", "make", "-j3", code=4)["results"]
+    [result] = site.json("run", "--memory", "200M", "--park-dir", "none", "--", "make", "-j3", code=4)[
+        "results"
+    ]
     assert "neither run again safely nor move to a disk (--park-dir is none)" in result["reason"]
     assert "fewer jobs cannot help" not in result["failure"]["advice"]
 
@@ -109,7 +117,10 @@ def test_a_parking_folder_in_ram_is_named_at_the_start(site):
 
 def test_the_ends_of_a_long_pipe_that_do_not_fit_together_fail_and_do_not_hang(site):
     hold = "import sys; held = b'x' * (60 << 20)\n"
-    write_tree(site.root, {"write.py": hold + "while True: print(held[:999])", "read.py": hold + "for _ in sys.stdin: 0"})
+    write_tree(
+        site.root,
+        {"write.py": hold + "while True: print(held[:999])", "read.py": hold + "for _ in sys.stdin: 0"},
+    )
     pipe = "python3 write.py | python3 read.py"
     [result] = site.json("run", "--memory", "110M", "--", "sh", "-c", pipe, code=4)["results"]
     assert "wait for each other" in result["reason"]
@@ -170,7 +181,10 @@ def test_a_build_folder_or_temporary_files_in_ram_count(site):
 SIZES = {
     "a mapped file": ("m = mmap.mmap(big.fileno(), 0, prot=mmap.PROT_READ); m.find(b'x')", 0),
     "forks that share": ("x = b'x' * (60 << 20); os.fork() and os.fork() and os.fork()", 60),
-    "forks that write": ("x = bytearray(b'x') * (30 << 20); os.fork() and os.fork(); x[::4096] = bytes(7680)", 90),
+    "forks that write": (
+        "x = bytearray(b'x') * (30 << 20); os.fork() and os.fork(); x[::4096] = bytes(7680)",
+        90,
+    ),
     "shared memory": ("m = mmap.mmap(-1, 60 << 20); os.fork(); m[::4096] = bytes(15360)", 60),
 }
 

@@ -28,7 +28,8 @@ SCRIPTS = {
     "environment": "env | sort; env -i env; env -i LD_PRELOAD=libm.so.6 sh -c 'env | grep LD_'",
     "libraries": "ldd /bin/sh | cut -d' ' -f1",
     "order": "for i in $(seq 300); do echo out $i; echo error $i >&2; done",
-    "pipes": "gcc -E a.c | gcc -xc - -o a && gcc -S a.c -o - | cksum && gcc -S -xc /dev/stdin -o /dev/stdout <a.c",
+    "pipes": "gcc -E a.c | gcc -xc - -o a && gcc -S a.c -o - | cksum &&"
+    " gcc -S -xc /dev/stdin -o /dev/stdout <a.c",
     "much output": "yes '#warning w' | head -3000 >w.c; gcc -c w.c -o w.o",
     "sanitizer": "gcc -fsanitize=address a.c -o a && ASAN_OPTIONS=detect_leaks=0 ./a",
     "32 bits": "gcc -m32 -nostdlib -fPIC -pie quiet.c -o quiet && ./quiet",
@@ -46,7 +47,9 @@ def test_a_script_cannot_tell(site, name):
     if name == "object on stdout" and not shutil.which("clang"):
         pytest.skip("clang is not installed")
     quiet = 'void _start(void) { __asm__ volatile("movl $1, %eax; xorl %ebx, %ebx; int $0x80"); }'
-    write_tree(site.root, {"a.c": C, "quiet.c": quiet, "no-interpreter": "#!/missing\n", "no-first-line": "echo ran"})
+    write_tree(
+        site.root, {"a.c": C, "quiet.c": quiet, "no-interpreter": "#!/missing\n", "no-first-line": "echo ran"}
+    )
     write_tree(site.root, {"script": "echo $0 'a  b'; env | sort; missing; exit 3"})
     (site.root / "no-first-line").chmod(0o755)
     plain, governed = both_ways(
@@ -146,7 +149,19 @@ def test_an_ignored_signal_leaves_a_job_able_to_run_again(site):
 
 def test_a_limit_on_file_size_does_not_end_kiln(site):
     write_project(site, heavy=3)
-    limited = ["sh", "-c", 'ulimit -f 9999; exec "$@"', "sh", KILN, *UNSEEN, "--memory", "170M", "--", "make", "-j3"]
+    limited = [
+        "sh",
+        "-c",
+        'ulimit -f 9999; exec "$@"',
+        "sh",
+        KILN,
+        *UNSEEN,
+        "--memory",
+        "170M",
+        "--",
+        "make",
+        "-j3",
+    ]
     subprocess.run(limited, cwd=site.root, env=site.env, stdin=subprocess.DEVNULL, check=True)
     assert objects_in(site.root) == [3]
 
@@ -164,7 +179,11 @@ RULES = [
 
 
 def random_project(choose, compilers):
-    files = {"0.out": "start", "Makefile": f"all: {' '.join(f'{i}.out' for i in range(1, 13))}\n", "inner.mk": ""}
+    files = {
+        "0.out": "start",
+        "Makefile": f"all: {' '.join(f'{i}.out' for i in range(1, 13))}\n",
+        "inner.mk": "",
+    }
     for i in range(1, 13):
         files[f"{i}.c"] = f"{choose.choice([1, 10, 30, 45, 55])} {choose.choice([0, 40, 120])}"
         needed = f"{choose.choice([0, 0, choose.randrange(i)])}.out"
@@ -182,7 +201,9 @@ def random_project(choose, compilers):
 def make_in(folder, files, environment, kiln):
     write_tree(folder, files)
     make = [*kiln, "make", "-k", "-j6", "--no-print-directory"]
-    ran = subprocess.run(make, cwd=folder, env=environment, text=True, capture_output=True, input="", timeout=120)
+    ran = subprocess.run(
+        make, cwd=folder, env=environment, text=True, capture_output=True, input="", timeout=120
+    )
     made = {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
     # Parallel jobs print in any order, with kiln or without.
     return ran.returncode, made, sorted(ran.stdout.splitlines()), sorted(ran.stderr.splitlines())
