@@ -19,9 +19,9 @@ namespace {
 Result<std::string> loader_identity() {
   Dl_info loader{};
   struct stat file {};
-  if (dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader) ==
-          0 ||  // NOLINT(performance-no-int-to-ptr)
-      stat(loader.dli_fname, &file) != 0) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const void* base = reinterpret_cast<void*>(getauxval(AT_BASE));
+  if (dladdr(base, &loader) == 0 || stat(loader.dli_fname, &file) != 0) {
     return fail("cannot find the dynamic loader");
   }
   return fmt::format("{}-{}", file.st_dev, file.st_ino);

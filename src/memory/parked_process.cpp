@@ -64,8 +64,8 @@ Result<> ParkedProcess::copy(Range range, Bytes offset, Way way) {
   for (ssize_t count = 0; range.start < range.end; range.start += count, offset += count) {
     count = std::min(range.length(), std::ssize(block));
     const iovec local{block.data(), static_cast<std::size_t>(count)};
-    const iovec remote{reinterpret_cast<void*>(range.start),
-                       local.iov_len};       // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const iovec remote{reinterpret_cast<void*>(range.start), local.iov_len};
     errno = way == Way::out ? ENOSPC : EIO;  // for a short count
     const bool whole = way == Way::out ? process_vm_readv(pid_, &local, 1, &remote, 1, 0) == count &&
                                              pwrite(file_.get(), block.data(), count, offset) == count

@@ -141,8 +141,8 @@ Result<> Tracee::prepare_calls() {
     if (mapping.path != "[vdso]") continue;
     std::string code(mapping.end - mapping.start, '\0');
     const iovec local{code.data(), code.size()};
-    const iovec remote{reinterpret_cast<void*>(mapping.start),
-                       code.size()};  // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const iovec remote{reinterpret_cast<void*>(mapping.start), code.size()};
     if (process_vm_readv(pid_, &local, 1, &remote, 1, 0) < 0) return fail_errno("cannot read its memory");
     if (const std::size_t at = code.find("\x0f\x05"); at != code.npos) instruction_ = mapping.start + at;
   }
