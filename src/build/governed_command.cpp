@@ -52,7 +52,11 @@ ModuleResult run_governed(const Session& session, Command command, int stdout_fd
     Failure failure = watched ? explain_command(*watched, step.log, std::nullopt, Cause::unknown,
                                                 jobs.dir == "/" ? "" : jobs.dir)
                               : explain_error(watched.error());
-    if (interrupted()) failure = {.cause = Cause::killed, .summary = "interrupted"};
+    if (interrupted()) {
+      const auto exit_code = failure.exit_code;
+      failure = {.cause = Cause::killed, .summary = "interrupted"};
+      failure.exit_code = exit_code;
+    }
     failure.step = step.name;
     failure.log = step.log;
     result.fail_with(std::move(failure));

@@ -4,6 +4,7 @@
 #include <clocale>
 #include <exception>
 
+#include "base/interrupt.hpp"
 #include "base/secrets.hpp"
 #include "cli/commands.hpp"
 
@@ -27,7 +28,9 @@ int main(int argc, char** argv) {
   }
   try {
     const int code = kiln::run_command_line(argc, argv, std::move(environment));
-    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
+    const bool is_written = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
+    kiln::die_if_typed();
+    if (is_written) return code;
     kiln::tell("kiln: cannot write to standard output; is the disk full?");
     return code == 0 ? static_cast<int>(kiln::Exit::failed) : code;
   } catch (const std::exception& error) {

@@ -11,6 +11,7 @@
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -106,33 +107,69 @@ int parent_of(const char* pid) {
   return after_name == nullptr ? 0 : std::atoi(after_name + 4);
 }
 
+// False if there is no /proc.
+template <typename Visit>
+bool each_child(Visit visit) {
+  DIR* proc = opendir("/proc");
+  if (proc == nullptr) return false;
+  while (const dirent* entry = readdir(proc)) {
+    const int pid = std::atoi(entry->d_name);
+    if (pid > 0 && parent_of(entry->d_name) == getpid()) visit(pid);
+  }
+  closedir(proc);
+  return true;
+}
+
+bool has_children() {
+  int reaped = 0;
+  while ((reaped = waitpid(-1, nullptr, WNOHANG)) > 0) continue;
+  return reaped == 0;
+}
+
 // Orphans become this process's children, so killing children until none is left reaches every descendant.
 void kill_descendants() {
-  for (int reaped = 0; (reaped = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
-    if (reaped > 0) continue;
-    DIR* proc = opendir("/proc");
-    if (proc == nullptr) return;
-    while (const dirent* entry = readdir(proc)) {
-      const int pid = std::atoi(entry->d_name);
-      if (pid > 0 && parent_of(entry->d_name) == getpid()) kill(pid, SIGKILL);
-    }
-    closedir(proc);
-    usleep(1000);
+  while (has_children() && each_child([](int pid) { kill(pid, SIGKILL); })) usleep(1000);
+}
+
+bool reads_a_pipe(int pid) {
+  char path[64];
+  std::snprintf(path, sizeof path, "/proc/%d/fd/0", pid);
+  struct stat input {};
+  struct stat own {};
+  fstat(STDIN_FILENO, &own);
+  return stat(path, &input) == 0 && S_ISFIFO(input.st_mode) && input.st_ino != own.st_ino;
+}
+
+// A shell does not wait for `> >(gzip >log.gz)`, which has its last input only when the shell has ended.
+void wait_for_readers(const sigset_t& signals) {
+  constexpr int kSeconds = 30;
+  alarm(kSeconds);
+  for (int reader = 0; has_children(); reader = 0) {
+    each_child([&](int pid) { reader = reads_a_pipe(pid) ? pid : reader; });
+    const timespec moment{0, 100'000'000};
+    const int arrived = reader == 0 ? SIGTERM : sigtimedwait(&signals, nullptr, &moment);
+    if (arrived == SIGALRM)
+      std::fprintf(stderr, "kiln: process %d still read a pipe %d s after the command, and was ended\n",
+                   reader, kSeconds);
+    if (arrived == SIGALRM || arrived == SIGTERM) return;
   }
 }
 
-int wait_for(int child, const Options& options, const sigset_t& signals) {
+int wait_for(int child, const Options& options, const sigset_t& signals, bool& was_told_to_stop) {
   for (;;) {
     int status = 0;
     while (const int pid = waitpid(-1, &status, WNOHANG)) {
       if (pid == child || pid < 0) return status;
     }
-    const int arrived = sigwaitinfo(&signals, nullptr);
+    siginfo_t info{};
+    const int arrived = sigwaitinfo(&signals, &info);
+    if ((arrived == SIGUSR1 || arrived == SIGUSR2) && info.si_pid == options.parent) kill(child, arrived);
     if (arrived == SIGALRM) kill(child, SIGKILL);
     if (arrived == SIGTERM) {
       // A second's grace, in which make deletes its half-written targets.
       kill(options.foreground ? child : -child, SIGTERM);
       alarm(1);
+      was_told_to_stop = true;
     }
   }
 }
@@ -143,7 +180,8 @@ int main(int argc, char** argv) {
   const Options options = parse_options(argc, argv);
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGCHLD, SIGTERM, SIGALRM, SIGINT, SIGHUP, SIGQUIT}) sigaddset(&signals, number);
+  for (const int number : {SIGCHLD, SIGTERM, SIGALRM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2})
+    sigaddset(&signals, number);
   sigprocmask(SIG_BLOCK, &signals, nullptr);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -156,7 +194,9 @@ int main(int argc, char** argv) {
   if (child == 0) become_command(options);
   setpgid(0, 0);  // so that the keeper survives a SIGKILL to kiln's process group
 
-  const int status = wait_for(child, options, signals);
+  bool was_told_to_stop = false;
+  const int status = wait_for(child, options, signals, was_told_to_stop);
+  if (!was_told_to_stop) wait_for_readers(signals);
   kill_descendants();
   if (WIFEXITED(status)) return WEXITSTATUS(status);
   const rlimit no_core{0, 0};

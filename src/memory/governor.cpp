@@ -4,6 +4,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/interrupt.hpp"
+
 namespace kiln {
 
 Result<std::unique_ptr<Governor>> Governor::start(GovernorOptions options) {
@@ -84,7 +86,10 @@ Governor::Watch* Governor::watch_of(int id) {
 
 Scheduler::Room Governor::room() const {
   const Bytes ceiling = std::min(ceiling_, available_);
-  const int growing = std::clamp(scheduler_.count(Job::State::running), 1, options_.cpus);
+  // Jobs that only hand each other the turn have stopped growing, and may fit together without that margin.
+  const bool take_turns = std::any_of(scheduler_.jobs.begin(), scheduler_.jobs.end(),
+                                      [](const Job& job) { return job.futile_turns > 2; });
+  const int growing = take_turns ? 0 : std::clamp(scheduler_.count(Job::State::running), 1, options_.cpus);
   return {ceiling - margin_below(ceiling, growing), sample_.other,
           restraint_ && restraint_->can_park() && restraint_->report().is_quick};
 }
@@ -190,6 +195,8 @@ Result<Watched> Governor::run(Command command, const Supervision& supervision) {
   }
 
   lock.unlock();
+  std::optional<SharedSignals> signals;
+  if (command.foreground) signals.emplace(process.pid());
   const Outcome outcome = process.wait([&] {
     lock.lock();
     const bool go_on = !watch->must_stop;
@@ -199,6 +206,8 @@ Result<Watched> Governor::run(Command command, const Supervision& supervision) {
     if (supervision.progress) supervision.progress(in_use);
     return go_on;
   });
+  if (signals && !outcome.ok()) SharedSignals::command_failed();
+  signals.reset();
   lock.lock();
   std::vector<int> last_words;
   for (const Job& job : scheduler_.jobs) {

@@ -64,13 +64,14 @@ void Governor::note_sizes(const JobCensus& census, Bytes beyond_processes, doubl
     }
     watch.peak = std::max(watch.peak, watch.size + beyond_processes);
   }
+  note_pipelines(scheduler_.jobs, sample_.processes);
   Bytes ungoverned = census.outside_jobs;
   const Job* largest = nullptr;
   int wanting = 0;
   for (Job& job : scheduler_.jobs) {
     if (job.size == job.peak)
       job.beside_peak = beyond_processes + census.fixed - (job.is_fixed() ? job.size : 0);
-    wanting += !job.delegates && (job.takes_slot || job.size >= kNoticedSize) ? 1 : 0;
+    wanting += !job.delegates && (job.kind == Job::Kind::asked || job.size >= kNoticedSize) ? 1 : 0;
     if (job.kind == Job::Kind::command && job.state == Job::State::paused)
       watch_of(job.command)->paused += Seconds(elapsed);
     if (!job.is_build_tool() && job.can_pause) continue;

@@ -53,12 +53,15 @@ struct Job {
 
   // Over this run.
   Bytes peak = 0;
-  Bytes beside_peak = 0;  // what could not have made way for it then
-  Bytes file_pages = 0;   // the most that one of its processes had mapped
+  Bytes beside_peak = 0;            // what could not have made way for it then
+  std::optional<bool> reads_a_job;  // through a pipe; looked up once it is large
+  Bytes partner_peak = 0;           // if so, the largest job beside it, which may be the writer
+  Bytes file_pages = 0;             // the most that one of its processes had mapped
   std::string largest_process;
   int children = 0;    // jobs that it started
   double seconds = 0;  // while it was running
   double busy_seconds = 0;
+  double grew_at = 0;       // its seconds when its peak last rose
   double idle_seconds = 0;  // since it last worked
   double cpu_this_turn = 0;
   Clock::time_point since = Clock::now();  // in this state
@@ -77,6 +80,8 @@ struct Job {
   std::int64_t oom_kills_before = 0;
 
   bool is_active() const { return state == State::running && !delegates && !blocked; }
+  // It has kept its size for longer than it took to get there.
+  bool has_settled() const { return seconds > 2 * grew_at + 0.1; }
   // make, SCons and their like.
   bool is_build_tool() const { return !takes_slot && children > 2; }
   // Its memory has to be there beside any other job's.

@@ -38,6 +38,7 @@ void note_sizes(Job& job) {
     if (largest == nullptr || process.size > largest->size) largest = &process;
   }
   if (job.size <= job.peak || largest == nullptr) return;
+  if (job.size > job.peak + 256 * kKiB) job.grew_at = job.seconds;
   job.peak = job.size;
   job.largest_process = largest->name;
 }
@@ -134,6 +135,22 @@ void find_blocked_jobs(Jobs& jobs, double elapsed, double quiet_seconds,
     const bool is_idle = !some_work && std::min(job.idle_seconds, quiet_seconds) > patience;
     job.blocked = is_idle || waits_on_a_pipe(job, on_pipe);
     job.turn_weight = is_idle ? kIdleTurn : 1;
+  }
+}
+
+void note_pipelines(Jobs& jobs, const std::vector<ProcessSample>& processes) {
+  for (Job& job : jobs) {
+    if (!job.reads_a_job && job.size >= kNoticedSize) {
+      const std::string input = job.can_run_again ? "" : pipe_at(job.leader, 0);
+      job.reads_a_job =
+          !input.empty() && std::any_of(processes.begin(), processes.end(), [&](const ProcessSample& other) {
+            return pipe_at(other.pid, 1) == input;
+          });
+    }
+    if (job.reads_a_job != true) continue;
+    for (const Job& other : jobs) {
+      if (&other != &job && !other.is_fixed()) job.partner_peak = std::max(job.partner_peak, other.peak);
+    }
   }
 }
 

@@ -29,6 +29,9 @@ JobCensus assign_processes(const std::vector<ProcessSample>& processes, Jobs& jo
 void find_blocked_jobs(Jobs& jobs, double elapsed, double quiet_seconds,
                        const std::function<bool(int)>& on_pipe);
 
+// The two ends of a pipe need their memory together.
+void note_pipelines(Jobs& jobs, const std::vector<ProcessSample>& processes);
+
 // Jobs that only hand each other the turn do not fit together, and cannot go on apart.
 bool takes_futile_turns(const Job& job);
 

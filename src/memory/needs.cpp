@@ -22,7 +22,7 @@ void Needs::add_sample(Bytes fixed, int jobs) {
 }
 
 void Needs::add_job(const Job& job) {
-  largest_ = std::max(largest_, job.peak + job.beside_peak);
+  largest_ = std::max(largest_, job.peak + job.beside_peak + job.partner_peak);
   if (job.children > 0 || !job.can_pause) return;  // it is among what is fixed
   finished_.push_back({job.admission, job.seconds, job.peak});
   seconds_ += job.seconds;

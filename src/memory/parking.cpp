@@ -5,17 +5,16 @@
 #include <csignal>
 
 #include "memory/parked_process.hpp"
-#include "memory/process_table.hpp"
 #include "memory/ram_folder.hpp"
 
 namespace kiln {
 
 Result<fs::path> Parking::choose_folder(const std::vector<fs::path>& candidates) {
   if (candidates.empty()) return fail("--park-dir is none");
-  KILN_TRY(Tracee::possible());
+  KILN_TRY(PageDropper::possible());
   for (const auto& folder : candidates) {
     const fs::path existing = nearest_existing(folder);
-    if (!is_in_ram(existing) && access(existing.c_str(), W_OK) == 0) return folder;
+    if (is_dir(existing) && !is_in_ram(existing) && access(existing.c_str(), W_OK) == 0) return folder;
   }
   return fail("{} is no writable folder on a disk; name one with --park-dir", candidates.front().string());
 }
@@ -74,19 +73,18 @@ void Parking::work() {
       lock.lock();
       if (first_in(Place::leaving) == places.end() && first_in(Place::returning) == places.end() &&
           !stopping_)
-        wanted_changed_.wait_for(lock, std::chrono::milliseconds(processes.empty() ? 10'000 : 20));
+        wanted_changed_.wait_for(lock, std::chrono::milliseconds(processes.empty() ? 10'000 : 500));
       continue;
     }
     const auto [pid, way] = *next;
     last_to_leave = pid;
     lock.unlock();
-    ParkedProcess& process = processes.try_emplace(pid, pid, folder_).first->second;
+    ParkedProcess& process = processes.try_emplace(pid, pid, folder_, tracer_).first->second;
     const auto start = Clock::now();
     const Result<bool> more = way == Place::leaving ? process.move_out() : process.move_in();
     seconds_a_piece += (seconds_since(start) - seconds_a_piece) / 32;
     const bool done = !more.value_or(false);
-    const bool is_fault =
-        !more && process.is_alive() && read_process(pid).value_or(ProcessSample{}).resident > 0;
+    const bool is_fault = !more && process.is_alive();
     if (done && (way == Place::returning || !process.holds_any())) processes.erase(pid);
     lock.lock();
     report_.is_quick = seconds_a_piece < 0.04 && !is_fault;

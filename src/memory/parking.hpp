@@ -6,7 +6,7 @@
 #include <set>
 #include <thread>
 
-#include "base/files.hpp"
+#include "memory/tracer.hpp"
 
 namespace kiln {
 
@@ -26,12 +26,15 @@ class Parking {
   static Result<fs::path> choose_folder(const std::vector<fs::path>& candidates);
 
   // `changed` is called from the thread when a process has arrived at either end.
-  Parking(fs::path folder, std::function<void()> changed)
-      : folder_(std::move(folder)), changed_(std::move(changed)), thread_([this] { work(); }) {}
+  Parking(fs::path folder, Tracer& tracer, std::function<void()> changed)
+      : folder_(std::move(folder)),
+        tracer_(tracer),
+        changed_(std::move(changed)),
+        thread_([this] { work(); }) {}
   ~Parking();
 
-  // These processes, which have got SIGSTOP, are to be on the disk and all others in memory. Those that leave
-  // go before those that return.
+  // These processes are to be on the disk and all others in memory. Those that leave go before those that
+  // return. The tracer must hold each for as long as it has a place in the report.
   void want(std::set<int> parked);
   Report report();
 
@@ -39,6 +42,7 @@ class Parking {
   void work();
 
   const fs::path folder_;
+  Tracer& tracer_;
   const std::function<void()> changed_;
   std::mutex mutex_;  // for all below
   std::condition_variable wanted_changed_;

@@ -243,6 +243,15 @@ std::vector<ProcessSample> ProcessTable::sample(const Scope& scope, Depth depth)
   return samples;
 }
 
+std::map<int, char> thread_states(int pid) {
+  std::map<int, char> states;
+  for (const auto& task : list_dir(fmt::format("/proc/{}/task", pid))) {
+    const std::string line = read_value(task / "stat");
+    if (!line.empty()) states[std::stoi(task.filename())] = line.at(line.rfind(')') + 2);
+  }
+  return states;
+}
+
 Strings command_line_of(int pid) {
   return split(read_file(fmt::format("/proc/{}/cmdline", pid)).value_or(""), std::string_view("\0", 1));
 }
@@ -250,6 +259,12 @@ Strings command_line_of(int pid) {
 fs::path working_folder_of(int pid) {
   std::error_code ignored;
   return fs::read_symlink(fmt::format("/proc/{}/cwd", pid), ignored);
+}
+
+std::string pipe_at(int pid, int fd) {
+  std::error_code ignored;
+  std::string target = fs::read_symlink(fmt::format("/proc/{}/fd/{}", pid, fd), ignored);
+  return target.starts_with("pipe:") ? target : "";
 }
 
 bool waits_on_pipe(int pid) {

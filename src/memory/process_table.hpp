@@ -81,8 +81,11 @@ Bytes peak_between_samples(Bytes largest_resident, std::int64_t page_faults, Byt
 
 int parent_of(int pid);  // 0 if it has gone
 std::vector<int> all_processes();
+std::map<int, char> thread_states(int pid);
 Strings command_line_of(int pid);
 fs::path working_folder_of(int pid);
+// The kernel's name for the pipe behind a descriptor; empty if it is none.
+std::string pipe_at(int pid, int fd);
 bool waits_on_pipe(int pid);
 
 }  // namespace kiln

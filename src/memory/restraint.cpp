@@ -18,30 +18,25 @@ void end_run_of(const Job& job) {
 }  // namespace
 
 Restraint::Restraint(const fs::path& parking_folder, std::function<void()> changed) {
-  if (!parking_folder.empty()) parking_.emplace(parking_folder, std::move(changed));
+  if (!parking_folder.empty()) parking_.emplace(parking_folder, tracer_, std::move(changed));
 }
 
 Restraint::~Restraint() {
-  parking_.reset();
   for (const int pid : stopped_) kill(pid, SIGCONT);
-}
-
-// Also one that `fg` or someone else has continued.
-void Restraint::stop(const ProcessSample& process) {
-  if (process.is_stopped() && stopped_.contains(process.pid)) return;
-  if (kill(process.pid, SIGSTOP) == 0) stopped_.insert(process.pid);
 }
 
 bool Restraint::stop_all(const std::vector<ProcessSample>& processes) {
   const std::size_t before = stopped_.size();
   for (const auto& process : processes) {
-    if (process.pid != process.root) stop(process);
+    if (process.pid != process.root && !held_.contains(process.pid) && kill(process.pid, SIGSTOP) == 0)
+      stopped_.insert(process.pid);
   }
   return stopped_.size() > before;
 }
 
 void Restraint::apply(Jobs& jobs, const std::vector<ProcessSample>& processes, Brake brake) {
   if (brake == Brake::off) braked_.clear();
+  held_.clear();
   std::set<int> to_stop;
   std::set<int> to_park;
   std::set<int> ending;
@@ -60,15 +55,13 @@ void Restraint::apply(Jobs& jobs, const std::vector<ProcessSample>& processes, B
     if (brake == Brake::on && process.growth > 0 && process.size > kMiB) braked_.insert(process.pid);
     if (ending.contains(process.pid)) braked_.erase(process.pid);
     if (process.pid != process.root && (to_stop.contains(process.pid) || braked_.contains(process.pid)))
-      stop(process);
+      held_.insert(process.pid);
   }
-  std::erase_if(stopped_, [&](int pid) {
-    if (to_stop.contains(pid) || braked_.contains(pid)) return false;
-    kill(pid, SIGCONT);
-    return true;
-  });
   if (parking_ && to_park != parked_) parking_->want(parked_ = std::move(to_park));
   follow_moves(jobs);
+  for (const auto& entry : report_.places) held_.insert(entry.first);
+  tracer_.want(held_);
+  for (const int pid : std::exchange(stopped_, {})) kill(pid, SIGCONT);
 }
 
 void Restraint::follow_moves(Jobs& jobs) {

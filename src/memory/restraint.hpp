@@ -21,18 +21,19 @@ class Restraint {
   // Sets each job's `moving`.
   void follow_moves(Jobs& jobs);
 
-  // Stops all of them but the roots, until the next apply(). False when none was left to stop.
+  // Stops all of them but the roots as Ctrl-Z would, until the next apply(). False when none was left to
+  // stop.
   bool stop_all(const std::vector<ProcessSample>& processes);
 
   bool can_park() const { return parking_.has_value(); }
   const Parking::Report& report() const { return report_; }
 
  private:
-  void stop(const ProcessSample& process);
-
+  Tracer tracer_;
   std::optional<Parking> parking_;
   Parking::Report report_;
-  std::set<int> stopped_;
+  std::set<int> held_;
+  std::set<int> stopped_;  // by stop_all()
   std::set<int> braked_;
   std::set<int> parked_;
 };

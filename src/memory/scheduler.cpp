@@ -57,7 +57,11 @@ Bytes Scheduler::need_of(const Job& job, Bytes space) const {
 Scheduler::Load Scheduler::load_in(const Room& room) const {
   Load load{.space = room.usable - room.other};
   for (const Job& job : jobs) {
-    const Bytes size = job.state == Job::State::running && !job.blocked ? need_of(job, load.space) : job.size;
+    const bool has_settled =
+        room.pauses_are_cheap && job.known == 0 && !job.needs_solitude && !job.moving && job.has_settled();
+    const Bytes size = job.state != Job::State::running || job.blocked ? job.size
+                       : has_settled                                   ? std::max(job.peak, job.size)
+                                                                       : need_of(job, load.space);
     load.in_use +=
         job.state == Job::State::running && job.moving ? std::max(job.size, job.reached) : job.size;
     load.reserved += size;
@@ -95,7 +99,7 @@ void Scheduler::start(const Candidate& candidate, Load& load) {
   if (job.state == Job::State::waiting) {
     job.had_company = false;
     job.peak = 0;
-    job.seconds = job.busy_seconds = 0;
+    job.seconds = job.busy_seconds = job.grew_at = 0;
     ++job.runs;
   }
   job.enter(Job::State::running);

@@ -1,189 +1,119 @@
 #include "memory/tracee.hpp"
 
-#include <linux/kcmp.h>
-#include <sys/mman.h>
-#include <sys/ptrace.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <sys/user.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <csignal>
+#include <cstring>
 
 #include "memory/process_table.hpp"
+#include "memory/ptrace_calls.hpp"
 
 namespace kiln {
 namespace {
 
-constexpr int kSystemCallStop = SIGTRAP | 0x80;
-
-long trace(int request, int thread, std::uintptr_t address = 0, std::uintptr_t data = 0) {
-  return syscall(SYS_ptrace, request, thread, address, data);
-}
-
-long exchange_with(int request, int thread, void* data, std::size_t size = 0) {
-  return syscall(SYS_ptrace, request, thread, size, data);
-}
-
-std::map<int, char> thread_states(int pid) {
-  std::map<int, char> states;
-  for (const auto& task : list_dir(fmt::format("/proc/{}/task", pid))) {
-    const std::string line = read_value(task / "stat");
-    if (!line.empty()) states[std::stoi(task.filename())] = line.at(line.rfind(')') + 2);
-  }
-  return states;
-}
-
-// The child of a vfork runs in its parent's memory, and one of the parent's threads waits for it.
-bool borrows_memory(int pid) {
-  const ProcessSample process = read_process(pid).value_or(ProcessSample{});
-  if (!process.forked) return false;
-  const int parent = process.parent;
-  if (const long order = syscall(SYS_kcmp, pid, parent, KCMP_VM, 0, 0); order >= 0) return order == 0;
-  const auto states = thread_states(parent);
-  return std::any_of(states.begin(), states.end(), [](const auto& one) { return one.second == 'D'; });
+// Such a signal would have ended the write without kiln too.
+bool cuts_a_write(int pid, int signal) {
+  const std::string caught = field_of(read_value(fmt::format("/proc/{}/status", pid)), "SigCgt", ':');
+  return (std::strtoull(caught.c_str(), nullptr, 16) >> (signal - 1) & 1) != 0 ||
+         has(std::vector{SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU}, signal);
 }
 
 }  // namespace
 
-Result<bool> Tracee::seize() {
-  const auto states = thread_states(pid_);
-  if (states.empty()) return fail("it has ended");
-  if (std::any_of(states.begin(), states.end(),
-                  [](const auto& one) { return one.second != 'T' && one.second != 't'; }))
-    return false;
-  if (borrows_memory(pid_)) return fail("it runs in its parent's memory");
-  // Again until no thread is new, in case something has continued the process meanwhile.
-  for (std::size_t before = 1; before != threads_.size() || threads_.empty();) {
-    before = threads_.size();
-    for (const auto& [thread, state] : thread_states(pid_)) {
-      if (has(threads_, thread)) continue;
-      if (trace(PTRACE_SEIZE, thread, 0, PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD) != 0)
-        return fail_errno("ptrace");
-      threads_.push_back(thread);
-      trace(PTRACE_INTERRUPT, thread);
-      int status = 0;
-      while (TEMP_FAILURE_RETRY(waitpid(thread, &status, __WALL)) > 0 && WIFSTOPPED(status) &&
-             status >> 16 != PTRACE_EVENT_STOP) {
-        trace(PTRACE_INTERRUPT, thread);
-        trace(PTRACE_CONT, thread, 0, WSTOPSIG(status));  // a signal came first, and is the process's own
-      }
-      if (!WIFSTOPPED(status)) return fail("it has ended");
-    }
-    if (threads_.empty()) return fail("it has ended");
+Tracee::~Tracee() {
+  for (auto& [id, thread] : threads_) {
+    if (thread.state == Thread::State::stopped) trace(PTRACE_DETACH, id);
   }
-  KILN_TRY(prepare_calls());
+}
+
+bool Tracee::seize_new_threads() {
+  bool any = false;
+  for (const auto& [id, state] : thread_states(pid_)) {
+    if (threads_.contains(id) || state == 'Z' || state == 'X') continue;
+    if (trace(PTRACE_SEIZE, id, 0, PTRACE_O_TRACESYSGOOD) == 0) {
+      trace(PTRACE_INTERRUPT, id);
+      threads_[id];
+      any = true;
+    } else if (errno != ESRCH && threads_.empty()) {  // beside others, it is a thread that has just ended
+      refusal_ = fail_errno("ptrace").value().message;
+      return false;
+    }
+  }
+  return any;
+}
+
+bool Tracee::follow_write(int id, Thread& thread, Aim aim, int status) const {
+  const bool is_event = status >> 16 == PTRACE_EVENT_STOP;
+  const int signal = is_event || WSTOPSIG(status) == kSystemCallStop ? 0 : WSTOPSIG(status);
+  const bool is_on_its_way = WSTOPSIG(status) == kSystemCallStop ? !thread.call.has_returned()
+                                                                 : signal != 0 && !cuts_a_write(pid_, signal);
+  if (is_on_its_way) {
+    trace(PTRACE_SYSCALL, id, 0, signal);
+    if (aim == Aim::hold) trace(PTRACE_INTERRUPT, id);
+    return true;
+  }
+  thread.call.wind_up();
+  if (signal != 0 || (is_event && WSTOPSIG(status) != SIGTRAP))
+    return trace(PTRACE_DETACH, id, 0, signal) != 0;
+  thread.state = Thread::State::stopped;
   return true;
 }
 
-Tracee::~Tracee() {
-  // Only a thread that has been killed cannot be let go. The first thread ends last.
-  std::erase_if(threads_, [](int thread) { return trace(PTRACE_DETACH, thread) == 0; });
-  std::stable_partition(threads_.begin(), threads_.end(), [&](int thread) { return thread != pid_; });
-  for (const int thread : threads_) TEMP_FAILURE_RETRY(waitpid(thread, nullptr, __WALL));
-}
-
-bool Tracee::is_alive() const {
-  unsigned long message = 0;
-  return threads_.empty() || exchange_with(PTRACE_GETEVENTMSG, threads_.front(), &message) == 0;
-}
-
-// SIGSTOP cannot be blocked, and takes effect once the process is let go.
-bool Tracee::run_to_next_stop(int request, int wanted_stop) {
-  for (int signal = 0;;) {
-    if (request == PTRACE_CONT) trace(PTRACE_INTERRUPT, caller_);
-    if (trace(request, caller_, 0, signal) != 0) return false;
-    // A first thread that is killed shows nothing until the others have been collected.
-    int status = 0;
-    for (int tries = 0;
-         waitpid(caller_, &status, __WALL | (caller_ == pid_ && threads_.size() > 1 ? WNOHANG : 0)) == 0;
-         ++tries) {
-      if (tries % 100 == 99 && read_process(pid_).value_or(ProcessSample{.state = 'Z'}).state == 'Z')
-        return false;
-      usleep(50);
-    }
-    if (!WIFSTOPPED(status)) return false;
-    const bool is_event = status >> 16 == PTRACE_EVENT_STOP;
-    if ((is_event ? PTRACE_EVENT_STOP : WSTOPSIG(status)) == wanted_stop) return true;
-    signal = is_event ? 0 : WSTOPSIG(status);
-    if (signal != 0 && signal != SIGSTOP) return false;
+bool Tracee::follow(int id, Thread& thread, Aim aim) const {
+  using enum Thread::State;
+  int status = 0;
+  const int found = waitpid(id, &status, __WALL | WNOHANG);
+  if (found < 0 || (found > 0 && !WIFSTOPPED(status))) return false;
+  if (found > 0 && thread.state == writing) {
+    if (!follow_write(id, thread, aim, status)) return false;
+  } else if (found > 0 && status >> 16 != PTRACE_EVENT_STOP) {
+    trace(PTRACE_INTERRUPT, id);
+    trace(PTRACE_CONT, id, 0, WSTOPSIG(status));  // a signal came first, and is the process's own
+  } else if (found > 0) {
+    thread = {stopped, CutCall(WSTOPSIG(status) == SIGTRAP ? id : 0)};  // or someone else had stopped it
+  } else if (thread.state == writing && aim == Aim::hold) {
+    trace(PTRACE_INTERRUPT, id);
   }
+  if (aim == Aim::hold || thread.state != stopped) return true;
+  // Only a thread that has been killed cannot be let go.
+  if (!thread.call.has_rest()) return trace(PTRACE_DETACH, id) != 0;
+  thread.call.go_on();
+  thread.state = writing;
+  trace(PTRACE_SYSCALL, id);
+  return true;
 }
 
-// glibc keeps the area for restartable sequences beside the thread's own variables.
-bool Tracee::is_in_use(std::uint64_t page) const {
-  return page + 128 * kKiB > thread_pointer_ && page < thread_pointer_ + 16 * kKiB;
-}
-
-#if defined(__x86_64__)
-
-Result<> Tracee::possible() {
-  const auto scope = parse_integer(read_value("/proc/sys/kernel/yama/ptrace_scope")).value_or(0);
-  if (scope > (geteuid() == 0 ? 2 : 1)) return fail("kernel.yama.ptrace_scope is {}", scope);
-  if (trace(PTRACE_INTERRUPT, getpid()) != 0 && errno != ESRCH) return fail_errno("ptrace is forbidden here");
-  return {};
-}
-
-Result<> Tracee::prepare_calls() {
-  constexpr unsigned kCodeSegment64 = 0x33;
-  for (const int thread : threads_) {
-    user_regs_struct registers{};
-    if (exchange_with(PTRACE_GETREGS, thread, &registers) != 0 || registers.cs != kCodeSegment64)
-      return fail("it is no 64-bit program");
-    // A thread that waits in a system call is in no restartable sequence.
-    if (caller_ != 0 && static_cast<std::int64_t>(registers.orig_rax) < 0) continue;
-    caller_ = thread;
-    thread_pointer_ = registers.fs_base;
+bool Tracee::hold() {
+  if (!refusal_.empty()) {
+    // Again if `fg` or someone else has continued it.
+    if (const auto process = read_process(pid_); process && !process->is_stopped()) kill(pid_, SIGSTOP);
+    return true;
   }
-  // The vDSO has a `syscall` instruction, so the program's code stays as it is.
-  for (const Mapping& mapping : read_memory_map(pid_, WithSizes::no)) {
-    if (mapping.path != "[vdso]") continue;
-    std::string code(mapping.end - mapping.start, '\0');
-    const iovec local{code.data(), code.size()};
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const iovec remote{reinterpret_cast<void*>(mapping.start), code.size()};
-    if (process_vm_readv(pid_, &local, 1, &remote, 1, 0) < 0) return fail_errno("cannot read its memory");
-    if (const std::size_t at = code.find("\x0f\x05"); at != code.npos) instruction_ = mapping.start + at;
-  }
-  if (instruction_ == 0) return fail("it has no vDSO");
-  return {};
+  const std::size_t before = threads_.size();
+  for (auto at = threads_.begin(); at != threads_.end();)
+    at = follow(at->first, at->second, Aim::hold) ? std::next(at) : threads_.erase(at);
+  if (is_held_ && threads_.size() == before) return true;
+  const auto is_stopped = [](const auto& one) { return one.second.state == Thread::State::stopped; };
+  // A thread may start another until all have stopped.
+  const bool all_stopped = std::all_of(threads_.begin(), threads_.end(), is_stopped);
+  is_held_ = !seize_new_threads() && all_stopped && refusal_.empty();
+  return is_held_;
 }
 
-Result<> Tracee::drop_pages(std::uint64_t start, std::uint64_t length) {
-  user_regs_struct saved{};
-  std::uint64_t saved_mask = 0;
-  std::uint64_t all_signals = ~std::uint64_t{0};
-  if (exchange_with(PTRACE_GETREGS, caller_, &saved) != 0 ||
-      exchange_with(PTRACE_GETSIGMASK, caller_, &saved_mask, sizeof saved_mask) != 0)
-    return fail_errno("ptrace");
-  user_regs_struct call = saved;
-  call.rip = instruction_;
-  call.orig_rax = -1;  // or the kernel would restart the call that the thread was in
-  call.rax = SYS_madvise;
-  call.rdi = start;
-  call.rsi = length;
-  call.rdx = MADV_DONTNEED;
-  // Into the call, out of it, and on to a stop like the first, after which the kernel restarts what it cut
-  // short.
-  const bool made = exchange_with(PTRACE_SETSIGMASK, caller_, &all_signals, sizeof all_signals) == 0 &&
-                    exchange_with(PTRACE_SETREGS, caller_, &call) == 0 &&
-                    run_to_next_stop(PTRACE_SYSCALL, kSystemCallStop) &&
-                    run_to_next_stop(PTRACE_SYSCALL, kSystemCallStop) &&
-                    exchange_with(PTRACE_GETREGS, caller_, &call) == 0 &&
-                    run_to_next_stop(PTRACE_CONT, PTRACE_EVENT_STOP);
-  exchange_with(PTRACE_SETREGS, caller_, &saved);
-  exchange_with(PTRACE_SETSIGMASK, caller_, &saved_mask, sizeof saved_mask);
-  if (!made || call.rax != 0) return fail("it would not give up its pages");
-  return {};
+bool Tracee::release() {
+  is_held_ = false;
+  if (!std::exchange(refusal_, "").empty()) kill(pid_, SIGCONT);
+  for (auto at = threads_.begin(); at != threads_.end();)
+    at = follow(at->first, at->second, Aim::release) ? std::next(at) : threads_.erase(at);
+  return threads_.empty();
 }
 
-#else
-
-Result<> Tracee::possible() { return fail("kiln can do that only on x86-64"); }
-Result<> Tracee::prepare_calls() { return possible(); }
-Result<> Tracee::drop_pages(std::uint64_t, std::uint64_t) { return possible(); }
-
-#endif
+Result<std::vector<int>> Tracee::threads() const {
+  if (!refusal_.empty()) return fail("{}", refusal_);
+  if (threads_.empty()) return fail("it has ended");
+  std::vector<int> ids;
+  ids.reserve(threads_.size());
+  for (const auto& entry : threads_) ids.push_back(entry.first);
+  return ids;
+}
 
 }  // namespace kiln

@@ -1,39 +1,42 @@
 #pragma once
 
-#include "memory/memory_map.hpp"
+#include "base/files.hpp"
+#include "memory/cut_call.hpp"
 
 namespace kiln {
 
-// A process with all its threads held by ptrace, so that no signal can set it going. Only the thread that
-// made this may use it. If kiln dies meanwhile, the kernel kills the process.
+// A process that ptrace holds still. Unlike a stop by SIGSTOP, neither it nor its parent can tell, and no
+// signal sets it going. Only one thread may use this, and none of it waits for the process.
 class Tracee {
  public:
-  // Whether this CPU and this kernel's settings allow it at all.
-  static Result<> possible();
-
   explicit Tracee(int pid) : pid_(pid) {}
   Tracee(const Tracee&) = delete;
   ~Tracee();
 
-  // The process must have got SIGSTOP. False while it has not yet stopped.
-  Result<bool> seize();
-  // Its parent learns that it was killed only when this object is gone.
-  bool is_alive() const;
+  // Each is to be called until it returns true. Where ptrace is refused, they use SIGSTOP and SIGCONT.
+  // The process's parent learns that it was killed only after one of them has run.
+  bool hold();
+  bool release();
 
-  // Has the process give the pages back to the kernel.
-  Result<> drop_pages(std::uint64_t start, std::uint64_t length);
-  // Whether the kernel itself writes to that page while drop_pages() runs.
-  bool is_in_use(std::uint64_t page) const;
+  // Of a process that is held.
+  Result<std::vector<int>> threads() const;
 
  private:
-  Result<> prepare_calls();
-  bool run_to_next_stop(int request, int wanted_stop);
+  struct Thread {
+    enum class State { stopping, stopped, writing };
+    State state = State::stopping;
+    CutCall call;
+  };
+  enum class Aim { hold, release };
+  bool seize_new_threads();
+  // False when the thread is no longer traced.
+  bool follow(int id, Thread& thread, Aim aim) const;
+  bool follow_write(int id, Thread& thread, Aim aim, int status) const;
 
-  int pid_;
-  std::vector<int> threads_;
-  int caller_ = 0;  // the thread that makes the system calls
-  std::uint64_t instruction_ = 0;
-  std::uint64_t thread_pointer_ = 0;
+  const int pid_;
+  std::map<int, Thread> threads_;
+  bool is_held_ = false;
+  std::string refusal_;
 };
 
 }  // namespace kiln

@@ -9,6 +9,7 @@
 #include <random>
 #include <thread>
 
+#include "memory/memory_map.hpp"
 #include "memory/parked_process.hpp"
 #include "memory/process_table.hpp"
 
@@ -67,13 +68,14 @@ struct Counter {
 }  // namespace
 
 TEST_CASE("a_parked_process_gives_up_its_memory_and_gets_all_of_it_back" *
-          doctest::skip(!Tracee::possible())) {
+          doctest::skip(!PageDropper::possible())) {
   Counter counter;
+  Tracer tracer;
   std::mt19937 random(1);
   for (int turn = 0; turn < 12; ++turn) {
-    kill(counter.pid, SIGSTOP);
+    tracer.want({counter.pid});
     {
-      ParkedProcess parked(counter.pid, "/var/tmp");
+      ParkedProcess parked(counter.pid, "/var/tmp", tracer);
       const Bytes before = counter.size();
       while (!parked.holds_any()) parked.move_out().value();
       // The direction may change after any piece, and a SIGCONT must not set it going.
@@ -84,29 +86,34 @@ TEST_CASE("a_parked_process_gives_up_its_memory_and_gets_all_of_it_back" *
       CHECK(before - counter.size() > 46 * kMiB);
       while (parked.move_in().value()) continue;
     }
+    tracer.want({});
     kill(counter.pid, SIGCONT);
     usleep(5000);
   }
   CHECK(counter.status() == 0);
 }
 
-TEST_CASE("a_process_whose_memory_is_missing_never_runs" * doctest::skip(!Tracee::possible())) {
+TEST_CASE("a_process_whose_memory_is_missing_never_runs" * doctest::skip(!PageDropper::possible())) {
   Counter counter;
-  kill(counter.pid, SIGSTOP);
-  for (ParkedProcess parked(counter.pid, "/var/tmp"); !parked.holds_any();) parked.move_out().value();
+  Tracer tracer;
+  tracer.want({counter.pid});
+  for (ParkedProcess parked(counter.pid, "/var/tmp", tracer); !parked.holds_any();) parked.move_out().value();
+  for (int i = 0; i < 500 && kill(counter.pid, 0) == 0; ++i) usleep(10'000);
   CHECK(kill(counter.pid, 0) != 0);
 }
 
-TEST_CASE("a_folder_that_cannot_be_written_costs_the_process_nothing" * doctest::skip(!Tracee::possible())) {
+TEST_CASE("a_folder_that_cannot_be_written_costs_the_process_nothing" *
+          doctest::skip(!PageDropper::possible())) {
   Counter counter;
-  kill(counter.pid, SIGSTOP);
+  Tracer tracer;
+  tracer.want({counter.pid});
   {
-    ParkedProcess parked(counter.pid, "/proc/nowhere");
+    ParkedProcess parked(counter.pid, "/proc/nowhere", tracer);
     Result<bool> more = true;
     while (more.value_or(false)) more = parked.move_out();
     CHECK(contains(more.error().message, "/proc/nowhere"));
   }
-  kill(counter.pid, SIGCONT);
+  tracer.want({});
   CHECK(counter.status() == 0);
 }
 

@@ -39,6 +39,19 @@ TEST_CASE("known_heavy_jobs_take_turns_and_light_ones_fill_the_gap") {
   CHECK(scheduler.admit(kOneGiB) == std::vector{&first, &light});
 }
 
+TEST_CASE("a_job_that_has_stopped_growing_reserves_no_more_while_a_pause_is_cheap") {
+  Scheduler scheduler(8, 8);
+  scheduler.forecast.learn("", 600 * kMiB);
+  Job& settled = *running_jobs(scheduler, {100})[0];
+  settled.grew_at = 2;
+  settled.seconds = 3;
+  Job& next = waiting_job(scheduler, 0);
+  CHECK(scheduler.admit({kGiB, 0, true}).empty());
+  settled.seconds = 5;
+  CHECK(scheduler.admit(kOneGiB).empty());
+  CHECK(scheduler.admit({kGiB, 0, true}) == std::vector{&next});
+}
+
 TEST_CASE("light_jobs_cannot_starve_a_heavy_one") {
   Scheduler scheduler(8, 8);
   waiting_job(scheduler, 300);

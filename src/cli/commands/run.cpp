@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "base/interrupt.hpp"
 #include "build/build_plan.hpp"
 #include "build/governed_command.hpp"
 #include "cli/conclude.hpp"
@@ -35,6 +36,7 @@ Result<Exit> run_any_command(const Invocation& invocation) {
         finish_record(session, record);
         return record;
       }));
+  if (passes_code && failure && failure->exit_code.value_or(128) < 128) forget_typed();
   const bool was_stopped = failure && failure->memory && failure->memory->witness == Witness::monitor;
   return passes_code && failure && failure->exit_code && !was_stopped ? static_cast<Exit>(*failure->exit_code)
                                                                       : exit;
