@@ -51,6 +51,7 @@ osdependencies:
 requires:
   memory: 2.2GiB
 largest_job: 2.2GiB
+job_peaks: PyTorch-1.13.1-peaks.json
 
 toolchainopts: {lowopt: true}  # -O1; without this, PyTorch's own -O2 and -O3
 blas: OpenBLAS

@@ -68,7 +68,7 @@ def pytorch_jobs() -> list[tuple[int, float]]:
     history = json.loads(PYTORCH_PEAKS.read_text())
     seconds = dict(history["seconds"])
     jobs = [(size // 16, seconds[name] / 8) for name, size in history["peaks"]]
-    # The recording has the heaviest files, and a random sample of the others, which stands for them all.
+    # The recording has six of the heaviest files, and a random sample that stands for all others.
     heaviest = sorted(range(len(jobs)), key=jobs.__getitem__)[-PYTORCH_CHOSEN:]
     sample = [index for index in range(len(jobs)) if index not in heaviest]
     others = PYTORCH_JOBS - PYTORCH_CHOSEN

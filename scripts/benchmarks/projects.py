@@ -39,8 +39,8 @@ PROJECTS = [
         "hexyl (cargo)",
         "rust-hexyl",
         f"rm -f Cargo.lock; mkdir -p .cargo; printf '{CARGO_SOURCES}' >.cargo/config.toml",
-        "env PATH=/usr/bin cargo build --offline --target-dir out --release",
-        "out/release/hexyl",
+        "env PATH=/usr/bin CARGO_INCREMENTAL=0 cargo build --offline --target-dir out",
+        "out/debug/hexyl",
     ),
     Project(
         "Ninja (make, `-flto=auto`)",
@@ -97,6 +97,9 @@ def compare(builds: Builds) -> None:
     def seconds(runs: list[Run]) -> float:
         return statistics.median(run.seconds for run in runs)
 
+    def spread(runs: list[Run]) -> str:
+        return ", ".join(f"{run.seconds:.0f}" for run in runs) + " s"
+
     for name, budget in budgets.items():
         work = f"{builds.project.title} in {budget // MIB} MiB, {name}"
         if budget not in ours:
@@ -105,6 +108,7 @@ def compare(builds: Builds) -> None:
         fitting = [jobs for jobs, runs in fixed.items() if max(run.peak for run in runs) <= budget] or [1]
         best = min(fitting, key=lambda jobs: seconds(fixed[jobs]))
         work += f" (peak {max(run.peak for run in ours[budget]) // MIB})"
+        work += f"; {spread(ours[budget])} against {spread(fixed[best])}"
         work += "" if len(builds.digests) == 1 else "; THE FILES DIFFER"
         if fitting == [1]:
             faster(work, seconds(ours[budget]), "`-j1`, all that fits", seconds(fixed[1]), 1.3)

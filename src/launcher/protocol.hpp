@@ -40,6 +40,7 @@ struct Request {
 
 // `again` says that this run is over and another will follow.
 // `later` says that the queue is long: the launcher is to leave, and come back.
-enum class Reply : char { go, again, later };
+// `narrowly` admits a job into so little memory that it should keep to one thread.
+enum class Reply : char { go, again, later, narrowly };
 
 }  // namespace kiln::launcher

@@ -5,12 +5,14 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <initializer_list>
@@ -45,11 +47,30 @@ Reply ask(int governor, Request request, std::string_view text = "") {
   return reply;
 }
 
+// rustc starts a thread for each slot that cargo has free, and grows with each. It gets none, as under -j1.
+void withhold_job_slots() {
+  const char* flags = std::getenv("CARGO_MAKEFLAGS");
+  const char* option = flags == nullptr ? nullptr : std::strstr(flags, "--jobserver-auth=");
+  int theirs[2];
+  int empty[2];
+  if (option == nullptr || std::sscanf(option, "--jobserver-auth=%d,%d", &theirs[0], &theirs[1]) != 2) return;
+  for (const int fd : theirs) {
+    if (struct stat file{}; fd <= STDERR_FILENO || fstat(fd, &file) != 0 || !S_ISFIFO(file.st_mode)) return;
+  }
+  if (pipe(empty) != 0) return;
+  for (const int end : {0, 1}) {
+    dup2(empty[end], theirs[end]);
+    close(empty[end]);
+  }
+}
+
 // The socket, or -1.
-int wait_for_admission(const Request& ready) {
+int wait_for_admission(std::string_view name, const Request& ready) {
   for (;; sleep(1)) {
     const int governor = connect_to_governor();
-    if (governor < 0 || ask(governor, ready) != Reply::later) return governor;
+    const Reply reply = governor < 0 ? Reply::go : ask(governor, ready);
+    if (reply == Reply::narrowly && name == "rustc") withhold_job_slots();
+    if (reply != Reply::later) return governor;
     close(governor);
   }
 }
@@ -178,7 +199,7 @@ void supervise(const char* path, char** argv, Loaded loaded) {
   const bool repeatable = base_name(argv[0]) == name && has_known_outputs(name) && can_run_twice(argv) &&
                           has_nothing_to_lose(STDIN_FILENO) && has_no_children();
   const Request ready{.kind = Request::Kind::ready, .role = role, .repeatable = repeatable};
-  const int governor = wait_for_admission(ready);
+  const int governor = wait_for_admission(name, ready);
   if (governor < 0) return;
   if (repeatable) run_until_finished(governor, ready, argv);
   // The socket stays open, and its closing is the end of the job.

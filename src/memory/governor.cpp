@@ -163,7 +163,9 @@ void Governor::loop() {
       resumes = resumes || !job->awaits_leave;
       if (!std::exchange(job->awaits_leave, false)) continue;
       job->oom_kills_before = oom_kills_;
-      JobServer::reply(*job, launcher::Reply::go);
+      const bool is_tight =
+          room().usable - room().other < 4 * std::max(256 * kMiB, scheduler_.forecast.largest());
+      JobServer::reply(*job, is_tight ? launcher::Reply::narrowly : launcher::Reply::go);
     }
     if (restraint_ && (is_due || resumes)) restraint_->apply(scheduler_.jobs, sample_.processes, brake_);
   }

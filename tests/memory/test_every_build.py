@@ -105,6 +105,14 @@ def test_a_cache_under_a_compilers_name_takes_no_slot_of_its_own(site):
     assert site.json("run", "--", "./clang", "-c", "a.c", "-o", "a.o")["memory"]["jobs"] == 0
 
 
+@pytest.mark.parametrize("budget, slots", [("300M", ""), ("3G", "+")])
+def test_rustc_gets_no_more_threads_in_a_tight_budget(site, budget, slots):
+    write_tree(site.root, {"rustc": "#!/bin/sh\ntimeout 0.5 head -c1 <&3 >slots; true\n"})
+    cargo = "mkfifo p; exec 3<>p 4>p; printf + >&4; CARGO_MAKEFLAGS='-j --jobserver-auth=3,4' ./rustc a b"
+    site.run("run", "--memory", budget, "--", "sh", "-c", cargo)
+    assert (site.root / "slots").read_text() == slots
+
+
 C = "int main(void) { return 0; }\n"
 CMAKE = "cmake_minimum_required(VERSION 3.20)\nproject(p C CXX Fortran)\nadd_executable(p a.c b.cpp c.f90)\n"
 TOOLS = {
