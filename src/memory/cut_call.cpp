@@ -18,9 +18,8 @@ constexpr long kRestartFirst = -516;
 constexpr long kRestartLast = -512;
 constexpr long kRestartUnlessHandled = -514;
 
-void* address_in(std::uint64_t word) {
-  return reinterpret_cast<void*>(word);
-}  // NOLINT(performance-no-int-to-ptr)
+// NOLINTNEXTLINE(performance-no-int-to-ptr)
+void* address_in(std::uint64_t word) { return reinterpret_cast<void*>(word); }
 
 std::deque<iovec> pieces_of(int thread, const user_regs_struct& call) {
   if (call.orig_rax == SYS_write || (call.orig_rax == SYS_sendto && call.r8 == 0))
