@@ -103,6 +103,7 @@ SOURCELOWER_PY3_WHL: "%(namelower)s-%(version)s-py3-none-any.whl"
 APACHE_SOURCE: https://archive.apache.org/dist/%(namelower)s
 BITBUCKET_DOWNLOADS: https://bitbucket.org/%(bitbucket_account)s/%(namelower)s/downloads
 BITBUCKET_SOURCE: https://bitbucket.org/%(bitbucket_account)s/%(namelower)s/get
+CRATES_SOURCE: https://crates.io/api/v1/crates
 CRAN_SOURCE: https://cran.r-project.org/src/contrib
 FTPGNOME_SOURCE: https://ftp.gnome.org/pub/GNOME/sources/%(namelower)s/%(version_major_minor)s
 GITHUB_LOWER_RELEASE: https://github.com/%(github_account)s/%(namelower)s/releases/download/v%(version)s
@@ -123,3 +124,12 @@ XORG_LIB_SOURCE: https://xorg.freedesktop.org/archive/individual/lib/
 XORG_PROTO_SOURCE: https://xorg.freedesktop.org/archive/individual/proto/
 XORG_UTIL_SOURCE: https://xorg.freedesktop.org/archive/individual/util/
 XORG_XCB_SOURCE: https://xorg.freedesktop.org/archive/individual/xcb/
+
+# For easyblocks.
+PERL_LIBRARY_FOLDERS: [lib/perl5/site_perl/5*, lib/perl5/site_perl/5*/*-linux*, share/perl/5*, lib/*-linux-*/perl/5*, share/perl5, lib64/perl5]
+CARGO_PRELUDE: |
+  export CARGO_BUILD_JOBS=%(parallel)s CARGO_HOME=${CARGO_HOME:-$HOME/.cargo}
+  case $CFLAGS in *-march=native* | *-mcpu=native* | *-xHost*) export RUSTFLAGS="-C target-cpu=native $RUSTFLAGS" ;; esac
+MPI_OVERSUBSCRIBE: >-
+  export OMPI_MCA_rmaps_base_oversubscribe=true PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 &&

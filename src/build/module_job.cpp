@@ -44,11 +44,12 @@ Inputs ModuleJob::inputs() const {
 }
 
 Result<Context> ModuleJob::first_context(Environment environment) const {
+  const fs::path dir = recipe.builds_in_tree ? tree() : build_dir();
   Context context{.recipe = recipe,
                   .install_dir = tree(),
-                  .build_dir = build_dir(),
-                  .source_dir = build_dir(),
-                  .start_dir = build_dir(),
+                  .build_dir = dir,
+                  .source_dir = dir,
+                  .start_dir = dir,
                   .environment = std::move(environment)};
   KILN_TRY(set_up_context(context, session, step, block));
   return context;
@@ -63,7 +64,12 @@ Result<StringMap> ModuleJob::provenance(const Inputs& inputs) const {
   std::vector<const Recipe*> all = parts_of(recipe).in_order();
   all.push_back(&recipe);
   for (const Recipe* one : all) {
-    for (const auto& patch : one->patches) {
+    std::vector<const Patch*> patches;
+    for (const auto* list : {&one->patches, &one->post_install.patches}) {
+      for (const auto& patch : *list) patches.push_back(&patch);
+    }
+    for (const Patch* kept_patch : patches) {
+      const Patch& patch = *kept_patch;
       // EasyBuild finds its patches by itself.
       const std::vector<fs::path> copies = files.find(patch.file) == nullptr
                                                ? fetcher.local_copies(patch.file)

@@ -1,5 +1,7 @@
 #include "build/module_spec.hpp"
 
+#include "recipe/parts.hpp"
+
 namespace kiln {
 namespace {
 
@@ -46,15 +48,38 @@ void add_more_paths(const fs::path& tree, const fs::path& install_dir, ModuleSpe
     spec.paths["EBPYTHONPREFIXES"] = {install_dir};
 }
 
-Result<> add_stated_path(const Context& context, const fs::path& tree, const std::string& written,
-                         Strings& dirs) {
+Result<> add_stated_path(const Context& context, const Modulefile& stated, const fs::path& tree,
+                         const std::string& written, Strings& dirs) {
   const std::string path = KILN_TRY(context.expand(written));
-  if (!context.recipe.modulefile.paths_are_wildcards || path.starts_with("/")) {
+  if (!stated.paths_are_wildcards || path.starts_with("/")) {
     add_once(dirs, absolute_path(context.install_dir / path));
     return {};
   }
   for (const auto& found : glob_paths(tree, path))
     add_once(dirs, absolute_path(context.install_dir / found.lexically_relative(tree)));
+  return {};
+}
+
+Result<> add_stated(const Context& context, const Modulefile& stated, const fs::path& tree,
+                    ModuleSpec& spec) {
+  for (const auto& [from, to] : {std::pair{&stated.variables, &spec.variables},
+                                 {&stated.derived_variables, &spec.derived_variables},
+                                 {&stated.aliases, &spec.aliases}}) {
+    for (const auto& [name, value] : *from) (*to)[name] = KILN_TRY(context.expand(value));
+  }
+  for (const auto& [name, paths] : stated.paths) {
+    for (const auto& path : paths) KILN_TRY(add_stated_path(context, stated, tree, path, spec.paths[name]));
+  }
+  spec.separators.insert(stated.separators.begin(), stated.separators.end());
+  append(spec.appended, stated.appended);
+  for (const auto& line : stated.whatis) spec.whatis.push_back(KILN_TRY(context.expand(line)));
+  for (const auto& [from, to] : {std::pair{&stated.lua_footer, &spec.lua_footer},
+                                 {&stated.tcl_footer, &spec.tcl_footer},
+                                 {&stated.unload_message, &spec.unload_message}}) {
+    const std::string text = KILN_TRY(context.expand(*from));
+    *to = trim(*to + "\n" + text);
+  }
+  if (!spec.lua_footer.empty() || !spec.tcl_footer.empty()) spec.root = context.install_dir;
   return {};
 }
 
@@ -65,7 +90,7 @@ void add_identity(const Context& context, const Easyblock& block, ModuleSpec& sp
         lender.empty() ? "" : value_of(context.environment, variable + variable_stem(lender));
     spec.variables[variable + stem] = borrowed.empty() ? own : borrowed;
   };
-  set("EBROOT", block.root_from, context.install_dir);
+  if (!spec.variables.contains("EBROOT" + stem)) set("EBROOT", block.root_from, context.install_dir);
   set("EBVERSION", block.version_from, spec.version);
   if (const Strings& extensions = context.recipe.modulefile.extensions; !extensions.empty())
     spec.variables["EBEXTSLIST" + stem] = join(extensions, ",");
@@ -97,14 +122,14 @@ Result<ModuleSpec> make_module_spec(const Context& context, const Easyblock& blo
   add_identity(context, block, spec);
   add_found_paths(tree, context.install_dir, spec);
   if (stated.finds_more_paths) add_more_paths(tree, context.install_dir, spec);
-  for (const auto& dir : block.program_dirs)
-    KILN_TRY(add_stated_path(context, tree, dir, spec.paths["PATH"]));
-  for (const auto& [name, value] : stated.variables) spec.variables[name] = KILN_TRY(context.expand(value));
-  for (const auto& [name, value] : stated.derived_variables)
-    spec.derived_variables[name] = KILN_TRY(context.expand(value));
-  for (const auto& [name, paths] : stated.paths) {
-    for (const auto& path : paths) KILN_TRY(add_stated_path(context, tree, path, spec.paths[name]));
+  // A Python finds its own packages, and a virtual environment must not.
+  for (const char* variable : {"PYTHONPATH", "EBPYTHONPREFIXES"}) {
+    if (recipe.provides_python) spec.paths.erase(variable);
   }
+  for (const auto& dir : block.program_dirs)
+    KILN_TRY(add_stated_path(context, stated, tree, dir, spec.paths["PATH"]));
+  for (const Recipe* one : with_its_components(recipe))
+    KILN_TRY(add_stated(context, one->modulefile, tree, spec));
   return spec;
 }
 

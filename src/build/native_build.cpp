@@ -36,7 +36,8 @@ class NativeBuild {
     job_.runner.surroundings().transaction = nullptr;
     if (!built) return tl::unexpected(built.error());
     record.installed_at = timestamp_now();
-    KILN_TRY(job_.runner.step({Step::module}, [&] { return transaction->commit(record, provenance); }));
+    KILN_TRY(job_.runner.step({Step::module},
+                              [&] { return transaction->commit(record, provenance, job_.recipe.group); }));
     return remove_tree(Checkpoint::file_in(job_.build_dir()));
   }
 
@@ -49,7 +50,7 @@ class NativeBuild {
       (void)remove_tree(Checkpoint::file_in(job_.build_dir()));
       return;
     }
-    failure->resumable = !checkpoint_.done.empty();
+    failure->resumable = !checkpoint_.done.empty() && !job_.recipe.builds_in_tree;
     if (job_.runner.result().seconds > kSecondsWorthKeeping)
       (void)checkpoint_.make_durable(job_.build_dir(), failed_tree());
   }
@@ -59,13 +60,14 @@ class NativeBuild {
 
   Transaction::Way way() const {
     if (options_.sandbox) return Transaction::Way::view;
+    if (job_.recipe.builds_in_tree) return Transaction::Way::in_place;
     return options_.no_namespace ? Transaction::Way::in_place : Transaction::Way::view_if_rebuilding;
   }
 
   Result<Resumption> resume_or_start() {
     const fs::path dir = job_.build_dir();
     Resumption resumption;
-    if (options_.resume && path_exists(Checkpoint::file_in(dir))) {
+    if (options_.resume && !job_.recipe.builds_in_tree && path_exists(Checkpoint::file_in(dir))) {
       checkpoint_ = Checkpoint::load(dir);
       resumption = resumption_of(checkpoint_, Traces::since(checkpoint_, dir, failed_tree()), inputs_, tasks_,
                                  job_.block);
@@ -84,7 +86,7 @@ class NativeBuild {
     for (const auto& name : checkpoint_.done) job_.runner.note(name.text() + " is done already");
     job_.runner.result().resumed = resumption.first > 0;
     KILN_TRY(make_dirs(home_in(dir)));
-    job_.runner.jobs().dir = fs::weakly_canonical(dir);
+    job_.runner.jobs().dir = fs::weakly_canonical(task_runner_.context().build_dir);
     return resumption;
   }
 
@@ -100,7 +102,8 @@ class NativeBuild {
     const fs::path dir = job_.build_dir();
     if (first > 0) KILN_TRY(checkpoint_.save(dir, transaction.new_tree()));
     for (const Task& task : std::span(tasks_).subspan(first)) {
-      if (task.writes_tree() || touches_tree_early(task)) KILN_TRY(transaction.open_tree());
+      if (task.writes_tree() || touches_tree_early(task) || job_.recipe.builds_in_tree)
+        KILN_TRY(transaction.open_tree());
       if (task.writes_tree() && !std::exchange(checkpoint_.install_begun, true)) {
         checkpoint_.tree_used_early = !list_dir(transaction.new_tree()).empty();
         KILN_TRY(checkpoint_.save(dir, transaction.new_tree()));

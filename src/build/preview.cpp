@@ -2,6 +2,7 @@
 
 #include "build/task_runner.hpp"
 #include "easyblock/post_install.hpp"
+#include "recipe/parts.hpp"
 #include "step/environment.hpp"
 #include "testing/sanity.hpp"
 
@@ -21,9 +22,10 @@ void guess_folders(Context& context, const fs::path& below, const Easyblock& blo
 
 Context guessed_context(const Recipe& recipe, const Easyblock& block, const Store& store,
                         const BuildOptions& options) {
-  Context context{.recipe = recipe,
-                  .install_dir = store.tree(recipe.module()),
-                  .build_dir = store.build_dir(recipe.module())};
+  Context context{
+      .recipe = recipe,
+      .install_dir = store.tree(recipe.module()),
+      .build_dir = recipe.builds_in_tree ? store.tree(recipe.module()) : store.build_dir(recipe.module())};
   for (const auto& dependency : recipe.dependencies) {
     const std::string version = dependency.version + dependency.toolchain.value_or(recipe.toolchain).label() +
                                 dependency.versionsuffix;
@@ -32,7 +34,7 @@ Context guessed_context(const Recipe& recipe, const Easyblock& block, const Stor
     context.environment["EBVERSION" + variable_stem(dependency.name)] = dependency.version;
   }
   add_recipe_variables(context, options, options.targets);
-  context.templates["python"] = recipe.depends_on("Python") ? "python" : "python3";
+  context.templates.emplace("python", recipe.depends_on("Python") ? "python" : "python3");
   for (const auto& name : late_template_names()) {
     if (!has(Strings{"installdir", "builddir", "start_dir", "parallel"}, name))
       context.templates.emplace(name, "%(" + name + ")s");
@@ -43,8 +45,7 @@ Context guessed_context(const Recipe& recipe, const Easyblock& block, const Stor
 
 }  // namespace
 
-Result<std::vector<PreviewedCommand>> preview_commands(const Recipe& recipe, const Store& store,
-                                                       const BuildOptions& options) {
+Result<Preview> preview_build(const Recipe& recipe, const Store& store, const BuildOptions& options) {
   const Easyblock block = easyblock_for(recipe);
   Context whole = guessed_context(recipe, block, store, options);
   std::vector<PreviewedCommand> commands;
@@ -72,7 +73,18 @@ Result<std::vector<PreviewedCommand>> preview_commands(const Recipe& recipe, con
   }
   const SanityChecks checks = KILN_TRY(sanity_checks_of(whole, block));
   for (const auto& script : checks.scripts) commands.push_back({{Step::sanity}, script});
-  return commands;
+  Preview preview{std::move(commands), checks.paths};
+  for (const Recipe* one : with_its_components(recipe)) {
+    const Modulefile& module = one->modulefile;
+    for (const auto* variables : {&module.variables, &module.derived_variables}) {
+      for (const auto& [name, value] : *variables) preview.variables[name] = KILN_TRY(whole.expand(value));
+    }
+    for (const auto& [name, paths] : module.paths) {
+      for (const auto& path : paths) preview.search_paths[name].push_back(KILN_TRY(whole.expand(path)));
+    }
+  }
+  append(preview.search_paths["PATH"], block.program_dirs);
+  return preview;
 }
 
 }  // namespace kiln

@@ -168,7 +168,13 @@ Result<> TaskRunner::install_part(const Task& task, const fs::path& tree) {
   const Easyblock block = easyblock_for(part.recipe);
   for (const auto& step : steps_of(block, tests_)) KILN_TRY(carry_out(step.second(part), tree));
   checkpoint_.last_dir = folder_of_install(block, part);
-  return carry_out(post_install(part, part.start_dir), tree);
+  return finish_install(part, part.start_dir, tree);
+}
+
+Result<> TaskRunner::finish_install(const Context& context, const fs::path& last_dir, const fs::path& tree) {
+  KILN_TRY(carry_out(post_install(context, last_dir), tree));
+  return apply_patches(context.recipe.post_install.patches, context, job_.files, job_.runner,
+                       {context.install_dir, tree});
 }
 
 Result<> TaskRunner::run_step(Step kind, const Context& context, const fs::path& tree) {
@@ -190,7 +196,7 @@ Result<> TaskRunner::run(const Task& task, const fs::path& tree) {
   }
   return job_.runner.step(task.name, [&]() -> Result<> {
     if (task.part != nullptr) return install_part(task, tree);
-    if (task.name.kind == Step::postinstall) return carry_out(post_install(now, checkpoint_.last_dir), tree);
+    if (task.name.kind == Step::postinstall) return finish_install(now, checkpoint_.last_dir, tree);
     return run_step(task.name.kind, now, tree);
   });
 }

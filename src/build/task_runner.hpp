@@ -24,6 +24,7 @@ class TaskRunner {
  private:
   // Returns the fingerprints for Checkpoint::renewable.
   Result<StringMap> unpack_and_patch(Context& context);
+  Result<> finish_install(const Context& context, const fs::path& last_dir, const fs::path& tree);
   Result<> run_step(Step kind, const Context& context, const fs::path& tree);
   Result<> install_part(const Task& task, const fs::path& tree);
   Result<> unpack_extension(Context& extension);

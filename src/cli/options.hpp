@@ -24,7 +24,7 @@ const Option& option_named(const std::string& name);
 inline const std::string kStoreOptions =
     "prefix installpath-software installpath-modules sourcepath buildpath module-syntax site-software group "
     "umask ";
-inline const std::string kRecipeOptions = "robot constants ";
+inline const std::string kRecipeOptions = "robot constants easyblocks rules ";
 inline const std::string kResolveOptions = "filter-deps try-toolchain use ";
 inline const std::string kOtherHostOptions = "facts sysroot topology ";
 inline const std::string kFetchOptions = "offline mirror fallback-mirror download-attempts ";

@@ -41,6 +41,24 @@ Result<std::optional<Toolchain>> toolchain_to_try(const Invocation& invocation) 
   return Toolchain{parts[0], parts[1]};
 }
 
+Result<std::shared_ptr<const Catalogue>> catalogue_for(const Invocation& invocation,
+                                                       const Constants& constants) {
+  std::vector<fs::path> folders = invocation.paths("easyblocks");
+  for (const auto& dir : folders) {
+    if (const std::string fault = is_dir(dir) ? unreadable_folder(dir) : dir.string() + " is not a folder";
+        !fault.empty())
+      return invocation.bad("easyblocks", fault);
+  }
+  folders.push_back(data_path("recipes/easyblocks"));
+  const auto catalogue = std::make_shared<Catalogue>(compiled_easyblocks(), folders, constants);
+  catalogue->has_easybuild = invocation.given("eb");
+  for (const auto& file : invocation.paths("rules")) {
+    if (const Problems problems = catalogue->add_site_rules(file); !problems.empty())
+      return fail_with(problems);
+  }
+  return catalogue;
+}
+
 Presence presence_in(const Store& store, const PlanStep& step) {
   if (store.has_tree(step.module))
     return store.has_module_file(step.module) ? Presence::installed : Presence::absent;
@@ -94,7 +112,7 @@ Result<Library> open_library(const Invocation& invocation, const Strings& files)
     if (path_exists(*dir / "constants.yaml")) KILN_TRY(constants.load(*dir / "constants.yaml"));
   }
   for (const auto& file : invocation.paths("constants")) KILN_TRY(constants.load(file));
-  return Library(folders, shallow, constants, built_in_easyblocks());
+  return Library(folders, shallow, constants, KILN_TRY(catalogue_for(invocation, constants)));
 }
 
 Strings filter_entries(const Invocation& invocation) {

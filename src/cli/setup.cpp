@@ -42,6 +42,12 @@ Result<> add_easybuild_options(const Invocation& invocation, BuildOptions& optio
   }
   options.recipe_path = recipe_folders(invocation, invocation.operands);
   options.filter_deps = join(filter_entries(invocation), ",");
+  static const Pattern for_git(
+      R"(PATH|HOME|SSH_AUTH_SOCK|GIT_(SSH|SSL|CONFIG).*|(?i:(https?|all|no)_proxy))");
+  options.for_git = {{"GIT_TERMINAL_PROMPT", "0"}};
+  for (const auto& variable : invocation.environment) {
+    if (for_git.matches(variable.first)) options.for_git.insert(variable);
+  }
   if (!invocation.given("eb")) return {};
   // Steps have a PATH of their own, so the program is looked up on the user's.
   const std::string command = trim(invocation.text("eb"));

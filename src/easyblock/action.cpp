@@ -37,7 +37,7 @@ std::vector<fs::path> unpacked_entries(const fs::path& dir) {
   std::erase_if(entries, [](const fs::path& entry) {
     const std::string name = entry.filename();
     return name.starts_with(".kiln-") || name == ".extensions" || name == "__MACOSX" ||
-           path_exists(entry / kExtensionMark);
+           name == kCratesFolder || path_exists(entry / kExtensionMark);
   });
   return entries;
 }

@@ -117,6 +117,9 @@ std::string describe(const Action& action);
 
 // The entries of a folder of sources, without kiln's own and a Mac's.
 std::vector<fs::path> unpacked_entries(const fs::path& dir);
+// In the build folder. Patches name the crates by EasyBuild's folder for them.
+inline constexpr std::string_view kCargoHome = ".cargo";
+inline constexpr std::string_view kCratesFolder = "easybuild_vendor";
 // In a folder that kiln made for an extension.
 inline constexpr std::string_view kExtensionMark = ".kiln-extension";
 

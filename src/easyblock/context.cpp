@@ -20,7 +20,9 @@ std::string Context::around(const CommandOptions& options, const std::string& co
 }
 
 Result<action::Run> Context::command(const std::string& script, const fs::path& dir) const {
-  std::string expanded = KILN_TRY(expand(script, Quoting::shell));
+  std::string expanded =
+      KILN_TRY(expand(recipe.scripts.prelude.empty() ? script : trim(recipe.scripts.prelude) + "\n" + script,
+                      Quoting::shell));
   return action::Run{std::move(expanded), dir.empty() ? start_dir : dir, environment};
 }
 

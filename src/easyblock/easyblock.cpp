@@ -1,5 +1,6 @@
 #include "easyblock/easyblock.hpp"
 
+#include "easyblock/step_scripts.hpp"
 #include "recipe/parts.hpp"
 
 namespace kiln {
@@ -9,16 +10,21 @@ namespace kiln {
 #define KILN_EASYBLOCKS(X) \
   X(configure_make) X(cmake_make) X(cmake_ninja) X(meson_ninja) X(make_cp) X(cmd_cp) X(tarball) \
   X(binary) X(packed_binary) X(python_package) X(python_bundle) X(bundle) X(toolchain_bundle) \
-  X(module_rc) X(pytorch) X(adopt)
+  X(module_rc) X(pytorch) X(adopt) X(script) \
+  X(cmake_make_cp) X(cmake_python_package) X(configure_make_python_package)
 // clang-format on
 
 #define KILN_DECLARE(name) EasyblockKind name();
 KILN_EASYBLOCKS(KILN_DECLARE)
 
-const Catalogue& built_in_easyblocks() {
+std::vector<EasyblockKind> compiled_easyblocks() {
 #define KILN_CALL(name) name(),
-  static const Catalogue catalogue({KILN_EASYBLOCKS(KILN_CALL)});
-  return catalogue;
+  return {KILN_EASYBLOCKS(KILN_CALL)};
+}
+
+const Catalogue& built_in_easyblocks() {
+  static const auto catalogue = std::make_shared<const Catalogue>(compiled_easyblocks());
+  return *catalogue;
 }
 
 std::vector<const Parameter*> joined(std::vector<const Parameter*> inherited,
@@ -30,6 +36,7 @@ std::vector<const Parameter*> joined(std::vector<const Parameter*> inherited,
 Easyblock easyblock_for(const Recipe& recipe) {
   if (recipe.kind == nullptr) return {.compiles_for_gpus = recipe.uses_template("cuda_")};
   Easyblock block = recipe.kind->make(recipe);
+  add_step_scripts(recipe, block);
   if (has(recipe.skipped, Stage::configure)) block.configure = nullptr;
   if (has(recipe.skipped, Stage::build)) block.build = nullptr;
   if (has(recipe.skipped, Stage::test)) block.test = nullptr;
@@ -49,6 +56,11 @@ Easyblock easyblock_for(const Recipe& recipe) {
     block.prebuilt = block.prebuilt || needs.prebuilt;
     if (block.python_packages.empty()) block.python_packages = needs.python_packages;
   }
+  if (recipe.provides_python) {
+    block.needs_python = block.needs_wheel = false;
+    block.python_packages.clear();
+  }
+  if (!recipe.post_install.patches.empty()) add_once(block.tools, "patch");
   return block;
 }
 

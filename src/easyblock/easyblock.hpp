@@ -31,7 +31,7 @@ struct Easyblock {
 
   bool installs_files = true;  // so without sanity_check_paths, the usual folders are checked
   Strings sanity_commands;
-  std::string imported_name;       // what Python must be able to import from the install
+  std::string imported_name;       // what the exts_filter, or else Python, must find in the install
   bool filters_extensions = true;  // by the recipe's exts_filter
   Strings checked_components;
   std::vector<TestSpec> tests;  // after the recipe's
@@ -45,7 +45,8 @@ struct Easyblock {
 // With the needs of its components and extensions. One that kiln lacks has no steps.
 Easyblock easyblock_for(const Recipe& recipe);
 
-// Those that come with kiln.
+// Those that are written in C++.
+std::vector<EasyblockKind> compiled_easyblocks();
 const Catalogue& built_in_easyblocks();
 
 // For an easyblock's list of parameters.

@@ -42,6 +42,8 @@ void configure_apart(Easyblock& block, const Recipe& recipe, const std::string& 
 // ConfigureMake without its install step, and MakeCp, for those that build on them.
 std::vector<const Parameter*> configure_parameters();
 Easyblock configure_and_make(const Recipe& recipe);
+EasyblockKind configure_make();
+EasyblockKind cmake_make();
 EasyblockKind make_cp();
 
 }  // namespace kiln

@@ -4,8 +4,8 @@ namespace kiln {
 
 bool has_post_install(const Recipe& recipe) {
   const PostInstall& after = recipe.post_install;
-  return !after.commands.empty() || !after.messages.empty() || !after.shebangs.empty() ||
-         after.links_library_folders || after.opens_to_readers;
+  return !after.commands.empty() || !after.patches.empty() || !after.messages.empty() ||
+         !after.shebangs.empty() || after.links_library_folders || after.opens_to_readers;
 }
 
 Result<Actions> post_install(const Context& c, const fs::path& last_dir) {

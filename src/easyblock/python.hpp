@@ -11,6 +11,9 @@ inline constexpr MapSetting kPythonOptions{"options", Stage::checks,
 
 // It has no steps, but for a check of Python's version.
 Easyblock with_python(const Recipe& recipe);
+// For software whose own build installs a Python package: the checks of PythonPackage, and their parameters.
+Easyblock with_python_checks(Easyblock block, const Recipe& recipe);
+std::vector<const Parameter*> python_check_parameters();
 EasyblockKind python_package();
 
 }  // namespace kiln

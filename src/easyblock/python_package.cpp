@@ -153,6 +153,12 @@ Result<Actions> check_python_version(const Context& c) {
        "name another with --python"}}};
 }
 
+std::string name_to_import(const Recipe& recipe) {
+  const Value& stated = recipe.value_of(kPythonOptions)["modulename"];
+  if (stated.as_bool() == false) return "";
+  return stated.is_text() ? stated.text : replace_all(lower(recipe.name), "-", "_");
+}
+
 Easyblock with_pip(const Recipe& recipe) {
   Easyblock block = with_python(recipe);
   block.installs_files = !recipe.is_on(kChecksByPip);
@@ -163,8 +169,7 @@ Easyblock with_pip(const Recipe& recipe) {
   block.python_packages = {{.packages = {"python3-pip"}, .files = {"python:pip/__init__.py"}}};
   if (recipe.get(kUsePip) == false || !recipe.get(kPythonBuildCmd).empty()) block.build = build_package;
   if (!recipe.runtest.empty() && !Value::of(recipe.runtest).as_bool()) block.test = test_package;
-  if (const Value& stated = recipe.value_of(kPythonOptions)["modulename"]; stated.as_bool().value_or(true))
-    block.imported_name = stated.is_text() ? stated.text : replace_all(lower(recipe.name), "-", "_");
+  block.imported_name = name_to_import(recipe);
   return block;
 }
 
@@ -178,6 +183,18 @@ Easyblock with_python(const Recipe& recipe) {
   if (recipe.get(kPipCheck).value_or(recipe.is_on(kChecksByPip) && recipe.depends_on("Python")))
     block.sanity_commands = {"%(python)s -m pip check"};
   return block;
+}
+
+Easyblock with_python_checks(Easyblock block, const Recipe& recipe) {
+  block.needs_python = true;
+  block.installs_files = false;
+  block.sanity_commands = with_python(recipe).sanity_commands;
+  block.imported_name = name_to_import(recipe);
+  return block;
+}
+
+std::vector<const Parameter*> python_check_parameters() {
+  return {&kPythonOptions, &kPipCheck, &kChecksByPip};
 }
 
 EasyblockKind python_package() {

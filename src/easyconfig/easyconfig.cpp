@@ -1,6 +1,7 @@
 #include "easyconfig/easyconfig.hpp"
 
 #include "easyconfig/evaluator.hpp"
+#include "easyconfig/values.hpp"
 
 namespace kiln {
 namespace {
@@ -8,51 +9,6 @@ namespace {
 using python::Heap;
 using python::Object;
 using python::ReadFault;
-
-Object* object_of(Heap& heap, const Value& value) {
-  if (value.is_null()) return heap.none();
-  if (value.is_text()) return heap.string(value.text);
-  // To a file, an OS_PKG_* constant is a tuple of package names.
-  if (const Value& packages = value["packages"]; !packages.is_null()) {
-    Strings names;
-    for (const auto& group : packages.is_map() ? packages.items : packages.as_list()) {
-      for (const auto& name : group.as_texts()) add_once(names, name);
-    }
-    Object* tuple = heap.make(Object::Kind::tuple);
-    for (const auto& name : names) heap.add(*tuple, heap.string(name));
-    return tuple;
-  }
-  Object* collection = heap.make(value.is_map() ? Object::Kind::dict : Object::Kind::list);
-  for (const auto& item : value.items) {
-    if (value.is_map()) heap.add(*collection, heap.string(item.key));
-    heap.add(*collection, object_of(heap, item));
-  }
-  return collection;
-}
-
-void convert(Heap& heap, const Object& object, const Position& file, int depth, Value& value) {
-  heap.line = object.line;
-  heap.check_depth(depth);
-  heap.spend_bytes(sizeof(Value) + object.text.size());  // a list that is used twice is written out twice
-  value.where = {file.file, object.line};
-  if (object.kind == Object::Kind::none) return;
-  if (object.constant != nullptr || object.kind <= Object::Kind::string) {
-    value.kind = Value::Kind::text;
-    value.plain = object.constant != nullptr || object.is_whole();
-    value.text = object.constant != nullptr ? *object.constant
-                 : object.is_whole()        ? lower(heap.repr(object))
-                                            : object.text;
-    return;
-  }
-  const bool is_dict = object.kind == Object::Kind::dict;
-  value.kind = is_dict ? Value::Kind::map : Value::Kind::list;
-  value.items.reserve(std::min<std::size_t>(object.items.size() / (is_dict ? 2 : 1), 4096));
-  for (std::size_t i = 0; i < object.items.size(); ++i) {
-    Value& item = value.items.emplace_back();
-    if (is_dict) item.key = heap.str(*object.items[i++]);
-    convert(heap, *object.items[i], file, depth + 1, item);
-  }
-}
 
 // As EasyBuild tells them from parameters.
 bool is_local_name(std::string_view name) {

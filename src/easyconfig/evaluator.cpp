@@ -185,7 +185,11 @@ Object* Evaluator::invoke(const Node& node) {
     }
   }
   heap_.line = node.line;
-  if (node.kind == Node::Kind::call) return call_function(heap_, std::string(node.text), arguments);
+  if (node.kind == Node::Kind::call) {
+    const std::string name(node.text);
+    Object* result = more_functions ? more_functions(name, arguments.positional) : nullptr;
+    return result != nullptr ? result : call_function(heap_, name, arguments);
+  }
   Object* object = arguments.positional.front();
   arguments.positional.erase(arguments.positional.begin());
   return call_method(heap_, *object, std::string(node.text), arguments);

@@ -21,12 +21,16 @@ class Evaluator {
   Evaluator(Heap& heap, Fallback fallback) : heap_(heap), fallback_(std::move(fallback)) {}
 
   void run(const Node& statement);
+  Object* evaluate(const Node& node);
   // In the order of their first assignment.
   const std::vector<Variable>& variables() const { return variables_; }
 
+  // Asked before the built-in functions; it returns null for a name that it lacks.
+  std::function<Object*(const std::string& name, const Objects& arguments)> more_functions;
+
  private:
   enum class Scope { file, comprehension };
-  Object* evaluate(const Node& node);
+
   Object* evaluate_kind(const Node& node);
   Object* look_up(const Node& name);
   Object* number(const Node& node);

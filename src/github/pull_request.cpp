@@ -39,18 +39,18 @@ bool uses_file(const Recipe& recipe, const fs::path& file) {
 
 // `before` is the tree at the merge base, or empty when no constant has changed.
 Result<bool> is_affected(const Checkout& checkout, const fs::path& file, const fs::path& before,
-                         const Constants& site) {
+                         const Library& library) {
+  const Constants& site = library.constants();
+  const Catalogue& easyblocks = library.easyblocks();
   const fs::path relative = file.lexically_relative(checkout.tree);
   if (has(checkout.changed, relative.string())) return is_meant_as_recipe(file);
-  const auto now =
-      read_recipe(file, KILN_TRY(constants_for(checkout.tree, relative, site)), built_in_easyblocks());
+  const auto now = read_recipe(file, KILN_TRY(constants_for(checkout.tree, relative, site)), easyblocks);
   const auto used = [&](const std::string& changed) {
     return now && uses_file(*now, checkout.tree / changed);
   };
   if (std::any_of(checkout.changed.begin(), checkout.changed.end(), used)) return true;
   if (before.empty()) return false;
-  const auto then =
-      read_recipe(file, constants_for(before, relative, site).value_or(site), built_in_easyblocks());
+  const auto then = read_recipe(file, constants_for(before, relative, site).value_or(site), easyblocks);
   return now && then ? document_digest(now->document) != document_digest(then->document)
                      : now.has_value() != then.has_value();
 }
@@ -74,7 +74,7 @@ Result<PullRequest> PullRequest::get(Github& github, int number) {
 }
 
 Result<Checkout> Checkout::make(const Repository& repository, const PullRequest& pull, const fs::path& dir,
-                                const Constants& site) {
+                                const Library& library) {
   // The base repository's copy outlives the fork, but may lag a moment behind a push.
   auto head = repository.fetch(pull.base_url, fmt::format("refs/pull/{}/head", pull.number));
   if (head.value_or("") != pull.commit && !pull.head_url.empty())
@@ -96,7 +96,7 @@ Result<Checkout> Checkout::make(const Repository& repository, const PullRequest&
   const std::vector<fs::path> files = recipe_files_in(checkout.tree, unreadable);
   if (!unreadable.empty()) return fail("cannot read {}", unreadable[0]);
   for (const auto& file : files) {
-    if (!KILN_TRY(is_affected(checkout, file, before, site))) continue;
+    if (!KILN_TRY(is_affected(checkout, file, before, library))) continue;
     checkout.recipes.push_back(file);
     for (fs::path folder = file.parent_path(); folder != checkout.tree; folder = folder.parent_path()) {
       if (is_file(folder / "constants.yaml") && !has(checkout.recipe_path, folder))

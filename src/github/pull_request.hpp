@@ -1,6 +1,7 @@
 #pragma once
 
 #include "github/repository.hpp"
+#include "plan/library.hpp"
 #include "recipe/constants.hpp"
 
 namespace kiln {
@@ -30,7 +31,7 @@ struct Checkout {
 
   // Reads the recipes, and runs nothing of them.
   static Result<Checkout> make(const Repository& repository, const PullRequest& pull, const fs::path& dir,
-                               const Constants& site);
+                               const Library& library);
 };
 
 }  // namespace kiln

@@ -47,6 +47,8 @@ void add_files(const Recipe& recipe, const std::string& part, Stage fixed, Stage
   };
   for (const auto& source : recipe.sources) add(source, source.folder.empty() ? fixed : renewable);
   for (const auto& patch : recipe.patches) add(patch.file, renewable);
+  for (const auto& patch : recipe.post_install.patches)
+    add(patch.file, part.empty() ? Stage::post_install : fixed);
 }
 
 void add_parts(const std::vector<Recipe>& parts, Stage stage, const ContentOf& content_of,

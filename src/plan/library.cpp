@@ -50,8 +50,11 @@ std::vector<fs::path> recipe_files_in(const fs::path& folder, Strings& unreadabl
     is_folder[entry.path().filename()] = !entry.is_symlink(ignored) && entry.is_directory(ignored);
   std::vector<fs::path> files;
   for (const auto& [name, descend] : is_folder) {
-    // Local sources and node profiles hold YAML that is no recipe, and EasyBuild keeps outdated files apart.
-    if (name.starts_with(".") || name == "src" || name == "profiles" || name == "__archive__") continue;
+    // Local sources, node profiles and easyblocks hold YAML that is no recipe, and EasyBuild keeps outdated
+    // files apart.
+    if (name.starts_with(".") || name == "src" || name == "profiles" || name == "easyblocks" ||
+        name == "__archive__")
+      continue;
     if (descend) {
       for (auto& file : recipe_files_in(folder / name, unreadable)) files.push_back(std::move(file));
     } else if (is_recipe_file(name)) {
@@ -62,11 +65,11 @@ std::vector<fs::path> recipe_files_in(const fs::path& folder, Strings& unreadabl
 }
 
 Library::Library(std::vector<fs::path> folders, std::vector<fs::path> shallow, Constants constants,
-                 const Catalogue& easyblocks)
+                 std::shared_ptr<const Catalogue> easyblocks)
     : folders_(std::move(folders)),
       shallow_(std::move(shallow)),
       constants_(std::move(constants)),
-      easyblocks_(&easyblocks) {}
+      easyblocks_(std::move(easyblocks)) {}
 
 Result<RecipePtr> Library::load(const fs::path& file) {
   RecipePtr& cached = loaded_[absolute_path(file)];

@@ -14,7 +14,7 @@ class Library {
   // Earlier folders win. Below `shallow` ones, which merely hold a recipe that the user named, only the
   // conventional places are searched.
   Library(std::vector<fs::path> folders, std::vector<fs::path> shallow, Constants constants,
-          const Catalogue& easyblocks);
+          std::shared_ptr<const Catalogue> easyblocks);
 
   const Constants& constants() const { return constants_; }
   const Catalogue& easyblocks() const { return *easyblocks_; }
@@ -47,7 +47,7 @@ class Library {
   std::vector<fs::path> folders_;
   std::vector<fs::path> shallow_;
   Constants constants_;
-  const Catalogue* easyblocks_;
+  std::shared_ptr<const Catalogue> easyblocks_;
   Strings unreadable_;
   std::unordered_map<std::string, RecipePtr> loaded_;  // by file
   std::map<std::string, RecipePtr> requested_;         // by module: named files go before the path

@@ -35,14 +35,16 @@ Finding judge_folder(const std::string& name, const fs::path& dir, const std::st
 
 Finding judge_source(const Fetcher& fetcher, const Source& source, const std::vector<fs::path>& copies) {
   const Strings urls = fetcher.urls(source);
-  Finding finding = verdict("source " + source.filename, !copies.empty() || !urls.empty(),
-                            "a local copy or a URL to download it from",
-                            !copies.empty()       ? copies[0].string()
-                            : !urls.empty()       ? "a URL"
-                            : source.urls.empty() ? "neither"
-                                                  : "no local copy, and --offline forbids a download",
-                            fetcher.advice(source));
-  if (finding.status == Status::passed && copies.empty() && source.checksums.empty()) {
+  Finding finding =
+      verdict("source " + source.filename, !copies.empty() || !urls.empty(),
+              "a local copy or a URL to download it from",
+              !copies.empty()                      ? copies[0].string()
+              : !urls.empty()                      ? "a URL"
+              : source.urls.empty() && !source.git ? "neither"
+                                                   : "no local copy, and --offline forbids a download",
+              fetcher.advice(source));
+  if (finding.status == Status::passed && copies.empty() && source.checksums.empty() &&
+      (!source.git || source.git->commit.size() < 40)) {
     finding = {finding.name, Status::warning, "a checksum for a download", "none",
                "add its SHA-256 under 'checksums'"};
   } else if (!copies.empty() && fetcher.is_only_named(source, copies[0])) {

@@ -59,6 +59,9 @@ void Preflight::judge_changes(const PlanStep& step, const InstallRecord& record,
   if (descends_from(targets.microarchitecture, record.microarchitecture))
     targets.microarchitecture = record.microarchitecture;
   const Fetcher fetcher(recipe, store_, options_);
+  const bool is_as_handed_over = !record.foreign_module.empty() &&
+                                 read_value(record_file(store_.tree(step.module)).parent_path() / "recipe" /
+                                            recipe.file.filename()) == read_value(recipe.file);
   std::vector<InputChange> own;
   for (const auto& change :
        changes_between(*before, inputs_of(recipe, targets, fetcher.contents_since(*before),
@@ -66,6 +69,9 @@ void Preflight::judge_changes(const PlanStep& step, const InstallRecord& record,
     const InputKind kind = change.input.kind;
     const bool is_to_come = kind == InputKind::dependency && steps_.contains(change.input.name) &&
                             !steps_.at(change.input.name)->installed;
+    // What kiln's rules have added to a recipe since EasyBuild built it is no change.
+    if (is_as_handed_over && (kind == InputKind::key || (kind == InputKind::file && change.before.empty())))
+      continue;
     if (was_not_asked(change) || (is_to_come && !change.before.empty())) continue;
     // These are the same for many modules, and are said once for all.
     if (kind == InputKind::key || kind == InputKind::file) {

@@ -2,6 +2,7 @@
 
 #include "base/pattern.hpp"
 #include "plan/conflicts.hpp"
+#include "preflight/easybuild_policy.hpp"
 #include "preflight/preflight.hpp"
 #include "preflight/work.hpp"
 #include "recipe/document.hpp"
@@ -21,6 +22,15 @@ Finding judge_support(const std::string& what, const Recipe& recipe, const Build
   const bool handed = !options.easybuild.empty();
   return verdict(name, handed, "in kiln, or through --eb", handed ? "through EasyBuild" : "only in EasyBuild",
                  "add --eb eb, and kiln hands such recipes to EasyBuild");
+}
+
+// Those that only kiln acts on do not count.
+const RuleEdit* first_site_edit(const Recipe& recipe) {
+  static const Strings own =
+      split("requires osdependencies largest_job job_peaks maxparallel parallel cuda_compute_capabilities");
+  const auto found = std::find_if(recipe.edits.begin(), recipe.edits.end(),
+                                  [](const RuleEdit& edit) { return edit.by_site && !has(own, edit.key); });
+  return found == recipe.edits.end() ? nullptr : &*found;
 }
 
 Finding judge_eula(const std::string& eula, const Strings& accepted) {
@@ -72,6 +82,20 @@ void Preflight::judge_conflicts() {
 
 void Preflight::judge_recipes() {
   judge_conflicts();
+  const auto is_own = [&](const PlanStep* step) {
+    return is_easyconfig(step->recipe->file) && reasons_for_handover(*step->recipe, store_).empty();
+  };
+  if (const auto own = std::count_if(to_build_.begin(), to_build_.end(), is_own);
+      own > 0 && !options_.easybuild.empty()) {
+    Environment theirs = options_.for_easybuild;
+    theirs["HOME"] = value_of(options_.for_git, "HOME");
+    if (const Strings policy = easybuild_policy(options_.easybuild, theirs); !policy.empty())
+      add({"EasyBuild's settings", Status::warning, "one policy for the whole plan",
+           fmt::format("{}, which the {} that kiln builds by itself will not follow", join(policy, ", "),
+                       counted(own, "recipe")),
+           "say the same with --rules and --easyblocks"},
+          "");
+  }
   const auto needs_tool = [&](const std::string& module) {
     const fs::path& command = store_.tool.command;
     add(verdict("module tool", is_program(command), "Lmod or Environment Modules",
@@ -85,11 +109,34 @@ void Preflight::judge_recipes() {
     if (recipe.hidden) reasons = {"hidden modules"};
     for (const auto& what : reasons) add(judge_support(what, recipe, options_), step->module);
     if (!reasons.empty() && !options_.easybuild.empty()) needs_tool(step->module);
+    if (!reasons.empty() && !options_.easybuild.empty()) {
+      if (const RuleEdit* edit = first_site_edit(recipe))
+        add(verdict("site rules", false, "recipes that kiln builds by itself",
+                    fmt::format("one for EasyBuild, which would not follow {}",
+                                Problem(edit->value.where, edit->action + " " + edit->key).describe()),
+                    "leave it out with the rule's `when`, and give EasyBuild a hook for it"),
+            step->module);
+    }
     if (!reasons.empty() && options_.sandbox)
       add(because(Cause::permission, verdict("sandbox", false, "recipes that kiln builds by itself",
                                              "one for EasyBuild, which writes all over the store",
                                              "build it without --sandbox")),
           step->module);
+    if (reasons.empty() && recipe.kind->is_untried)
+      add({"easyblock " + recipe.kind->name, Status::warning, "one that has built its software before",
+           "one that is untried", "test the install well, or add --eb eb"},
+          step->module);
+    if (recipe.builds_in_tree && options_.sandbox)
+      add(because(Cause::permission, verdict("sandbox", false, "a build apart from its install",
+                                             "buildininstalldir", "build it without --sandbox")),
+          step->module);
+    if (!recipe.group.empty()) {
+      const auto group = group_named(recipe.group);
+      add(because(Cause::permission,
+                  verdict("group", group.has_value(), "to be in " + recipe.group,
+                          group ? "you are" : group.error().message, "have an admin add you to it")),
+          step->module);
+    }
     if (!recipe.eula.empty())
       add(because(Cause::permission, judge_eula(recipe.eula, options_.accepted_eulas)), step->module);
     if (!recipe.deprecated.empty())
@@ -107,7 +154,11 @@ void Preflight::judge_recipes() {
     }
     for (const auto& module : step->all_dependencies()) {
       const PlanStep& needed = *steps_.at(module);
-      if (needed.foreign) needs_tool(step->module);
+      const bool has_footer =
+          needed.recipe && !(store_.syntax == ModuleSyntax::lua ? needed.recipe->modulefile.lua_footer
+                                                                : needed.recipe->modulefile.tcl_footer)
+                                .empty();
+      if (needed.foreign || has_footer) needs_tool(step->module);
       if (!needed.recipe && !needed.installed)
         add(verdict("external module " + module, false, "on the MODULEPATH", "not there",
                     "`module use` its folder"),

@@ -1,5 +1,8 @@
 #include "recipe/catalogue.hpp"
 
+#include "base/yaml.hpp"
+#include "recipe/dialect.hpp"
+#include "recipe/easyblock_file.hpp"
 #include "recipe/keys.hpp"
 
 namespace kiln {
@@ -11,7 +14,17 @@ const Parameter* EasyblockKind::parameter(std::string_view key) const {
   return found == parameters.end() ? nullptr : *found;
 }
 
-Catalogue::Catalogue(std::vector<EasyblockKind> kinds) : kinds_(std::move(kinds)) {
+Catalogue::Catalogue(std::vector<EasyblockKind> kinds, const std::vector<fs::path>& folders,
+                     Constants constants)
+    : kinds_(std::move(kinds)), constants_(std::move(constants)) {
+  for (const auto& folder : folders) {
+    for (const bool is_generic : {false, true}) {
+      for (const auto& file : list_dir(is_generic ? folder / "generic" : folder)) {
+        if (file.extension() == ".yaml" || file.extension() == ".yml")
+          files_[file.stem()].push_back({file, is_generic});
+      }
+    }
+  }
   const auto add = [&](const Parameter* parameter) {
     if (parameter->meaning.empty() || !by_name_.emplace(parameter->name, parameter).second) return;
     parameters_.push_back(parameter);
@@ -19,14 +32,71 @@ Catalogue::Catalogue(std::vector<EasyblockKind> kinds) : kinds_(std::move(kinds)
   };
   for (const auto& key : general_keys()) add(&key);
   for (const auto& kind : kinds_) {
-    names_.emplace_back(kind.name);
     std::for_each(kind.parameters.begin(), kind.parameters.end(), add);
   }
 }
 
-const EasyblockKind* Catalogue::find(std::string_view easyblock) const {
-  const auto found = std::find(names_.begin(), names_.end(), easyblock);
-  return found == names_.end() ? nullptr : &kinds_[found - names_.begin()];
+const EasyblockKind* Catalogue::find(const std::string& easyblock) const { return find_below(easyblock, {}); }
+
+// A file may extend the one of its own name that it hides.
+const EasyblockKind* Catalogue::find_below(const std::string& name, const fs::path& above) const {
+  const bool is_own = name.starts_with("EB_");
+  const auto built_in = std::find_if(kinds_.begin(), kinds_.end(),
+                                     [&](const EasyblockKind& kind) { return kind.name == name; });
+  if (built_in != kinds_.end()) return &*built_in;
+  const auto found = files_.find(is_own ? software_of_easyblock(name) : name);
+  if (found == files_.end()) return nullptr;
+  const std::vector<File>& files = found->second;
+  auto file = std::find_if(files.begin(), files.end(), [&](const File& one) { return one.path == above; });
+  file = file == files.end() ? files.begin() : file + 1;
+  return file == files.end() || (is_own && file->is_generic) ? nullptr : &read(file->path);
+}
+
+const EasyblockKind& Catalogue::read(const fs::path& file) const {
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = loaded_.try_emplace(file);
+  if (is_new) {
+    entry->second = read_easyblock_file(file, constants_, owned_,
+                                        [&](const std::string& base) { return find_below(base, file); });
+  }
+  return entry->second;
+}
+
+bool Catalogue::has_own(const std::string& software) const {
+  const auto found = files_.find(software);
+  return found != files_.end() && !found->second[0].is_generic;
+}
+
+Strings Catalogue::names() const {
+  Strings names;
+  for (const auto& kind : kinds_) names.push_back(kind.name);
+  for (const auto& entry : files_) add_once(names, entry.first);
+  return names;
+}
+
+std::pair<Rules, Problems> Catalogue::read_site_rules(const fs::path& file) const {
+  auto document = read_yaml(file);
+  if (!document) return {Rules(), Problems{document.error()}};
+  const Position top{std::make_shared<const std::string>(file), 1};
+  if ((*document)["rules"].is_null())
+    return {Rules(), Problems{Problem(top, "it has no 'rules', which is a list")}};
+  Problems problems;
+  check_keys(*document, {"rules"}, problems);
+  constants_.resolve(*document, problems);
+  const auto is_key = [&](const std::string& key) {
+    const auto declares_it = [&](const auto& one) {
+      return read(one.second[0].path).parameter(key) != nullptr;
+    };
+    return parameter(key) != nullptr || std::any_of(files_.begin(), files_.end(), declares_it);
+  };
+  Rules rules = Rules::read((*document)["rules"], is_key, problems);
+  return {std::move(rules), problems};
+}
+
+Problems Catalogue::add_site_rules(const fs::path& file) {
+  auto [rules, problems] = read_site_rules(file);
+  site_rules_.push_back(std::move(rules));
+  return problems;
 }
 
 const Parameter* Catalogue::parameter(std::string_view key) const {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <deque>
+#include <mutex>
 #include <unordered_map>
 
-#include "recipe/recipe.hpp"
+#include "recipe/constants.hpp"
+#include "recipe/rules.hpp"
 
 namespace kiln {
 
@@ -10,40 +13,76 @@ struct Easyblock;
 
 // All that the rest of kiln knows of one easyblock.
 struct EasyblockKind {
-  std::string_view name;
+  std::string name;
   Easyblock (*make)(const Recipe& recipe);
   std::vector<const Parameter*> parameters;
-  std::string_view part_easyblock;  // of its components and extensions, by default
-  bool builds_extensions = false;   // it may be that of an extension
+  std::string part_easyblock;      // of its components and extensions, by default
+  bool builds_extensions = false;  // it may be that of an extension
   void (*check)(const Recipe& recipe,
                 Problems& problems) = nullptr;  // of what a parameter's shape does not say
+
+  // Of one that is a file, with what it extends.
+  fs::path file;
+  std::vector<std::shared_ptr<const Rules>> rules;  // in the order in which they run
+  Value defaults;
+  std::string oldest;       // the oldest version of the software that it builds
+  bool is_untried = false;  // it has never built anything
+  Problems problems;
 
   const Parameter* parameter(std::string_view key) const;
 };
 
-// The easyblocks that recipes may name, and so the keys that they may have.
-class Catalogue {
+// The easyblocks that recipes may name, and so the keys that they may have; and the site's rules.
+class Catalogue : public std::enable_shared_from_this<Catalogue> {
  public:
-  explicit Catalogue(std::vector<EasyblockKind> kinds);
+  // Earlier folders win. A file is read when a recipe first names it, from any thread.
+  explicit Catalogue(std::vector<EasyblockKind> kinds, const std::vector<fs::path>& folders = {},
+                     Constants constants = {});
   Catalogue(const Catalogue&) = delete;
 
-  const EasyblockKind* find(std::string_view easyblock) const;
-  const Strings& names() const { return names_; }
+  // By NAME, or by EasyBuild's EB_NAME for a software's own.
+  const EasyblockKind* find(const std::string& easyblock) const;
+  // From a file anywhere, as if its folder came first.
+  const EasyblockKind& read(const fs::path& file) const;
+  bool has_own(const std::string& software) const;
+  // Those in C++, then the files.
+  Strings names() const;
 
-  // The general keys, then those of each easyblock.
+  // The general keys, then those of each easyblock in C++.
   const std::vector<const Parameter*>& parameters() const { return parameters_; }
   const Strings& parameter_names() const { return parameter_names_; }
-  // Of any easyblock.
+  // Of any of those.
   const Parameter* parameter(std::string_view key) const;
   // Those that take it; empty for a general key.
   Strings easyblocks_with(std::string_view key) const;
 
+  // EasyBuild is at hand, and is to go before an easyblock that is untried.
+  bool has_easybuild = false;
+
+  const Constants& constants() const { return constants_; }
+
+  std::pair<Rules, Problems> read_site_rules(const fs::path& file) const;
+  Problems add_site_rules(const fs::path& file);
+  const std::vector<Rules>& site_rules() const { return site_rules_; }
+
  private:
+  struct File {
+    fs::path path;
+    bool is_generic = false;
+  };
+  const EasyblockKind* find_below(const std::string& name, const fs::path& above) const;
+
   std::vector<EasyblockKind> kinds_;
-  Strings names_;
   std::vector<const Parameter*> parameters_;
   Strings parameter_names_;
   std::unordered_map<std::string_view, const Parameter*> by_name_;
+  Constants constants_;
+  std::map<std::string, std::vector<File>> files_;  // by name
+  std::vector<Rules> site_rules_;
+
+  mutable std::recursive_mutex mutex_;  // for all below
+  mutable std::map<fs::path, EasyblockKind> loaded_;
+  mutable std::deque<OwnedParameter> owned_;
 };
 
 // A general key, or one of that easyblock; `kind` may be null.

@@ -8,6 +8,9 @@
 namespace kiln {
 namespace {
 
+constexpr std::pair<const char*, const char*> kSpeltOut[] = {
+    {"-", "_minus_"}, {"+", "_plus_"}, {".", "_period_"}};
+
 std::set<std::string> set_of_words(std::string_view text) {
   const Strings words = split(text);
   return {words.begin(), words.end()};
@@ -20,8 +23,10 @@ bool is_harmless(const Value& value) {
       "download_dep_fail easybuild_version exts_download_dep_fail pip_verbose  "
       "skip_mod_files_sanity_check software_license_urls unversioned_packages ");
   static const auto if_true =
-      set_of_words("cleanupoldbuild cleanupoldinstall keepsymlinks pip_no_build_isolation pip_no_index");
+      set_of_words("cleanupoldbuild cleanupoldinstall pip_no_build_isolation pip_no_index");
   if (always.contains(value.key)) return true;
+  // Links stay links, and the tree is made for the build. Either way it holds the same files.
+  if (value.key == "keepsymlinks" || value.key == "dontcreateinstalldir") return true;
   return if_true.contains(value.key) ? value.as_bool() == true : !value.is_text() && value.items.empty();
 }
 
@@ -29,17 +34,17 @@ bool is_harmless(const Value& value) {
 const std::set<std::string>& missing_parameters() {
   static const auto names = set_of_words(
       "allow_append_abs_path allow_prepend_abs_path amdgcn_capabilities banned_linked_shared_libs block "
-      "buildininstalldir cleanupoldbuild cleanupoldinstall click_autocomplete_bins data_sources "
+      "cleanupoldbuild cleanupoldinstall click_autocomplete_bins data_sources "
       "dontcreateinstalldir "
-      "dummy_package enhance_sanity_check exts_classmap group hidden hiddendependencies "
+      "dummy_package exts_classmap hidden hiddendependencies "
       "include_modpath_extensions "
-      "keeppreviousinstall keepsymlinks key license_file license_server license_server_port modaliases "
-      "modaltsoftname moddependpaths modextrapaths_append modluafooter modtclfooter module_depends_on "
+      "keeppreviousinstall keepsymlinks key license_server license_server_port "
+      "modaltsoftname moddependpaths modextrapaths_append module_depends_on "
       "module_only "
-      "module_search_path_headers moduleforceunload moduleloadnoconflict modunloadmsg multi_deps "
-      "multi_deps_load_default onlytcmod pip_no_build_isolation pip_no_index postinstallpatches "
+      "module_search_path_headers moduleforceunload moduleloadnoconflict multi_deps "
+      "multi_deps_load_default onlytcmod pip_no_build_isolation pip_no_index "
       "recursive_module_unload required_linked_shared_libs set_env_external_modules skip staged_install stop "
-      "test_scripts use_pip_editable use_pip_for_deps use_pip_requirement whatis zipped_egg");
+      "use_pip_editable use_pip_for_deps use_pip_requirement zipped_egg");
   return names;
 }
 
@@ -62,11 +67,12 @@ void translate_extra_path(Value& paths, Recipe& recipe) {
   if (paths.key == "CPP_HEADERS") paths.key = "CPATH";
   if (!paths.is_map()) return;
   for (const auto& option : paths.items) {
-    if (option.key != "paths") add_once(recipe.unsupported, fmt::format("'{}' in modextrapaths", option.key));
+    if (!has(Strings{"paths", "delimiter", "prepend"}, option.key))
+      add_once(recipe.unsupported, fmt::format("'{}' in modextrapaths", option.key));
   }
-  Value plain = paths["paths"];
-  plain.key = paths.key;
-  paths = std::move(plain);
+  std::erase_if(paths.items, [](const Value& option) {
+    return !has(Strings{"paths", "delimiter", "prepend"}, option.key);
+  });
 }
 
 void translate_form(Value& value, Recipe& recipe) {
@@ -149,7 +155,10 @@ void add_easybuild_defaults(Value& keys) {
   for (Value& value : keys.items) value.key = usual_parameter_name(value.key);
   if (keys["easyblock"].is_null())
     keys.set("easyblock", Value::of(own_easyblock_of(keys["name"].text), keys.where));
-  if (keys["easyblock"].text.starts_with("Python") && keys["source_urls"].is_null()) {
+  static const Strings from_index = split(
+      "PythonPackage PythonBundle CargoPythonPackage CargoPythonBundle EB_sympy EB_numpy EB_scipy EB_numexpr "
+      "EB_cryptography EB_PyZMQ");
+  if (has(from_index, keys["easyblock"].text) && keys["source_urls"].is_null()) {
     Value index = Value::of("PYPI_SOURCE", keys.where);
     index.plain = true;
     keys.set("source_urls", index);
@@ -174,15 +183,22 @@ void judge_foreign_parameter(const Value& value, Recipe& recipe, Problems& probl
 
 bool is_no_parameter(const std::string& key, const std::string& easyblock, const Catalogue& catalogue) {
   const std::string& usual = usual_parameter_name(key);
-  return catalogue.parameter(usual) == nullptr && catalogue.find(easyblock) != nullptr &&
+  // An easyblock that is a file has only the parameters that it does not ignore.
+  const EasyblockKind* kind = catalogue.find(easyblock);
+  return catalogue.parameter(usual) == nullptr && kind != nullptr && kind->file.empty() &&
          !missing_parameters().contains(usual) && !is_harmless({.kind = Value::Kind::text, .key = usual});
 }
 
 std::string own_easyblock_of(const std::string& software) {
   std::string name = replace_all(software, "_", "_underscore_");
-  for (const auto& [mark, word] : {std::pair{"-", "_minus_"}, {"+", "_plus_"}, {".", "_period_"}})
-    name = replace_all(name, mark, word);
+  for (const auto& [mark, word] : kSpeltOut) name = replace_all(name, mark, word);
   return "EB_" + name;
+}
+
+std::string software_of_easyblock(const std::string& own_easyblock) {
+  std::string name = own_easyblock.substr(3);
+  for (const auto& [mark, word] : kSpeltOut) name = replace_all(name, word, mark);
+  return replace_all(name, "_underscore_", "_");
 }
 
 bool has_own_easyblock(const std::string& software) {

@@ -29,6 +29,7 @@ bool is_no_parameter(const std::string& key, const std::string& easyblock, const
 
 // "EB_" and the name, with its punctuation spelt out.
 std::string own_easyblock_of(const std::string& software);
+std::string software_of_easyblock(const std::string& own_easyblock);
 // Whether EasyBuild 5.2 has such an easyblock, which it prefers to a bundle's default.
 bool has_own_easyblock(const std::string& software);
 

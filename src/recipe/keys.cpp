@@ -26,7 +26,18 @@ void take(const Value& value, StringMap& field) {
 }
 
 void take(const Value& value, std::map<std::string, Strings>& field) {
-  for (const auto& entry : value.items) append(field[entry.key], entry.as_texts());
+  for (const auto& entry : value.items)
+    append(field[entry.key], (entry.is_map() ? entry["paths"] : entry).as_texts());
+}
+
+void take_paths(const Value& value, Recipe& recipe) {
+  Modulefile& module = recipe.modulefile;
+  take(value, module.paths);
+  for (const auto& entry : value.items) {
+    if (const Value& mark = entry["delimiter"]; mark.is_text() && mark.text != ":")
+      module.separators[entry.key] = mark.text;
+    if (entry["prepend"].as_bool() == false) module.appended.push_back(entry.key);
+  }
 }
 
 void take(const Value& value, std::vector<Stage>& field) {
@@ -47,6 +58,13 @@ void take(const Value& value, std::optional<SanityPaths>& field) {
   for (const auto& entry : value["dirs"].as_list()) paths.dirs.push_back(entry.as_texts());
 }
 
+void take_more_checks(const Value& value, Recipe& recipe) {
+  std::optional<SanityPaths> paths;
+  take(value, paths);
+  recipe.sanity.more_paths = *paths;
+  append(recipe.sanity.commands, value["commands"].as_texts());
+}
+
 bool is_variable_name(const std::string& name) {
   return !name.empty() && !std::isdigit(static_cast<unsigned char>(name[0])) &&
          std::all_of(name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) || c == '_'; });
@@ -58,7 +76,7 @@ void check_module_keys(const Value& keys, Problems& problems) {
       if (!is_variable_name(entry.key))
         problems.emplace_back(entry.where, fmt::format("'{}' is not a variable's name", entry.key));
       // Lmod would hand the text after a newline to the shell as a command.
-      if (contains(join(entry.as_texts(), ""), "\n")) {
+      if (contains(join((entry.is_map() ? entry["paths"] : entry).as_texts(), ""), "\n")) {
         problems.emplace_back(
             entry.where,
             fmt::format("the value of {} holds a newline, which a module cannot set safely", entry.key));
@@ -74,6 +92,11 @@ void check_step_keys(const Value& keys, Problems& problems) {
   } else if (!paths.is_null()) {
     problems.emplace_back(paths.where, "'sanity_check_paths' takes {files: [...], dirs: [...]}");
   }
+  static const Strings steps{"configure", "build", "test", "install"};
+  for (const char* key : {"before_step", "instead_of_step", "after_step"})
+    check_keys(keys[key], steps, problems);
+  static const Strings checks{"files", "dirs", "commands"};
+  check_keys(keys["more_checks"], checks, problems);
   for (const auto& step : keys["skipsteps"].items) {
     if (const Stage stage = named<Stage>(step.text).value_or(Stage::sources);
         stage < Stage::configure || stage > Stage::install) {
@@ -133,13 +156,16 @@ const std::vector<GeneralKey>& general_keys() {
         "For the `BITBUCKET_*` URLs; the lower-case name by default"}},
       {{"source_urls", texts, Stage::description, "Folders to download from, tried in order"}},
       {{"sources", list, Stage::sources,
-        "File names, URLs, `{filename, download_filename, source_urls, extract_cmd}` or `{path}` for a local "
+        "File names, URLs, `{filename, download_filename, source_urls, extract_cmd, git_config}` or `{path}` "
+        "for a local "
         "folder"}},
       {{"patches", list, Stage::patches,
-        "File names, `[name, level]`, `[name, folder]` or `{name, level, sourcepath, copy}`"}},
+        "File names, `[name, level]`, `[name, folder]` or `{name, level, sourcepath, copy, opts}`"}},
       {{"checksums", list, Stage::description,
         "The SHA-256 of each source, then of each patch; or `{file: sum}`. An inner list gives "
         "alternatives"}},
+      {{"crates", list, Stage::sources,
+        "Rust's packages, as `[name, version]`, for cargo to find without a network"}},
       {{"download_instructions", text, Stage::description, "Shown when a source cannot be found"},
        INTO(download_instructions)},
       {{"start_dir", text, Stage::sources, "The folder to build in, below the unpacked source"},
@@ -165,7 +191,7 @@ const std::vector<GeneralKey>& general_keys() {
       {{"preconfigopts", rounds, Stage::sources, "Shell text before the configure command"},
        INTO(configure.before)},
       {{"configopts", rounds, Stage::configure,
-        "Shell text after it. A list, here or in the other five, builds once for each item"},
+        "Shell text after it. A list, here or in the other seven, builds once for each item"},
        INTO(configure.after)},
       {{"prebuildopts", rounds, Stage::build, "Shell text before the build command"}, INTO(build.before)},
       {{"buildopts", rounds, Stage::build, "Shell text after it"}, INTO(build.after)},
@@ -175,10 +201,27 @@ const std::vector<GeneralKey>& general_keys() {
       {{"runtest", text, Stage::test,
         "The make target of the software's own tests; for PythonPackage, a command"},
        INTO(runtest)},
-      {{"pretestopts", text, Stage::test, "Shell text before that command"}, INTO(test.before)},
-      {{"testopts", text, Stage::test, "Shell text after it"}, INTO(test.after)},
+      {{"pretestopts", rounds, Stage::test, "Shell text before that command"}, INTO(test.before)},
+      {{"testopts", rounds, Stage::test, "Shell text after it"}, INTO(test.after)},
       {{"skipsteps", texts, Stage::sources, "Any of `configure`, `build`, `test` and `install`"},
        INTO(skipped)},
+      {{"before_step", list_map, Stage::sources,
+        "[Scripts](easyblocks.md#scripts) to run before `configure`, `build`, `test` or `install`"},
+       INTO(scripts.before)},
+      {{"instead_of_step", list_map, Stage::sources, "The same, in the step's place"}, INTO(scripts.instead)},
+      {{"after_step", list_map, Stage::sources, "The same, after it"}, INTO(scripts.after)},
+      {{"provides_python", flag, Stage::sources,
+        "It installs the Python that its extensions and `%(python)s` mean"},
+       INTO(provides_python)},
+      {{"buildininstalldir", flag, Stage::sources,
+        "Unpacks and builds in the install itself. Such a build cannot be resumed or sandboxed"},
+       INTO(builds_in_tree)},
+      {{"group", text, Stage::post_install, "Only this group may read the install"}, INTO(group)},
+      {{"license_file", text, Stage::sources, "For the rules of an easyblock that needs one"}},
+      {{"step_prelude", text, Stage::sources, "Shell lines that start every command of the build"},
+       INTO(scripts.prelude)},
+      {{"postinstallpatches", list, Stage::post_install,
+        "Patches for the installed tree, written like `patches`"}},
       {{"postinstallcmds", texts, Stage::post_install, "Commands to run after the install"},
        INTO(post_install.commands)},
       {{"sanity_check_paths", special, Stage::checks,
@@ -186,13 +229,28 @@ const std::vector<GeneralKey>& general_keys() {
        INTO(sanity.paths)},
       {{"sanity_check_commands", texts, Stage::checks, "Commands that must succeed with the module loaded"},
        INTO(sanity.commands)},
+      {{"enhance_sanity_check", flag, Stage::checks,
+        "Those two add to the easyblock's checks, and do not replace them"}},
+      {{"more_checks", special, Stage::checks, "`{files, dirs, commands}` on top of all other checks"},
+       take_more_checks},
+      {{"test_scripts", texts, Stage::checks, "Programs beside the recipe that must succeed likewise"},
+       INTO(sanity.programs)},
       {{"tests", list, Stage::checks,
         "Smoke tests: `{name, run, tier, timeout, requires, junit, known_failures, retries}`"}},
       {{"modextravars", text_map, Stage::environment, "Variables that the module sets"},
        INTO(modulefile.variables)},
       {{"modextrapaths", list_map, Stage::environment,
-        "Search paths that the module extends, relative to the install"},
-       INTO(modulefile.paths)},
+        "Search paths that the module extends, relative to the install; or `{paths, delimiter, prepend}`"},
+       take_paths},
+      {{"modaliases", text_map, Stage::environment, "Shell aliases that the module sets"},
+       INTO(modulefile.aliases)},
+      {{"modluafooter", text, Stage::environment, "Code for the end of a Lua module"},
+       INTO(modulefile.lua_footer)},
+      {{"modtclfooter", text, Stage::environment, "The same for a Tcl module"}, INTO(modulefile.tcl_footer)},
+      {{"whatis", texts, Stage::description, "The lines of `module whatis`, in place of kiln's"},
+       INTO(modulefile.whatis)},
+      {{"modunloadmsg", text, Stage::description, "Printed when the module unloads"},
+       INTO(modulefile.unload_message)},
       {{"modloadmsg", text, Stage::description, "Printed when the module loads"},
        INTO(modulefile.load_message)},
       {{"dialect", text, Stage::sources,
@@ -230,7 +288,8 @@ const std::vector<GeneralKey>& general_keys() {
       {{"upstream_contacts", texts, Stage::description, "The same"}, HELP("Its authors")},
       {{"exts_list", list, Stage::extensions,
         "Extensions to install into the same tree: `[name, version, {keys}]`"}},
-      {{"exts_defaultclass", text, Stage::extensions, "Their easyblock, which must be `PythonPackage`"}},
+      {{"exts_defaultclass", text, Stage::extensions,
+        "Their easyblock, like `PythonPackage`, `PerlModule` or `RPackage`"}},
       {{"exts_default_options", special, Stage::extensions, "Keys for every extension"}},
       {{"exts_filter", texts, Stage::checks,
         "`[command, input]` that checks one extension, named by `%(ext_name)s`"},
@@ -274,6 +333,9 @@ void read_general_keys(Recipe& recipe) {
 void check_values(const Recipe& recipe, Problems& problems) {
   check_module_keys(recipe.document, problems);
   check_step_keys(recipe.document, problems);
+  if (recipe.builds_in_tree && recipe.rounds > 1)
+    problems.emplace_back(recipe.document["buildininstalldir"].where,
+                          "with buildininstalldir there can be only one build");
   for (const auto& options : recipe.document.items) {
     if (recipe.rounds == 1 || !options.is_list() || options.items.size() == recipe.rounds) continue;
     if (const GeneralKey* key = general_key(options.key); key != nullptr && key->shape == Shape::rounds)

@@ -43,6 +43,13 @@ struct Parameter {
   std::string_view in_easybuild;  // its default in that dialect
 };
 
+// One that a file declares. It must stay where it is.
+struct OwnedParameter {
+  std::string name;
+  std::string meaning;
+  Parameter parameter{};
+};
+
 // A parameter of an easyblock. Its type says what Recipe::get() returns for it.
 template <Shape kShape>
 struct Setting : Parameter {

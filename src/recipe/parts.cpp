@@ -17,8 +17,6 @@ struct PartsSource {
 
 namespace {
 
-enum class Role { component, extension };
-
 // The defaults for all parts, then the entry's own keys.
 Value stated_keys(const Value& entry, const Value& defaults) {
   Value keys{.kind = Value::Kind::map, .where = entry.where};
@@ -45,17 +43,20 @@ void translate_extension(Value& keys) {
   } else if (keys["sources"].is_null()) {
     keys.set("sources", file.is_null() ? Value::of("%(name)s-%(version)s.tar.gz", keys.where) : file);
   }
-  Value options{.kind = Value::Kind::map};
+  Value options = keys["options"];
+  options.kind = Value::Kind::map;
   if (const Value name = taken(keys, "modulename"); !name.is_null()) options.set("modulename", name);
   keys.set("options", options);
 }
 
-std::string easyblock_of_part(const Value& keys, const Recipe& whole, Role role) {
+std::string easyblock_of_part(const Value& keys, const Recipe& whole, PartRole role) {
   if (keys["easyblock"].is_text()) return keys["easyblock"].text;
   const std::string& name = keys["name"].text;
-  if (whole.parts->dialect == Dialect::easybuild && has_own_easyblock(name)) return own_easyblock_of(name);
+  if (whole.parts->dialect == Dialect::easybuild &&
+      (has_own_easyblock(name) || whole.catalogue->has_own(name)))
+    return own_easyblock_of(name);
   std::string stated =
-      role == Role::component ? whole.get(kComponentEasyblock) : whole.document["exts_defaultclass"].text;
+      role == PartRole::component ? whole.get(kComponentEasyblock) : whole.document["exts_defaultclass"].text;
   if (!stated.empty()) return stated;
   return whole.kind == nullptr || whole.kind->part_easyblock.empty()
              ? own_easyblock_of(name)
@@ -77,7 +78,19 @@ bool is_inherited_by_parts(const std::string& key) {
                            "largest_job",
                            "job_peaks",
                            "osdependencies",
-                           "exts_filter"};
+                           "exts_filter",
+                           "crates",
+                           "postinstallpatches",
+                           "before_step",
+                           "instead_of_step",
+                           "after_step",
+                           "more_checks",
+                           "enhance_sanity_check",
+                           "whatis",
+                           "buildininstalldir",
+                           "group",
+                           "test_scripts",
+                           "provides_python"};
   return !has(own, key) && !key.starts_with("mod") && !describes_parts(key);
 }
 
@@ -86,10 +99,10 @@ bool has_rounds(const Value& value) {
   return value.is_list() && parameter != nullptr && parameter->shape == Shape::rounds;
 }
 
-void inherit(Value& keys, const EasyblockKind* kind, const Recipe& whole, Role role) {
+void inherit(Value& keys, const EasyblockKind* kind, const Recipe& whole, PartRole role) {
   const Value& inherited = whole.parts->inherited;
   const Strings not_inherited =
-      role == Role::component ? Strings{"source_urls", "runtest"} : Strings{"start_dir", "skipsteps"};
+      role == PartRole::component ? Strings{"source_urls", "runtest"} : Strings{"start_dir", "skipsteps"};
   for (const auto& value : inherited.items) {
     if (parameter_for(kind, value.key) != nullptr && keys[value.key].is_null() &&
         !has(not_inherited, value.key) && !has_rounds(value))
@@ -100,7 +113,7 @@ void inherit(Value& keys, const EasyblockKind* kind, const Recipe& whole, Role r
 }
 
 // What is done once for the whole tree is not done for a part.
-void settle_part(Recipe& part, Role role, Dialect dialect) {
+void settle_part(Recipe& part, PartRole role, Dialect dialect) {
   part.post_install.follows_install = part.post_install.links_library_folders =
       part.post_install.opens_to_readers = false;
   if (dialect == Dialect::kiln) {
@@ -110,38 +123,43 @@ void settle_part(Recipe& part, Role role, Dialect dialect) {
   // Recipes name the folders of their extensions as EasyBuild does.
   part.unpacking.folder = part.name;
   std::erase_if(part.unpacking.folder, [](unsigned char c) { return !std::isalnum(c) && c != '_'; });
-  if (role == Role::component) part.post_install = {};  // EasyBuild has no such step for them
+  if (role == PartRole::component) part.post_install = {};  // EasyBuild has no such step for them
 }
 
-void add_part(const Value& entry, const Recipe& whole, Role role, Parts& parts) {
+void add_part(const Value& entry, const Recipe& whole, PartRole role, Parts& parts) {
   const Dialect dialect = whole.parts->dialect;
-  const std::string noun = role == Role::component ? "component" : "extension";
-  if (role == Role::extension && (entry.is_text() || entry.items.size() == 1)) {
-    return add_once(parts.unsupported, "an extension with no version");
+  const std::string noun = role == PartRole::component ? "component" : "extension";
+  if (role == PartRole::extension && (entry.is_text() || entry.items.size() == 1)) {
+    return parts.only_checked.push_back(entry.as_texts()[0]);
   }
   if (!entry.is_list() || entry.items.size() < 2 || entry.items.size() > 3) {
     parts.problems.emplace_back(entry.where,
                                 fmt::format("each {} is [name, version] or [name, version, {{keys}}]", noun));
     return;
   }
-  Value keys = stated_keys(entry, role == Role::component ? whole.value_of(kComponentDefaults)
-                                                          : whole.document["exts_default_options"]);
+  Value keys = stated_keys(entry, role == PartRole::component ? whole.value_of(kComponentDefaults)
+                                                              : whole.document["exts_default_options"]);
   const std::string easyblock = easyblock_of_part(keys, whole, role);
   const EasyblockKind* kind = whole.catalogue->find(easyblock);
   keys.set("easyblock", Value::of(easyblock, entry.where));
-  if (role == Role::extension) translate_extension(keys);
+  if (role == PartRole::extension) translate_extension(keys);
   inherit(keys, kind, whole, role);
   Recipe part{.file = whole.file,
               .architecture = whole.architecture,
+              .role = role,
               .catalogue = whole.catalogue,
               .document = std::move(keys)};
-  if (kind == nullptr ||
-      (role == Role::extension ? !kind->builds_extensions : kind->parameter(kComponents.name) != nullptr)) {
+  if (kind == nullptr || (role == PartRole::extension ? !kind->builds_extensions
+                                                      : kind->parameter(kComponents.name) != nullptr)) {
     add_once(parts.unsupported, fmt::format("the easyblock {} for {}s", easyblock, noun));
     Problems for_its_own_easyblock;
     read_keys(part, dialect, for_its_own_easyblock);
     parts.foreign.push_back(std::move(part));
     return;
+  }
+  for (const auto& value : part.document.items) {
+    if (role == PartRole::extension && value.key.starts_with("mod"))
+      add_once(parts.unsupported, fmt::format("this use of '{}' for extensions", value.key));
   }
   read_keys(part, dialect, parts.problems);
   if (dialect == Dialect::kiln) check_values(part, parts.problems);
@@ -149,10 +167,10 @@ void add_part(const Value& entry, const Recipe& whole, Role role, Parts& parts) 
   for (const auto& what : part.unsupported)
     add_once(parts.unsupported, fmt::format("{} for {}s", what, noun));
   for (const auto& value : part.document.items) {
-    if (has_rounds(value) || value.key.starts_with("mod") || value.key == "exts_list")
+    if (has_rounds(value) || value.key == "exts_list")
       add_once(parts.unsupported, fmt::format("this use of '{}' for {}s", value.key, noun));
   }
-  (role == Role::component ? parts.components : parts.extensions).push_back(std::move(part));
+  (role == PartRole::component ? parts.components : parts.extensions).push_back(std::move(part));
 }
 
 }  // namespace
@@ -165,6 +183,13 @@ std::vector<const Recipe*> Parts::in_order() const {
   return all;
 }
 
+std::vector<const Recipe*> with_its_components(const Recipe& recipe) {
+  std::vector<const Recipe*> all;
+  for (const Recipe& part : parts_of(recipe).components) all.push_back(&part);
+  all.push_back(&recipe);
+  return all;
+}
+
 bool describes_parts(const std::string& key) {
   return (key.starts_with("exts_") && key != "exts_filter") || key == kComponents.name ||
          key == kComponentDefaults.name;
@@ -172,12 +197,12 @@ bool describes_parts(const std::string& key) {
 
 void remember_parts(Recipe& recipe, Dialect dialect) {
   const Value& keys = recipe.document;
-  if (keys["exts_list"].items.empty() && keys[kComponents.name].items.empty()) return;
+  if (keys["exts_list"].is_null() && keys[kComponents.name].is_null()) return;
   recipe.parts = std::make_shared<PartsSource>();
   recipe.parts->dialect = dialect;
   Value& inherited = recipe.parts->inherited = {.kind = Value::Kind::map};
   std::copy_if(keys.items.begin(), keys.items.end(), std::back_inserter(inherited.items),
-               [](const Value& value) { return is_inherited_by_parts(value.key); });
+               [](const Value& value) { return !value.is_null() && is_inherited_by_parts(value.key); });
 }
 
 const Parts& parts_of(const Recipe& recipe) {
@@ -186,9 +211,9 @@ const Parts& parts_of(const Recipe& recipe) {
   Parts& parts = recipe.parts->parts;
   std::call_once(recipe.parts->made, [&] {
     for (const auto& entry : recipe.value_of(kComponents).items)
-      add_part(entry, recipe, Role::component, parts);
+      add_part(entry, recipe, PartRole::component, parts);
     for (const auto& entry : recipe.document["exts_list"].items)
-      add_part(entry, recipe, Role::extension, parts);
+      add_part(entry, recipe, PartRole::extension, parts);
   });
   return parts;
 }

@@ -9,7 +9,8 @@ struct Parts {
   std::vector<Recipe> components;
   std::vector<Recipe> extensions;
   std::vector<Recipe>
-      foreign;  // of either kind, with an easyblock that kiln lacks; only their files are of use
+      foreign;           // of either kind, with an easyblock that kiln lacks; only their files are of use
+  Strings only_checked;  // extensions with no version, which come with the software
   Strings unsupported;
   Problems problems;
 
@@ -19,6 +20,9 @@ struct Parts {
 
 // Made on first use: a plan needs none of it, and some bundles have a thousand extensions.
 const Parts& parts_of(const Recipe& recipe);
+
+// Those whose keys reach the module: the components, and then the recipe itself.
+std::vector<const Recipe*> with_its_components(const Recipe& recipe);
 
 inline constexpr ListSetting kComponents{"components", Stage::sources,
                                          "Software to build into the same tree: `[name, version, {keys}]`"};

@@ -1,8 +1,10 @@
 #include "recipe/read.hpp"
 
+#include "base/pattern.hpp"
 #include "check/requirements.hpp"
 #include "recipe/dialect.hpp"
 #include "recipe/document.hpp"
+#include "recipe/easyblock_file.hpp"
 #include "recipe/keys.hpp"
 #include "recipe/parts.hpp"
 #include "recipe/read_dependencies.hpp"
@@ -53,7 +55,12 @@ void check_identity(const Recipe& recipe, Dialect dialect, Problems& problems) {
       }
     } else if (const std::string text = key == "name" ? recipe.name : recipe.full_version();
                value.is_text()) {
-      const std::string fault = module_part_fault(value.text.empty() ? "" : text);
+      // A part names no module, and Perl's have names like File::Path.
+      static const Pattern spelling("::| ");
+      const std::string fault =
+          module_part_fault(value.text.empty()               ? ""
+                            : recipe.role == PartRole::whole ? text
+                                                             : spelling.replace(text, "_"));
       if (!fault.empty())
         problems.emplace_back(value.where, fmt::format("the {} '{}' {}", key, printable(text), fault));
     }
@@ -63,7 +70,7 @@ void check_identity(const Recipe& recipe, Dialect dialect, Problems& problems) {
     problems.emplace_back(
         recipe.document["easyblock"].where,
         fmt::format("unknown easyblock '{}'{}", recipe.easyblock,
-                    hint.empty() ? "; kiln has " + join(recipe.catalogue->names(), ", ") : hint));
+                    hint.empty() ? "; kiln has " + first_few(recipe.catalogue->names(), 16) : hint));
   }
 }
 
@@ -74,6 +81,8 @@ void check_support(Recipe& recipe, Dialect dialect, Problems& problems) {
   if (recipe.kind != nullptr && recipe.kind->check != nullptr) recipe.kind->check(recipe, misfits);
   if (dialect == Dialect::kiln) {
     append(problems, misfits);
+    for (const auto& what : recipe.unsupported)
+      problems.emplace_back(recipe.document.where, "kiln cannot build " + what);
     for (const auto& what : unknown_toolchain_options(recipe))
       problems.emplace_back(recipe.document["toolchainopts"].where, "kiln does not know " + what);
     return;
@@ -97,7 +106,7 @@ Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, cons
   constants.resolve(keys, problems);
   Recipe recipe{.file = absolute_path(file),
                 .architecture = constants.text_of("ARCH"),
-                .catalogue = &catalogue,
+                .catalogue = catalogue.shared_from_this(),
                 .document = std::move(keys)};
   read_keys(recipe, dialect, problems);
   check_support(recipe, dialect, problems);
@@ -117,8 +126,12 @@ void read_keys(Recipe& recipe, Dialect dialect, Problems& problems) {
   const Value& keys = recipe.document;
   recipe.easyblock = keys["easyblock"].is_text() ? keys["easyblock"].text : "ConfigureMake";
   recipe.kind = recipe.catalogue->find(recipe.easyblock);
-  check_shapes(recipe, dialect, problems);
+  if (recipe.kind != nullptr && !recipe.kind->problems.empty())
+    return append(problems, std::exchange(recipe.kind, nullptr)->problems);
+  if (recipe.role == PartRole::whole) apply_site_rules(recipe, problems);
   remember_parts(recipe, dialect);
+  apply_easyblock_rules(recipe, problems);
+  check_shapes(recipe, dialect, problems);
   resolve_templates(recipe, dialect, problems);
   read_general_keys(recipe);
   recipe.toolchain = read_toolchain(keys["toolchain"], problems);

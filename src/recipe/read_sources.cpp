@@ -1,5 +1,7 @@
 #include "recipe/read_sources.hpp"
 
+#include "recipe/catalogue.hpp"
+
 namespace kiln {
 namespace {
 
@@ -19,15 +21,58 @@ Source source_named(const std::string& name, const Value& entry, const Recipe& r
   return source;
 }
 
-Source read_source(const Value& entry, Recipe& recipe, Dialect dialect, Problems& problems) {
+GitSource read_git_source(const Value& keys, const std::string& filename, Recipe& recipe,
+                          Problems& problems) {
+  static const Strings known = split(
+      "url repo_name commit tag recursive keep_git_dir clone_into recurse_submodules extra_config_params");
+  for (const Value& key : keys.items) {
+    if (!has(known, key.key))
+      add_once(recipe.unsupported, fmt::format("'{}' in git_config", printable(key.key)));
+  }
+  GitSource git{keys["url"].text,
+                keys["repo_name"].text,
+                keys[keys["clone_into"].is_text() ? "clone_into" : "repo_name"].text,
+                keys["commit"].text,
+                keys["tag"].text,
+                keys["recursive"].as_bool() == true,
+                keys["keep_git_dir"].as_bool() == true,
+                keys["recurse_submodules"].as_texts(),
+                keys["extra_config_params"].as_texts()};
+  if (git.url.empty() || git.name.empty() || git.commit.empty() == git.tag.empty()) {
+    problems.emplace_back(keys.where, "git_config needs url, repo_name, and either commit or tag");
+  } else if (!stays_inside(git.folder) || git.url.starts_with("-") || git.commit.starts_with("-") ||
+             git.tag.starts_with("-")) {
+    problems.emplace_back(keys.where, "in git_config, nothing may start with '-' or lead out of the archive");
+  }
+  if (!filename.ends_with(".tar.gz") && !filename.ends_with(".tar.xz") && !filename.ends_with(".tar"))
+    add_once(recipe.unsupported, "a source from 'git_config' that is no .tar, .tar.gz or .tar.xz");
+  return git;
+}
+
+// A recipe with no other source is that of its first crate.
+void read_crates(Recipe& recipe, Problems& problems) {
+  for (const Value& entry : recipe.document["crates"].items) {
+    const Strings words = entry.as_texts();
+    if (words.size() != 2 && words.size() != 4) {
+      problems.emplace_back(entry.where, "a crate is [name, version]");
+      continue;
+    }
+    if (words.size() == 4) add_once(recipe.unsupported, "a crate from a git repository");
+    const std::string stem = words[0] + "-" + words[1];
+    recipe.sources.push_back(
+        {.filename = words.size() == 4 ? fmt::format("{}-{}.tar.xz", stem, words[3]) : stem + ".tar.gz",
+         .download_filename = fmt::format("{}/{}/download", words[0], words[1]),
+         .urls = {recipe.catalogue->constants().text_of("CRATES_SOURCE")},
+         .is_crate = !recipe.sources.empty() || recipe.parts != nullptr,
+         .where = entry.where});
+  }
+}
+
+Source read_source(const Value& entry, Recipe& recipe, Problems& problems) {
   if (!entry.is_map()) return source_named(entry.text, entry, recipe, problems);
   const std::size_t before = problems.size();
-  static const Strings known{"filename", "download_filename", "source_urls", "extract_cmd",
-                             "path",     "alt_location"};
-  if (dialect == Dialect::easybuild && entry["git_config"].is_map()) {
-    add_once(recipe.unsupported, "a source from 'git_config'");
-    return {.filename = entry["filename"].text, .where = entry.where};
-  }
+  static const Strings known =
+      split("filename download_filename source_urls extract_cmd path alt_location git_config");
   check_keys(entry, known, problems);
   if (problems.size() > before) return {};
   if (const Value& path = entry["path"]; path.is_text()) {
@@ -36,6 +81,9 @@ Source read_source(const Value& entry, Recipe& recipe, Dialect dialect, Problems
   }
   Source source = source_named(entry["filename"].text, entry, recipe, problems);
   source.extract_cmd = entry["extract_cmd"].text;
+  if (!entry["git_config"].is_null())
+    source.git = read_git_source(entry["git_config"], source.filename, recipe, problems);
+  if (source.git) source.urls.clear();
   return source;
 }
 
@@ -44,9 +92,10 @@ Patch read_patch(const Value& entry, const Recipe& recipe, Problems& problems) {
   std::string name = entry.text;
   std::string level;
   if (entry.is_map()) {
-    check_keys(entry, {"name", "level", "sourcepath", "copy", "alt_location"}, problems);
+    check_keys(entry, {"name", "level", "sourcepath", "copy", "alt_location", "opts"}, problems);
     name = entry["name"].text;
     level = entry["level"].text;
+    patch.options = entry["opts"].text;
     patch.copy = entry["copy"].is_text();
     patch.folder = entry[patch.copy ? "copy" : "sourcepath"].text;
   } else if (entry.items.size() == 2) {
@@ -94,6 +143,7 @@ void read_checksums(Recipe& recipe, Dialect dialect, Problems& problems) {
     if (source.folder.empty()) files.push_back(&source);
   }
   for (auto& patch : recipe.patches) files.push_back(&patch.file);
+  for (auto& patch : recipe.post_install.patches) files.push_back(&patch.file);
   for (const Source* file : files) names.push_back(file->filename);
 
   std::size_t position = 0;
@@ -121,9 +171,12 @@ void read_checksums(Recipe& recipe, Dialect dialect, Problems& problems) {
 
 void read_sources(Recipe& recipe, Dialect dialect, Problems& problems) {
   for (const auto& entry : recipe.document["sources"].items)
-    recipe.sources.push_back(read_source(entry, recipe, dialect, problems));
+    recipe.sources.push_back(read_source(entry, recipe, problems));
+  if (recipe.kind != nullptr) read_crates(recipe, problems);
   for (const auto& entry : recipe.document["patches"].items)
     recipe.patches.push_back(read_patch(entry, recipe, problems));
+  for (const auto& entry : recipe.document["postinstallpatches"].items)
+    recipe.post_install.patches.push_back(read_patch(entry, recipe, problems));
   read_checksums(recipe, dialect, problems);
 }
 

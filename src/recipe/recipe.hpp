@@ -25,12 +25,27 @@ struct Dependency {
   Position where;
 };
 
+// A repository that kiln makes the archive of.
+struct GitSource {
+  std::string url;     // without the repository's name
+  std::string name;    // of the repository
+  std::string folder;  // at the top of the archive
+  std::string commit;
+  std::string tag;
+  bool recursive = false;
+  bool keeps_git_folder = false;
+  Strings submodules;
+  Strings settings;  // for `git -c`
+};
+
 struct Source {
   std::string filename;
   std::string download_filename;
   Strings urls;     // folders, tried in order
   fs::path folder;  // a local folder to copy, instead of a file
   std::string extract_cmd;
+  std::optional<GitSource> git;
+  bool is_crate = false;     // it is unpacked where cargo finds it
   std::string alt_location;  // the software in whose folder of the recipe path it lies
   Strings checksums;         // SHA-256; any one will do
   Position where;
@@ -41,7 +56,8 @@ struct Source {
 struct Patch {
   Source file;
   std::optional<int> level;
-  std::string folder;  // below the sources: where to apply it, or where to copy it
+  std::string folder;   // below the sources: where to apply it, or where to copy it
+  std::string options;  // for `patch`
   bool copy = false;
   bool may_rename = false;  // a `folder` that is none yet is the copy's name
 };
@@ -67,6 +83,7 @@ struct Unpacking {
 };
 
 struct PostInstall {
+  std::vector<Patch> patches;
   Strings commands;
   Strings messages;
   std::map<std::string, Strings> shebangs;  // wildcards of scripts, by language
@@ -83,8 +100,10 @@ struct SanityPaths {
 
 struct Sanity {
   std::optional<SanityPaths> paths;
+  SanityPaths more_paths;
   bool needs_programs_and_libraries = false;  // without `paths`: both, and not either
   Strings commands;
+  Strings programs;          // beside the recipe
   Strings extension_filter;  // a command, and its input
 };
 
@@ -98,10 +117,36 @@ struct Modulefile {
   StringMap variables;
   StringMap derived_variables;  // $NAME in them is that variable when the module loads
   std::map<std::string, Strings> paths;
+  StringMap separators;  // of those paths that have another than ':'
+  Strings appended;      // those that go after what the variable holds
+  StringMap aliases;
+  Strings whatis;
+  std::string unload_message;
+  std::string lua_footer;
+  std::string tcl_footer;
   Strings extensions;                // "numpy-1.26"
   bool paths_are_wildcards = false;  // and what does not exist is left out
   bool finds_more_paths = false;     // jars, typelibs and .pth files
 };
+
+// Shell scripts around a step, or in its place, by the step's name.
+struct StepScripts {
+  std::map<std::string, Strings> before;
+  std::map<std::string, Strings> instead;
+  std::map<std::string, Strings> after;
+  std::string prelude;  // of every command
+};
+
+// What one rule did to a recipe.
+struct RuleEdit {
+  std::string action;
+  std::string key;
+  Value value;  // with the rule's place
+  bool by_site = false;
+};
+
+enum class PartRole { whole, component, extension };
+KILN_NAMES(PartRole, "recipe", "component", "extension")
 
 // A recipe, checked and with its dialect settled: a YAML and an .eb file that mean the same give the same
 // fields.
@@ -112,8 +157,9 @@ struct Recipe {
   std::string versionprefix;
   std::string versionsuffix;
   std::string architecture;  // that it was read for, like x86_64
+  PartRole role = PartRole::whole;
   std::string easyblock;
-  const Catalogue* catalogue = nullptr;
+  std::shared_ptr<const Catalogue> catalogue;
   const EasyblockKind* kind = nullptr;  // null for an easyblock that kiln lacks
 
   Toolchain toolchain;
@@ -128,6 +174,9 @@ struct Recipe {
   bool dependencies_by_file_name = false;  // their files are named for them, so the others need not be read
   bool shares_installs = false;            // any module of its name on the MODULEPATH stands for it
   bool only_by_version = false;
+  bool provides_python = false;
+  bool builds_in_tree = false;
+  std::string group;    // the only one that may read the install
   bool hidden = false;  // it or a dependency
 
   std::vector<OsDependency> os_dependencies;
@@ -153,6 +202,7 @@ struct Recipe {
   CommandOptions build;
   CommandOptions test;
   CommandOptions install;
+  StepScripts scripts;
   std::string runtest;
   std::vector<Stage> skipped;
   PostInstall post_install;
@@ -164,6 +214,7 @@ struct Recipe {
   std::shared_ptr<PartsSource> parts;  // for parts_of(); null without components and extensions
   // The keys with constants and early templates resolved. They are for showing it and for its Inputs.
   Value document;
+  std::vector<RuleEdit> edits;
   Value implied;  // the defaults that its dialect gives the easyblock's parameters
 
   // A parameter of its easyblock; empty or null when it is not set.

@@ -43,30 +43,44 @@ void settle_module_as_easybuild(Modulefile& module) {
   }
 }
 
-void settle_as_easybuild(Recipe& recipe) {
-  recipe.names_system_compilers = recipe.dependencies_by_file_name = recipe.shares_installs = true;
-  recipe.hidden =
-      recipe.document["hidden"].as_bool() == true || !recipe.document["hiddendependencies"].items.empty();
-  if (recipe.eula.empty()) recipe.eula = eula_of_easyblock(recipe);
-  if (!recipe.document["crates"].items.empty()) recipe.unlisted_sources.emplace_back("its crates");
-  for (auto& source : recipe.sources) source.in_collection = true;
-  for (auto& patch : recipe.patches) patch.file.in_collection = patch.may_rename = true;
-  recipe.unpacking.descends = recipe.unpacking.start_dir_may_be_top = true;
-  PostInstall& after = recipe.post_install;
-  after.follows_install = after.links_library_folders = after.opens_to_readers = true;
-  recipe.sanity.needs_programs_and_libraries = true;
-  settle_module_as_easybuild(recipe.modulefile);
-  if (recipe.kind == nullptr) return;
+void take_easybuild_habits(Recipe& recipe) {
   for (const Parameter* parameter : recipe.kind->parameters) {
     if (!parameter->in_easybuild.empty())
       recipe.implied.set(std::string(parameter->name), Value::of(std::string(parameter->in_easybuild)));
   }
 }
 
+// One file of rules serves both dialects, so what it counts on holds in both.
+void settle_for_rules(Recipe& recipe) {
+  recipe.names_system_compilers = recipe.modulefile.paths_are_wildcards = true;
+  recipe.post_install.links_library_folders = true;
+  take_easybuild_habits(recipe);
+}
+
+void settle_as_easybuild(Recipe& recipe) {
+  recipe.names_system_compilers = recipe.dependencies_by_file_name = recipe.shares_installs = true;
+  recipe.hidden =
+      recipe.document["hidden"].as_bool() == true || !recipe.document["hiddendependencies"].items.empty();
+  if (recipe.eula.empty()) recipe.eula = eula_of_easyblock(recipe);
+  if (recipe.kind == nullptr && !recipe.document["crates"].items.empty())
+    recipe.unlisted_sources.emplace_back("its crates");
+  for (auto& source : recipe.sources) source.in_collection = true;
+  for (auto* patches : {&recipe.patches, &recipe.post_install.patches}) {
+    for (auto& patch : *patches) patch.file.in_collection = patch.may_rename = true;
+  }
+  recipe.unpacking.descends = recipe.unpacking.start_dir_may_be_top = true;
+  PostInstall& after = recipe.post_install;
+  after.follows_install = after.links_library_folders = after.opens_to_readers = true;
+  recipe.sanity.needs_programs_and_libraries = true;
+  settle_module_as_easybuild(recipe.modulefile);
+  if (recipe.kind != nullptr) take_easybuild_habits(recipe);
+}
+
 }  // namespace
 
 void settle_dialect(Recipe& recipe, Dialect dialect) {
   dialect == Dialect::kiln ? settle_as_kiln(recipe) : settle_as_easybuild(recipe);
+  if (recipe.kind != nullptr && !recipe.kind->file.empty()) settle_for_rules(recipe);
   recipe.rpath =
       recipe.toolchain_options.flag(ToolchainOption::rpath).value_or(dialect == Dialect::easybuild);
   if (recipe.document["accept_eula"].as_bool() == true) recipe.eula.clear();

@@ -29,9 +29,15 @@ std::string_view misfit(Shape shape, const Value& value) {
     case Shape::text_map:
       return value.is_map() && all_text(value.items) ? "" : "a mapping of names to text";
     case Shape::list_map:
-      return value.is_map() && std::all_of(value.items.begin(), value.items.end(), texts)
+      return value.is_map() &&
+                     std::all_of(
+                         value.items.begin(), value.items.end(),
+                         [&](const Value& item) {
+                           return texts(item.is_map() && !item["paths"].is_null() ? item["paths"] : item);
+                         })
                  ? ""
-                 : "a mapping of names to paths";
+             : value.key == "modextrapaths" ? "a mapping of names to paths"
+                                            : "a mapping of steps to scripts";
     default:
       return "";
   }
@@ -44,7 +50,12 @@ void check_shapes(Recipe& recipe, Dialect dialect, Problems& problems) {
   Value& keys = recipe.document;
   const Catalogue& catalogue = *recipe.catalogue;
   const bool strict = dialect == Dialect::kiln;
-  if (strict) check_keys(keys, catalogue.parameter_names(), problems);
+  if (strict) {
+    Strings known = catalogue.parameter_names();
+    for (const Value& usual : recipe.kind == nullptr ? std::vector<Value>{} : recipe.kind->defaults.items)
+      known.push_back(usual.key);
+    check_keys(keys, known, problems);
+  }
   std::erase_if(keys.items, [](const Value& value) { return value.is_null(); });
   for (Value& value : keys.items) {
     const Parameter* parameter = parameter_for(recipe.kind, value.key);

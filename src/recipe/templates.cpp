@@ -168,7 +168,7 @@ const Strings& late_template_names() {
     add_dependency_templates("Python", "3.0", others);
     for (const auto& entry : others) all.push_back(entry.first);
     append(all, {"parallel", "arch", "sysroot", "rpath_enabled", "mpi_cmd_prefix", "module_name", "source",
-                 "target"});
+                 "target", "opts", "preopts", "round"});
     return all;
   }();
   return names;

@@ -9,6 +9,7 @@
 #include "base/pattern.hpp"
 #include "base/sha256.hpp"
 #include "recipe/parts.hpp"
+#include "source/git_archive.hpp"
 
 namespace kiln {
 namespace {
@@ -32,6 +33,7 @@ Strings python_index_urls(const std::string& base, const std::string& file) {
 void add_needs(const Recipe& recipe, std::vector<const Source*>& files) {
   for (const auto& source : recipe.sources) files.push_back(&source);
   for (const auto& patch : recipe.patches) files.push_back(&patch.file);
+  for (const auto& patch : recipe.post_install.patches) files.push_back(&patch.file);
 }
 
 // A URL that ends in = takes the name as a query's value.
@@ -40,6 +42,9 @@ std::string joined_url(const std::string& base, const std::string& name) {
 }
 
 Strings origins_of(const Source& source) {
+  if (const auto& git = source.git)
+    return {sha256_of_text(
+        join({without_password(repository_url(*git)), git->commit, git->tag, git->folder}, " "))};
   Strings origins;
   for (const auto& base : source.urls)
     origins.push_back(sha256_of_text(without_password(joined_url(base, source.download_filename))));
@@ -50,7 +55,7 @@ Strings origins_of(const Source& source) {
 fs::path origin_note(const fs::path& file) { return file.parent_path() / ".origins" / file.filename(); }
 
 bool came_from_elsewhere(const Source& source, const fs::path& copy) {
-  if (!source.checksums.empty() || source.urls.empty()) return false;
+  if (!source.checksums.empty() || (source.urls.empty() && !source.git)) return false;
   const Strings noted = split(read_value(origin_note(copy)));
   const Strings origins = origins_of(source);
   return !noted.empty() &&
@@ -204,8 +209,9 @@ Strings Fetcher::urls(const Source& source) const {
     add(base, source.download_filename);
     for (const auto& url : python_index_urls(base, source.download_filename)) add_once(all, url);
   }
+  if (source.git) all.push_back(repository_url(*source.git));
   // Only with a checksum: the mirror knows a file by its name alone.
-  if (source.in_collection && !source.urls.empty() && !source.checksums.empty() &&
+  if (source.in_collection && (!source.urls.empty() || source.git) && !source.checksums.empty() &&
       !options_.fallback_mirror.empty())
     add(options_.fallback_mirror, cache_dir("") / source.filename);
   return all;
@@ -214,7 +220,7 @@ Strings Fetcher::urls(const Source& source) const {
 std::string Fetcher::advice(const Source& source) const {
   if (!source.folder.empty()) return "correct 'path', which is relative to the recipe";
   std::string text = fmt::format("put it beside the recipe or in {}", cache_dir(store_.sources[0]).string());
-  if (!source.urls.empty()) text += ", or run `kiln fetch` where there is a network";
+  if (!source.urls.empty() || source.git) text += ", or run `kiln fetch` where there is a network";
   if (!options_.mirrors.empty() && has_ambiguous_name(source, recipe_.version))
     text += "; its name lacks the version, so a mirror is asked only if it has a checksum";
   const std::string instructions = trim(recipe_.download_instructions);
@@ -254,7 +260,8 @@ Result<fs::path> Fetcher::keep(const Source& source, const fs::path& draft, cons
     KILN_TRY(make_dirs(file.parent_path()));
     KILN_TRY(move_path(draft, file));
   }
-  if (!source.urls.empty()) KILN_TRY(write_file(origin_note(file), join(origins_of(source), "\n") + "\n"));
+  if (!source.urls.empty() || source.git)
+    KILN_TRY(write_file(origin_note(file), join(origins_of(source), "\n") + "\n"));
   return file;
 }
 
@@ -276,7 +283,10 @@ tl::expected<Obtained, Fault> Fetcher::obtain(const Source& source, const Log& l
   const auto attempt = [&](const std::string& url) -> Result<std::optional<Obtained>> {
     const ScratchDir scratch = KILN_TRY(ScratchDir::create(cache_dir(store_.sources[0]), ".download-"));
     const fs::path draft = scratch.path() / "file";
-    KILN_TRY(download_with_retries(url, draft, options_.download_attempts, log));
+    const bool clones = source.git && url == repository_url(*source.git);
+    if (clones) log("cloning " + without_password(url));
+    KILN_TRY(clones ? archive_repository(source, draft, options_.for_git)
+                    : download_with_retries(url, draft, options_.download_attempts, log));
     const auto verified = verify_checksum(draft, source, without_password(url));
     if (!verified) {
       mismatches.push_back(verified.error().message);

@@ -1,5 +1,6 @@
 #include "source/sources.hpp"
 
+#include "base/sha256.hpp"
 #include "source/unpack.hpp"
 
 namespace kiln {
@@ -23,6 +24,23 @@ Result<> unpack_source(const Context& context, StepRunner& runner, const Source&
   const std::string script = KILN_TRY(
       context.expand(trim(replace_all(command, "%s", shell_quote(file)) + " " + options), Quoting::shell));
   return runner.shell({script, dir, context.environment});
+}
+
+// As `cargo vendor` would leave it. No file is listed in the checksums, so that a patch may change any.
+Result<> unpack_crate(const Context& context, StepRunner& runner, const Source& source,
+                      const fs::path& file) {
+  const fs::path crates = context.build_dir / kCratesFolder;
+  const fs::path folder = crates / fs::path(source.filename).stem().stem();
+  if (is_dir(folder)) return {};  // another extension has it too
+  KILN_TRY(make_dirs(crates));
+  KILN_TRY(unpack(file, crates, runner.session().options.max_unpacked));
+  const std::string sha256 = KILN_TRY(sha256_of_file(file));
+  KILN_TRY(write_file(folder / ".cargo-checksum.json",
+                      fmt::format(R"({{"files": {{}}, "package": "{}"}})", sha256)));
+  return write_file(context.build_dir / kCargoHome / "config.toml",
+                    fmt::format("[net]\noffline = true\n[source.crates-io]\nreplace-with = "
+                                "\"kiln\"\n[source.kiln]\ndirectory = \"{}\"\n",
+                                kCratesFolder));
 }
 
 // The one folder that an archive has put in `dir`.
@@ -85,7 +103,9 @@ Result<fs::path> unpack_sources(const Context& context, StepRunner& runner, cons
   fs::path first = dir;
   for (std::size_t i = 0; i < recipe.sources.size(); ++i) {
     const fs::path& file = context.sources[i];
-    if (extract == Extract::yes || is_dir(file)) {
+    if (recipe.sources[i].is_crate) {
+      KILN_TRY(unpack_crate(context, runner, recipe.sources[i], file));
+    } else if (extract == Extract::yes || is_dir(file)) {
       KILN_TRY(unpack_source(context, runner, recipe.sources[i], file, dir));
       if (i == 0) first = top_folder(recipe, dir);
     } else {
@@ -108,12 +128,21 @@ Result<fs::path> start_dir_below(const Context& context, const fs::path& source_
 
 Result<> apply_patches(const Context& context, const SourceFiles& files, StepRunner& runner,
                        const fs::path& source_dir) {
-  for (const auto& patch : context.recipe.patches) {
+  return apply_patches(context.recipe.patches, context, files, runner, {source_dir, source_dir});
+}
+
+Result<> apply_patches(const std::vector<Patch>& patches, const Context& context, const SourceFiles& files,
+                       StepRunner& runner, const PatchPlace& place) {
+  for (const auto& patch : patches) {
     fs::path file = KILN_TRY(files.path_of(patch.file));
-    const fs::path dir = source_dir / KILN_TRY(context.expand(patch.folder));
+    const fs::path folder = KILN_TRY(context.expand(patch.folder));
+    const fs::path dir =
+        place.files / (is_within(folder, place.dir) ? folder.lexically_relative(place.dir) : folder);
     if (patch.copy) {
       if (runner.session().options.sandbox &&
-          !is_within(fs::weakly_canonical(dir), fs::weakly_canonical(context.build_dir)))
+          !is_within(fs::weakly_canonical(dir), fs::weakly_canonical(context.build_dir)) &&
+          (place.dir != context.install_dir ||
+           !is_within(fs::weakly_canonical(dir), fs::weakly_canonical(place.files))))
         return runner.failed(
             {Cause::permission,
              dir.string() + " is outside the build folder, where the sandbox takes no patch"});
@@ -127,9 +156,10 @@ Result<> apply_patches(const Context& context, const SourceFiles& files, StepRun
       file = context.build_dir / ".kiln-patches" / file.stem();
     }
     const int level = patch.level.value_or(guess_patch_level(KILN_TRY(read_file(file)), dir));
-    KILN_TRY(runner.shell({fmt::format("patch --batch --forward -p{} -i {}", level, shell_quote(file)), dir,
-                           context.environment},
-                          Cause::patch));
+    KILN_TRY(runner.shell(
+        {trim(fmt::format("patch --batch --forward -p{} -i {} {}", level, shell_quote(file), patch.options)),
+         place.dir / folder, context.environment},
+        Cause::patch));
   }
   return {};
 }

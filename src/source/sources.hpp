@@ -30,5 +30,12 @@ Result<fs::path> unpack_sources(const Context& context, StepRunner& runner, cons
 Result<fs::path> start_dir_below(const Context& context, const fs::path& source_dir);
 Result<> apply_patches(const Context& context, const SourceFiles& files, StepRunner& runner,
                        const fs::path& source_dir);
+// A folder as commands see it, and where its files are for now.
+struct PatchPlace {
+  fs::path dir;
+  fs::path files;
+};
+Result<> apply_patches(const std::vector<Patch>& patches, const Context& context, const SourceFiles& files,
+                       StepRunner& runner, const PatchPlace& place);
 
 }  // namespace kiln

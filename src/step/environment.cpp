@@ -1,6 +1,7 @@
 #include "step/environment.hpp"
 
 #include "base/pattern.hpp"
+#include "recipe/parts.hpp"
 #include "step/disk.hpp"
 #include "toolchain/rpath.hpp"
 
@@ -25,6 +26,12 @@ Result<> add_python_templates(const Session& session, Context& context) {
   context.templates["python"] = python;
   add_dependency_templates("Python", version, context.templates);
   return {};
+}
+
+bool has_crates(const Recipe& recipe) {
+  const std::vector<const Recipe*> parts = parts_of(recipe).in_order();
+  return !recipe.document["crates"].items.empty() ||
+         std::any_of(parts.begin(), parts.end(), [](const Recipe* part) { return has_crates(*part); });
 }
 
 std::string home_path_in(const Value& value) {
@@ -99,6 +106,11 @@ void add_recipe_variables(Context& context, const BuildOptions& options, const T
                             {"rpath_enabled", targets.uses_rpath(recipe) ? "true" : "false"},
                             {"mpi_cmd_prefix", "mpirun -n 1"},
                             {"module_name", recipe.module()}});
+  if (recipe.provides_python) {
+    context.templates["python"] = context.install_dir / "bin/python";
+    add_dependency_templates("Python", recipe.version, context.templates);
+  }
+  if (has_crates(recipe)) environment["CARGO_HOME"] = context.build_dir / kCargoHome;
 }
 
 Result<> set_up_context(Context& context, const Session& session, const PlanStep& step,

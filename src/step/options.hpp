@@ -29,6 +29,7 @@ struct BuildOptions {
   std::vector<fs::path> recipe_path;
   std::string easybuild;  // shell text that runs it; empty when nothing may be handed to it
   std::string filter_deps;
+  Environment for_git;
   Environment for_easybuild;
   bool no_namespace = false;
   Environment environment;  // what every step starts from

@@ -34,6 +34,7 @@ class Performer {
       return fail("cannot read {}", fault);
     const fs::path target = KILN_TRY(to_write(copy.to));
     KILN_TRY(make_dirs(target));
+    if (fs::equivalent(copy.from, target)) return {};  // it was built there
     for (const auto& entry : unpacked_entries(copy.from))
       KILN_TRY(copy_tree(entry, target / entry.filename()));
     return {};

@@ -63,14 +63,25 @@ std::string with_lookups(ModuleSyntax syntax, const std::string& value) {
 }  // namespace
 
 KILN_JSON(ModuleSpec, name, version, description, homepage, category, load_message, more_help, alias_of,
-          dependencies, variables, derived_variables, paths)
+          dependencies, variables, derived_variables, paths, separators, appended, aliases, whatis,
+          unload_message, root, lua_footer, tcl_footer)
 
 void ModuleSpec::apply_to(Environment& environment) const {
   for (const auto& [variable, dirs] : paths) {
     if (dirs.empty()) continue;
     const std::string usual = value_of(kDefaultPaths, variable);
     if (environment[variable].empty()) environment[variable] = usual;
-    for (const auto& dir : dirs) prepend_path(environment, variable, dir);
+    for (const auto& dir : dirs) {
+      std::string& value = environment[variable];
+      const std::string separator = separators.contains(variable) ? separators.at(variable) : ":";
+      if (separator == ":" && !has(appended, variable)) {
+        prepend_path(environment, variable, dir);
+      } else if (!contains(separator + value + separator, separator + dir + separator)) {
+        value = value.empty()
+                    ? dir
+                    : join(has(appended, variable) ? Strings{value, dir} : Strings{dir, value}, separator);
+      }
+    }
     if (usual == ":") environment[variable] += usual;
   }
   for (const auto& [variable, value] : variables) environment[variable] = value;
@@ -88,15 +99,22 @@ Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
   Data paths(Data::type::list);
   Data defaults(Data::type::list);
   for (const auto& module : spec.dependencies) dependencies.push_back(Data("module", module));
-  const auto add = [](Data& list, const std::string& variable, const std::string& value) -> Result<> {
+  const auto add = [&](Data& list, const std::string& variable, const std::string& value) -> Result<> {
     if (contains(value, "\n"))
       return fail("the value of {} holds a newline, which a module cannot set safely", variable);
     Data entry("variable", variable);
     entry.set("value", value);
+    entry.set("end", has(spec.appended, variable) ? "append" : "prepend");
+    entry.set("has_separator", Data(spec.separators.contains(variable)));
+    entry.set("separator", value_of(spec.separators, variable));
     list.push_back(entry);
     return {};
   };
   for (const auto& [variable, value] : spec.variables) KILN_TRY(add(variables, variable, value));
+  Data aliases(Data::type::list);
+  for (const auto& [name, value] : spec.aliases) KILN_TRY(add(aliases, name, value));
+  Data whatis(Data::type::list);
+  for (const auto& line : spec.whatis) whatis.push_back(Data("line", line));
   Data derived(Data::type::list);
   for (const auto& [variable, value] : spec.derived_variables)
     KILN_TRY(add(derived, variable, with_lookups(syntax, value)));
@@ -106,13 +124,17 @@ Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
       KILN_TRY(add(defaults, variable, kDefaultPaths.at(variable)));
   }
   Data data;
-  for (const auto& [key, text] : StringMap{{"name", spec.name},
-                                           {"version", spec.version},
-                                           {"description", spec.description},
-                                           {"homepage", spec.homepage},
-                                           {"category", spec.category},
-                                           {"more_help", spec.more_help},
-                                           {"load_message", spec.load_message}}) {
+  for (const auto& [key, text] :
+       StringMap{{"name", spec.name},
+                 {"version", spec.version},
+                 {"description", spec.description},
+                 {"homepage", spec.homepage},
+                 {"category", spec.category},
+                 {"more_help", spec.more_help},
+                 {"load_message", spec.load_message},
+                 {"unload_message", spec.unload_message},
+                 {"root", spec.root},
+                 {"footer", syntax == ModuleSyntax::lua ? spec.lua_footer : spec.tcl_footer}}) {
     data.set(key, text);
     data.set("has_" + key, Data(!text.empty()));
   }
@@ -120,6 +142,8 @@ Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
   data.set("variables", variables);
   data.set("derived_variables", derived);
   data.set("paths", paths);
+  data.set("aliases", aliases);
+  data.set("whatis", whatis);
   data.set("defaults", defaults);
 
   const fs::path file = data_path(syntax == ModuleSyntax::lua ? "modulefiles/module.lua.mustache"

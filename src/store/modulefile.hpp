@@ -22,6 +22,16 @@ struct ModuleSpec {
   StringMap derived_variables;           // in these, $NAME stands for that variable as it is at load time
   std::map<std::string, Strings> paths;  // prepended in order, so the last ends up first
 
+  StringMap separators;  // of the paths that have another than ':'
+  Strings appended;      // the paths that go to the end instead
+  StringMap aliases;
+  Strings whatis;
+  std::string unload_message;
+  // Code that only a module tool can run. It knows the install as `root`.
+  std::string root;
+  std::string lua_footer;
+  std::string tcl_footer;
+
   // Leaves the dependencies to the caller.
   void apply_to(Environment& environment) const;
 };

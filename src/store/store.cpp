@@ -44,7 +44,9 @@ Result<> collect(const Store& store, const std::string& module, Loading& loading
     return {};
   }
   InstallRecord record = KILN_TRY(load_record(store.usable_tree(module)));
-  if (!record.foreign_module.empty()) {
+  const std::string& footer =
+      store.syntax == ModuleSyntax::lua ? record.spec.lua_footer : record.spec.tcl_footer;
+  if (!record.foreign_module.empty() || !footer.empty()) {
     loading.through_tool.push_back(module);
     return {};
   }

@@ -83,14 +83,16 @@ Result<> Transaction::open_tree() {
   return sync_path(tree.parent_path());
 }
 
-Result<> Transaction::commit(InstallRecord record, const StringMap& kept) {
+Result<> Transaction::commit(InstallRecord record, const StringMap& kept, const std::string& only_group) {
   record.transaction = journal_.id;
   KILN_TRY(render_module(record.spec, store_.syntax));  // refuse now what could not be written afterwards
   if (place_ == Place::in_view) {
     KILN_TRY(leave_view(store_, journal_.module));
     place_ = Place::staged;
   }
-  KILN_TRY(store_.sharing.apply_to(new_tree()));
+  Sharing sharing = store_.sharing;
+  if (!only_group.empty()) sharing = {KILN_TRY(group_named(only_group)), sharing.umask.value_or(022) | 007};
+  KILN_TRY(sharing.apply_to(new_tree()));
   KILN_TRY(save_record(new_tree(), record, manifest_of(new_tree()), kept, new_tree()));
   const fs::path tree = store_.tree(journal_.module);
   // NFS cannot exchange two names at once; there the tree is missing between two renames.

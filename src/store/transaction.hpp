@@ -30,7 +30,7 @@ class Transaction {
   // Call before the first step that writes to the tree. Without a namespace, the old one steps aside here.
   Result<> open_tree();
   // `kept` are files for the record's folder. When it returns, a power cut cannot undo the install.
-  Result<> commit(InstallRecord record, const StringMap& kept);
+  Result<> commit(InstallRecord record, const StringMap& kept, const std::string& only_group = "");
 
  private:
   enum class Place { staged, in_view, in_place };

@@ -7,8 +7,9 @@
 namespace kiln {
 namespace {
 
-Strings import_check(const Recipe& recipe, const std::string& name, const Strings& filter) {
-  if (name.empty()) return {};
+Strings import_check(const Recipe& recipe, const Easyblock& block, const std::string& name,
+                     const Strings& filter) {
+  if (name.empty() || (filter.empty() && !block.needs_python)) return {};
   if (filter.empty()) return {"%(python)s -c " + shell_quote("import " + name)};
   const auto filled = [&](const std::string& text) {
     return replace_all(replace_all(text, "%(ext_name)s", name), "%(ext_version)s", recipe.version);
@@ -29,11 +30,19 @@ void gather_checks(const Recipe& recipe, const Easyblock& block, SanityChecks& c
                                 : SanityPaths{.dirs = {Strings{"bin", "lib", "lib64"}}};
   add_paths(sanity.paths.value_or(block.installs_files ? usual : SanityPaths{}), checks);
   append(checks.scripts, block.sanity_commands);
-  append(checks.scripts, import_check(recipe, block.imported_name, {}));
+  add_paths(sanity.more_paths, checks);
+  const Strings& filter = sanity.extension_filter;
+  append(checks.scripts,
+         import_check(recipe, block, block.imported_name, block.needs_python ? Strings{} : filter));
+  for (const auto& name : parts_of(recipe).only_checked)
+    append(checks.scripts, import_check(recipe, block, name, filter));
   for (const auto& extension : parts_of(recipe).extensions) {
     add_paths(extension.sanity.paths.value_or(SanityPaths{}), checks);
-    append(checks.scripts, import_check(extension, easyblock_for(extension).imported_name,
-                                        block.filters_extensions ? sanity.extension_filter : Strings{}));
+    const Easyblock own = easyblock_for(extension);
+    append(checks.scripts, import_check(extension, own, own.imported_name,
+                                        block.filters_extensions && !filter.empty() ? filter
+                                        : own.needs_python                          ? Strings{}
+                                                           : extension.sanity.extension_filter));
     append(checks.scripts, extension.sanity.commands);
   }
   for (const auto& component : parts_of(recipe).components) {
@@ -41,6 +50,8 @@ void gather_checks(const Recipe& recipe, const Easyblock& block, SanityChecks& c
       gather_checks(component, easyblock_for(component), checks);
   }
   append(checks.scripts, sanity.commands);
+  for (const auto& program : sanity.programs)
+    checks.scripts.push_back(shell_quote(recipe.file.parent_path() / program));
 }
 
 // Follows links as a user's program will, once the tree is at its final path.

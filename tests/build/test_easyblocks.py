@@ -1,7 +1,8 @@
 import gzip
+import os
 import subprocess
 
-from harness import by_name, tarball, write_tree
+from harness import by_name, module_load, tarball, write_tree
 
 HELLO = '#include <stdio.h>\nint main(void) {\n  puts("hello");\n}\n'
 CONFIGURE = """#!/bin/sh
@@ -112,3 +113,33 @@ def test_an_install_that_lacks_a_file_fails(site):
     out = site.run("build", "a", code=1).stdout
     assert "has no file bin/x" in out and "lib or lib64" in out
     assert not site.tree("a/1.0").exists()
+
+
+def test_a_build_in_the_install_itself_keeps_the_old_one_if_it_fails(site):
+    keys = {"easyblock": "ConfigureMake", "buildininstalldir": True, "skipsteps": ["configure", "install"]}
+    keys |= {"unpack_options": "--strip-components=1", "sanity_check_paths": {"files": ["where"], "dirs": []}}
+    site.easyconfig("a", files={"Makefile": "where:\n\tpwd >$@\n"}, **keys)
+    site.run("build", "a")
+    site.easyconfig("a", files={"Makefile": "where:\n\tfalse\n"}, **keys)
+    site.run("build", "a", "--rebuild", code=1)
+    assert (site.tree("a/1.0") / "where").read_text() == f"{site.tree('a/1.0')}\n"
+
+
+def test_a_group_alone_may_read_the_install(site):
+    site.recipe("a", group=str(os.getegid()), postinstallcmds=["install -D /bin/true %(installdir)s/bin/a"])
+    site.run("build", "a")
+    assert {path.stat().st_mode & 0o777 for path in (site.tree("a/1.0"), site.tree("a/1.0") / "bin/a")} == {
+        0o750
+    }
+    site.run("verify", "a")
+    site.recipe("b", group="no-such-group")
+    assert "no group 'no-such-group'" in site.run("check", "b", code=3).stdout
+
+
+def test_the_system_s_gcc_becomes_a_module(site):
+    site.easyconfig("GCC", "system", easyblock="SystemCompilerGCC")
+    site.run("build", "GCC")
+    version = subprocess.check_output(["/usr/bin/gcc", "-dumpfullversion"], text=True)
+    assert module_load(site, "GCC/system", "echo $EBROOTGCC $EBVERSIONGCC") == f"/usr {version}"
+    site.easyconfig("GCC", "1.0", easyblock="SystemCompiler")
+    site.run("build", "GCC/1.0", code=1)

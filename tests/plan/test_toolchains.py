@@ -76,9 +76,9 @@ def test_search_finds_names_before_descriptions(collection):
 
 def test_check_lists_everything_that_stands_in_the_way(site):
     site.easyconfig("special", easyblock=None, osdependencies=["no-such-package"])
-    site.easyconfig("aliased", modaliases={"a": "b"}, toolchainopts={"loop": True})
+    site.easyconfig("aliased", modaltsoftname="b", toolchainopts={"loop": True})
     site.easyconfig("CUDA", easyblock=None)
-    site.easyconfig("scientific", easyblock="PythonBundle", exts_list=[("numpy", "2.0")])
+    site.easyconfig("scientific", easyblock="PythonBundle", exts_list=[("TensorFlow", "2.0")])
     site.easyconfig(
         "app",
         text="dependencies = [(x, '1.0') for x in ('special', 'aliased', 'CUDA', 'scientific')]\n"
@@ -89,10 +89,10 @@ def test_check_lists_everything_that_stands_in_the_way(site):
     failed = {name for name, finding in findings.items() if finding["status"] == "failed"}
     assert failed >= {
         "support for the easyblock EB_special",
-        "support for the parameter 'modaliases'",
+        "support for the parameter 'modaltsoftname'",
         "eula",
         "support for the toolchain option 'loop'",
-        "support for the easyblock EB_numpy for extensions",
+        "support for the easyblock EB_TensorFlow for extensions",
         "external module vendor/3",
     }
     assert any("no-such-package" in name for name in failed)

@@ -34,23 +34,22 @@ TEST_CASE("a_habit_of_a_dialect_is_no_key") {
 TEST_CASE("a_key_of_another_easyblock_says_whose_it_is") {
   FakeSite site;
   site.yaml("a/1", "srcdir: x");
-  CHECK(contains(site.plan({"a"}).error().message,
-                 "'srcdir' is for CMakeMake or CMakeNinja, and this recipe's easyblock is Bundle"));
+  CHECK(contains(site.plan({"a"}).error().message, "'srcdir' is for CMakeMake or CMakeNinja or "));
 }
 
 TEST_CASE("an_extension_inherits_keys_and_keeps_its_own_templates") {
   FakeSite site;
   site.easyconfig("b/1",
                   "easyblock = 'PythonBundle'\npreinstallopts = 'X=%(name)s'\nexts_list = [('my-ext.py', "
-                  "'2', {'source_tmpl': '%(name)s.zip'}), ('numpy', '2')]");
+                  "'2', {'source_tmpl': '%(name)s.zip'}), ('TensorFlow', '2')]");
   const RecipePtr whole = site.recipe("b");
   const Parts& parts = parts_of(*whole);
   REQUIRE(parts.extensions.size() == 1);
   CHECK(parts.extensions[0].install.before == Strings{"X=my-ext.py"});
   CHECK(parts.extensions[0].sources.at(0).filename == "my-ext.py.zip");
   CHECK(parts.extensions[0].unpacking.folder == "myextpy");
-  CHECK(parts.foreign.at(0).sources.at(0).filename == "numpy-2.tar.gz");
-  CHECK(unsupported_in(*whole) == Strings{"the easyblock EB_numpy for extensions"});
+  CHECK(parts.foreign.at(0).sources.at(0).filename == "TensorFlow-2.tar.gz");
+  CHECK(unsupported_in(*whole) == Strings{"the easyblock EB_TensorFlow for extensions"});
 }
 
 TEST_CASE("the_manual_has_every_key_with_its_easyblocks") {

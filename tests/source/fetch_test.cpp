@@ -106,7 +106,7 @@ TEST_CASE("urls_are_joined_as_easybuild_does_and_its_mirror_comes_last") {
 TEST_CASE("the_extensions_of_a_recipe_for_easybuild_are_fetched_too") {
   FakeSite site;
   site.easyconfig("R/4",
-                  "easyblock = 'EB_R'\nexts_default_options = {'source_urls': ['https://example.org'], "
+                  "easyblock = 'EB_other'\nexts_default_options = {'source_urls': ['https://example.org'], "
                   "'source_tmpl': '%(name)s_%(version)s.tar.gz'}\nexts_list = ['base', ('abc', '2')]");
   const RecipePtr recipe = site.recipe("R");
   CHECK(Fetcher(*recipe, site.store, site.options).needs().at(0)->filename == "abc_2.tar.gz");

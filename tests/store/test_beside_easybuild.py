@@ -105,3 +105,11 @@ def test_lmods_cache_is_refreshed_on_request(site, eb):
         "build", site.recipe("fresh"), "--update-lmod-cache", env={"LMOD_RC": str(site.root / "lmodrc.lua")}
     )
     assert "fresh/1.0" in (cache / "spiderT.lua").read_text()
+
+
+def test_an_untried_easyblock_is_named_and_gives_way_to_easybuild(site):
+    site.env["LMOD_CMD"] = "/bin/true"
+    site.easyconfig("lib", easyblock="Waf")
+    assert "one that is untried" in site.run("check", "lib").stdout
+    findings = site.json("check", "lib", "--eb", "/bin/true")["findings"]
+    assert "support for the untried easyblock Waf" in [finding["name"] for finding in findings]

@@ -41,6 +41,32 @@ def test_load_and_unload(site, tool, syntax):
     assert not (site.root / "ran").exists()
 
 
+@pytest.mark.parametrize("tool, syntax", [(LMOD, "lua"), (LMOD, "tcl"), (MODULES, "tcl")])
+def test_what_a_site_adds_to_a_module_reaches_users_and_dependents(site, tool, syntax):
+    if not tool.exists():
+        pytest.skip(f"{tool} is not installed")
+    site.recipe(
+        "lib",
+        modextrapaths={"WORDS": {"paths": ["a", "b"], "delimiter": " ", "prepend": False}},
+        modaliases={"hello": "echo 'a  b'"},
+        modluafooter='setenv("FOOTER", root)',
+        modtclfooter="setenv FOOTER $root",
+        whatis=["Own line"],
+    )
+    site.recipe("app", dependencies=["lib"], postinstallcmds=['test "$FOOTER" = "$EBROOTLIB"'])
+    assert "module tool" in site.run("check", "app", "--module-syntax", syntax, code=3).stdout
+    site.env["LMOD_CMD"] = str(LMOD)
+    site.run("build", "app", "--module-syntax", syntax)
+    script = f"""module() {{ eval "$({'tclsh' if tool == MODULES else ''} {tool} bash "$@")"; }}
+        export WORDS=first; module load lib/1.0; echo "$WORDS"; echo "$FOOTER"
+        alias hello; module whatis lib/1.0"""
+    environment = {**site.env, "MODULEPATH": str(site.prefix / "modules/all")}
+    result = subprocess.run(["bash", "-c", script], capture_output=True, text=True, env=environment)
+    tree = site.tree("lib/1.0")
+    assert result.stdout.splitlines()[:2] == [f"first {tree}/a {tree}/b", str(tree)], result.stderr
+    assert "a  b" in result.stdout and "Own line" in result.stderr
+
+
 def test_installed_is_skipped_and_module_only_rewrites(site):
     count = f"echo >> {site.root}/builds"
     site.recipe("a", postinstallcmds=[count])

@@ -49,7 +49,15 @@ Library FakeSite::library() const {
     must(all.load(data_path("recipes/constants.yaml")));
     return all;
   }();
-  return {options.recipe_path, {}, constants, built_in_easyblocks()};
+  const auto catalogue = std::make_shared<Catalogue>(
+      compiled_easyblocks(),
+      std::vector<fs::path>{options.recipe_path[0] / "easyblocks", KILN_SOURCE_DIR "/recipes/easyblocks"},
+      constants);
+  if (const fs::path rules = options.recipe_path[0] / ".rules.yaml"; path_exists(rules)) {
+    if (const Problems problems = catalogue->add_site_rules(rules); !problems.empty())
+      throw std::runtime_error(problems[0].describe());
+  }
+  return {options.recipe_path, {}, constants, catalogue};
 }
 
 RecipePtr FakeSite::recipe(const std::string& request) const {
@@ -92,10 +100,10 @@ ModuleResult FakeSite::resume(const std::string& request) {
 }
 
 std::string FakeSite::preview(const std::string& request, Step step) const {
-  const auto commands = preview_commands(*recipe(request), store, options);
+  const auto commands = preview_build(*recipe(request), store, options);
   if (!commands) return commands.error().message;
   std::string text;
-  for (const auto& command : *commands) {
+  for (const auto& command : commands->commands) {
     if (command.step.kind == step) text += command.run + "\n";
   }
   const std::string module = recipe(request)->module();

@@ -1,8 +1,10 @@
 #include "base/json.hpp"
 #include "base/parallel.hpp"
+#include "base/yaml.hpp"
 #include "cli/commands.hpp"
 #include "cli/setup.hpp"
 #include "memory/history.hpp"
+#include "recipe/document.hpp"
 
 namespace kiln {
 namespace {
@@ -14,6 +16,11 @@ Problems problems_in(const fs::path& file, const Library& library) {
     return peaks ? Problems{}
                  : Problems{
                        Problem(recipe->document["job_peaks"].where, "job_peaks: " + peaks.error().message)};
+  }
+  if (const auto keys = is_easyconfig(file) ? Value() : read_yaml(file).value_or(Value());
+      keys["version"].is_null()) {
+    if (!keys["extends"].is_null()) return library.easyblocks().read(absolute_path(file)).problems;
+    if (!keys["rules"].is_null()) return library.easyblocks().read_site_rules(file).second;
   }
   if (!looks_like_profile(file)) return recipe.error();
   const auto profile = read_profile(file, library.constants());
@@ -53,7 +60,7 @@ Result<Exit> run_lint(const Invocation& invocation) {
 CommandSpec lint_command() {
   return {"lint",
           "PATH...",
-          "Check recipes and profiles, or folders of them, with no look at the host",
+          "Check recipes, easyblocks, rules and profiles, or folders of them, with no look at the host",
           "kiln lint recipes/",
           kRecipeOptions + kStoreOptions,
           run_lint};

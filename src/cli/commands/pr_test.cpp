@@ -91,7 +91,7 @@ Result<Exit> run_pr_test(const Invocation& invocation) {
   if (invocation.flag("post") && github.options().token.empty())
     return fail("--post needs a token: set GITHUB_TOKEN or GH_TOKEN, or run `gh auth login`");
   const Store site = KILN_TRY(open_store(invocation));
-  const Constants constants = KILN_TRY(open_library(invocation, {})).constants();
+  const Library library = KILN_TRY(open_library(invocation, {}));
   const auto pull = PullRequest::get(github, number);
   if (!pull) return github_failed(invocation, github, pull.error());
   if (!pull->commit.starts_with(reviewed))
@@ -100,7 +100,7 @@ Result<Exit> run_pr_test(const Invocation& invocation) {
         fmt::format("the head of pull request {} has moved to {}; nothing was built", number, pull->commit));
 
   const fs::path dir = new_scratch_dir(invocation, github, std::to_string(number));
-  const auto checkout = Checkout::make(KILN_TRY(open_repository(invocation, github)), *pull, dir, constants);
+  const auto checkout = Checkout::make(KILN_TRY(open_repository(invocation, github)), *pull, dir, library);
   const Result<> wanted = !checkout                   ? Result<>()
                           : checkout->recipes.empty() ? fail("pull request {} changes no recipe", number)
                                                       : ask_to_build(invocation, *pull, *checkout);

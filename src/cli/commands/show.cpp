@@ -5,6 +5,7 @@
 #include "build/preview.hpp"
 #include "cli/commands.hpp"
 #include "cli/setup.hpp"
+#include "recipe/parts.hpp"
 
 namespace kiln {
 namespace {
@@ -42,6 +43,26 @@ Value shown_keys(const Recipe& recipe) {
   return keys;
 }
 
+// The edits of the rules, of the recipe and then of its parts, that hold `text`.
+void gather_edits(const Recipe& recipe, const std::string& text, Json& edits, std::string& lines) {
+  for (const RuleEdit& edit : recipe.edits) {
+    const Value& value = edit.value;
+    const std::string shown = value.is_text() ? trim(value.text) : json_text(value);
+    if (!contains(edit.key + " " + shown, text)) continue;
+    const std::string part = recipe.role == PartRole::whole ? "" : recipe.name;
+    const Problem place(value.where, fmt::format("{} {}{}: {}", edit.action, edit.key,
+                                                 part.empty() ? "" : " of " + part, shown));
+    edits.push_back({{"file", place.file},
+                     {"line", place.line},
+                     {"part", part},
+                     {"action", edit.action},
+                     {"key", edit.key},
+                     {"value", value}});
+    lines += place.describe() + "\n";
+  }
+  for (const Recipe* part : parts_of(recipe).in_order()) gather_edits(*part, text, edits, lines);
+}
+
 Result<Exit> show_commands(const Invocation& invocation, const Recipe& recipe) {
   if (const Strings lacking = unsupported_in(recipe); !lacking.empty())
     return fail("{}: only EasyBuild can say what would run, because kiln lacks {}", recipe.file.string(),
@@ -53,13 +74,25 @@ Result<Exit> show_commands(const Invocation& invocation, const Recipe& recipe) {
   Json commands = Json::array();
   std::string text;
   std::string heading;
-  for (const auto& command : KILN_TRY(preview_commands(recipe, store, options))) {
+  const Preview preview = KILN_TRY(preview_build(recipe, store, options));
+  for (const auto& command : preview.commands) {
     commands.push_back({{"step", command.step}, {"run", command.run}, {"dir", command.dir.string()}});
     const std::string own = fmt::format("== {}{}\n", command.step.text(),
                                         command.dir.empty() ? "" : ", in " + command.dir.string());
     text += (std::exchange(heading, own) == own ? "" : own) + command.run + "\n";
   }
-  invocation.print({{"module", recipe.module()}, {"commands", commands}}, text);
+  Json edits = Json::array();
+  std::string reasons;
+  gather_edits(recipe, invocation.text("why"), edits, reasons);
+  if (reasons.empty()) reasons = fmt::format("No rule has '{}'.\n", invocation.text("why"));
+  invocation.print(
+      {{"module", recipe.module()},
+       {"commands", commands},
+       {"sanity_paths", {{"files", preview.sanity_paths.files}, {"dirs", preview.sanity_paths.dirs}}},
+       {"variables", preview.variables},
+       {"search_paths", preview.search_paths},
+       {"rules", edits}},
+      invocation.given("why") ? reasons : text);
   return Exit::success;
 }
 
@@ -69,7 +102,7 @@ Result<Exit> run_show(const Invocation& invocation) {
   Result<RecipePtr> found = library.resolve(invocation.operands[0]);
   warn_of_unreadable(library.unreadable());
   const RecipePtr recipe = KILN_TRY(std::move(found));
-  if (invocation.flag("commands")) return show_commands(invocation, *recipe);
+  if (invocation.flag("commands") || invocation.given("why")) return show_commands(invocation, *recipe);
   const Value keys = shown_keys(*recipe);
   Json object = keys;
   object["module"] = recipe->module();
@@ -87,7 +120,7 @@ CommandSpec show_command() {
           "RECIPE",
           "Print a recipe with its constants and templates resolved",
           "kiln show gloo-allreduce",
-          "commands jobs tier " + kTargetOptions + kRecipeOptions + kStoreOptions,
+          "commands why jobs tier " + kTargetOptions + kRecipeOptions + kStoreOptions,
           run_show};
 }
 

@@ -1,0 +1,42 @@
+# EasyBuild's recipes for PyTorch, over kiln's own easyblock of that name.
+extends: PyTorch
+untried: true
+oldest: '1.12'
+parameters:
+  excluded_tests: {help: 'Files of its test suite to leave out, by architecture; the key '''' is for all'}
+  max_failed_tests: {default: '10', help: How many cases of the suite may fail}
+  buildcmd: {default: '%(python)s setup.py build', help: It can have no other value}
+rules:
+  - when: buildcmd != '%(python)s setup.py build'
+    refuse: the parameter 'buildcmd'
+  - let:
+      family: "{'aarch64': 'AArch64', 'ppc64le': 'POWER'}.get(arch, arch)"
+      excluded: "[test for key, tests in (excluded_tests or {}).items() if key in ['', family] for test in tests]"
+    template: {excluded_tests: "{{'--exclude' if excluded else ''}} {{excluded}}"}
+  - for: software, library in [('protobuf', 'protobuf'), ('pybind11', 'pybind11'), ('Eigen', 'eigen')]
+    when: software in deps
+    add: {system_libraries: ['{{library}}']}
+  - when: runtest
+    prepend: {custom_opts: [BUILD_TEST=1]}
+    add:
+      instead_of_step:
+        # A case counts if it failed in every try. A suite that crashes leaves no report, and fails the step.
+        test: |
+          %(python)s setup.py bdist_wheel --skip-build
+          %(python)s -m pip install --prefix %(builddir)s/trial --no-deps --no-index dist/*.whl
+          export PYTHONPATH=%(builddir)s/trial/lib/python%(pyshortver)s/site-packages:$PYTHONPATH
+          export SANDCASTLE=1 SKIP_TEST_BOTTLENECK=1 CI=1
+          ( %(preopts)s {{runtest}} %(opts)s ) 2>&1 | tee suite.log && [ "${PIPESTATUS[0]}" = 0 ] && exit 0
+          %(python)s - <<'PYTHON'
+          import pathlib, re, sys, xml.etree.ElementTree as xml
+          passed, failed = set(), set()
+          for report in pathlib.Path("test/test-reports").rglob("*.xml"):
+              for case in xml.parse(report).iter("testcase"):
+                  bad = case.find("failure") is not None or case.find("error") is not None
+                  (failed if bad else passed).add((report.parent.name, case.get("classname"), case.get("name")))
+          failed -= passed
+          named = re.findall(r"^(\S+)(?: \d+/\d+)? failed!", open("suite.log", errors="replace").read(), re.M)
+          crashed = {suite.replace("/", ".") for suite in named} - {case[0] for case in failed}
+          print(len(failed), "cases failed; suites that failed with no such case:", sorted(crashed))
+          sys.exit(not failed or bool(crashed) or len(failed) > {{max_failed_tests}})
+          PYTHON

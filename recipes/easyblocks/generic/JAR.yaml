@@ -1,0 +1,4 @@
+extends: Binary
+untried: true
+rules:
+  - add: {modextrapaths: {CLASSPATH: ['*.jar']}}

@@ -1,0 +1,230 @@
+#include <span>
+
+#include "recipe/catalogue.hpp"
+#include "recipe/read_dependencies.hpp"
+#include "recipe/rule_edits.hpp"
+#include "recipe/templates.hpp"
+
+namespace kiln {
+namespace {
+
+// So that `'--with-x' in configopts` holds for a recipe without that key too.
+Value blank_of(Shape shape) {
+  if (shape == Shape::text || shape == Shape::rounds) return Value::of("");
+  if (shape == Shape::text_map || shape == Shape::list_map) return {.kind = Value::Kind::map};
+  return shape == Shape::texts || shape == Shape::list ? Value::list_of({}) : Value();
+}
+
+void place_at(Value& value, const Position& where) {
+  value.where = where;
+  for (Value& item : value.items) place_at(item, where);
+}
+
+class Rewriter {
+ public:
+  Rewriter(const Rules& rules, Recipe& recipe, Value& checks)
+      : rules_(rules), recipe_(recipe), checks_(checks) {}
+
+  using Done = tl::expected<void, Problem>;
+  Done apply_list(const Value& list) {
+    for (const Value& rule : list.items) {
+      if (Done done = rule["for"].is_null() ? apply_once(rule) : apply_loop(rule); !done) return done;
+    }
+    return {};
+  }
+
+ private:
+  Done apply_loop(const Value& rule) {
+    const Value& loop = rule["for"];
+    const auto [targets, source] = loop_of(loop.text);
+    const auto outcome = evaluate(source);
+    if (!outcome) return fault(loop, outcome.error());
+    if (outcome->value.is_text()) return fault(loop, {"'for' needs a list, and this is text"});
+    for (const Value& item : outcome->value.items) {
+      if (targets.size() > 1 && item.items.size() != targets.size())
+        return fault(loop, {fmt::format("{} cannot take {}", counted(targets.size(), "name"),
+                                        counted(item.items.size(), "value"))});
+      for (std::size_t i = 0; i < targets.size(); ++i)
+        bound_[targets[i]] = targets.size() > 1        ? item.items[i]
+                             : outcome->value.is_map() ? Value::of(item.key)
+                                                       : item;
+      if (Done done = apply_once(rule); !done) return done;
+    }
+    for (const auto& target : targets) bound_.erase(target);
+    return {};
+  }
+
+  Done apply_once(const Value& rule) {
+    if (++applied_ > 100'000) return fault(rule, {"these rules loop past the limit of 100,000 turns"});
+    if (const Value& when = rule["when"]; !when.is_null()) {
+      const auto outcome = evaluate(when.text);
+      if (!outcome) return fault(when, outcome.error());
+      if (!outcome->is_true) return {};
+    }
+    for (const Value& action : rule.items) {
+      if (action.key == "for" || action.key == "when") continue;
+      if (action.key == "rules") {
+        if (Done done = apply_list(action); !done) return done;
+        continue;
+      }
+      for (const Value& entry : action.key == "refuse" ? std::span(&action, 1) : std::span(action.items)) {
+        if (const Result<> done = act(action.key, entry); !done) return fault(entry, done.error());
+      }
+    }
+    return {};
+  }
+
+  Result<> act(const std::string& action, const Value& entry) {
+    if (action == "let") {
+      bound_[entry.key] = KILN_TRY(evaluate(entry.text)).value;
+      return {};
+    }
+    Value given = KILN_TRY(filled(entry));
+    if (action == "refuse") {
+      add_once(recipe_.unsupported, trim(given.text));
+      return {};
+    }
+    const std::string& key = entry.key;
+    if (action == "template") {
+      resolve_early(recipe_.document, {{key, given.text}}, [](const auto&...) {});
+      return {};
+    }
+    if (action == "check") {
+      if (key != "commands") given = with_braces_expanded(given);
+      checks_.set(key, KILN_TRY(edited(checks_[key], Edit::add, given, Shape::list)));
+    } else {
+      const Parameter* parameter = parameter_for(recipe_.kind, key);
+      if (parameter == nullptr && recipe_.kind != nullptr)
+        return fail("{} has the easyblock {}, which takes no '{}'", recipe_.file.filename().string(),
+                    recipe_.easyblock, key);
+      const Value& before = recipe_.document[key];
+      auto after = edited(before, *named<Edit>(action), given,
+                          parameter == nullptr ? Shape::special : parameter->shape);
+      if (!after) return fail("{} of {}: {}", key, recipe_.file.filename().string(), after.error().message);
+      if (is_same(*after, before)) return {};
+      recipe_.document.set(key, *std::move(after));
+      if (key.ends_with("dependencies")) dependencies_.reset();
+    }
+    recipe_.edits.push_back({action, key, std::move(given)});
+    return {};
+  }
+
+  static bool is_same(const Value& a, const Value& b) {
+    return a.kind == b.kind && a.text == b.text &&
+           std::equal(a.items.begin(), a.items.end(), b.items.begin(), b.items.end(),
+                      [](const Value& x, const Value& y) { return x.key == y.key && is_same(x, y); });
+  }
+
+  // Text that is one {{ }} becomes its value, whatever that is; in a list, a list's items take its place.
+  Result<Value> filled(const Value& written) {
+    Value value{.kind = written.kind, .plain = written.plain, .where = written.where};
+    for (const Value& item : written.items) {
+      Value one = KILN_TRY(filled(item));
+      one.key = KILN_TRY(filled_text(item.key));
+      const bool splices = written.is_list() && item.is_text() && !one.is_text() && !one.is_map();
+      splices ? append(value.items, one.items) : value.items.push_back(std::move(one));
+    }
+    if (written.text.starts_with("{{")) {
+      if (const Strings pieces = split_at_expressions(written.text);
+          pieces.size() == 3 && pieces[2].empty()) {
+        value = KILN_TRY(evaluate(pieces[1])).value;
+        place_at(value, written.where);
+        return value;
+      }
+    }
+    value.text = KILN_TRY(filled_text(written.text));
+    return value;
+  }
+
+  Result<std::string> filled_text(const std::string& text) {
+    if (!contains(text, "{{")) return text;
+    Strings pieces = split_at_expressions(text);
+    for (std::size_t i = 1; i < pieces.size(); i += 2)
+      pieces[i] = join(KILN_TRY(evaluate(pieces[i])).value.as_texts(), " ");
+    std::string whole = join(pieces, "");
+    if (std::ssize(whole) > 4 * kMiB) return fail("this text grows past the limit of 4 MiB");
+    return whole;
+  }
+
+  Result<Expression::Outcome> evaluate(const std::string& text) {
+    return rules_.expressions.find(text)->second.evaluate(
+        [this](const std::string& name) { return look_up(name); });
+  }
+
+  static Done fault(const Value& place, const Error& error) {
+    return tl::unexpected(Problem(place.where, error.message));
+  }
+
+  Value look_up(const std::string& name) {
+    if (const auto found = bound_.find(name); found != bound_.end()) return found->second;
+    if (name == "deps" || name == "runtime_deps") return versions_by_name(name == "deps");
+    if (name == "arch") return Value::of(recipe_.architecture);
+    if (name == "role") return Value::of(recipe_.role == PartRole::whole ? "" : name_of(recipe_.role));
+    if (name == "easyblock") return Value::of(recipe_.easyblock);
+    if (name == "toolchain" || has(rule_variables(), name)) return of_toolchain(name);
+    const Parameter* parameter = parameter_for(recipe_.kind, name);
+    Value value = recipe_.document[name];
+    if (value.is_null() && recipe_.kind != nullptr) value = recipe_.kind->defaults[name];
+    if (parameter == nullptr) return value;
+    if (value.is_null()) return blank_of(parameter->shape);
+    if (parameter->shape == Shape::rounds) return Value::of(join(value.as_texts(), " "));
+    if (parameter->shape == Shape::texts || parameter->shape == Shape::list)
+      return Value::list_of(value.as_list());
+    if (parameter->shape == Shape::flag && value.as_bool()) {
+      value.text = *value.as_bool() ? "true" : "false";
+      value.plain = true;
+    }
+    return value;
+  }
+
+  Value of_toolchain(const std::string& name) const {
+    Problems told_later;
+    const Toolchain toolchain = read_toolchain(recipe_.document["toolchain"], told_later);
+    const ToolchainKind& kind = toolchain_kind(toolchain);
+    const auto word = [](auto choice, const char* words) {
+      return split(words).at(static_cast<int>(choice));
+    };
+    if (name == "compiler")
+      return Value::of(kind.compiler ? word(*kind.compiler, "gcc intel nvidia llvm") : "gcc");
+    if (name == "mpi")
+      return Value::of(kind.mpi == ToolchainKind::Mpi::none ? "" : word(kind.mpi, "- OpenMPI MPICH impi"));
+    if (name == "maths")
+      return Value::of(kind.maths == ToolchainKind::Maths::none
+                           ? ""
+                           : word(kind.maths, "- FlexiBLAS OpenBLAS imkl NVHPC"));
+    Value both;
+    both.set("name", Value::of(toolchain.name));
+    both.set("version", Value::of(toolchain.version));
+    return both;
+  }
+
+  Value versions_by_name(bool for_build_too) {
+    if (Problems told_later; !dependencies_)
+      dependencies_ = read_dependencies(recipe_.document, recipe_.architecture, told_later);
+    Value versions{.kind = Value::Kind::map};
+    for (const Dependency& dependency : *dependencies_) {
+      if (!for_build_too && dependency.build_only) continue;
+      Value version = Value::of(dependency.version);
+      if (contains(version.text, "%("))
+        resolve_early(version, early_templates(recipe_.document, "."), [](const auto&...) {});
+      versions.set(dependency.name, version);
+    }
+    return versions;
+  }
+
+  const Rules& rules_;
+  Recipe& recipe_;
+  Value& checks_;
+  std::map<std::string, Value> bound_;
+  std::optional<std::vector<Dependency>> dependencies_;
+  int applied_ = 0;
+};
+
+}  // namespace
+
+void apply_rules(const Rules& rules, Recipe& recipe, Value& checks, Problems& problems) {
+  if (const auto done = Rewriter(rules, recipe, checks).apply_list(rules.list); !done)
+    problems.push_back(done.error());
+}
+
+}  // namespace kiln
