@@ -22,6 +22,7 @@ class Tools:
     collection: Path
     scratch: Path
     cache: Path
+    sample: int = 10
 
     def files(self) -> list[str]:
         return sorted(
@@ -73,6 +74,30 @@ class Tools:
         return self.easybuild(
             cached_as, ["-m", "easybuild.main", "--allow-use-as-root-and-accept-consequences", *words]
         )
+
+    def dry_runs(self, files: list[str]) -> dict[str, str]:
+        """Without a network, in which EasyBuild would look for config.guess."""
+        folder = self.cache / "dry-runs"
+        folder.mkdir(parents=True, exist_ok=True)
+        saved = {file: folder / (Path(file).name + ".txt") for file in files}
+        program = [
+            "unshare",
+            "-rn",
+            sys.executable,
+            str(Path(__file__).with_name("dry_runs.py")),
+            str(folder),
+        ]
+        options = "--accept-eula-for=.* --cuda-compute-capabilities=8.0 --ignore-locks --ignore-osdeps"
+        options += " --disable-rpath"  # its wrappers end a dry run's prepare step
+        subprocess.run(
+            [*program, *options.split(), f"--prefix={self.scratch}/eb", f"--robot-paths={self.collection}"],
+            input="\n".join(file for file in files if not saved[file].exists()),
+            text=True,
+            env={**os.environ, "MODULEPATH": ""},
+            cwd=self.scratch,
+            check=True,
+        )
+        return {file: path.read_text() for file, path in saved.items()}
 
     def easybuild_readings(self) -> list[Any]:
         reader = str(Path(__file__).with_name("read_easyconfigs.py"))
