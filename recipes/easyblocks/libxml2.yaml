@@ -1,5 +1,4 @@
 extends: ConfigureMake
-untried: true
 oldest: '2.9'
 rules:
   - when: "'Python' in runtime_deps"

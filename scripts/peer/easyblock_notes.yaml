@@ -4,6 +4,7 @@ built:
   Cargo: the tests' program
   Eigen: 3.4.0
   flex: 2.6.4
+  libxml2: 2.9.14 from Debian
   Lua: 5.4.4
   PerlBundle: the tests' modules
   PerlModule: the tests' modules

@@ -88,21 +88,24 @@ TEST_CASE("an_easyblock_refuses_what_it_would_ignore") {
 
 TEST_CASE("a_mistake_in_an_easyblock_has_its_file_and_line") {
   const std::string start = "extends: ConfigureMake\nrules:\n";
-  for (const auto& [text, message] :
-       StringMap{{"rules: []", "a.yaml:1: an easyblock needs 'extends'"},
-                 {"extends: a", "a.yaml:1: unknown easyblock 'a'"},
-                 {start + "- ad: {configopts: x}", "a.yaml:3: unknown key 'ad'"},
-                 {start + "- add: {configoptions: x}", "a.yaml:3: unknown key 'configoptions'"},
-                 {start + "- when: false_one\n  set: {runtest: x}",
-                  "a.yaml:3: 'false_one' is no key, parameter or variable"},
-                 {start + "- when: deps", "a.yaml:3: this rule does nothing"},
-                 {start + "- set:\n    runtest: '{{1 +}}'", "a.yaml:4: in '1 +'"},
-                 {start + "- set: {runtest: '{{deps'}", "a.yaml:3: this {{ has no }}"},
-                 {start + "- set: {version: '2'}", "a.yaml:3: a rule cannot change 'version'"},
-                 {start + "- set: {runtest: \"{{open('x')}}\"}", "a.yaml:3: kiln has no open()"},
-                 {start + "- set: {maxparallel: many}", "a.yaml:3: 'maxparallel' takes a whole number"},
-                 {"extends: Bundle\nparameters: {x: {default: 1, help: y}}", "a.yaml:2: no rule reads 'x'"}})
-    CHECK_MESSAGE(contains(fault_of(text), message), fault_of(text));
+  for (const auto& [text, message] : StringMap{
+           {"rules: []", "a.yaml:1: an easyblock needs 'extends'"},
+           {"extends: a", "a.yaml:1: unknown easyblock 'a'"},
+           {start + "- ad: {configopts: x}", "a.yaml:3: unknown key 'ad'"},
+           {start + "- add: {configoptions: x}", "a.yaml:3: unknown key 'configoptions'"},
+           {start + "- when: false_one\n  set: {runtest: x}",
+            "a.yaml:3: 'false_one' is no key, parameter or variable"},
+           {start + "- when: deps", "a.yaml:3: this rule does nothing"},
+           {start + "- set:\n    runtest: '{{1 +}}'", "a.yaml:4: in '1 +'"},
+           {start + "- set: {runtest: '{{deps'}", "a.yaml:3: this {{ has no }}"},
+           {start + "- set: {version: '2'}", "a.yaml:3: a rule cannot change 'version'"},
+           {start + "- set: {runtest: \"{{open('x')}}\"}", "a.yaml:3: kiln has no open()"},
+           {start + "- set: {maxparallel: many}", "a.yaml:3: 'maxparallel' takes a whole number"},
+           {"extends: Bundle\nparameters: {x: {default: 1, help: y}}", "a.yaml:2: no rule reads 'x'"}}) {
+    const std::string fault = fault_of(text);
+    const bool is_named = contains(fault, message);
+    CHECK_MESSAGE(is_named, fault);
+  }
 }
 
 TEST_CASE("scripts_run_around_a_step_with_its_options") {
