@@ -82,7 +82,8 @@ def test_the_schema_accepts_the_shipped_recipes_and_catches_slips(installed):
     schema = json.loads((installed / "share/kiln/recipe.schema.json").read_text())
     jsonschema.Draft7Validator.check_schema(schema)
     validator = jsonschema.Draft7Validator(schema)
-    recipes = [file for file in ROOT.glob("recipes/*/*.yaml") if file.parent.name != "profiles"]
+    others = "profiles", "easyblocks"
+    recipes = [file for file in ROOT.glob("recipes/*/*.yaml") if file.parent.name not in others]
     assert len(recipes) > 5
     for file in recipes:
         validator.validate(yaml.safe_load(file.read_text()))
