@@ -96,7 +96,12 @@ void stand_before_kiln_in_oom() {
   _exit(127);
 }
 
-int parent_of(const char* pid) {
+struct Standing {
+  char state = 0;
+  int parent = 0;
+};
+
+Standing standing_of(const char* pid) {
   char text[512];
   std::snprintf(text, sizeof text, "/proc/%s/stat", pid);
   const int fd = open(text, O_RDONLY);
@@ -104,7 +109,7 @@ int parent_of(const char* pid) {
   close(fd);
   text[length > 0 ? length : 0] = '\0';
   const char* after_name = std::strrchr(text, ')');
-  return after_name == nullptr ? 0 : std::atoi(after_name + 4);
+  return after_name == nullptr ? Standing{} : Standing{after_name[2], std::atoi(after_name + 4)};
 }
 
 // False if there is no /proc.
@@ -114,7 +119,8 @@ bool each_child(Visit visit) {
   if (proc == nullptr) return false;
   while (const dirent* entry = readdir(proc)) {
     const int pid = std::atoi(entry->d_name);
-    if (pid > 0 && parent_of(entry->d_name) == getpid()) visit(pid);
+    if (const Standing found = pid > 0 ? standing_of(entry->d_name) : Standing{}; found.parent == getpid())
+      visit(pid, found.state);
   }
   closedir(proc);
   return true;
@@ -128,7 +134,7 @@ bool has_children() {
 
 // Orphans become this process's children, so killing children until none is left reaches every descendant.
 void kill_descendants() {
-  while (has_children() && each_child([](int pid) { kill(pid, SIGKILL); })) usleep(1000);
+  while (has_children() && each_child([](int pid, char /*state*/) { kill(pid, SIGKILL); })) usleep(1000);
 }
 
 bool reads_a_pipe(int pid) {
@@ -144,8 +150,11 @@ bool reads_a_pipe(int pid) {
 void wait_for_readers(const sigset_t& signals) {
   constexpr int kSeconds = 30;
   alarm(kSeconds);
-  for (int reader = 0; has_children(); reader = 0) {
-    each_child([&](int pid) { reader = reads_a_pipe(pid) ? pid : reader; });
+  for (int reader = 0, look = 0; has_children(); reader = 0, ++look) {
+    // For a second, one that has yet to get a CPU may be about to take its pipe.
+    each_child([&](int pid, char state) {
+      if (reads_a_pipe(pid) || (look < 10 && (state == 'R' || state == 'D'))) reader = pid;
+    });
     const timespec moment{0, 100'000'000};
     const int arrived = reader == 0 ? SIGTERM : sigtimedwait(&signals, nullptr, &moment);
     if (arrived == SIGALRM)
