@@ -3,9 +3,12 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
+#include <cstdio>
+#include <optional>
 #include <random>
 
 namespace kiln {
@@ -14,6 +17,63 @@ namespace {
 Result<> checked(const std::error_code& error, std::string_view verb, const fs::path& path) {
   if (error) return fail("cannot {} {}: {}", verb, path.string(), error.message());
   return {};
+}
+
+// A dot-name, because module tools list any other file as a version.
+fs::path draft_beside(const fs::path& file) { return file.parent_path() / (".draft-" + random_id()); }
+
+// N for /proc/self/fd/N, under any name of that folder.
+std::optional<int> own_descriptor(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::equivalent(path.parent_path(), "/proc/self/fd", ignored) || !fs::is_symlink(path, ignored))
+    return std::nullopt;
+  return std::stoi(path.filename());
+}
+
+// Where a chain of links ends, which need not exist. It stops at one of kiln's own descriptors.
+fs::path end_of_links(fs::path path) {
+  constexpr int kMostLinks = 40;  // as in the kernel
+  for (int links = 0; links < kMostLinks && !own_descriptor(path); ++links) {
+    std::error_code no_link;
+    const fs::path target = fs::read_symlink(path, no_link);
+    if (no_link) break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
+// With an ACL, the group's bits of a mode are only its mask, so the mode alone could give the group more.
+bool copy_permissions(const fs::path& from, mode_t mode, const Fd& to) {
+  constexpr const char* kAcl = "system.posix_acl_access";
+  std::string acl(64 * kKiB, '\0');
+  const ssize_t size = getxattr(from.c_str(), kAcl, acl.data(), acl.size());
+  if (size <= 0) fremovexattr(to.get(), kAcl);  // the folder's default
+  return (size <= 0 || fsetxattr(to.get(), kAcl, acl.data(), size, 0) == 0) &&
+         fchmod(to.get(), mode & ALLPERMS) == 0;
+}
+
+// These two leave the reason for a failure in errno.
+bool overwrite_in_place(const fs::path& file, std::string_view data) {
+  const Fd fd(open(file.c_str(), O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC));
+  return fd && write_all(fd, data) && (!is_file(file) || fsync(fd.get()) == 0);
+}
+
+bool replace_with_its_like(const fs::path& file, const struct stat& old, std::string_view data) {
+  const fs::path draft = draft_beside(file);
+  const Fd fd(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!fd) return (errno == EACCES || errno == EROFS) && overwrite_in_place(file, data);
+  // Only root can give a file away, but any member of a group can give it to that group.
+  const bool same_group = fchown(fd.get(), -1, old.st_gid) == 0;
+  const bool same_owner = fchown(fd.get(), old.st_uid, -1) == 0;
+  bool in_place = !copy_permissions(file, old.st_mode, fd) || !same_group || !same_owner;
+  in_place = in_place && access(file.c_str(), W_OK) == 0;
+  if (!in_place && write_all(fd, data) && fsync(fd.get()) == 0 && rename(draft.c_str(), file.c_str()) == 0)
+    return sync_path(file.parent_path()) || errno == EACCES;  // a folder need not be readable
+  const int reason = errno;
+  unlink(draft.c_str());
+  errno = reason;
+  // EBUSY: the file is a mount point, as when a container is given one file.
+  return (in_place || reason == EBUSY) && overwrite_in_place(file, data);
 }
 
 }  // namespace
@@ -93,8 +153,7 @@ std::string read_tail(const fs::path& file, Bytes length) {
 
 Result<> write_file(const fs::path& file, std::string_view data, Executable executable, Durable durable) {
   KILN_TRY(make_dirs(file.parent_path(), durable));
-  // A dot-name, because module tools list any other file as a version.
-  const fs::path draft = file.parent_path() / (".draft-" + random_id());
+  const fs::path draft = draft_beside(file);
   const Fd fd(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                    executable == Executable::yes ? 0777 : 0666));
   if (fd && write_all(fd, data) && (durable == Durable::no || fsync(fd.get()) == 0) &&
@@ -103,6 +162,28 @@ Result<> write_file(const fs::path& file, std::string_view data, Executable exec
   auto error = fail_errno("cannot write " + file.string());
   unlink(draft.c_str());
   return error;
+}
+
+Result<> write_user_file(const fs::path& file, std::string_view data) {
+  // The kernel follows the links first, so that its refusal of a stranger's link in /tmp holds.
+  struct stat old {};
+  const bool exists = stat(file.c_str(), &old) == 0;
+  if (!exists && errno != ENOENT) return fail_errno("cannot write " + file.string());
+  std::error_code ignored;
+  const fs::path target = end_of_links(fs::absolute(file, ignored));
+  if (!exists) return write_file(target, data, Executable::no, Durable::yes);
+
+  bool written = false;
+  if (const auto descriptor = own_descriptor(target)) {
+    // Such as /dev/stdout. To open it again would lose the position in a file, and fail for a socket.
+    std::fflush(nullptr);
+    written = write_all(Fd(fcntl(*descriptor, F_DUPFD_CLOEXEC, 0)), data).has_value();
+  } else {
+    written =
+        S_ISREG(old.st_mode) ? replace_with_its_like(target, old, data) : overwrite_in_place(file, data);
+  }
+  if (!written) return fail_errno("cannot write " + file.string());
+  return {};
 }
 
 Result<> append_file(const fs::path& file, std::string_view data) {

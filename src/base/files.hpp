@@ -60,9 +60,14 @@ std::string read_tail(const fs::path& file, Bytes length);
 enum class Executable { no, yes };
 // Whether it is on the disk, and survives a power cut, when the call returns.
 enum class Durable { no, yes };
-// Makes the parent folders, and replaces the file in one step.
+// For kiln's own files. Makes the parent folders, and replaces whatever has that name, even a link, in one
+// step.
 Result<> write_file(const fs::path& file, std::string_view data, Executable executable = Executable::no,
                     Durable durable = Durable::no);
+// For a place that the user has named. Follows links, and writes into a device or a pipe. A regular file is
+// replaced in one step, durably, and keeps its owner, group and permissions. Where no new file can take its
+// place like that, as with a colleague's file, it is overwritten instead.
+Result<> write_user_file(const fs::path& file, std::string_view data);
 Result<> append_file(const fs::path& file, std::string_view data);
 
 Result<> make_dirs(const fs::path& dir, Durable durable = Durable::no);

@@ -29,7 +29,7 @@ Result<> ask_node(const Strings& argv, const FleetOptions& options, const fs::pa
     return fail("{} {}", argv[0], ran.complaint());
   }
   facts.host = result.host;
-  KILN_TRY(save_document(facts_dir / (result.host + ".json"), facts));
+  KILN_TRY(write_user_file(facts_dir / (result.host + ".json"), document_text(facts)));
   std::erase_if(result.findings, [](const Finding& finding) { return finding.status == Status::passed; });
   result.status = !answer.contains("ok") ? "probed" : answer["ok"] == true ? "passed" : "failed";
   return {};
@@ -38,7 +38,6 @@ Result<> ask_node(const Strings& argv, const FleetOptions& options, const fs::pa
 NodeResult visit_node(const FleetNode& node, const FleetOptions& options, const fs::path& facts_dir) {
   const auto& [host, ways] = node;
   NodeResult result{host};
-  (void)remove_tree(facts_dir / (host + ".json"));  // an earlier run's answer must not pass for this one's
   Strings faults;
   for (const auto& [name, argv] : ways) {
     result.via = name;
@@ -46,6 +45,7 @@ NodeResult visit_node(const FleetNode& node, const FleetOptions& options, const 
     if (asked) return result;
     faults.push_back(asked.error().message);
   }
+  (void)remove_tree(facts_dir / (host + ".json"));  // an earlier run's answer must not pass for this one's
   result.reason = join(faults, "; ");
   return result;
 }

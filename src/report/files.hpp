@@ -4,7 +4,10 @@
 
 namespace kiln {
 
+// Who chose a folder. Links are followed only in one that the user has named.
+enum class ChosenBy { kiln, user };
+
 // Writes report.json and its renderings.
-Result<> write_reports(const BuildRecord& record, const fs::path& dir);
+Result<> write_reports(const BuildRecord& record, const fs::path& dir, ChosenBy chosen_by = ChosenBy::kiln);
 
 }  // namespace kiln
