@@ -32,7 +32,7 @@ def test_bad_usage(site, args, message):
 
 
 def test_every_command_and_flag_is_in_the_manual(site):
-    manual = (ROOT / "docs/commands.md").read_text()
+    manual = (ROOT / "docs/reference/commands.md").read_text()
     commands = [[]]
     for command in commands:
         assert " ".join(["kiln", *command]) in manual

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "base/pattern.hpp"
 #include "recipe/parts.hpp"
 #include "tests/support/fake_site.hpp"
 
@@ -53,11 +54,14 @@ TEST_CASE("an_extension_inherits_keys_and_keeps_its_own_templates") {
 }
 
 TEST_CASE("the_manual_has_every_key_with_its_easyblocks") {
-  const std::string manual = read_file(KILN_SOURCE_DIR "/docs/recipes.md").value();
+  // Where a link leads depends on the page that holds it, so only its text is compared.
+  const Pattern destination(R"re(\]\([^)]*\))re");
+  const std::string manual =
+      destination.replace(read_file(KILN_SOURCE_DIR "/docs/reference/recipe-keys.md").value(), "]");
   for (const Parameter* key : built_in_easyblocks().parameters()) {
     const std::string row =
         fmt::format("| `{}` | {} | {} |", key->name,
                     join(built_in_easyblocks().easyblocks_with(key->name), ", "), key->meaning);
-    CHECK_MESSAGE(contains(manual, row), row);
+    CHECK_MESSAGE(contains(manual, destination.replace(row, "]")), row);
   }
 }

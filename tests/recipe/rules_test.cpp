@@ -152,7 +152,7 @@ TEST_CASE("every_shipped_easyblock_is_sound_and_in_the_manual") {
   FakeSite site;
   site.yaml("a/1");
   const RecipePtr recipe = site.recipe("a");
-  const std::string manual = read_file(KILN_SOURCE_DIR "/docs/easyblocks.md").value();
+  const std::string manual = read_file(KILN_SOURCE_DIR "/docs/reference/easyblocks.md").value();
   for (const auto& name : recipe->catalogue->names()) {
     const EasyblockKind& kind = *recipe->catalogue->find(name);
     CHECK_MESSAGE(kind.problems.empty(), fail_with(kind.problems).value().message);
@@ -162,7 +162,7 @@ TEST_CASE("every_shipped_easyblock_is_sound_and_in_the_manual") {
 
 TEST_CASE("the_guide_s_examples_give_what_it_says") {
   FakeSite site;
-  const std::string guide = read_file(KILN_SOURCE_DIR "/docs/easyblocks.md").value();
+  const std::string guide = read_file(KILN_SOURCE_DIR "/docs/recipes.md").value();
   const auto example = [&](const std::string& name) {
     return Pattern("(?s)```yaml\n# " + name + "\n(.*?)```").groups(guide).at(1);
   };

@@ -1,4 +1,4 @@
-"""Runs the commands of the guide, and the shell steps of the workflow."""
+"""Runs the commands of the guides, and the shell steps of the workflow."""
 import re
 import shutil
 import subprocess
@@ -19,29 +19,69 @@ def shell(site, script, folder=None, code=0, **variables):
     return done.stdout
 
 
-def test_every_command_of_the_guide(site):
+def examples(page, until=None):
+    """Each command of a page, with the output that the page shows for it: None in a block of plain shell."""
+    text = (ROOT / "docs" / page).read_text()
+    text = text[: text.index(until)] if until else text
+    for kind, block in re.findall(r"(?ms)^```(sh|console)\n(.*?)^```$", text):
+        if kind == "sh":
+            yield block, None
+        else:
+            for example in re.split(r"(?m)^\$ ", block)[1:]:
+                command, *shown = example.splitlines()
+                yield command, shown
+
+
+def shown_as_pattern(lines):
+    """`...` stands for anything. Numbers, digests and the width of columns may differ."""
+    pattern = ""
+    for line in filter(None, lines):
+        if line == "...":
+            pattern += r"(?:.*\n)*?"
+            continue
+        words = r" +".join(".*" if word == "..." else re.escape(word) for word in line.split())
+        pattern += " *" + re.sub(r"[0-9a-f]*[0-9][0-9a-f]*", "[0-9a-f]+", words) + r" *\n"
+    return pattern
+
+
+def test_the_first_build_and_the_site_go_as_their_pages_show(site):
+    steps = [*examples("first-build.md"), *examples("site.md", until="That ends the tour")]
+    script = "exec 2>&1\n" + "".join(f'{command}\necho "@@ $?"\n' for command, _ in steps)
+    del site.env["KILN_ROBOT"]
+    said = re.split(r"(?m)^@@ (\d+)\n", shell(site, "set +e\n" + script, KILN_OFFLINE="true"))
+    failures = []
+    for (command, shown), output, code in zip(steps, said[:-1:2], said[1::2], strict=True):
+        output = re.sub(r"(?m)^\n", "", output.replace(str(site.root), "/home/me"))
+        assert shown is None or re.fullmatch(shown_as_pattern(shown), output), f"$ {command}\n{output}"
+        if code != "0":
+            failures.append((command, int(code)))
+    broken = "kiln build recipes/root-1.0.yaml"
+    assert failures == [("kiln build big.yaml", 3), (broken, 1), (broken, 1)]
+    assert "module load hello/1.0" in (site.root / "tour/software.html").read_text()
+    assert "pkg:generic/hello@1.0" in (site.root / "tour/site.cdx.json").read_text()
+    software = site.root / "apps/software"
+    assert sorted(software.glob("*/*")) == [software / "hello/1.1", software / "welcome/1.0"]
+
+
+def test_an_easystack_file_is_synced_and_its_toolchain_retired(site):
     core = {"toolchain": {"name": "GCCcore", "version": "13.3.0"}, "label": "-GCCcore-13.3.0"}
     files = {"easyblock": "Tarball", "sanity_check_paths": {"files": ["README"], "dirs": []}, **core}
     site.easyconfig("binutils", "2.42")
     site.easyconfig("GCCcore", "13.3.0", builddependencies=[("binutils", "2.42")])
     site.easyconfig("zlib", "1.3.1", files={"README": "zlib"}, **files)
-    site.easyconfig("libpng", "1.6.43", files={"README": "old"}, dependencies=[("zlib", "1.3.1")], **files)
-    site.source("libpng", "1.6.44", {"README": "new"})
-    site.recipes.rename(site.root / "easyconfigs")
-    guide = (ROOT / "docs/site.md").read_text()
-    (site.root / "site.yaml").write_text(re.search(r"```yaml\n(.*?)```", guide, re.S)[1])
-    blocks = re.findall(r"```sh\n(.*?)```", guide, re.S)
-    said = ""
-    for block in blocks:
-        if "--cache" in block:  # another cluster
-            shutil.rmtree(site.root / "apps")
-        said += shell(site, blocks[0].splitlines()[0] + "\n" + block)
-    assert said.count("CACHED") == 4 and "0 installs outdated" in said
-    assert "libpng/1.6.43-GCCcore-13.3.0  through zlib/1.3.1-GCCcore-13.3.0" in said
-    assert re.search(r"\+ libpng/1.6.44.*\n\* libpng/1.6.44.*\n- libpng/1.6.43", said)
-    assert "module load zlib/1.3.1-GCCcore-13.3.0" in (site.root / "software.html").read_text()
-    assert "pkg:generic/zlib@1.3.1" in (site.root / "site.cdx.json").read_text()
-    assert list((site.root / "apps/software").glob("*/*")) == []
+    site.easyconfig("libpng", "1.6.43", files={"README": "png"}, dependencies=[("zlib", "1.3.1")], **files)
+    easystack = re.search(r"(?s)```yaml\n(# easystack.yaml.*?)```", (ROOT / "docs/easybuild.md").read_text())
+    (site.root / "easystack.yaml").write_text(easystack[1])
+    site.env["KILN_PREFIX"] = str(site.prefix)
+
+    def run(page, start):
+        (block,) = [command for command, _ in examples(page) if command.startswith(start)]
+        return shell(site, block)
+
+    assert "* libpng/1.6.43-GCCcore-13.3.0" in run("easybuild.md", "kiln sync easystack.yaml")
+    assert len(site.installed()) == 4
+    run("store.md", "kiln remove GCCcore")
+    assert list((site.prefix / "software").glob("*/*")) == []
 
 
 def test_the_workflow_tests_a_pull_request_and_installs_its_merge(site, github):
