@@ -17,6 +17,14 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 include(cmake/dependencies.cmake)
 include_directories(src .)
 
+# The heavy headers that nearly every library includes are parsed once.
+file(CONFIGURE OUTPUT headers.cpp CONTENT "")
+add_library(kiln_headers OBJECT ${PROJECT_BINARY_DIR}/headers.cpp)
+target_link_libraries(kiln_headers PRIVATE fmt::fmt Threads::Threads)
+target_precompile_headers(kiln_headers PRIVATE <chrono> <condition_variable> <deque> <filesystem> <functional> <list>
+                          <mutex> <set> <thread> <unordered_map> <variant> <fmt/core.h> <nlohmann/json.hpp>
+                          <tl/expected.hpp>)
+
 # One library a folder. Each names only the libraries below it.
 function(kiln_library folder)
   cmake_path(GET folder FILENAME name)
@@ -24,6 +32,9 @@ function(kiln_library folder)
   list(FILTER sources EXCLUDE REGEX "/main.cpp$")
   add_library(kiln_${name} STATIC ${sources})
   target_link_libraries(kiln_${name} PUBLIC ${ARGN})
+  target_precompile_headers(kiln_${name} REUSE_FROM kiln_headers)
+  # A library need not wait until those below it are compiled.
+  set_target_properties(kiln_${name} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
 endfunction()
 
 kiln_library(src/base fmt::fmt tl::expected nlohmann_json::nlohmann_json PkgConfig::YAML PkgConfig::RE2

@@ -8,9 +8,18 @@
 
 namespace kiln {
 
+// Whose fault an error is. It chooses the exit code.
+enum class ErrorKind {
+  input,    // what the user typed, or a file that kiln was given
+  system,   // the machine would not do it: a full disk, a missing right, a program that fails
+  refusal,  // kiln has declined, before any work
+  github,   // GitHub or git
+};
+
 // An expected failure. The message says what failed, where and, if possible, what to do next.
 struct Error {
   std::string message;
+  ErrorKind kind = ErrorKind::input;
 };
 
 template <typename T = void>
@@ -28,6 +37,18 @@ using FormatString = fmt::string_view;
 template <typename... Args>
 tl::unexpected<Error> fail(FormatString<Args...> format, Args&&... args) {
   return tl::unexpected(Error{fmt::format(format, std::forward<Args>(args)...)});
+}
+
+template <typename... Args>
+tl::unexpected<Error> fail(ErrorKind kind, FormatString<Args...> format, Args&&... args) {
+  return tl::unexpected(Error{fmt::format(format, std::forward<Args>(args)...), kind});
+}
+
+// The same result, but an error of it is of that kind.
+template <typename T>
+Result<T> blame(ErrorKind kind, Result<T> result) {
+  if (!result) result.error().kind = kind;
+  return result;
 }
 
 // "WHAT: " followed by the text of the current errno.
