@@ -5,6 +5,7 @@
 #include <string>
 #include <tl/expected.hpp>
 #include <utility>
+#include <vector>
 
 namespace kiln {
 
@@ -16,10 +17,20 @@ enum class ErrorKind {
   github,   // GitHub or git
 };
 
+struct Problem;
+
 // An expected failure. The message says what failed, where and, if possible, what to do next.
 struct Error {
   std::string message;
   ErrorKind kind = ErrorKind::input;
+  std::vector<Problem> problems;  // the faults in input files that the message lists, if any
+
+  Error(std::string text, ErrorKind whose = ErrorKind::input);
+  Error(const Error& other);
+  Error(Error&& other) noexcept;
+  Error& operator=(const Error& other);
+  Error& operator=(Error&& other) noexcept;
+  ~Error();
 };
 
 template <typename T = void>
@@ -36,12 +47,12 @@ using FormatString = fmt::string_view;
 
 template <typename... Args>
 tl::unexpected<Error> fail(FormatString<Args...> format, Args&&... args) {
-  return tl::unexpected(Error{fmt::format(format, std::forward<Args>(args)...)});
+  return tl::unexpected(Error(fmt::format(format, std::forward<Args>(args)...)));
 }
 
 template <typename... Args>
 tl::unexpected<Error> fail(ErrorKind kind, FormatString<Args...> format, Args&&... args) {
-  return tl::unexpected(Error{fmt::format(format, std::forward<Args>(args)...), kind});
+  return tl::unexpected(Error(fmt::format(format, std::forward<Args>(args)...), kind));
 }
 
 // The same result, but an error of it is of that kind.
@@ -51,7 +62,7 @@ Result<T> blame(ErrorKind kind, Result<T> result) {
   return result;
 }
 
-// "WHAT: " followed by the text of the current errno.
+// "WHAT: " followed by the text of the current errno. A path that is wrong counts as bad input.
 tl::unexpected<Error> fail_errno(const std::string& what);
 
 template <typename T>

@@ -15,7 +15,9 @@ std::string Problem::describe() const {
 tl::unexpected<Error> fail_with(const Problems& problems) {
   Strings lines;
   for (const auto& problem : problems) lines.push_back(problem.describe());
-  return fail("{}", join(lines, "\n"));
+  Error error(join(lines, "\n"));
+  error.problems = problems;
+  return tl::unexpected(std::move(error));
 }
 
 Value Value::of(std::string text, Position where) {

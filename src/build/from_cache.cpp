@@ -1,6 +1,5 @@
 #include "build/from_cache.hpp"
 
-#include "base/pattern.hpp"
 #include "build/install_check.hpp"
 #include "cache/cache.hpp"
 #include "source/unpack.hpp"
@@ -23,16 +22,11 @@ Result<> check_still_fits(const ModuleJob& job, const CacheEntry& entry) {
 
 // A build only warns when a plugin lacks a library. An archive may lack none that it had where it was built.
 Result<> check_lacks_no_more(const Findings& findings, const CacheEntry& entry) {
-  static const Pattern of_driver(R"( lacks lib(cuda|nvidia-ml)\.so)");
   for (const Finding& finding : findings) {
-    if (finding.name != "libraries" || finding.status == Status::passed || finding.found == entry.lacking)
-      continue;
-    for (const auto& part : split(finding.found, ",")) {
-      const std::string lack = trim(part);
-      if (contains(lack, " more") ||
-          (!of_driver.found_in(lack) && !contains(entry.lacking + ",", lack + ",")))
-        return fail("on this system {}", lack);
-    }
+    if (finding.subject != Subject::libraries) continue;
+    if (finding.status == Status::unknown) return fail("on this system {}", finding.found);
+    if (const auto more = entry.new_among(finding.lacks); !more.empty())
+      return fail("on this system {}", more[0].text());
   }
   return {};
 }

@@ -7,8 +7,22 @@
 #include "base/sha256.hpp"
 
 namespace kiln {
+namespace {
 
-KILN_JSON(CacheEntry, module, install_dir, system, cpu, adopted, lacking, sha256, size, inputs)
+// Release 0.1 stored "a lacks b, c lacks d and 7 more".
+void read_lacks_as_text(const std::string& text, CacheEntry& entry) {
+  static const Pattern one(R"(^ ?(.+) lacks (\S+)(?: and (\d+) more)?$)");
+  for (const auto& part : split(text, ",")) {
+    const Strings found = one.groups(part);
+    if (found.empty()) continue;
+    entry.lacks.push_back({found[1], found[2]});
+    entry.unnamed_lacks = parse_integer(found[3]).value_or(0);
+  }
+}
+
+}  // namespace
+
+KILN_JSON(CacheEntry, module, install_dir, system, cpu, adopted, lacks, sha256, size, inputs)
 
 std::string CacheEntry::file_name() const {
   return sha256_of_text(join({inputs.digest(), install_dir, system, cpu}, "\n")) + ".json";
@@ -34,11 +48,20 @@ Result<CacheEntry> CacheEntry::from_signed_text(const std::string& text,
     if (json.at("schema") != kSchema) return fail("a newer kiln wrote it");
     auto entry = json.get<CacheEntry>();
     if (!Pattern("[0-9a-f]{64}").matches(entry.sha256)) return fail("it names no archive");
+    read_lacks_as_text(json.value("lacking", ""), entry);
     entry.text = text;
     return entry;
   } catch (const Json::exception& error) {
     return fail("it is not what kiln writes: {}", printable(error.what()));
   }
+}
+
+std::vector<Lack> CacheEntry::new_among(std::vector<Lack> here) const {
+  // Where only a count is known, the same count after the same first ones has to do.
+  if (here.size() == lacks.size() + unnamed_lacks && std::equal(lacks.begin(), lacks.end(), here.begin()))
+    return {};
+  std::erase_if(here, [&](const Lack& lack) { return lack.is_of_driver() || has(lacks, lack); });
+  return here;
 }
 
 // Programs run on all the minor releases of a system.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cache/signing.hpp"
+#include "check/finding.hpp"
 #include "probes/facts.hpp"
 #include "store/store.hpp"
 
@@ -11,20 +12,24 @@ struct CacheEntry {
   std::string module;
   Inputs inputs;
   std::string install_dir;
-  std::string system;   // "debian 12 x86_64"
-  std::string cpu;      // the microarchitecture that it needs; empty if its Inputs say all
-  StringMap adopted;    // the versions of the system's software that it was built on, by module
-  std::string lacking;  // the libraries that it lacked where it was built
-  std::string sha256;   // of the archive
+  std::string system;       // "debian 12 x86_64"
+  std::string cpu;          // the microarchitecture that it needs; empty if its Inputs say all
+  StringMap adopted;        // the versions of the system's software that it was built on, by module
+  std::vector<Lack> lacks;  // where it was built
+  std::string sha256;       // of the archive
   Bytes size = 0;
 
-  // These two are not stored.
-  std::string folder;  // where it was found: a path or a URL
-  std::string text;    // as it was signed
+  // These three are not stored.
+  std::size_t unnamed_lacks = 0;  // an entry of release 0.1 names ten, and counts the rest
+  std::string folder;             // where it was found: a path or a URL
+  std::string text;               // as it was signed
 
   // Of its own file. All that must fit is in it, so no two pushes that differ write the same file.
   std::string file_name() const;
   std::string archive_name() const { return sha256 + ".tar.zst"; }
+
+  // Those of `here` that it did not have where it was built, the driver's libraries aside.
+  std::vector<Lack> new_among(std::vector<Lack> here) const;
 
   Result<std::string> signed_text(const SigningKey& key) const;
   static Result<CacheEntry> from_signed_text(const std::string& text, const std::vector<SigningKey>& trusted);

@@ -30,15 +30,15 @@ Result<> check_unchanged(const Store& store, const InstallRecord& record) {
   return fail("its files have changed since it was installed; `kiln verify {}` names them", record.module);
 }
 
-Result<std::string> libraries_lacking(const Store& store, const std::string& module, const Binaries& binaries,
-                                      Environment environment) {
+Result<std::vector<Lack>> libraries_lacking(const Store& store, const std::string& module,
+                                            const Binaries& binaries, Environment environment) {
   KILN_TRY(store.load({module}, environment));
   const fs::path tree = store.tree(module);
   const Finding libraries = judge_contents({module, tree, tree, store.build_dir(module)}, binaries,
                                            environment, {}, Rigour::prebuilt)
                                 .at(0);
   if (libraries.status == Status::unknown) return fail("{}", libraries.summary());
-  return libraries.status == Status::passed ? "" : libraries.found;
+  return libraries.lacks;
 }
 
 Result<Pushed::Kind> add_to_cache(const Store& store, const InstallRecord& record, const Facts& facts,
@@ -58,7 +58,7 @@ Result<Pushed::Kind> add_to_cache(const Store& store, const InstallRecord& recor
     append(below, record.build_dependencies);
     entry.adopted = adopted_versions(store, below);
     if (!binaries.empty())
-      entry.lacking = KILN_TRY(libraries_lacking(store, record.module, binaries, options.environment));
+      entry.lacks = KILN_TRY(libraries_lacking(store, record.module, binaries, options.environment));
     const ScratchDir scratch = KILN_TRY(ScratchDir::create(dir, ".push-"));
     const fs::path draft = scratch.path() / "archive";
     KILN_TRY(pack_tree(tree, draft));

@@ -4,7 +4,8 @@
 
 namespace kiln {
 
-KILN_JSON(Finding, name, status, expected, found, advice, needed_by, device)
+KILN_JSON(Lack, file, library)
+KILN_JSON(Finding, name, status, expected, found, advice, needed_by, device, subject)
 
 std::string Finding::summary() const {
   return fmt::format("{}: expected {}, found {}", name, expected, found);
@@ -18,6 +19,11 @@ Finding verdict(std::string name, bool met, std::string expected, std::string fo
 std::size_t count_status(const Findings& findings, Status status) {
   return std::count_if(findings.begin(), findings.end(),
                        [&](const Finding& one) { return one.status == status; });
+}
+
+Finding about(Subject subject, Finding finding) {
+  finding.subject = subject;
+  return finding;
 }
 
 Finding because(Cause cause, Finding finding) {

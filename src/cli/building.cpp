@@ -124,7 +124,7 @@ Result<FinishedBuild> build_prepared(const Invocation& invocation, PreparedBuild
     preflight.judge_isolation();
     options.no_network = options.no_network && preflight.can_cut_network();
   }
-  Findings findings = slurm ? without_hardware(preflight.findings(), plan, facts) : preflight.findings();
+  Findings findings = slurm ? without_hardware(preflight.findings()) : preflight.findings();
   append(findings, build.findings);
   warn_before_building(invocation, findings, plan, store, options);
 

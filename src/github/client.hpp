@@ -36,6 +36,7 @@ class Github {
 
   // Of the latest reply; 0 if there was none.
   long last_status() const { return last_.status; }
+  bool was_rate_limited() const { return rate_limit_wait(0).has_value(); }
 
  private:
   Result<> exchange(const std::string& method, std::string url, const std::string& body);

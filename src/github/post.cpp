@@ -24,9 +24,9 @@ Json secret_gist(Json body) {
 
 Json status_body(const BuildRecord& record, const ReportMark& mark, const std::string& url) {
   std::string description = score_line(record);
-  for (const auto& result : record.results) {
-    if (result.failure && !contains(description, ";")) description += "; " + result.reason;
-  }
+  const auto failed = std::find_if(record.results.begin(), record.results.end(),
+                                   [](const ModuleResult& result) { return result.failure.has_value(); });
+  if (failed != record.results.end()) description += "; " + failed->reason;
   return {{"state", record.status == RunStatus::success ? "success" : "failure"},
           {"target_url", url},
           {"description", printable(description, 130)},
@@ -67,7 +67,7 @@ Result<Posted> post_report(Github& github, int number, const BuildRecord& record
     return fail("there is no token: set GITHUB_TOKEN or GH_TOKEN, or run `gh auth login`");
   // The token of a workflow or an app belongs to no user, and is refused here.
   const auto self = github.get("/user");
-  const bool as_bot = !self && github.last_status() == 403 && !contains(self.error().message, "rate limit");
+  const bool as_bot = !self && github.last_status() == 403 && !github.was_rate_limited();
   const std::string user = as_bot ? "github-actions" : text_at(KILN_TRY(self), "/login");
   ReportMark mark = ReportMark::of(record);
   // Anyone can copy a mark, so the author counts too.

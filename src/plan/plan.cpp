@@ -26,8 +26,15 @@ class Planner {
     }
   }
 
+  // Each problem is kept once. One that lies in no file of its own is laid at `where`.
+  void report(const Error& error, const Position& where = {}) {
+    for (Problem problem : error.problems.empty() ? Problems{{where, error.message}} : error.problems) {
+      if (reported_.insert(problem.describe()).second) problems.push_back(std::move(problem));
+    }
+  }
+
   Plan plan;
-  Strings errors;
+  Problems problems;
   std::set<std::string> requested;
   std::set<std::string> hidden;
 
@@ -54,7 +61,7 @@ class Planner {
          descends ? resolver_.dependencies_of(*step.recipe) : std::vector<Dependency>{}) {
       auto found = resolver_.locate(dependency, *step.recipe);
       if (!found) {
-        if (!step.foreign || step.requested) add_once(errors, found.error().message);
+        if (!step.foreign || step.requested) report(found.error());
         continue;
       }
       if (has(options_.hidden_dependencies, dependency.name) && !requested.contains(found->module))
@@ -84,8 +91,8 @@ class Planner {
     for (const auto& visit : path_) {
       if (!cycle.empty() || visit.step.module == module) cycle.push_back(visit.step.module);
     }
-    errors.push_back(fmt::format("{}: dependency cycle: {} -> {}", path_.back().step.recipe->file.string(),
-                                 join(cycle, " -> "), module));
+    problems.emplace_back(Position{std::make_shared<const std::string>(path_.back().step.recipe->file)},
+                          fmt::format("dependency cycle: {} -> {}", join(cycle, " -> "), module));
   }
 
   Resolver& resolver_;
@@ -93,6 +100,7 @@ class Planner {
   std::vector<Visit> path_;
   std::set<std::string> on_path_;
   std::set<std::string> seen_;
+  std::set<std::string> reported_;
 };
 
 }  // namespace
@@ -114,14 +122,13 @@ Result<Plan> make_plan(std::vector<PlanRequest>& requests, Library& library, con
   for (auto& request : requests) {
     const auto recipe = resolver.resolve_request(request);
     if (!recipe) {
-      add_once(planner.errors, Problem(request.where, recipe.error().message).describe());
+      planner.report(recipe.error(), request.where);
       continue;
     }
     request.module = (*recipe)->module();
     if (const auto [first, added] = asked.emplace(request.module, &request); !added && request.where.file)
-      planner.errors.push_back(Problem(request.where, fmt::format("line {} has {} already",
-                                                                  first->second->where.line, request.module))
-                                   .describe());
+      planner.problems.emplace_back(
+          request.where, fmt::format("line {} has {} already", first->second->where.line, request.module));
     planner.requested.insert(request.module);
     roots.push_back(*recipe);
   }
@@ -135,7 +142,7 @@ Result<Plan> make_plan(std::vector<PlanRequest>& requests, Library& library, con
       planner.add(root);
     }
   }
-  if (!planner.errors.empty()) return fail("{}", join(planner.errors, "\n"));
+  if (!planner.problems.empty()) return fail_with(planner.problems);
   for (PlanStep& step : planner.plan) {
     step.hidden = planner.hidden.contains(step.module);
     if (step.requested) step.own = asked.at(step.module)->own;

@@ -30,6 +30,11 @@ Cause cause_of_unmet(const std::string& requirement) {
   return causes.contains(requirement) ? causes.at(requirement) : Cause::missing_dependency;
 }
 
+Subject subject_of(const std::string& requirement) {
+  if (requirement == "cuda.toolkit") return Subject::other;
+  return requirement == "memory" ? Subject::memory_budget : Subject::hardware;
+}
+
 }  // namespace
 
 Preflight::Preflight(const Plan& plan, const Store& store, const BuildOptions& options)
@@ -138,11 +143,12 @@ void Preflight::judge_host(const Facts& facts) {
     for (const auto& program : requirements["programs"].as_texts()) add_program(program);
     std::erase_if(requirements.items, [](const Value& one) { return one.key == "programs"; });
     for (const auto& finding : judge(requirements, facts))
-      add(because(cause_of_unmet(finding.name), finding), step->module);
+      add(about(subject_of(finding.name), because(cause_of_unmet(finding.name), finding)), step->module);
     if (const Strings capabilities = targets.capabilities_for(recipe); block.compiles_for_gpus) {
-      add(verdict(kCapabilitiesFinding, !capabilities.empty(), "at least one to compile for",
-                  capabilities.empty() ? "none" : join(capabilities, ", "),
-                  "add --cuda-compute-capabilities 8.0,9.0"),
+      add(about(Subject::hardware,
+                verdict("cuda compute capabilities", !capabilities.empty(), "at least one to compile for",
+                        capabilities.empty() ? "none" : join(capabilities, ", "),
+                        "add --cuda-compute-capabilities 8.0,9.0")),
           step->module);
     }
   }
@@ -159,7 +165,7 @@ void Preflight::judge_history(const Budget& budget) {
                       gib_to_ask_for(to_ask_for)));
       if (finding.status == Status::failed && options_.ignore_memory_history)
         finding.status = Status::warning;
-      add(because(Cause::oom_host, std::move(finding)), step->module);
+      add(about(Subject::memory_budget, because(Cause::oom_host, std::move(finding))), step->module);
     };
     if (const Bytes stated = step->recipe->largest_job; stated > 0)
       judge_job(stated, stated + stated / 4,

@@ -68,7 +68,4 @@ class Preflight {
   std::map<std::string, std::size_t> positions_;
 };
 
-// Through Slurm, the node that builds judges this one.
-inline const std::string kCapabilitiesFinding = "cuda compute capabilities";
-
 }  // namespace kiln

@@ -58,7 +58,7 @@ Failure left_no_record(const JobFolder& folder, const JobStatus& status) {
 
 bool more_memory_could_help(const BuildRecord& record) {
   return std::all_of(record.findings.begin(), record.findings.end(), [](const Finding& finding) {
-    return finding.status != Status::failed || finding.name == "largest job" || finding.name == "memory";
+    return finding.status != Status::failed || finding.subject == Subject::memory_budget;
   });
 }
 

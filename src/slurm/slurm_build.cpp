@@ -5,22 +5,14 @@
 #include "base/interrupt.hpp"
 #include "build/build_plan.hpp"
 #include "build/module_build.hpp"
-#include "check/requirements.hpp"
 #include "preflight/preflight.hpp"
 
 namespace kiln {
 
-Findings without_hardware(Findings findings, const Plan& plan, const Facts& facts) {
-  std::set<std::string> hardware{kCapabilitiesFinding};
-  for (const auto& step : plan) {
-    if (!step.recipe) continue;
-    Value requirements = step.recipe->requirements;
-    std::erase_if(requirements.items, [](const Value& one) { return one.key == "programs"; });
-    for (const auto& finding : judge(requirements, facts)) {
-      if (finding.name != "cuda.toolkit") hardware.insert(finding.name);
-    }
-  }
-  std::erase_if(findings, [&](const Finding& finding) { return hardware.contains(finding.name); });
+Findings without_hardware(Findings findings) {
+  std::erase_if(findings, [](const Finding& finding) {
+    return finding.subject == Subject::hardware || finding.subject == Subject::memory_budget;
+  });
   return findings;
 }
 

@@ -5,7 +5,7 @@
 namespace kiln {
 
 // The findings that say something about the jobs too: all but those on this node's hardware and limits.
-Findings without_hardware(Findings findings, const Plan& plan, const Facts& facts);
+Findings without_hardware(Findings findings);
 
 // What build_plan() does, with one job for each module. It fails only when Slurm does not answer at all.
 Result<BuildRecord> build_through_slurm(const Session& session, const Plan& plan, const Findings& preflight,

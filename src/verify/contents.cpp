@@ -65,6 +65,7 @@ Finding judge_libraries(const InstallView& install, const Binaries& binaries, co
   };
   Strings faults;
   Strings doubts;
+  std::vector<Lack> lacks;
   for (std::size_t start = 0; start < files.size(); start += kFilesAtOnce) {
     Command trace{.argv = loader_trace(),
                   .environment = loaded,
@@ -75,21 +76,26 @@ Finding judge_libraries(const InstallView& install, const Binaries& binaries, co
       trace.argv.push_back(files[i]);
     const auto answer = capture(trace);
     if (!answer || !answer->outcome.ok())
-      return {"libraries", Status::unknown, "all found",
-              "the loader " + (answer ? answer->complaint() : answer.error().message)};
+      return about(Subject::libraries,
+                   {"libraries", Status::unknown, "all found",
+                    "the loader " + (answer ? answer->complaint() : answer.error().message)});
     std::string file = files[start];
     for (const auto& line : contains(answer->out, "not found") ? split(answer->out, "\n") : Strings{}) {
-      // They come with the GPU's driver, which a login node lacks.
-      static const Pattern of_driver(R"(lib(cuda|nvidia-ml)\.so.*)");
       static const Pattern lacking(R"(^\s+(\S+) => not found|version `([^']+)' not found)");
       if (line.starts_with("./") && line.ends_with(":")) file = line.substr(0, line.size() - 1);
-      if (const Strings found = lacking.groups(line); !found.empty())
-        add_once(!of_driver.matches(found[1]) && must_load(file.substr(2), found[1]) ? faults : doubts,
-                 fmt::format("{} lacks {}{}", file.substr(2), found[1], found[2]));
+      const Strings found = lacking.groups(line);
+      if (found.empty()) continue;
+      const Lack lack{file.substr(2), found[1] + found[2]};
+      if (has(lacks, lack)) continue;
+      lacks.push_back(lack);
+      (!lack.is_of_driver() && must_load(lack.file, found[1]) ? faults : doubts).push_back(lack.text());
     }
   }
-  return finding_of("libraries", "all found", faults, doubts, "all, for " + counted(files.size(), "file"),
-                    "install what is lacking, or add it to the recipe's dependencies");
+  Finding finding =
+      finding_of("libraries", "all found", faults, doubts, "all, for " + counted(files.size(), "file"),
+                 "install what is lacking, or add it to the recipe's dependencies");
+  finding.lacks = std::move(lacks);
+  return about(Subject::libraries, std::move(finding));
 }
 
 Finding judge_run_paths(const Binaries& binaries, Rigour rigour, const std::string& rebuild) {
