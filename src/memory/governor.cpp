@@ -52,7 +52,7 @@ void Governor::warn(const std::string& text) {
 
 // Before the first command, so that a run with none has nothing to be warned of.
 void Governor::prepare() {
-  const Result<fs::path> folder = Parking::choose_folder(options_.parking_folders);
+  const Result<fs::path> folder = choose_parking_folder(options_.parking_folders);
   restraint_.emplace(folder.value_or(""), [this] { eventfd_write(wakeup_.get(), 1); });
   if (!folder) why_no_parking_ = folder.error().message;
   if (!folder && !options_.parking_folders.empty()) {

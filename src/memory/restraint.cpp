@@ -17,9 +17,8 @@ void end_run_of(const Job& job) {
 
 }  // namespace
 
-Restraint::Restraint(const fs::path& parking_folder, std::function<void()> changed) {
-  if (!parking_folder.empty()) parking_.emplace(parking_folder, tracer_, std::move(changed));
-}
+Restraint::Restraint(const fs::path& parking_folder, std::function<void()> changed)
+    : pauser_(parking_folder, std::move(changed)) {}
 
 Restraint::~Restraint() {
   for (const int pid : stopped_) kill(pid, SIGCONT);
@@ -57,20 +56,20 @@ void Restraint::apply(Jobs& jobs, const std::vector<ProcessSample>& processes, B
     if (process.pid != process.root && (to_stop.contains(process.pid) || braked_.contains(process.pid)))
       held_.insert(process.pid);
   }
-  if (parking_ && to_park != parked_) parking_->want(parked_ = std::move(to_park));
+  if (can_park() && to_park != parked_) pauser_.park(parked_ = std::move(to_park));
   follow_moves(jobs);
   for (const auto& entry : report_.places) held_.insert(entry.first);
-  tracer_.want(held_);
+  pauser_.hold(held_);
   for (const int pid : std::exchange(stopped_, {})) kill(pid, SIGCONT);
 }
 
 void Restraint::follow_moves(Jobs& jobs) {
-  if (!parking_) return;
-  report_ = parking_->report();
+  if (!can_park()) return;
+  report_ = pauser_.report();
   for (Job& job : jobs) {
     job.moving = std::any_of(job.processes.begin(), job.processes.end(), [&](const ProcessSample& process) {
       const auto place = report_.places.find(process.pid);
-      return place != report_.places.end() && place->second != Parking::Place::parked;
+      return place != report_.places.end() && place->second != ParkingReport::Place::parked;
     });
   }
 }

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "memory/job.hpp"
-#include "memory/parking.hpp"
+#include "memory/ptrace/pauser.hpp"
 
 namespace kiln {
 
@@ -25,13 +25,12 @@ class Restraint {
   // stop.
   bool stop_all(const std::vector<ProcessSample>& processes);
 
-  bool can_park() const { return parking_.has_value(); }
-  const Parking::Report& report() const { return report_; }
+  bool can_park() const { return pauser_.can_park(); }
+  const ParkingReport& report() const { return report_; }
 
  private:
-  Tracer tracer_;
-  std::optional<Parking> parking_;
-  Parking::Report report_;
+  Pauser pauser_;
+  ParkingReport report_;
   std::set<int> held_;
   std::set<int> stopped_;  // by stop_all()
   std::set<int> braked_;

@@ -10,8 +10,8 @@
 #include <thread>
 
 #include "memory/memory_map.hpp"
-#include "memory/parked_process.hpp"
 #include "memory/process_table.hpp"
+#include "memory/ptrace/parked_process.hpp"
 
 using namespace kiln;
 

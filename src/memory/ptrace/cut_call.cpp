@@ -1,11 +1,11 @@
-#include "memory/cut_call.hpp"
+#include "memory/ptrace/cut_call.hpp"
 
 #include <sys/socket.h>
 
 #include <climits>
 
 #include "base/text.hpp"
-#include "memory/ptrace_calls.hpp"
+#include "memory/ptrace/calls.hpp"
 
 namespace kiln {
 

@@ -1,11 +1,11 @@
-#include "memory/tracee.hpp"
+#include "memory/ptrace/tracee.hpp"
 
 #include <sys/wait.h>
 
 #include <cstring>
 
 #include "memory/process_table.hpp"
-#include "memory/ptrace_calls.hpp"
+#include "memory/ptrace/calls.hpp"
 
 namespace kiln {
 namespace {

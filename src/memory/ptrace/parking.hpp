@@ -6,7 +6,8 @@
 #include <set>
 #include <thread>
 
-#include "memory/tracer.hpp"
+#include "memory/ptrace/pauser.hpp"
+#include "memory/ptrace/tracer.hpp"
 
 namespace kiln {
 
@@ -14,17 +15,6 @@ namespace kiln {
 // holds up the governor's samples.
 class Parking {
  public:
-  enum class Place { leaving, parked, returning };
-  struct Report {
-    std::map<int, Place> places;      // by process; one that is whole and free has none
-    std::string trouble;              // why a process last stayed in memory
-    std::map<int, std::string> lost;  // killed, because their memory could not be read back
-    bool is_quick = true;             // so that a pause costs little
-  };
-
-  // The first of the folders that is on a disk, if this system allows parking at all.
-  static Result<fs::path> choose_folder(const std::vector<fs::path>& candidates);
-
   // `changed` is called from the thread when a process has arrived at either end.
   Parking(fs::path folder, Tracer& tracer, std::function<void()> changed)
       : folder_(std::move(folder)),
@@ -36,9 +26,11 @@ class Parking {
   // These processes are to be on the disk and all others in memory. Those that leave go before those that
   // return. The tracer must hold each for as long as it has a place in the report.
   void want(std::set<int> parked);
-  Report report();
+  ParkingReport report();
 
  private:
+  using Place = ParkingReport::Place;
+
   void work();
 
   const fs::path folder_;
@@ -47,7 +39,7 @@ class Parking {
   std::mutex mutex_;  // for all below
   std::condition_variable wanted_changed_;
   std::set<int> wanted_;
-  Report report_;
+  ParkingReport report_;
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -1,4 +1,4 @@
-#include "memory/tracer.hpp"
+#include "memory/ptrace/tracer.hpp"
 
 namespace kiln {
 

@@ -1,4 +1,4 @@
-#include "memory/parked_process.hpp"
+#include "memory/ptrace/parked_process.hpp"
 
 #include <fcntl.h>
 #include <sys/statvfs.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/files.hpp"
-#include "memory/cut_call.hpp"
+#include "memory/ptrace/cut_call.hpp"
 
 namespace kiln {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "memory/page_dropper.hpp"
-#include "memory/tracer.hpp"
+#include "memory/ptrace/page_dropper.hpp"
+#include "memory/ptrace/tracer.hpp"
 
 namespace kiln {
 

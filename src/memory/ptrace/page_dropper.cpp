@@ -1,4 +1,4 @@
-#include "memory/page_dropper.hpp"
+#include "memory/ptrace/page_dropper.hpp"
 
 #include <linux/kcmp.h>
 #include <sys/mman.h>
@@ -8,7 +8,7 @@
 
 #include "memory/memory_map.hpp"
 #include "memory/process_table.hpp"
-#include "memory/ptrace_calls.hpp"
+#include "memory/ptrace/calls.hpp"
 
 namespace kiln {
 namespace {

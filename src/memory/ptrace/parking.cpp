@@ -1,23 +1,10 @@
-#include "memory/parking.hpp"
-
-#include <unistd.h>
+#include "memory/ptrace/parking.hpp"
 
 #include <csignal>
 
-#include "memory/parked_process.hpp"
-#include "memory/ram_folder.hpp"
+#include "memory/ptrace/parked_process.hpp"
 
 namespace kiln {
-
-Result<fs::path> Parking::choose_folder(const std::vector<fs::path>& candidates) {
-  if (candidates.empty()) return fail("--park-dir is none");
-  KILN_TRY(PageDropper::possible());
-  for (const auto& folder : candidates) {
-    const fs::path existing = nearest_existing(folder);
-    if (is_dir(existing) && !is_in_ram(existing) && access(existing.c_str(), W_OK) == 0) return folder;
-  }
-  return fail("{} is no writable folder on a disk; name one with --park-dir", candidates.front().string());
-}
 
 Parking::~Parking() {
   {
@@ -43,7 +30,7 @@ void Parking::want(std::set<int> parked) {
   wanted_changed_.notify_one();
 }
 
-Parking::Report Parking::report() {
+ParkingReport Parking::report() {
   const std::lock_guard lock(mutex_);
   return report_;
 }

@@ -6,7 +6,7 @@
 #include <set>
 #include <thread>
 
-#include "memory/tracee.hpp"
+#include "memory/ptrace/tracee.hpp"
 
 namespace kiln {
 
