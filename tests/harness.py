@@ -1,9 +1,11 @@
 """Drives the real binary in a scratch prefix."""
+import contextlib
 import gzip
 import hashlib
 import io
 import json
 import os
+import shutil
 import subprocess
 import tarfile
 import time
@@ -17,6 +19,12 @@ BUILD = Path(os.environ.get("KILN_BUILD_DIR", ROOT / "build"))
 KILN = str(BUILD / "kiln")
 SHARED = ROOT.parent / "shared"
 LMOD = "/usr/share/lmod/lmod/libexec/lmod"
+# The only programs that a test may rely on are the system's, and not those of pyenv, rustup or conda.
+SYSTEM_PATH = "/usr/bin:/bin:/usr/sbin"
+# For a probe that is meant to hang. Those that answer have the same limit, so it must suit a busy machine.
+PROBE_TIMEOUT = "--probe-timeout=3s"
+# The same for `kiln validate`, which would otherwise give a driver several times as long.
+DRIVER_DEADLINE = "--deadline=6s"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the test data in ../shared is not there")
 needs_cuda_header = pytest.mark.skipif(
@@ -30,6 +38,11 @@ needs_namespaces = pytest.mark.skipif(
 )
 
 
+def needs_programs(*names):
+    missing = [name for name in names if not shutil.which(name, path=SYSTEM_PATH)]
+    return pytest.mark.skipif(bool(missing), reason=f"not installed: {', '.join(missing)}")
+
+
 class Site:
     def __init__(self, root):
         self.root = root
@@ -40,7 +53,7 @@ class Site:
         self.wrap = []  # goes before the kiln command
         # With no configuration at all, Slurm's commands would ask DNS for a controller.
         self.env = {
-            "PATH": "/usr/bin:/bin:/usr/sbin",
+            "PATH": SYSTEM_PATH,
             "HOME": str(root),
             "KILN_ROBOT": str(self.recipes),
             "SLURM_CONF": "/dev/null",
@@ -161,11 +174,32 @@ def tarball(files):
     return data, hashlib.sha256(data).hexdigest()
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=300):
+    """The limit is there to end a test that hangs. It says nothing of how quick kiln should be."""
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it did not happen in time"
         time.sleep(0.02)
+
+
+def process_status(pid):
+    """The first word of each line of /proc/PID/status; empty when the process is gone."""
+    try:
+        lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    except OSError:
+        return {}
+    return {key: text.split()[0] for key, text in (line.split(":", 1) for line in lines) if text.strip()}
+
+
+def processes_below(pid):
+    """The name, the state and the anonymous memory of a process and of each descendant."""
+    tree = [pid]
+    for parent in tree:
+        with contextlib.suppress(OSError):
+            for thread in os.listdir(f"/proc/{parent}/task"):
+                tree += Path(f"/proc/{parent}/task/{thread}/children").read_text().split()
+    found = filter(None, map(process_status, tree))
+    return [(one["Name"], one["State"], int(one.get("RssAnon", 0)) << 10) for one in found]
 
 
 def by_name(entries, key="name"):

@@ -6,13 +6,12 @@ import subprocess
 
 import pytest
 
-from harness import wait_until
+from harness import SYSTEM_PATH, wait_until
 
-PATH = "/usr/bin:/bin:/usr/sbin"
 NODES = ["node1", "node2", "node3", "node4"]
 
 needs_slurm = pytest.mark.skipif(
-    os.geteuid() != 0 or not all(shutil.which(name, path=PATH)
+    os.geteuid() != 0 or not all(shutil.which(name, path=SYSTEM_PATH)
                                  for name in ("munged", "slurmctld", "slurmd", "sbatch", "ip")),
     reason="needs root, iproute2, munge and Slurm")
 
@@ -64,7 +63,7 @@ class Lab:
 
     def __init__(self, folder, holder):
         self.folder = folder
-        self.env = {"PATH": PATH, "SLURM_CONF": str(folder / "slurm.conf")}
+        self.env = {"PATH": SYSTEM_PATH, "SLURM_CONF": str(folder / "slurm.conf")}
         # Each program replaces the last, so signals reach the command. nsenter alone would move it to /.
         self.enter = ["/bin/sh", "-c", f'exec /usr/bin/nsenter -t {holder} -n -m /usr/bin/env -C "$PWD" "$@"',
                       "enter"]
@@ -95,7 +94,7 @@ class Lab:
         finally:
             process.terminate()
             try:
-                process.wait(timeout=10)
+                process.wait(timeout=120)
             finally:
                 process.kill()
 
@@ -114,7 +113,7 @@ def slurm_lab(folder, health_program=None):
 
     with contextlib.ExitStack() as stack:
         holder = stack.enter_context(subprocess.Popen(
-            ["unshare", "-n", "-m", "sh", "-ec", NAMESPACE], env={"PATH": PATH}, text=True,
+            ["unshare", "-n", "-m", "sh", "-ec", NAMESPACE], env={"PATH": SYSTEM_PATH}, text=True,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         assert holder.stdout.readline() == "ready\n", "cannot make the lab's namespaces"
         lab = Lab(folder, holder.pid)

@@ -10,11 +10,11 @@ TEST_CASE("a_command_takes_its_descendants_with_it") {
 }
 
 TEST_CASE("outcomes_tell_exit_signal_and_timeout_apart") {
-  const auto outcome = [](const char* script) {
-    return capture({.argv = {"/bin/sh", "-c", script}, .timeout = Seconds(0.5)})->outcome;
+  const auto outcome = [](const char* script, double timeout = 600) {
+    return capture({.argv = {"/bin/sh", "-c", script}, .timeout = Seconds(timeout)})->outcome;
   };
   CHECK(outcome("exit 3").exit_code == 3);
   CHECK(outcome("kill -9 $$").signal == 9);
-  CHECK(outcome("trap 'exit 0' TERM; sleep 100").timed_out);
+  CHECK(outcome("trap 'exit 0' TERM; sleep 100", 0.5).timed_out);
   CHECK(capture({.argv = {"no-such-program"}})->outcome.exit_code == 127);
 }

@@ -1,5 +1,5 @@
 import pytest
-from harness import BUILD, KILN, by_name, needs_cuda_header, wait_until, write_tree
+from harness import BUILD, DRIVER_DEADLINE, KILN, by_name, needs_cuda_header, wait_until, write_tree
 from slurm_lab import needs_slurm, slurm_lab
 
 pytestmark = needs_slurm
@@ -45,7 +45,7 @@ def test_fleet_run(site, lab):
         "--ssh-command",
         "./ssh",
         "--deadline",
-        "6s",
+        "15s",
         "--facts-dir",
         "facts",
         code=1,
@@ -77,8 +77,8 @@ def test_fleet_pairs_through_srun(site, lab):
 @needs_cuda_header
 def test_a_gpu_that_hangs_drains_the_node_with_its_address(site, lab):
     lab.attach(site).env |= {"SLURMD_NODENAME": "node1", "LD_LIBRARY_PATH": str(BUILD / "fakes")}
-    arguments = site.profile({"cuda": {"devices": 2}}), "--drain", "--resume-after=1", "--probe-timeout=1s"
-    site.run("validate", *arguments, code=1, env={"FAKE_NVML": "hang"})
+    arguments = site.profile({"cuda": {"devices": 2}}), "--drain", "--resume-after=1"
+    site.run("validate", *arguments, DRIVER_DEADLINE, code=1, env={"FAKE_NVML": "hang"})
     assert reason(lab, "node1").startswith("kiln: gpus.answer: 0000:3c:00.0: the GPU driver hung")
     site.run("validate", *arguments)
     assert reason(lab, "node1") == "none"

@@ -32,7 +32,8 @@ def fabric(site):
     command = ["unshare", "-nm", "sh", "-ec", FABRIC]
     with subprocess.Popen(command, env=site.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         assert holder.stdout.readline() == b"ready\n"
-        site.wrap = ["nsenter", f"--target={holder.pid}", "--net", "--mount"]
+        # What is measured is the links, and not how long the agents wait for a CPU.
+        site.wrap = ["nice", "-n-19", "nsenter", f"--target={holder.pid}", "--net", "--mount"]
         yield "--via", "ssh", "--ssh-command", write_tree(site.root, {"ssh": SSH}) / "ssh"
 
 

@@ -15,7 +15,8 @@ import ctypes, datetime, os, signal, sys, time
 import torch, torch.distributed as dist
 
 dist.init_process_group("gloo")
-group = dist.new_group(timeout=datetime.timedelta(seconds=8))
+hang = signal.pause
+group = dist.new_group(timeout=datetime.timedelta(seconds=8 if sys.argv[1] == "hang()" else 600))
 for step in range(4):
     if step == 2 and dist.get_rank() == 2:
         exec(sys.argv[1])
@@ -25,7 +26,7 @@ for step in range(4):
 JOB = """#!/bin/bash
 #SBATCH --nodes=4 --mem=900M
 export GLOO_SOCKET_IFNAME=lo OMP_NUM_THREADS=1
-srun $2 --wait=4 sh -c 'exec PYTHON -m torch.distributed.run --nnodes=4 --node_rank=$SLURM_NODEID \\
+srun --wait=4 $2 sh -c 'exec PYTHON -m torch.distributed.run --nnodes=4 --node_rank=$SLURM_NODEID \\
   --redirects=9:1 --tee=9:1 \\
   --master_addr=127.0.0.1 --master_port=$((20000 + SLURM_JOB_ID)) --monitor_interval=1 train.py "$0"' "$1"
 """.replace("PYTHON", os.environ.get("KILN_TORCH_PYTHON", "/usr/bin/python3"))
@@ -44,8 +45,8 @@ def lab(tmp_path_factory):
         ("os.kill(os.getpid(), signal.SIGKILL)", "", "killed"),
         ("1 / 0", "--label", "program-error"),
         ("ctypes.string_at(0)", "--output=%j.%t.log", "crash"),
-        ("held = b'x' * 2**30; time.sleep(60)", "--label", "oom-host"),
-        ("time.sleep(600)", "--label", "timeout"),
+        ("held = b'x' * 2**30; time.sleep(600)", "--label", "oom-host"),
+        ("hang()", "--label --wait=0", "timeout"),
     ],
 )
 def test_the_rank_that_failed_is_named(site, lab, fault, layout, cause):
@@ -53,9 +54,9 @@ def test_the_rank_that_failed_is_named(site, lab, fault, layout, cause):
     log = lab.folder / f"slurm-{job}.out"
     if cause == "timeout":
         # An older torchrun would wait five minutes for the one that hangs.
-        wait_until(lambda: log.exists() and log.read_text().count("failed (exitcode") == 3, 200)
+        wait_until(lambda: log.exists() and log.read_text().count("failed (exitcode") == 3, 600)
         lab.cancel_jobs()
-    wait_until(lambda: time.sleep(0.3) or not lab.run("squeue", "-h").stdout, 200)
+    wait_until(lambda: time.sleep(0.3) or not lab.run("squeue", "-h").stdout, 600)
     found = lab.attach(site).json("diagnose", "--job", job, *lab.folder.glob(f"{job}.*.log"))
     # A torchrun that is cancelled before its summary has not said which rank it held.
     rank = None if cause == "timeout" and "rank      :" not in log.read_text() else 2

@@ -6,7 +6,8 @@ from fake_github import CONTRIBUTOR, MAINTAINER, git
 from harness import write_tree
 from slurm_lab import needs_slurm, slurm_lab
 
-HOG = "python3 -c \"import time; x = b'x' * ($(cat size) << 20); time.sleep(0.5)\""
+# One that is too large stays until kiln ends it.
+HOG = "python3 -c \"import time; n = $(cat size); x = b'x' * (n << 20); time.sleep(600 * (n > 150))\""
 
 
 def contribute(site, mib):

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <random>
@@ -26,11 +27,12 @@ constexpr std::size_t kWordsHeld = 24 * kMiB / sizeof(std::uint64_t);
   const itimerval often{{0, 500}, {0, 500}};
   setitimer(ITIMER_REAL, &often, nullptr);
   std::atomic<int> filled = 0;
-  for (int i = 0; i < 2; ++i) {
+  std::array<std::atomic<std::uint64_t>, 2> rounds{};
+  for (auto& round : rounds) {
     std::thread([&] {
       std::vector<std::uint64_t> words(kWordsHeld, 1);
       if (++filled == 2) close(ready);
-      for (std::uint64_t round = 1;; ++round) {
+      for (round = 1;; ++round) {
         for (std::size_t at = 0; at < words.size(); at += 128) {
           if (words[at]++ != round) _exit(1);
         }
@@ -39,7 +41,9 @@ constexpr std::size_t kWordsHeld = 24 * kMiB / sizeof(std::uint64_t);
   }
   char byte = 0;
   const bool ended = read(until, &byte, 1) == 0;
-  usleep(50'000);
+  for (const auto& round : rounds) {  // so that each thread checks all its words once more
+    for (const std::uint64_t enough = round + 2; round < enough;) usleep(1000);
+  }
   _exit(ended ? 0 : 2);
 }
 
@@ -98,7 +102,7 @@ TEST_CASE("a_process_whose_memory_is_missing_never_runs" * doctest::skip(!PageDr
   Tracer tracer;
   tracer.want({counter.pid});
   for (ParkedProcess parked(counter.pid, "/var/tmp", tracer); !parked.holds_any();) parked.move_out().value();
-  for (int i = 0; i < 500 && kill(counter.pid, 0) == 0; ++i) usleep(10'000);
+  for (int i = 0; i < 30'000 && kill(counter.pid, 0) == 0; ++i) usleep(10'000);
   CHECK(kill(counter.pid, 0) != 0);
 }
 

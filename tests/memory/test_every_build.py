@@ -5,8 +5,8 @@ import socket
 import subprocess
 
 import pytest
-from harness import KILN, needs_namespaces, write_tree
-from stand_in import MIB, objects_in, write_project
+from harness import KILN, SYSTEM_PATH, needs_namespaces, needs_programs, write_tree
+from stand_in import MIB, Gate, objects_in, run_until_sampled, write_project
 
 
 def history_of(site):
@@ -40,8 +40,10 @@ def test_compilers_ask_for_admission(site, command, compiler):
 
 @pytest.mark.parametrize("kind", ["dynamic", "static"])
 def test_a_program_of_any_name_is_paused_and_from_then_on_admitted(site, kind):
-    write_project(site, "generate", kind, heavy=4)
-    assert site.json("run", "--memory", "170M", "--", "make", "-j4")["memory"]["pauses"] > 0
+    gate = Gate(site.root)
+    write_project(site, "generate", kind, heavy=4, gate=gate)
+    with gate.shut_until_a_job_makes_way():
+        assert site.json("run", "--memory", "170M", "--", "make", "-j4")["memory"]["pauses"] > 0
     assert objects_in(site.root) == [4] and history_of(site)["programs"] == ["generate"]
     # With a disk, kiln may let a job begin that it means to pause.
     again = site.json("run", "--memory", "170M", "--park-dir", "none", "--", "make", "-B", "-j4")
@@ -49,17 +51,20 @@ def test_a_program_of_any_name_is_paused_and_from_then_on_admitted(site, kind):
 
 
 def test_the_threads_of_one_job_take_turns(site):
-    write_project(site, "cicc", heavy=3)
+    gate = Gate(site.root)
+    write_project(site, "cicc", heavy=3, gate=gate)
     write_tree(
         site.root, {"nvcc": "#!/bin/sh\nfor i in 0 1 2; do bin/cicc -c heavy$i.c -o $i.o & done; wait\n"}
     )
-    [job] = site.json("run", "--memory", "170M", "--", "./nvcc", "-c", "all.cu")["memory"]["heaviest"]
+    with gate.shut_until_a_job_makes_way():
+        [job] = site.json("run", "--memory", "170M", "--", "./nvcc", "-c", "all.cu")["memory"]["heaviest"]
     assert objects_in(site.root) == [3] and job["file"] == "all.cu" and job["peak"] > 100 * MIB
 
 
-@pytest.mark.skipif(not shutil.which("sccache"), reason="sccache is not installed")
+@needs_programs("sccache")
 def test_the_compiles_of_a_server_that_was_already_running_are_governed(site):
-    write_project(site, "work", heavy=1)
+    gate = Gate(site.root)
+    write_project(site, "work", heavy=1, gate=gate)
     assembler = f'#!/bin/sh\nbin/work -c heavy0.c -o /dev/null 2>/dev/null\nexec {shutil.which("as")} "$@"\n'
     write_tree(site.root, {"bin/as": assembler, **{f"{name}.cpp": f"int {name};" for name in "abc"}})
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -68,7 +73,8 @@ def test_the_compiles_of_a_server_that_was_already_running_are_governed(site):
     subprocess.run(["sccache", "--start-server"], env=site.env, check=True)
     try:
         compiles = "for name in a b c; do sccache /usr/bin/g++ -c $name.cpp -o $name.o & done; wait"
-        record = site.json("run", "--memory", "200M", "--", "sh", "-c", compiles)
+        with gate.shut_until_a_job_makes_way():
+            record = site.json("run", "--memory", "200M", "--", "sh", "-c", compiles)
     finally:
         subprocess.run(["sccache", "--stop-server"], env=site.env, check=True)
     assert record["peak_memory"] > 100 * MIB and record["memory"]["pauses"] > 0
@@ -76,12 +82,11 @@ def test_the_compiles_of_a_server_that_was_already_running_are_governed(site):
 
 
 def test_a_client_of_a_service_is_named_when_it_starts(site):
-    write_tree(site.root, {"docker": "#!/bin/sh\nsleep 0.5\n"})
-    [warning] = site.json("run", "--", "./docker", "build")["memory"]["warnings"]
+    [warning] = run_until_sampled(site, "--", "./docker", "build")["memory"]["warnings"]
     assert warning.startswith("docker hands its work to a service")
 
 
-@pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
+@needs_programs("clang")
 def test_large_compilers_wait_without_their_memory(site):
     write_tree(site.root, {"Makefile": "all: $(patsubst %.c,%.o,$(wildcard *.c))\n"})
     write_tree(site.root, {f"f{i}.c": "int f;\n" for i in range(16)})
@@ -89,16 +94,22 @@ def test_large_compilers_wait_without_their_memory(site):
     assert len(list(site.root.glob("*.o"))) == 16
 
 
+@pytest.mark.slow
 def test_a_link_gets_its_linker_past_a_queue_of_any_length(site):
     write_project(site)
-    link = "#!/bin/sh\nsleep 2; bin/g++ -c quick.c -o linked.o\n"
+    # It waits until make has started all the others.
+    link = """#!/bin/sh
+        until [ $({ cat /proc/$PPID/task/$PPID/children; find . -name '*.o'; } | wc -w) -gt 900 ]; do
+          sleep 0.1
+        done
+        bin/g++ -c quick.c -o linked.o"""
     rules = "all: link $(shell seq -f %g.o 900)\nlink: ; ./gcc a b\n%.o: ; @bin/g++ -c quick.c -o $@\n"
     write_tree(site.root, {"Makefile": rules, "gcc": link, "quick.c": "0 0"})
-    assert site.json("run", "-j1", "--", "timeout", "100", "make", "-rj")["memory"]["jobs"] >= 901
+    assert site.json("run", "-j1", "--", "make", "-rj")["memory"]["jobs"] >= 901
     assert objects_in(site.root) == [901]
 
 
-@pytest.mark.skipif(not shutil.which("ccache") or not shutil.which("clang"), reason="no ccache or no clang")
+@needs_programs("ccache", "clang")
 def test_a_cache_under_a_compilers_name_takes_no_slot_of_its_own(site):
     write_tree(site.root, {"a.c": C})
     (site.root / "clang").symlink_to(shutil.which("ccache"))
@@ -108,7 +119,7 @@ def test_a_cache_under_a_compilers_name_takes_no_slot_of_its_own(site):
 
 @pytest.mark.parametrize("budget, slots", [("300M", ""), ("3G", "+")])
 def test_rustc_gets_no_more_threads_in_a_tight_budget(site, budget, slots):
-    write_tree(site.root, {"rustc": "#!/bin/sh\ntimeout 0.5 head -c1 <&3 >slots; true\n"})
+    write_tree(site.root, {"rustc": "#!/bin/sh\ndd iflag=nonblock bs=1 count=1 <&3 >slots; true\n"})
     cargo = "mkfifo p; exec 3<>p 4>p; printf + >&4; CARGO_MAKEFLAGS='-j --jobserver-auth=3,4' ./rustc a b"
     site.run("run", "--memory", budget, "--", "sh", "-c", cargo)
     assert (site.root / "slots").read_text() == slots
@@ -130,7 +141,7 @@ TOOLS = {
 
 @pytest.mark.parametrize("tool", TOOLS)
 def test_every_build_tool_is_governed_and_records_no_launcher(site, tool):
-    if not shutil.which(tool) or not shutil.which("gfortran"):
+    if not all(shutil.which(name, path=SYSTEM_PATH) for name in (tool, "gfortran")):
         pytest.skip(f"{tool} or gfortran is not installed")
     write_tree(
         site.root,

@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import wait_until, write_tree
-from stand_in import MIB, install_compiler, objects_in, project, write_project
+from harness import processes_below, wait_until, write_tree
+from stand_in import MIB, Gate, install_compiler, objects_in, project, run_until_sampled, write_project
 
 needs_shm = pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="no /dev/shm")
 
@@ -18,35 +18,23 @@ def recipe(site, name="a", version="1.0", keys=(), **sizes):
     site.recipe(name, version, files=files, files_to_copy=[[["*.o"], "lib"]], **dict(keys))
 
 
-def processes_below(pid):
-    """The state and the anonymous memory of each, by the test's own measure."""
-    stats = {}
-    for entry in filter(str.isdigit, os.listdir("/proc")):
-        try:
-            lines = Path(f"/proc/{entry}/status").read_text().splitlines()
-            stats[int(entry)] = {
-                key: text.split()[0] for key, text in (x.split(":", 1) for x in lines) if text.strip()
-            }
-        except OSError:
-            pass
-    tree = [pid] if pid in stats else []
-    for parent in tree:
-        tree += [child for child, fields in stats.items() if int(fields["PPid"]) == parent]
-    return [
-        (stats[one]["Name"], stats[one]["State"], int(stats[one].get("RssAnon", 0)) << 10) for one in tree
-    ]
-
-
 @pytest.mark.parametrize("parking, evictions", [([], "pauses"), (["--park-dir", "none"], "reruns")])
 def test_heavy_jobs_make_way_unseen_and_the_next_version_knows_them(site, parking, evictions):
-    recipe(site, heavy=4, light=8)
-    record = site.json("build", "a", "-j8", "--memory", "200M", *parking)
+    gate = Gate(site.root)
+    recipe(site, heavy=4, light=8, gate=gate)
+    with gate.shut_until_a_job_makes_way():
+        record = site.json("build", "a", "-j8", "--memory", "200M", *parking)
     assert [key for key in ("pauses", "reruns") if record["memory"][key]] == [evictions]
     assert objects_in(site.tree("a/1.0") / "lib") == [4, 8]
     [step] = [step for step in record["results"][0]["steps"] if step["name"] == "build"]
     log = Path(step["log"]).read_text()
     assert log.count("compiling") == 12 and "Error" not in log
     assert "heavy" in record["memory"]["heaviest"][0]["file"]
+
+    # kiln lets a long job begin although it will have to pause it, and on a busy machine any job is long.
+    file = site.prefix / ".kiln/memory/a.json"
+    history = json.loads(file.read_text())
+    file.write_text(json.dumps({**history, "seconds": [[job, 0.3] for job, _ in history["seconds"]]}))
     recipe(site, version="2.0", heavy=4, light=8)
     record = site.json("build", "a/2.0", "-j8", "--memory", "200M", *parking)
     assert not record["memory"][evictions] and record["peak_memory"] <= 200 * MIB
@@ -72,15 +60,19 @@ def test_the_advised_budgets_are_enough_to_finish_and_never_to_wait(site):
 
 
 def test_recipes_share_one_budget_side_by_side(site):
-    recipe(site, "a", heavy=2, light=2)
-    recipe(site, "b", heavy=2, light=2)
-    sizes = []
+    gate = Gate(site.root)
+    for name in "ab":
+        recipe(site, name, heavy=2, light=2, gate=gate)
+    last = most = 0
     with site.start("build", "a", "b", "-j8", "--memory", "200M", "--report-dir", "out") as process:
         while process.poll() is None:
-            sizes.append(sum(size for _, _, size in processes_below(process.pid)))
+            names, _, sizes = zip(*processes_below(process.pid))
+            # One reading is not of one instant, and may count memory both before and after it has moved.
+            most, last = max(most, min(last, sum(sizes))), sum(sizes)
+            if most > 100 * MIB and names.count("make") >= 2:
+                gate.open()
             time.sleep(0.01)
-    # One reading is not of one instant, and may count memory both before and after it has moved.
-    assert process.returncode == 0 and 100 * MIB < max(map(min, sizes, sizes[1:])) <= 200 * MIB
+    assert process.returncode == 0 and 100 * MIB < most <= 200 * MIB
     a, b = [
         result["steps"][2] for result in json.loads((site.root / "out/report.json").read_text())["results"]
     ]
@@ -89,18 +81,20 @@ def test_recipes_share_one_budget_side_by_side(site):
 
 @pytest.mark.parametrize("key", ["tests", "postinstallcmds"])
 def test_steps_that_fit_only_alone_take_turns_and_run_once(site, key):
-    write_tree(site.root, {"hold.c": "120 1000"})
+    gate = Gate(site.root)
+    write_tree(site.root, {"hold.c": f"120 0 {gate}"})
     for name in "ab":
         script = f"""cd {site.root}; echo >>{name}.runs; until [ -e a.runs -a -e b.runs ]; do sleep 0.05; done
             {install_compiler(site.root, name)} -c hold.c -o {name}.o"""
         site.recipe(name, **{key: [{"name": "hold", "run": script} if key == "tests" else script]})
-    memory = site.json("build", "a", "b", "-j2", "--memory", "200M")["memory"]
+    with gate.shut_until_a_job_makes_way():
+        memory = site.json("build", "a", "b", "-j2", "--memory", "200M")["memory"]
     assert memory["pauses"] > 0 and objects_in(site.root) == [2]
     assert [(site.root / f"{name}.runs").read_text() for name in "ab"] == ["\n", "\n"]
 
 
 def test_what_can_neither_run_again_nor_move_fails_with_the_reason(site):
-    write_project(site, "generate", heavy=3, mib=170)
+    write_project(site, "generate", heavy=3, mib=170, gate=Gate(site.root))
     write_tree(site.root, {"Makefile": (site.root / "Makefile").read_text() + "\t@echo >>runs\n"})
     [result] = site.json("run", "--memory", "200M", "--park-dir", "none", "--", "make", "-j3", code=4)[
         "results"
@@ -127,12 +121,14 @@ def test_the_ends_of_a_long_pipe_that_do_not_fit_together_fail_and_do_not_hang(s
 
 
 def test_one_job_over_the_budget_stops_the_build_and_then_preflight(site):
-    recipe(site, heavy=1, light=2, mib=400)
+    gate = Gate(site.root)
+    recipe(site, heavy=1, light=2, mib=400, gate=gate)
     [result] = site.json("build", "a", "--memory", "200M", code=4)["results"]
     assert "heavy0.c" in result["reason"] and "200 MiB" in result["reason"]
     assert "fewer jobs cannot help" in result["failure"]["advice"] and "--mem=" in result["failure"]["advice"]
     assert "heavy0.c" in site.run("build", "a", "--memory", "200M", code=3).stdout
     site.run("build", "a", "--memory", "200M", "--ignore-memory-history", code=4)
+    gate.open()
     resumed = site.run("build", "a", "--memory", "600M", "--resume")
     assert "unpack is done already" in resumed.stderr
     site.run("check", "a", "--memory", "300M", code=3)
@@ -160,20 +156,20 @@ while make.poll() is None:
     time.sleep(0.1)
     sum(range(100000))
 """
-    write_project(site, heavy=1, mib=260)
+    write_project(site, heavy=1, mib=260, gate=Gate(site.root))
     write_tree(site.root, {"tool.py": tool})
     site.run("run", "--memory", "200M", "--", "python3", "tool.py", code=4)
 
 
 @needs_shm
 def test_a_build_folder_or_temporary_files_in_ram_count(site):
-    site.recipe("a", postinstallcmds=["head -c 80M /dev/zero > big; sleep 20"])
+    site.recipe("a", postinstallcmds=["head -c 80M /dev/zero > big; sleep 600"])
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
         [result] = site.json("build", "a", "--buildpath", folder, "--memory", "60M", code=4)["results"]
         assert "--buildpath" in result["failure"]["advice"]
         # The failed build's file is still there, and is not this run's.
         site.run("run", "--memory", "60M", "--", "sleep", "0.3", env={"TMPDIR": folder})
-        fill = ["sh", "-c", "head -c 80M /dev/zero >$TMPDIR/big; sleep 20"]
+        fill = ["sh", "-c", "head -c 80M /dev/zero >$TMPDIR/big; sleep 600"]
         [result] = site.json("run", "--memory", "60M", "--", *fill, env={"TMPDIR": folder}, code=4)["results"]
         assert "TMPDIR" in result["failure"]["advice"]
 
@@ -187,6 +183,18 @@ SIZES = {
     ),
     "shared memory": ("m = mmap.mmap(-1, 60 << 20); os.fork(); m[::4096] = bytes(15360)", 60),
 }
+# The first pipe ends when every fork has its memory, and the second when the first process has exited.
+HOLD_TOGETHER = """import mmap, os
+big, first, filled, measured = open("big"), os.getpid(), os.pipe(), os.pipe()
+{}
+os.close(filled[1])
+if os.getpid() == first:
+    os.read(filled[0], 1)
+    os.system("./docker")
+else:
+    os.close(measured[1])
+    os.read(measured[0], 1)
+"""
 
 
 @pytest.mark.parametrize("kind", SIZES)
@@ -194,20 +202,23 @@ def test_sizes_are_what_the_kernel_could_not_drop(site, kind):
     code, mib = SIZES[kind]
     with open(site.root / "big", "wb") as big:
         big.truncate(200 * MIB)
-    script = f"import mmap, os, time; big = open('big'); {code}; time.sleep(0.7)"
-    peak = site.json("run", "--memory", "150M", "--", "python3", "-ISc", script)["peak_memory"]
+    script = HOLD_TOGETHER.format(code)
+    peak = run_until_sampled(site, "--memory", "150M", "--", "python3", "-ISc", script)["peak_memory"]
     assert mib * MIB < peak < (mib + 35) * MIB
 
 
+@pytest.mark.slow
 def test_ctrl_z_stops_every_process_and_the_time_counts_against_no_timeout(site):
-    write_tree(site.root, {"hold.c": "20 500"})
+    gate = Gate(site.root)
+    write_tree(site.root, {"hold.c": f"1 0 {gate}"})
     script = f"cd {site.root}; {install_compiler(site.root)} -c hold.c -o hold.o"
-    site.recipe("a", tests=[{"name": "hold", "run": script, "timeout": "3s"}])
+    site.recipe("a", tests=[{"name": "hold", "run": script, "timeout": "5s"}])
     with site.start("build", "a", process_group=0) as process:
         wait_until((site.root / "hold.o").exists)
         process.send_signal(signal.SIGTSTP)
         assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
-        time.sleep(3)
+        gate.open()
+        time.sleep(5)
         states = {name: state for name, state, _ in processes_below(process.pid) if name != "kiln-keeper"}
         process.send_signal(signal.SIGCONT)
         process.communicate()

@@ -7,8 +7,8 @@ import signal
 import subprocess
 
 import pytest
-from harness import KILN, wait_until, write_tree
-from stand_in import install_compiler, objects_in, write_project
+from harness import KILN, SYSTEM_PATH, needs_programs, wait_until, write_tree
+from stand_in import Gate, install_compiler, objects_in, write_project
 
 UNSEEN = ["run", "--summary", "none", "--exit-code", "command"]
 C = "int main(void) { return 0; }\n"
@@ -33,10 +33,10 @@ SCRIPTS = {
     "much output": "yes '#warning w' | head -3000 >w.c; gcc -c w.c -o w.o",
     "sanitizer": "gcc -fsanitize=address a.c -o a && ASAN_OPTIONS=detect_leaks=0 ./a",
     "32 bits": "gcc -m32 -nostdlib -fPIC -pie quiet.c -o quiet && ./quiet",
-    "object on stdout": "clang -c a.c -o - >a.o; cksum a.o",
+    "object on stdout": "clang -c a.c -o - >a.o && cksum a.o",
     "system": """python3 -c "import os; print(os.system(open('script').read()))"; echo env | sed e | sort""",
     "no program": "./missing; ./a.c; ./no-interpreter; env ./no-first-line",
-    "closed output": "gcc -c a.c >&- 2>&- <&-; cksum a.o",
+    "closed output": "gcc -c a.c >&- 2>&- <&- && cksum a.o",
 }
 
 
@@ -44,7 +44,7 @@ SCRIPTS = {
 def test_a_script_cannot_tell(site, name):
     if name == "32 bits" and not os.path.exists("/lib/ld-linux.so.2"):
         pytest.skip("libc6-i386 is not installed")
-    if name == "object on stdout" and not shutil.which("clang"):
+    if name == "object on stdout" and not shutil.which("clang", path=SYSTEM_PATH):
         pytest.skip("clang is not installed")
     quiet = 'void _start(void) { __asm__ volatile("movl $1, %eax; xorl %ebx, %ebx; int $0x80"); }'
     write_tree(
@@ -60,17 +60,24 @@ def test_a_script_cannot_tell(site, name):
 
 def test_the_two_streams_stay_apart_and_the_summary_goes_where_it_is_told(site):
     plain, governed = both_ways(site, "cat; gcc -M missing.c", input="typed", capture_output=True)
-    assert governed == plain
+    assert governed == plain and plain[:2] == (1, "typed") and "missing.c" in plain[2]
     ran = site.run("run", "--summary", "stderr", "--", "sh", "-c", "echo out; exit 7", code=1)
     assert ran.stdout == "out\n" and "exited with code 7" in ran.stderr
-    hog = ["python3", "-c", "import time; x = b'x' * (200 << 20); time.sleep(9)"]
+    hog = ["python3", "-c", "import time; x = b'x' * (200 << 20); time.sleep(600)"]
     assert "kiln: out of memory" in site.run(*UNSEEN, "--memory", "50M", "--", *hog, code=4).stderr
 
 
 def test_output_that_cannot_be_written_is_a_failure_and_a_reader_may_leave(site):
-    for script, code in [("echo lost >/dev/full", 1), ("yes | head -1", 0)]:
-        ran = subprocess.run(f"timeout 60 {KILN} run --summary none -- {script}", shell=True, env=site.env)
-        assert ran.returncode == code
+    def shell(command):
+        script = f"set -o pipefail; {KILN} {' '.join(UNSEEN)} -- {command}"
+        ran = subprocess.run(
+            ["bash", "-c", script], cwd=site.root, env=site.env, text=True, capture_output=True, timeout=300
+        )
+        return ran.returncode, ran.stdout, ran.stderr
+
+    code, _, complaint = shell("echo lost >/dev/full")
+    assert code == 1 and "No space left on device" in complaint
+    assert shell("yes | head -1") == (128 + signal.SIGPIPE, "y\n", "")
 
 
 def on_terminal(site, *command):
@@ -85,7 +92,7 @@ def on_terminal(site, *command):
     return text
 
 
-@pytest.mark.skipif(not shutil.which("ninja"), reason="ninja is not installed")
+@needs_programs("ninja")
 def test_a_terminal_keeps_its_colours_and_status_line_and_the_error_is_still_diagnosed(site):
     ninja = "rule cc\n  command = gcc -c $in -o $out\nbuild a.o: cc a.c\n"
     write_tree(site.root, {"a.c": C, "bad.c": "int f() { return x; }\n", "build.ninja": ninja})
@@ -97,7 +104,7 @@ def test_a_terminal_keeps_its_colours_and_status_line_and_the_error_is_still_dia
 
 
 def test_a_signal_for_a_job_ends_it_for_good(site):
-    write_tree(site.root, {"slow.c": "1 60000"})
+    write_tree(site.root, {"slow.c": "1 600000"})
     script = f"{install_compiler(site.root)} -c slow.c -o slow.o & echo $! >pid; wait $!"
     with site.start(*UNSEEN, "--", "sh", "-c", script, stdin=subprocess.DEVNULL) as process:
         wait_until(lambda: (site.root / "slow.o").exists() and (site.root / "pid").read_text())
@@ -108,13 +115,13 @@ def test_a_signal_for_a_job_ends_it_for_good(site):
 
 def test_the_reader_of_a_pipe_does_not_keep_its_writer_out(site):
     write_project(site, light=1)
-    pipe = "(sleep 0.3; bin/g++ -c light0.c -o -) | bin/g++ -c light0.c -o out.o -i -"
-    site.run("run", "-j1", "--", "timeout", "60", "sh", "-c", pipe)
+    writer = "until [ -s out.o ]; do sleep 0.02; done; bin/g++ -c light0.c -o -"
+    site.run("run", "-j1", "--", "sh", "-c", f"({writer}) | bin/g++ -c light0.c -o out.o -i -")
     assert objects_in(site.root) == [1]
 
 
 def test_a_link_that_has_borrowed_job_slots_is_never_run_again(site):
-    write_project(site, heavy=2, mib=120)
+    write_project(site, heavy=2, mib=120, gate=Gate(site.root))
     links = [f"bin/g++ -c heavy{i}.c -o {i}.o -i /dev/null -fwpa" for i in range(2)]
     both = ["sh", "-c", f"{links[0]} & {links[1]}; wait"]
     memory = site.json("run", "--memory", "140M", "--park-dir", "none", "--", *both, code=4)["memory"]
@@ -127,7 +134,7 @@ def test_a_link_that_has_borrowed_job_slots_is_never_run_again(site):
         "bin/g++ -c light0.c -o a.o -i /dev/null @more",
         "bin/g++ -c light0.c -o ./in -i in",
         "bin/record-cc -c light0.c -o a.o",
-        "sleep 0.2 & exec bin/g++ -c light0.c -o a.o",
+        "sleep 600 & exec bin/g++ -c light0.c -o a.o",
     ],
     ids=["unknown words", "its own input", "a wrapper", "background jobs"],
 )
@@ -136,14 +143,14 @@ def test_a_job_with_something_to_lose_is_not_run_again(site, command):
     install_compiler(site.root, "record-cc")
     write_tree(site.root, {"light0.c.kill": "", "in": "kept"})
     record = site.json("run", "--", "sh", "-c", command, code=1)
+    assert record["results"][0]["cause"] == "killed"
     assert record["memory"]["reruns"] == [] and (site.root / "in").exists()
 
 
 def test_an_ignored_signal_leaves_a_job_able_to_run_again(site):
-    write_project(site, heavy=1, mib=1)
-    write_tree(site.root, {"heavy0.c": "1 1500"})
+    write_project(site, heavy=1, mib=1, gate=Gate(site.root))
     script = """trap '' HUP; bin/g++ -c heavy0.c -o a.o & until [ -s a.o ]; do sleep 0.02; done
-        kill -HUP $!; sleep 0.1; kill -KILL $(cat /proc/$!/task/$!/children); wait $!"""
+        kill -HUP $!; kill -KILL $(cat /proc/$!/task/$!/children); rm gate; wait $!"""
     assert len(site.json("run", "--", "sh", "-c", script)["memory"]["reruns"]) == 1
 
 
@@ -178,17 +185,21 @@ RULES = [
 ]
 
 
-def random_project(choose, compilers):
+def random_project(choose, compilers, can_park):
+    """With no disk, only a plain compile can make room. The other jobs are then so small that all fit."""
     files = {
         "0.out": "start",
         "Makefile": f"all: {' '.join(f'{i}.out' for i in range(1, 13))}\n",
         "inner.mk": "",
     }
     for i in range(1, 13):
-        files[f"{i}.c"] = f"{choose.choice([1, 10, 30, 45, 55])} {choose.choice([0, 40, 120])}"
         needed = f"{choose.choice([0, 0, choose.randrange(i)])}.out"
         cc, other = choose.choices(compilers, k=2)
-        command = choose.choice(RULES).format(cc=cc, other=other, source=f"{i}.c", input=needed)
+        rule, mib = choose.choice(RULES), choose.choice([1, 10, 30, 45, 55])
+        if not can_park:
+            cc, rule, mib = choose.choice([(cc, rule, 4), (compilers[i % 2], RULES[0], 55)])
+        files[f"{i}.c"] = f"{mib} {choose.choice([0, 40, 120])}"
+        command = rule.format(cc=cc, other=other, source=f"{i}.c", input=needed)
         if choose.random() < 0.03 and "mkfifo" not in command:
             files[f"{i}.c"] = "a mistake"
         if choose.random() < 0.3:
@@ -201,9 +212,8 @@ def random_project(choose, compilers):
 def make_in(folder, files, environment, kiln):
     write_tree(folder, files)
     make = [*kiln, "make", "-k", "-j6", "--no-print-directory"]
-    ran = subprocess.run(
-        make, cwd=folder, env=environment, text=True, capture_output=True, input="", timeout=120
-    )
+    streams = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+    ran = subprocess.run(make, cwd=folder, env=environment, timeout=900, **streams)
     made = {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
     # Parallel jobs print in any order, with kiln or without.
     return ran.returncode, made, sorted(ran.stdout.splitlines()), sorted(ran.stderr.splitlines())
@@ -213,11 +223,10 @@ def make_in(folder, files, environment, kiln):
 def test_random_builds_give_the_same_bytes_in_a_tight_budget(site, seed):
     choose = random.Random(seed)
     kinds = {"g++": "dynamic", "gcc": "static", "named": "dynamic", "other": "dynamic", "alien": "static"}
-    files = random_project(choose, [install_compiler(site.root, *kind) for kind in kinds.items()])
     can_park = seed % 4 != 3
-    options = ["--memory", choose.choice(["85M", "110M"]) if can_park else "190M", "--govern", "named"]
+    files = random_project(choose, [install_compiler(site.root, *kind) for kind in kinds.items()], can_park)
+    options = ["--memory", choose.choice(["85M", "110M"]) if can_park else "140M", "--govern", "named"]
     options += choose.choice([[], ["-j1"], ["-j3"]]) + ([] if can_park else ["--park-dir", "none"])
     plain = make_in(site.root / "plain", files, site.env, [])
-    governed = make_in(site.root / "governed", files, site.env, [KILN, *UNSEEN, *options, "--"])
-    # With no disk, kiln may have to refuse; it may never give another result.
-    assert governed == plain or (not can_park and governed[0] == 4)
+    assert plain[0] == (2 if "a mistake" in files.values() else 0)
+    assert make_in(site.root / "governed", files, site.env, [KILN, *UNSEEN, *options, "--"]) == plain

@@ -7,14 +7,17 @@ from slurm_lab import NODES, needs_slurm, slurm_lab
 
 pytestmark = needs_slurm
 
-HOG = "python3 -c 'import time; held = b\"x\" * ({} << 20); time.sleep(1)'"
+HOG = "python3 -c 'import time; held = b\"x\" * ({} << 20); time.sleep(600)'"
 # Six processes share their pages. kiln counts those once, and Slurm, which adds up RSS, six times.
-SHARER = """import os, time
+# The first run lasts until Slurm has noticed.
+SHARER = """import os, sys, time
+is_first = not os.path.exists(sys.argv[1])
+open(sys.argv[1], "w")
 held = b"x" * (25 << 20)
 for _ in range(5):
     if os.fork() == 0:
         break
-time.sleep(3)
+time.sleep(600 if is_first else 2)
 """
 
 
@@ -108,7 +111,8 @@ def test_a_failure_stops_only_its_dependents_and_squeue_may_fail_in_passing(site
 
 def test_a_job_that_slurm_kills_for_memory_resumes_with_more(site):
     site.recipe("big", files={"Makefile": f"all:\n\techo >> {site.root}/compiled\n", "sharer.py": SHARER},
-                files_to_copy=[[["sharer.py"], "bin"]], postinstallcmds=["python3 sharer.py"])
+                files_to_copy=[[["sharer.py"], "bin"]],
+                postinstallcmds=[f"python3 sharer.py {site.root}/ran"])
     site.recipe("app", dependencies=["big/1.0"])
     results = build(site, "app", env={"KILN_MEMORY": "160M"})
     assert tries(results["big/1.0"], "memory", "cause") == [(160 << 20, "oom-host"), (320 << 20, "none")]
@@ -132,7 +136,7 @@ def test_a_job_at_its_time_limit_is_resubmitted_with_more(site, lab):
     wait_until(started.exists)
     running = lab.run("squeue", "--noheader", "--name=kiln:slow/1.0", "--format=%i").stdout.strip()
     lab.run("scontrol", "update", f"JobId={running}", "EndTime=now+1")
-    slow, app = json.loads(process.communicate(timeout=120)[0])["results"]
+    slow, app = json.loads(process.communicate(timeout=600)[0])["results"]
     assert tries(slow, "state", "cause", "minutes") == [("TIMEOUT", "timeout", 5), ("COMPLETED", "none", 10)]
     assert (process.returncode, app["status"]) == (0, "success")
 
@@ -164,7 +168,7 @@ def test_ctrl_c_cancels_its_jobs_and_no_others(site, lab):
     process = site.start("build", "app", "--slurm", "--json")
     wait_until(lambda: started.exists() and "kiln:app" in lab.run("squeue", "--format=%j").stdout)
     process.send_signal(signal.SIGINT)
-    results = json.loads(process.communicate(timeout=60)[0])["results"]
+    results = json.loads(process.communicate(timeout=600)[0])["results"]
     assert process.returncode == 130
     assert [result["reason"] for result in results] == ["interrupted"] * 2
     wait_until(lambda: lab.run("squeue", "--noheader", "--format=%i").stdout.split() == [other])

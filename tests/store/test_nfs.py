@@ -41,7 +41,7 @@ kiln verify; echo exit verify $?
 @needs_guest
 def test_locks_and_the_swap_on_nfs(tmp_path):
     write_tree(tmp_path, {"a.yaml": RECIPE})
-    log = run_in_guest(tmp_path, SCRIPT, seconds=300)
+    log = run_in_guest(tmp_path, SCRIPT)
     assert "\ntype nfs\n" in log, log
     assert exit_codes(log) == {"first": 0, "waiter": 0, "verify": 0}, log
     assert re.search(r"^== a/1: waiting for root on", log, re.M) and "\nstamp new after 3\n" in log, log

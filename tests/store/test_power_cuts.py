@@ -79,10 +79,10 @@ def test_a_power_cut_leaves_the_old_or_the_new_install(tmp_path, seed):
     log = tmp_path / "console.log"
     with start_guest(tmp_path, script + "wait", [tmp_path / f"{way}.img" for way in WAYS]) as guest:
         try:
-            wait_until(lambda: log.exists() and all(f"{w} installed 1" in log.read_text() for w in WAYS), 300)
+            wait_until(lambda: log.exists() and all(f"{w} installed 1" in log.read_text() for w in WAYS), 900)
             for cut in range(1, CUTS_A_BOOT + 1):
                 if cut == CUTS_A_BOOT:  # so that the cuts have met a whole rebuild, however slow the guest
-                    wait_until(lambda: all(f"{w} installed 2" in log.read_text() for w in WAYS), 300)
+                    wait_until(lambda: all(f"{w} installed 2" in log.read_text() for w in WAYS), 900)
                 time.sleep(chance.uniform(0, 2))
                 guest.send_signal(signal.SIGKILL if cut == CUTS_A_BOOT else signal.SIGSTOP)
                 os.waitid(os.P_PID, guest.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
