@@ -1,16 +1,42 @@
+import os
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
+from loopback import keep_to_loopback
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "stand_in")
 
 SLOWEST = "real_kernel stack toolchain soft_roce nfs real_failures kills slurm_build governor".split()
 
 
+def pytest_configure(config):
+    """No test can reach a package index, or be led astray by the user's own pip, Python or cargo."""
+    if hasattr(config, "workerinput"):  # a worker of xdist inherits all this
+        return
+    if not keep_to_loopback():
+        warning = pytest.PytestWarning("this machine allows no namespaces, so the tests keep its network")
+        config.issue_config_time_warning(warning, stacklevel=2)
+    from harness import SYSTEM_PATH
+
+    os.environ["PATH"] = f"{SYSTEM_PATH}:{os.environ['PATH']}"
+    for name in list(os.environ):
+        if name.startswith(("PIP_", "UV_", "CARGO_", "RUSTUP_", "PYENV_")) or name.lower().endswith("_proxy"):
+            del os.environ[name]
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m chooses
 def pytest_collection_modifyitems(items):
-    """The slowest files go first, so that no worker is left alone with one at the end."""
+    from guest import needs_guest
+    from harness import needs_root
+    from slurm_lab import needs_slurm
+
+    imply_slow = [needs_guest.mark, needs_root.mark, needs_slurm.mark]
+    for item in items:
+        if "stack" in item.fixturenames or any(mark in imply_slow for mark in item.iter_markers()):
+            item.add_marker("slow")
+    # The slowest files go first, so that no worker is left alone with one at the end.
     order = {f"test_{name}": place for place, name in enumerate(SLOWEST)}
     items.sort(key=lambda item: order.get(item.path.stem, len(order)))
 
