@@ -20,8 +20,23 @@ tl::unexpected<Error> fail_with(const Problems& problems) {
   return tl::unexpected(std::move(error));
 }
 
+std::optional<bool> parse_bool(const std::string& text) {
+  const std::string word = lower(text);
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
+  return std::nullopt;
+}
+
 Value Value::of(std::string text, Position where) {
   return {.kind = Kind::text, .text = std::move(text), .where = std::move(where)};
+}
+
+Value Value::of_bool(bool truth) {
+  return {.kind = Kind::boolean, .text = truth ? "true" : "false", .plain = true};
+}
+
+Value Value::of_number(std::int64_t number) {
+  return {.kind = Kind::number, .text = std::to_string(number), .plain = true};
 }
 
 Value Value::list_of(std::vector<Value> items, Position where) {
@@ -49,6 +64,11 @@ void Value::place_at(const Position& place) {
   for (Value& item : items) item.place_at(place);
 }
 
+void Value::spell_out() {
+  if (is_scalar()) kind = Kind::text;
+  for (Value& item : items) item.spell_out();
+}
+
 std::vector<Value> Value::as_list() const { return is_list() || is_null() ? items : std::vector{*this}; }
 
 Strings Value::as_texts() const {
@@ -58,15 +78,8 @@ Strings Value::as_texts() const {
   return texts;
 }
 
-std::optional<bool> Value::as_bool() const {
-  const std::string word = lower(text);
-  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
-  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
-  return std::nullopt;
-}
-
 void to_json(Json& json, const Value& value) {
-  json = value.is_text() ? Json(value.text) : value.is_map() ? Json::object() : Json();
+  json = value.is_scalar() ? Json(value.text) : value.is_map() ? Json::object() : Json();
   if (value.is_list()) json = value.items;
   if (!value.is_map()) return;
   for (const auto& item : value.items) json[item.key] = item;
@@ -92,6 +105,13 @@ void check_keys(const Value& map, const Strings& known, Problems& problems) {
     problems.emplace_back(item.where,
                           fmt::format("unknown key '{}'{}", printable(item.key),
                                       list_all ? "; the keys here are " + join(known, ", ") : hint));
+  }
+}
+
+void check_booleans(const Value& map, const Strings& keys, Problems& problems) {
+  for (const auto& key : keys) {
+    if (const Value& value = map[key]; !value.is_null() && !value.as_bool())
+      problems.emplace_back(value.where, fmt::format("'{}' takes true or false", key));
   }
 }
 

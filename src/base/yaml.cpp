@@ -171,11 +171,11 @@ void emit(YAML::Emitter& out, const Value& value) {
   static const Pattern special(R"([A-Z][A-Z0-9_]*|[-+0-9.:_eE]+|(?i:null|~|true|false|yes|no|on|off))");
   if (value.is_null()) {
     out << YAML::Null;
-  } else if (value.is_text()) {
+  } else if (value.is_scalar()) {
     if (!value.plain && special.matches(value.text)) out << YAML::DoubleQuoted;
     out << value.text;
   } else {
-    const auto brief = [](const Value& item) { return item.is_text() && item.text.size() < 30; };
+    const auto brief = [](const Value& item) { return item.is_scalar() && item.text.size() < 30; };
     if (value.items.size() < 6 && std::all_of(value.items.begin(), value.items.end(), brief))
       out << YAML::Flow;
     out << (value.is_map() ? YAML::BeginMap : YAML::BeginSeq);
