@@ -11,9 +11,7 @@ bool is_word(char c) { return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (
 
 class Lexer {
  public:
-  Lexer(std::string_view text, int line, int brackets) : text_(text), line_(line), outer_(brackets) {
-    tokens_.reserve(std::min<std::size_t>(text.size() / 6, 4096));
-  }
+  Lexer(std::string_view text, int line, int brackets) : text_(text), line_(line), outer_(brackets) {}
 
   std::vector<Token> run() {
     if (outer_ == 0) start_line();
@@ -99,7 +97,6 @@ class Lexer {
     int lines = 0;
     for (;; ++length) {
       const char c = peek(length);
-      if (c > '\'' && c != '\\') continue;
       if (c == quote && (quotes == 1 || (peek(length + 1) == quote && peek(length + 2) == quote))) break;
       if (c == '\0' || (c == '\n' && quotes == 1))
         throw ReadFault{line_, "the quote that opens here is never closed"};
@@ -121,7 +118,6 @@ class Lexer {
     const bool paired =
         (peek(1) == '=' && has(std::string_view("=!<>+-*%/"), c)) || (peek(1) == c && (c == '/' || c == '*'));
     const Token& token = add(Token::Kind::symbol, paired ? 2 : 1);
-    if (c == ',' || c == '=' || c == ':') return;
     if (has(kOpeners, c)) {
       open_.push_back(token);
     } else if (const std::size_t kind = kClosers.find(c); kind != kClosers.npos) {

@@ -63,10 +63,8 @@ void Constants::resolve(Value& value, Problems& problems) const { resolve_in(val
 // or a make variable, and is a mistake only when it has a constant's prefix.
 void Constants::resolve_in(Value& value, bool expected, Problems& problems) const {
   static const Strings expecting{"osdependencies", "sources", "source_urls", "toolchain"};
-  expected = expected || (!value.key.empty() && has(expecting, value.key));
-  for (auto& item : value.items) {
-    if (item.plain || !item.items.empty()) resolve_in(item, expected && value.is_list(), problems);
-  }
+  expected = expected || has(expecting, value.key);
+  for (auto& item : value.items) resolve_in(item, expected && value.is_list(), problems);
   if (!value.plain || !has_constant_form(value.text)) return;
   if (const Value* constant = find(value.text)) {
     Value replacement = *constant;

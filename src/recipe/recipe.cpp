@@ -6,39 +6,6 @@
 #include "recipe/templates.hpp"
 
 namespace kiln {
-namespace {
-
-void append_json_text(const std::string& text, std::string& to) {
-  const auto is_plain = [](unsigned char c) { return c >= ' ' && c < 0x7f && c != '"' && c != '\\'; };
-  if (std::all_of(text.begin(), text.end(), is_plain)) return void(((to += '"') += text) += '"');
-  to += Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-// Installs record digests of this very text. Through a tree of JSON values, it is a quarter of a plan's time.
-void append_sorted_json(const Value& value, std::string& to) {
-  if (value.is_null()) return void(to += "null");
-  if (value.is_text()) return append_json_text(value.text, to);
-  std::vector<const Value*> items;
-  items.reserve(value.items.size());
-  for (const Value& item : value.items) items.push_back(&item);
-  if (value.is_map()) {
-    std::reverse(items.begin(), items.end());  // of a key that stands twice, the last counts
-    std::stable_sort(items.begin(), items.end(),
-                     [](const Value* a, const Value* b) { return a->key < b->key; });
-    items.erase(std::unique(items.begin(), items.end(),
-                            [](const Value* a, const Value* b) { return a->key == b->key; }),
-                items.end());
-  }
-  to += value.is_map() ? '{' : '[';
-  for (const Value* item : items) {
-    if (item != items[0]) to += ',';
-    if (value.is_map()) append_json_text(item->key, to), to += ':';
-    append_sorted_json(*item, to);
-  }
-  to += value.is_map() ? '}' : ']';
-}
-
-}  // namespace
 
 const Value& Recipe::value_of(const Parameter& parameter) const {
   const Value& stated = document[parameter.name];
@@ -76,9 +43,9 @@ std::vector<const Patch*> Recipe::all_patches() const {
 }
 
 std::string document_digest(const Value& document) {
-  std::string text;
-  append_sorted_json(document, text);
-  return sha256_of_text(text);
+  // Installs record digests of this very text. nlohmann::json sorts the keys.
+  const nlohmann::json sorted = Json(document);
+  return sha256_of_text(sorted.dump(-1, ' ', false, Json::error_handler_t::replace));
 }
 
 }  // namespace kiln

@@ -11,8 +11,7 @@ namespace {
 const Strings kPathTemplates{"installdir", "builddir", "start_dir", "python"};
 
 // EasyBuild 5 has a second spelling for most templates.
-std::string usual_name(std::string name) {
-  if (!contains(name, "_")) return name;
+std::string usual_name(const std::string& name) {
   static const StringMap spellings = [] {
     StringMap all{{"build_dir", "builddir"},
                   {"install_dir", "installdir"},
@@ -122,7 +121,6 @@ StringMap cuda_templates(const Strings& compute_capabilities) {
 
 void resolve_early(Value& value, const StringMap& templates, const UnknownTemplate& unknown) {
   for (auto& item : value.items) resolve_early(item, templates, unknown);
-  if (value.key.find('%') == std::string::npos && value.text.find('%') == std::string::npos) return;
   const Replacer replace = [&](const std::string& name,
                                const std::string& so_far) -> std::optional<std::string> {
     if (std::ssize(so_far) > 4 * kMiB) return "";  // past what any command can take; do not let it multiply
