@@ -8,7 +8,7 @@ parameters:
   tagged_layout: {default: true, help: 'Names the libraries like libboost_thread-mt-x64, with links of the plain names'}
   single_threaded: {default: true, help: 'With that layout, builds the single-threaded variants too'}
   toolset: {default: '', help: B2's name for the compiler}
-  use_glibcxx11_abi: {help: Sets `_GLIBCXX_USE_CXX11_ABI`}
+  use_glibcxx11_abi: {type: boolean, help: Sets `_GLIBCXX_USE_CXX11_ABI`}
 rules:
   - let:
       tools: "toolset or {'intel': 'intel-linux', 'llvm': 'clang', 'nvidia': 'pgi'}.get(compiler, 'gcc')"

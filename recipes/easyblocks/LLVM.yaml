@@ -25,8 +25,8 @@ parameters:
   skip_all_tests: {default: false, help: Runs no tests}
   skip_sanitizer_tests: {default: true, help: Leaves out the tests of the sanitizers}
   test_suite_ignore_patterns: {default: [], help: Tests whose failures do not count}
-  test_suite_max_failed: {default: '0', help: How many others may fail}
-  test_suite_timeout_single: {help: 'For each test, in seconds'}
+  test_suite_max_failed: {default: 0, help: How many others may fail}
+  test_suite_timeout_single: {type: number, help: 'For each test, in seconds'}
 rules:
   - when: full_llvm
     refuse: an LLVM that is free of GCC
@@ -82,7 +82,7 @@ rules:
       stated: "[word[2:].split('=')[0].split(':')[0] for word in configopts.split() if word.startswith('-D')]"
     prepend:
       configopts: >-
-        {{' '.join(['-D%s="%s"' % (key, 'ON' if it == True else 'OFF' if it == False else it) for key, it in settings])}}
+        {{' '.join(['-D%s="%s"' % (key, 'ON' if it is True else 'OFF' if it is False else it) for key, it in settings])}}
     check:
       files: ['bin/{llc,llvm-ar,llvm-as,llvm-config,llvm-link,llvm-nm,llvm-symbolizer,opt}']
       dirs: ['include/{llvm,llvm-c}', lib/cmake/llvm]

@@ -3,15 +3,15 @@ extends: PyTorch
 untried: true
 oldest: '1.12'
 parameters:
-  excluded_tests: {help: 'Files of its test suite to leave out, by architecture; the key '''' is for all'}
-  max_failed_tests: {default: '10', help: How many cases of the suite may fail}
+  excluded_tests: {type: mapping, help: 'Files of its test suite to leave out, by architecture; the key '''' is for all'}
+  max_failed_tests: {default: 10, help: How many cases of the suite may fail}
   buildcmd: {default: '%(python)s setup.py build', help: It can have no other value}
 rules:
   - when: buildcmd != '%(python)s setup.py build'
     refuse: the parameter 'buildcmd'
   - let:
       family: "{'aarch64': 'AArch64', 'ppc64le': 'POWER'}.get(arch, arch)"
-      excluded: "[test for key, tests in (excluded_tests or {}).items() if key in ['', family] for test in tests]"
+      excluded: "[test for key, tests in excluded_tests.items() if key in ['', family] for test in tests]"
     template: {excluded_tests: "{{'--exclude' if excluded else ''}} {{excluded}}"}
   - for: software, library in [('protobuf', 'protobuf'), ('pybind11', 'pybind11'), ('Eigen', 'eigen')]
     when: software in deps

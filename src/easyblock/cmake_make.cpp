@@ -1,4 +1,3 @@
-
 #include "easyblock/make.hpp"
 
 namespace kiln {
@@ -94,7 +93,7 @@ Easyblock with_cmake(Easyblock block, const Recipe& recipe, const std::string& p
   // Without them, CMake would compile for nvcc's default GPU.
   block.compiles_for_gpus = recipe.is_on(kNamesDependencies) && recipe.depends_on("CUDA") &&
                             recipe.get(kConfigureCmd, "cmake") == "cmake";
-  const bool with_ctest = Value::of(recipe.runtest).as_bool() == true && recipe.get(kTestCmd).empty() &&
+  const bool with_ctest = parse_bool(recipe.runtest) == true && recipe.get(kTestCmd).empty() &&
                           (recipe.is_on(kBareTest) || program == "ninja");
   if (const std::string command = with_ctest ? "ctest --no-tests=error" : test_command(recipe, program);
       !command.empty()) {

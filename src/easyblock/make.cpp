@@ -3,7 +3,7 @@
 namespace kiln {
 
 std::string test_command(const Recipe& recipe, const std::string& program) {
-  const std::optional<bool> wanted = Value::of(recipe.runtest).as_bool();
+  const std::optional<bool> wanted = parse_bool(recipe.runtest);
   const std::string stated = recipe.get(kTestCmd);
   if (stated.empty() && (recipe.runtest.empty() || wanted == false)) return "";
   const char* unnamed = recipe.is_on(kBareTest) || !stated.empty() ? "" : "test";

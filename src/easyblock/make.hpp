@@ -20,8 +20,8 @@ inline constexpr TextsSetting kBuildTargets{"build_cmd_targets", Stage::build,
 inline constexpr TextSetting kTestCmd{"test_cmd", Stage::test, "Replaces `make` before `runtest`"};
 inline constexpr TextSetting kInstallCmd{"install_cmd", Stage::install,
                                          "Replaces `make install`, `ninja` or the copy"};
-inline constexpr TextSetting kSeparateBuildDir{"separate_build_dir", Stage::sources,
-                                               "False builds among the sources; a name chooses the folder"};
+inline constexpr Setting<Shape::flag_or_text> kSeparateBuildDir{
+    "separate_build_dir", Stage::sources, "False builds among the sources; a name chooses the folder"};
 // `runtest: true` names no target, where otherwise it means `test`.
 inline constexpr FlagSetting kBareTest = easybuild_habit("bare_test");
 

@@ -1,4 +1,3 @@
-
 #include "easyblock/make.hpp"
 
 namespace kiln {
@@ -29,7 +28,7 @@ Easyblock with_meson(const Recipe& recipe) {
   Easyblock block = ninja_steps(recipe);
   configure_apart(block, recipe, "meson-private", meson_script);
   if (recipe.get(kConfigureCmd).empty()) block.tools.emplace_back("meson");
-  if (const auto wanted = Value::of(recipe.runtest).as_bool(); !recipe.runtest.empty() && wanted != false) {
+  if (const auto wanted = parse_bool(recipe.runtest); !recipe.runtest.empty() && wanted != false) {
     block.test = [script = wanted ? "meson test" : recipe.runtest](const Context& c) {
       return c.run(c.around(c.recipe.test, script), object_dir(c));
     };

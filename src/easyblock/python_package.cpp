@@ -1,4 +1,3 @@
-
 #include "base/pattern.hpp"
 #include "easyblock/python.hpp"
 
@@ -23,12 +22,12 @@ constexpr FlagSetting kCheckLdShared{"check_ldshared", Stage::sources,
                                      "Links with `$CC -shared`; true by default in `.eb` files", "true"};
 constexpr TextsSetting kUnversioned{"unversioned_packages", Stage::checks,
                                     "Those that may be installed as version 0.0.0 without a warning"};
-constexpr TextSetting kOldestMajor{"req_py_majver", Stage::checks,
-                                   "The oldest Python that will do: its major version"};
-constexpr TextSetting kOldestMinor{"req_py_minver", Stage::checks, "Its minor version"};
-constexpr TextSetting kNewestMajor{"max_py_majver", Stage::checks,
-                                   "The newest Python that will do: its major version"};
-constexpr TextSetting kNewestMinor{"max_py_minver", Stage::checks, "Its minor version"};
+constexpr NumberSetting kOldestMajor{"req_py_majver", Stage::checks,
+                                     "The oldest Python that will do: its major version"};
+constexpr NumberSetting kOldestMinor{"req_py_minver", Stage::checks, "Its minor version"};
+constexpr NumberSetting kNewestMajor{"max_py_majver", Stage::checks,
+                                     "The newest Python that will do: its major version"};
+constexpr NumberSetting kNewestMinor{"max_py_minver", Stage::checks, "Its minor version"};
 // `pip check` is the default, and takes the place of the check of folders.
 constexpr FlagSetting kChecksByPip = easybuild_habit("checks_by_pip");
 // Its scripts start with "#!/usr/bin/env python".
@@ -138,14 +137,13 @@ Result<Actions> test_package(const Context& c) {
 }
 
 Result<Actions> check_python_version(const Context& c) {
-  const auto bound = [&](const TextSetting& major, const TextSetting& minor, const char* otherwise) {
-    return std::pair{parse_integer(c.recipe.get(major, otherwise)),
-                     parse_integer(c.recipe.get(minor, otherwise))};
+  const auto bound = [&](const NumberSetting& major, const NumberSetting& minor, std::int64_t otherwise) {
+    return std::pair{c.recipe.get(major).value_or(otherwise), c.recipe.get(minor).value_or(otherwise)};
   };
-  const std::pair found{parse_integer(value_of(c.templates, "pymajver")),
-                        parse_integer(value_of(c.templates, "pyminver"))};
-  if (!found.first ||
-      (found >= bound(kOldestMajor, kOldestMinor, "0") && found <= bound(kNewestMajor, kNewestMinor, "999")))
+  const auto major = parse_integer(value_of(c.templates, "pymajver"));
+  if (!major) return Actions{};
+  const std::pair found{*major, parse_integer(value_of(c.templates, "pyminver")).value_or(0)};
+  if (found >= bound(kOldestMajor, kOldestMinor, 0) && found <= bound(kNewestMajor, kNewestMinor, 999))
     return Actions{};
   return Actions{action::Stop{
       {Cause::missing_dependency,
@@ -166,7 +164,7 @@ Easyblock with_pip(const Recipe& recipe) {
   block.needs_wheel = recipe.get(kUsePip) != false && !is_wheel(recipe);
   block.python_packages = {{.packages = {"python3-pip"}, .files = {"python:pip/__init__.py"}}};
   if (recipe.get(kUsePip) == false || !recipe.get(kPythonBuildCmd).empty()) block.build = build_package;
-  if (!recipe.runtest.empty() && !Value::of(recipe.runtest).as_bool()) block.test = test_package;
+  if (!recipe.runtest.empty() && !parse_bool(recipe.runtest)) block.test = test_package;
   block.imported_name = python_name(recipe);
   return block;
 }
@@ -181,8 +179,7 @@ std::string name_to_import(const Recipe& recipe, const std::string& usual) {
 
 Easyblock with_python(const Recipe& recipe) {
   Easyblock block{.needs_python = true, .installs_files = false};
-  if (!recipe.get(kOldestMajor).empty() || !recipe.get(kNewestMajor).empty())
-    block.configure = check_python_version;
+  if (recipe.get(kOldestMajor) || recipe.get(kNewestMajor)) block.configure = check_python_version;
   // The system's Python has faults of its own, which are no reason to fail this install.
   if (recipe.get(kPipCheck).value_or(recipe.is_on(kChecksByPip) && recipe.depends_on("Python")))
     block.sanity_commands = {"%(python)s -m pip check"};

@@ -114,7 +114,7 @@ Result<Strings> switched_off_in(const std::string& log, const Environment& setti
     static const Pattern entry(R"(^--\s+(\w+)\s*:\s*(.*))");
     if (const Strings found = entry.groups(line); !found.empty()) summary[found[1]] = trim(found[2]);
   }
-  const auto is_on = [](const std::string& text) { return Value::of(text).as_bool().value_or(false); };
+  const auto is_on = [](const std::string& text) { return parse_bool(text).value_or(false); };
   Strings faults;
   for (const auto& [name, value] : settings) {
     const bool is_switch = name.starts_with("USE_") || name.starts_with("BUILD_");

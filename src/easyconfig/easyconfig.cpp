@@ -32,7 +32,7 @@ void normalise(std::string& text) {
 tl::expected<Easyconfig, Problem> evaluate_easyconfig(std::string text, const std::string& file,
                                                       const ConstantLookup& constants) {
   const Position where{std::make_shared<const std::string>(file), 1};
-  python::Arena nodes(16 * kKiB);
+  python::Arena nodes;
   Heap heap;
   python::Evaluator evaluator(heap, [&](const std::string& name) {
     const Value value = constants(name);
@@ -50,7 +50,6 @@ tl::expected<Easyconfig, Problem> evaluate_easyconfig(std::string text, const st
     normalise(text);
     evaluator.run(*python::parse(text, nodes));
     Easyconfig result{.keys = {.kind = Value::Kind::map, .where = where}};
-    result.keys.items.reserve(evaluator.variables().size() + 2);
     for (const auto& variable : evaluator.variables()) {
       if (is_local_name(variable.name)) continue;
       Value& value = result.keys.items.emplace_back();
@@ -59,6 +58,7 @@ tl::expected<Easyconfig, Problem> evaluate_easyconfig(std::string text, const st
       value.where.line = variable.line;
       if (variable.read) result.read_back.push_back(value.key);
     }
+    result.keys.spell_out();  // as in YAML, a value gets its type from its key
     return result;
   } catch (const ReadFault& fault) {
     return tl::unexpected(Problem({where.file, fault.line}, fault.message));

@@ -1,7 +1,5 @@
 #include "easyconfig/evaluator.hpp"
 
-#include "easyconfig/operations.hpp"
-
 namespace kiln::python {
 namespace {
 
@@ -75,7 +73,7 @@ void Evaluator::augment(const Node& node) {
   if (left->kind == Object::Kind::list && node.text == "+") {
     call_method(heap_, *left, "extend", {{right}});  // in place: other names for the list see it
   } else {
-    left = apply_operator(heap_, node.text, *left, *right);
+    left = operate(heap_, node.text, *left, *right);
   }
   assign(*node.children[0], left, Scope::file);
 }
@@ -135,7 +133,6 @@ Object* Evaluator::evaluate_kind(const Node& node) {
       return invoke(node);
     default: {
       Object* collection = heap_.make(collection_kind(node));
-      collection->items.reserve(node.children.size());
       fill(*collection, node);
       return collection;
     }
@@ -172,7 +169,7 @@ Object* Evaluator::binary(const Node& node) {
     return left->truth() == (node.text == "or") ? left : evaluate(*node.children[1]);
   Object* right = evaluate(*node.children[1]);
   heap_.line = node.line;
-  return apply_operator(heap_, node.text, *left, *right);
+  return operate(heap_, node.text, *left, *right);
 }
 
 Object* Evaluator::invoke(const Node& node) {

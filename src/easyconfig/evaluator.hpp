@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "easyconfig/heap.hpp"
+#include "easyconfig/operations.hpp"
 
 namespace kiln::python {
 
@@ -27,6 +27,8 @@ class Evaluator {
 
   // Asked before the built-in functions; it returns null for a name that it lacks.
   std::function<Object*(const std::string& name, const Objects& arguments)> more_functions;
+  // Takes the place of apply_operator(), for a stricter language.
+  Object* (*operate)(Heap& heap, std::string_view symbol, Object& left, Object& right) = apply_operator;
 
  private:
   enum class Scope { file, comprehension };

@@ -3,13 +3,14 @@
 #include "base/environment.hpp"
 #include "base/version.hpp"
 #include "easyconfig/evaluator.hpp"
+#include "easyconfig/type_check.hpp"
 #include "easyconfig/values.hpp"
 
 namespace kiln {
 
 struct Expression::Parsed {
   std::string text;
-  python::Arena nodes{kKiB};
+  python::Arena nodes;
   const python::Node* root = nullptr;
   Strings names;
 };
@@ -37,6 +38,33 @@ python::Object* call_rule_function(python::Heap& heap, const std::string& name,
   return nullptr;
 }
 
+// Lists of a recipe mix text with lists and mappings, so only two scalars can be at odds.
+bool are_comparable(const python::Object& a, const python::Object& b) {
+  const auto takes = [](const python::Object& text, const python::Object& other) {
+    return text.may_be_boolean && other.kind == python::Object::Kind::boolean;
+  };
+  return !a.is_scalar() || !b.is_scalar() || a.kind == b.kind || takes(a, b) || takes(b, a);
+}
+
+python::Object* apply_strictly(python::Heap& heap, std::string_view symbol, python::Object& left,
+                               python::Object& right) {
+  using Kind = python::Object::Kind;
+  const bool orders = symbol[0] == '<' || symbol[0] == '>';
+  // A number that is not set is neither above nor below another.
+  if (orders && ((left.kind == Kind::none && right.kind == Kind::integer) ||
+                 (left.kind == Kind::integer && right.kind == Kind::none)))
+    return heap.boolean(false);
+  python::Objects others;
+  if (orders || symbol == "==" || symbol == "!=") others = {&right};
+  if (symbol.ends_with("in") && right.kind != Kind::string) others = heap.elements(right);
+  const auto fits = [&](const python::Object* other) { return are_comparable(left, *other); };
+  if (!others.empty() && std::none_of(others.begin(), others.end(), fits)) {
+    heap.fault(fmt::format("this compares {} ({}) with {} ({})", left.type(), printable(heap.repr(left), 40),
+                           others[0]->type(), printable(heap.repr(*others[0]), 40)));
+  }
+  return apply_operator(heap, symbol, left, right);
+}
+
 }  // namespace
 
 Result<Expression> Expression::parse(const std::string& text) {
@@ -60,12 +88,22 @@ Result<Expression> Expression::parse(const std::string& text) {
 
 const Strings& Expression::names() const { return parsed_->names; }
 
+std::string Expression::mistake(const TypeOfName& type_of) const {
+  // A comprehension's own names hide the keys.
+  return python::first_mistake(*parsed_->root, [&](const std::string& name) {
+    return has(parsed_->names, name) ? type_of(name) : ExpressionType{};
+  });
+}
+
+Choices Expression::choices() const { return python::choices_in(*parsed_->root); }
+
 Result<Expression::Outcome> Expression::evaluate(const Lookup& lookup) const {
   python::Heap heap;
   python::Evaluator evaluator(heap, [&](const std::string& name) { return object_of(heap, lookup(name)); });
   evaluator.more_functions = [&](const std::string& name, const python::Objects& given) {
     return call_rule_function(heap, name, given);
   };
+  evaluator.operate = apply_strictly;
   try {
     const python::Object* object = evaluator.evaluate(*parsed_->root);
     Outcome outcome{.is_true = object->truth()};

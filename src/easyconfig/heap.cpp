@@ -4,7 +4,13 @@
 
 namespace kiln::python {
 
+std::optional<bool> Object::as_bool() const {
+  if (kind == Kind::boolean) return number != 0;
+  return may_be_boolean ? parse_bool(text) : std::nullopt;
+}
+
 bool Object::truth() const {
+  if (const auto stated = as_bool()) return *stated;
   if (kind == Kind::decimal) return parse_number(text) != 0.0;
   return number != 0 || !text.empty() || !items.empty();
 }
@@ -89,6 +95,7 @@ bool Heap::equal(const Object& a, const Object& b, int depth) {
   spend_steps(1 + std::min(a.text.size(), b.text.size()) / 256);
   check_depth(depth);
   if (a.is_whole() && b.is_whole()) return a.number == b.number;
+  if (a.kind != b.kind && a.as_bool() && b.as_bool()) return a.as_bool() == b.as_bool();
   if (a.kind != b.kind || a.items.size() != b.items.size()) return false;
   if (a.kind == Object::Kind::decimal) return parse_number(a.text) == parse_number(b.text);
   const std::size_t stride = a.kind == Object::Kind::dict ? 2 : 1;

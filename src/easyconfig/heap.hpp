@@ -16,6 +16,12 @@ struct Object {
   Objects items;                          // of a dict: key, value, key, value...
   const std::string* constant = nullptr;  // its name, while it is an unchanged constant
 
+  // A string whose key has no type, or takes a boolean too. If it is a word like `no`, it counts as that
+  // boolean.
+  bool may_be_boolean = false;
+
+  bool is_scalar() const { return kind != Kind::none && kind <= Kind::string; }
+  std::optional<bool> as_bool() const;
   bool is_whole() const { return kind == Kind::integer || kind == Kind::boolean; }
   bool is_sequence() const { return kind == Kind::list || kind == Kind::tuple; }
   bool truth() const;
@@ -56,8 +62,7 @@ class Heap {
   std::string repr(const Object& object, int depth = 0);
 
  private:
-  Arena arena_{16 * kKiB};
-  std::pmr::deque<Object> objects_{&arena_};
+  std::deque<Object> objects_;
   std::size_t steps_ = 0;
   std::size_t bytes_ = 0;
 };

@@ -41,7 +41,6 @@ Object* concatenation(Heap& heap, const Object& left, const Object& right, std::
                    copies * (right.text.size() + right.items.size() * sizeof(void*)));
   Object* result = heap.make(right.kind);
   result->line = left.line;
-  result->text.reserve(left.text.size() + copies * right.text.size());
   result->text = left.text;
   result->items = left.items;
   for (std::size_t i = 0; i < copies; ++i) {
@@ -67,6 +66,7 @@ Object* apply_operator(Heap& heap, std::string_view symbol, Object& left, Object
     return heap.string(percent_format(heap, left.text, right));
   if (symbol == "+" && has_order(left) && left.kind == right.kind) return concatenation(heap, left, right, 1);
   if (symbol == "==" || symbol == "!=") return heap.boolean(heap.equal(left, right) == (symbol == "=="));
+  if (symbol.starts_with("is")) return heap.boolean(heap.equal(left, right) == (symbol == "is"));
   if (symbol.ends_with("in")) return heap.boolean(holds(heap, right, left) == (symbol == "in"));
   if (symbol[0] == '<' || symbol[0] == '>') {
     const int order = order_of(heap, left, right, 0);

@@ -13,7 +13,7 @@ bool is_reserved(std::string_view word) {
        "def",    "del",  "elif",   "else",   "except", "finally", "for",      "from",
        "global", "if",   "import", "in",     "is",     "lambda",  "nonlocal", "not",
        "or",     "pass", "raise",  "return", "try",    "while",   "with",     "yield"});
-  return word.size() <= 8 && has(kWords, word);
+  return has(kWords, word);
 }
 
 class Parser {
@@ -44,12 +44,11 @@ class Parser {
   const Token& next(std::size_t ahead = 0) const {
     return tokens_[std::min(at_ + ahead, tokens_.size() - 1)];
   }
-  [[gnu::always_inline]] bool is(std::string_view text, std::size_t ahead = 0) const {
+  bool is(std::string_view text, std::size_t ahead = 0) const {
     const Token& token = next(ahead);
-    return token.kind != Token::Kind::string && token.text.size() == text.size() &&
-           token.text[0] == text[0] && token.text == text;
+    return token.kind != Token::Kind::string && token.text == text;
   }
-  [[gnu::always_inline]] bool take(std::string_view text) { return is(text) && ++at_ > 0; }
+  bool take(std::string_view text) { return is(text) && ++at_ > 0; }
   bool take(Token::Kind kind) { return next().kind == kind && ++at_ > 0; }
   void expect(std::string_view text) {
     if (!take(text)) unexpected(fmt::format("'{}'", text));
@@ -147,9 +146,6 @@ class Parser {
   }
 
   const Node* expression() {
-    // Most of a file is lone strings.
-    if (next().kind == Token::Kind::string && (is(",", 1) || is(")", 1) || is("]", 1) || is(":", 1)))
-      return strings();
     const Nested nested(*this);
     const Node* value = operation(0);
     if (!take("if")) return value;
@@ -169,7 +165,7 @@ class Parser {
              : is("and")                                          ? 2
              : is("in") || is("is") || (is("not") && is("in", 1)) ? kComparison
                                                                   : 0;
-    if (next().kind != Token::Kind::symbol || is(",")) return 0;
+    if (next().kind != Token::Kind::symbol) return 0;
     if (is("+") || is("-")) return 5;
     if (is("%") || is("*") || is("//")) return 6;
     return is("==") || is("!=") || is("<") || is(">") || is("<=") || is(">=") ? kComparison : 0;
@@ -187,7 +183,7 @@ class Parser {
     for (int level = 0; (level = precedence()) > above;) {
       std::string_view symbol = tokens_[at_++].text;
       if (symbol == "not" && take("in")) symbol = "not in";
-      if (symbol == "is") symbol = take("not") ? "!=" : "==";
+      if (symbol == "is" && take("not")) symbol = "is not";
       left = make(binary, symbol, {left, operation(level)});
       if (level == kComparison && precedence() == kComparison)
         throw ReadFault{next().line, "kiln does not read chained comparisons; join them with 'and'"};
@@ -273,7 +269,6 @@ class Parser {
   const Node* collection(Node::Kind kind, std::string_view closer) {
     Node* node = make(kind);
     ++at_;
-    node->children.reserve(4);
     for (bool first = true; !take(closer); first = false) {
       node->children.push_back(expression());
       if (first && kind == dict && !is(":")) node->kind = set;

@@ -7,6 +7,7 @@
 #include "preflight/work.hpp"
 #include "recipe/document.hpp"
 #include "recipe/parts.hpp"
+#include "recipe/policy.hpp"
 #include "step/environment.hpp"
 #include "store/hierarchy.hpp"
 
@@ -27,9 +28,19 @@ Finding judge_support(const std::string& what, const Recipe& recipe, const Build
 const RuleEdit* first_site_edit(const Recipe& recipe) {
   static const Strings own =
       split("requires osdependencies largest_job job_peaks maxparallel parallel cuda_compute_capabilities");
-  const auto found = std::find_if(recipe.edits.begin(), recipe.edits.end(),
-                                  [](const RuleEdit& edit) { return edit.by_site && !has(own, edit.key); });
-  return found == recipe.edits.end() ? nullptr : &*found;
+  std::vector<const Recipe*> all{&recipe};
+  append(all, parts_of(recipe).with_foreign());
+  for (const Recipe* one : all) {
+    for (const RuleEdit& edit : one->edits) {
+      if (edit.by_site && !has(own, edit.key)) return &edit;
+    }
+  }
+  return nullptr;
+}
+
+Finding judge_refusal(const Problem& refusal) {
+  return because(Cause::permission, verdict("site policy", false, "software that the site's rules allow",
+                                            refusal.describe(), "leave it out, or change that rule"));
 }
 
 Strings untried_easyblocks_of(const Recipe& recipe) {
@@ -187,6 +198,10 @@ void Preflight::judge_recipes() {
   judge_places();
   std::size_t own_easyconfigs = 0;
   for (const PlanStep* step : to_build_) {
+    // Whether kiln, EasyBuild or the cache would install it.
+    const Problems refusals = refusals_in(*step->recipe);
+    for (const Problem& refusal : refusals) add(judge_refusal(refusal), step->module);
+    if (!refusals.empty()) continue;
     const Strings reasons = reasons_for_handover(*step, store_);
     if (!step->cached) reasons.empty() ? judge_own_build(*step) : judge_handover(*step, reasons);
     judge_any_build(*step);

@@ -3,22 +3,17 @@
 #include "recipe/catalogue.hpp"
 #include "recipe/read_dependencies.hpp"
 #include "recipe/rule_edits.hpp"
+#include "recipe/rule_names.hpp"
 #include "recipe/templates.hpp"
 
 namespace kiln {
 namespace {
 
-// So that `'--with-x' in configopts` holds for a recipe without that key too.
-Value blank_of(Shape shape) {
-  if (shape == Shape::text || shape == Shape::rounds) return Value::of("");
-  if (shape == Shape::text_map || shape == Shape::list_map) return {.kind = Value::Kind::map};
-  return shape == Shape::texts || shape == Shape::list ? Value::list_of({}) : Value();
-}
-
 class Rewriter {
  public:
-  Rewriter(const Rules& rules, Recipe& recipe, Value& checks)
-      : rules_(rules), recipe_(recipe), checks_(checks) {}
+  Rewriter(const Rules& rules, Recipe& recipe, RuleResults& results, Problems& problems,
+           const ActionFilter& is_wanted)
+      : rules_(rules), recipe_(recipe), results_(results), problems_(problems), is_wanted_(is_wanted) {}
 
   using Done = tl::expected<void, Problem>;
   Done apply_list(const Value& list) {
@@ -34,7 +29,7 @@ class Rewriter {
     const auto [targets, source] = loop_of(loop.text);
     const auto outcome = evaluate(source);
     if (!outcome) return fault(loop, outcome.error());
-    if (outcome->value.is_text()) return fault(loop, {"'for' needs a list, and this is text"});
+    if (outcome->value.is_scalar()) return fault(loop, {"'for' needs a list, and this is one value"});
     for (const Value& item : outcome->value.items) {
       if (targets.size() > 1 && item.items.size() != targets.size())
         return fault(loop, {fmt::format("{} cannot take {}", counted(targets.size(), "name"),
@@ -74,9 +69,10 @@ class Rewriter {
       bound_[entry.key] = KILN_TRY(evaluate(entry.text)).value;
       return {};
     }
+    if (action != "template" && is_wanted_ && !is_wanted_(action, entry)) return {};
     Value given = KILN_TRY(filled(entry));
     if (action == "refuse") {
-      add_once(recipe_.unsupported, trim(given.text));
+      results_.refusals.push_back(std::move(given));
       return {};
     }
     const std::string& key = entry.key;
@@ -86,22 +82,27 @@ class Rewriter {
     }
     if (action == "check") {
       if (key != "commands") given = with_braces_expanded(given);
-      checks_.set(key, KILN_TRY(edited(checks_[key], Edit::add, given, Shape::list)));
+      results_.checks.set(key, KILN_TRY(edited(results_.checks[key], Edit::add, given, Shape::list)));
     } else {
       const Parameter* parameter = parameter_for(recipe_.kind, key);
       if (parameter == nullptr && recipe_.kind != nullptr)
-        return fail("{} has the easyblock {}, which takes no '{}'", recipe_.file.filename().string(),
-                    recipe_.easyblock, key);
+        return fail("{} has the easyblock {}, which takes no '{}'", subject(), recipe_.easyblock, key);
       const Value& before = recipe_.document[key];
       auto after = edited(before, *named<Edit>(action), given,
                           parameter == nullptr ? Shape::special : parameter->shape);
-      if (!after) return fail("{} of {}: {}", key, recipe_.file.filename().string(), after.error().message);
+      if (!after) return fail("{} of {}: {}", key, subject(), after.error().message);
       if (is_same(*after, before)) return {};
       recipe_.document.set(key, *std::move(after));
-      if (key.ends_with("dependencies")) dependencies_.reset();
     }
     recipe_.edits.push_back({action, key, std::move(given)});
     return {};
+  }
+
+  // "demo.yaml", or "the extension numpy of demo.yaml"
+  std::string subject() const {
+    const std::string file = recipe_.file.filename();
+    if (recipe_.role == PartRole::whole) return file;
+    return fmt::format("the {} {} of {}", name_of(recipe_.role), recipe_.document["name"].text, file);
   }
 
   static bool is_same(const Value& a, const Value& b) {
@@ -124,6 +125,7 @@ class Rewriter {
           pieces.size() == 3 && pieces[2].empty()) {
         value = KILN_TRY(evaluate(pieces[1])).value;
         value.place_at(written.where);
+        value.spell_out();  // its key will give it a type
         return value;
       }
     }
@@ -157,19 +159,23 @@ class Rewriter {
     if (name == "role") return Value::of(recipe_.role == PartRole::whole ? "" : name_of(recipe_.role));
     if (name == "easyblock") return Value::of(recipe_.easyblock);
     if (name == "toolchain" || has(rule_variables(), name)) return of_toolchain(name);
-    const Parameter* parameter = parameter_for(recipe_.kind, name);
+    return of_key(name);
+  }
+
+  Value of_key(const std::string& name) {
+    const Parameter* own = parameter_for(recipe_.kind, name);
+    const Parameter* parameter = own != nullptr ? own : rules_.names_read.at(name);
     Value value = recipe_.document[name];
+    if (value.is_null() && (name == "maxparallel" || name == "parallel"))
+      value = recipe_.document[name == "parallel" ? "maxparallel" : "parallel"];
     if (value.is_null() && recipe_.kind != nullptr) value = recipe_.kind->defaults[name];
-    if (parameter == nullptr) return value;
-    if (value.is_null()) return blank_of(parameter->shape);
-    if (parameter->shape == Shape::rounds) return Value::of(join(value.as_texts(), " "));
-    if (parameter->shape == Shape::texts || parameter->shape == Shape::list)
-      return Value::list_of(value.as_list());
-    if (parameter->shape == Shape::flag && value.as_bool()) {
-      value.text = *value.as_bool() ? "true" : "false";
-      value.plain = true;
-    }
-    return value;
+    if (parameter == nullptr || (own == nullptr && value.is_null())) return value;
+    const auto typed = value_in_rules(*parameter, value);
+    if (typed) return *typed;
+    // An easyblock that kiln lacks may give the key a form of its own.
+    if (own == nullptr || recipe_.kind == nullptr) return value.is_scalar() ? Value() : value;
+    problems_.push_back(typed.error());
+    return value_in_rules(*parameter, {}).value_or(Value());
   }
 
   Value of_toolchain(const std::string& name) const {
@@ -185,11 +191,11 @@ class Rewriter {
     return both;
   }
 
-  Value versions_by_name(bool for_build_too) {
-    if (Problems told_later; !dependencies_)
-      dependencies_ = read_dependencies(recipe_.document, recipe_.architecture, told_later);
+  Value versions_by_name(bool for_build_too) const {
+    Problems told_later;
     Value versions{.kind = Value::Kind::map};
-    for (const Dependency& dependency : *dependencies_) {
+    for (const Dependency& dependency :
+         read_dependencies(recipe_.document, recipe_.architecture, told_later)) {
       if (!for_build_too && dependency.build_only) continue;
       Value version = Value::of(dependency.version);
       if (contains(version.text, "%("))
@@ -201,16 +207,18 @@ class Rewriter {
 
   const Rules& rules_;
   Recipe& recipe_;
-  Value& checks_;
+  RuleResults& results_;
+  Problems& problems_;
+  const ActionFilter& is_wanted_;
   std::map<std::string, Value> bound_;
-  std::optional<std::vector<Dependency>> dependencies_;
   int applied_ = 0;
 };
 
 }  // namespace
 
-void apply_rules(const Rules& rules, Recipe& recipe, Value& checks, Problems& problems) {
-  if (const auto done = Rewriter(rules, recipe, checks).apply_list(rules.list); !done)
+void apply_rules(const Rules& rules, Recipe& recipe, RuleResults& results, Problems& problems,
+                 const ActionFilter& is_wanted) {
+  if (const auto done = Rewriter(rules, recipe, results, problems, is_wanted).apply_list(rules.list); !done)
     problems.push_back(done.error());
 }
 

@@ -4,6 +4,7 @@
 #include "recipe/dialect.hpp"
 #include "recipe/easyblock_file.hpp"
 #include "recipe/keys.hpp"
+#include "recipe/rule_names.hpp"
 
 namespace kiln {
 
@@ -53,14 +54,10 @@ const EasyblockKind* Catalogue::find_below(const std::string& name, const fs::pa
 }
 
 const EasyblockKind& Catalogue::read(const fs::path& file) const {
-  std::unique_lock lock(mutex_);
-  if (const auto known = loaded_.find(file); known != loaded_.end()) return known->second;
-  lock.unlock();  // the parser is slow, and other threads have other files
-  auto document = read_yaml(file);
-  lock.lock();
+  const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = loaded_.try_emplace(file);
   if (is_new) {
-    entry->second = read_easyblock_file(file, std::move(document), constants_, owned_,
+    entry->second = read_easyblock_file(file, constants_, names(), owned_,
                                         [&](const std::string& base) { return find_below(base, file); });
   }
   return entry->second;
@@ -98,13 +95,32 @@ Problems Catalogue::add_site_rules(Value list) {
 
 Rules Catalogue::read_rules(Value list, Problems& problems) const {
   constants_.resolve(list, problems);
-  const auto is_key = [&](const std::string& key) {
-    const auto declares_it = [&](const auto& one) {
-      return read(one.second[0].path).parameter(key) != nullptr;
-    };
-    return parameter(key) != nullptr || std::any_of(files_.begin(), files_.end(), declares_it);
+  const auto parameters = [this](const std::string& key, const Choices& choices) {
+    return parameters_named(key, choices);
   };
-  return Rules::read(std::move(list), is_key, problems);
+  return Rules::read(std::move(list), {parameters, names()}, problems);
+}
+
+std::vector<const Parameter*> Catalogue::parameters_named(const std::string& key,
+                                                          const Choices& choices) const {
+  if (const Parameter* general = general_key(key)) return {general};
+  if (has(rule_variables(), key)) return {};
+  // An easyblock that kiln lacks may have any parameter.
+  const auto is_known = [&](const std::string& name) {
+    const EasyblockKind* kind = find(name);
+    return kind != nullptr && kind->problems.empty();
+  };
+  const auto chosen = choices.find("easyblock");
+  const bool is_narrowed =
+      chosen != choices.end() && std::all_of(chosen->second.begin(), chosen->second.end(), is_known);
+  const bool only_extensions = choices.contains("role") && choices.at("role") == Strings{"extension"};
+  std::vector<const Parameter*> found;
+  for (const auto& name : is_narrowed ? chosen->second : names()) {
+    const EasyblockKind* kind = find(name);
+    const Parameter* parameter = parameter_for(kind, key);
+    if (parameter != nullptr && (kind->builds_extensions || !only_extensions)) found.push_back(parameter);
+  }
+  return found;
 }
 
 Problems Catalogue::add_site_rules(const fs::path& file) {

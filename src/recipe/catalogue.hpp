@@ -75,6 +75,7 @@ class Catalogue : public std::enable_shared_from_this<Catalogue> {
     bool is_generic = false;
   };
   Rules read_rules(Value list, Problems& problems) const;
+  std::vector<const Parameter*> parameters_named(const std::string& key, const Choices& choices) const;
   const EasyblockKind* find_below(const std::string& name, const fs::path& above) const;
 
   std::vector<EasyblockKind> kinds_;

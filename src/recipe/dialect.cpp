@@ -197,8 +197,10 @@ std::string software_of_easyblock(const std::string& own_easyblock) {
   return replace_all(name, "_underscore_", "_");
 }
 
-bool has_own_easyblock(const std::string& software) {
-  static const auto names = set_of_words(
+bool has_own_easyblock(const std::string& software) { return has(software_with_own_easyblocks(), software); }
+
+const Strings& software_with_own_easyblocks() {
+  static const Strings names = split(
       "ABAQUS ADF Advisor AEDT Amber Anaconda ANSYS ant AOCC AOCL-LAPACK AOMP Armadillo Bazel BerkeleyGW "
       "binutils BLAT BLIS Boost Bowtie Bowtie2 BWA bzip2 CBLAS CGAL Chimera Clang Clang-AOMP CMake "
       "code-server COMSOL CP2K CPLEX CRISPR-DAV cryptography CUDA CUDAcompat cuDNN Cufflinks DB dm-reverb "
@@ -216,7 +218,22 @@ bool has_own_easyblock(const std::string& software) {
       "SuperLU SWIG sympy tbb TensorFlow tensorflow-compression TensorRT "
       "Term_colon__colon_ReadLine_colon__colon_Gnu TINKER Tkinter torchvision Tornado Trilinos Trinity "
       "UCX_Plugins Velvet VEP VMD VSCode VTune WIEN2k WPS WRF wxPython XALT XCrySDen Xmipp XML ");
-  return names.contains(software);
+  return names;
+}
+
+const Strings& generic_easyblocks_of_easybuild() {
+  static const Strings names = split(
+      "BuildEnv Conda CrayToolchain Dataset FortranPythonPackage IntelBase NvidiaBase OCamlPackage "
+      "OctavePackage ROCmComponent RubyGem VersionIndependentPythonPackage VSCPythonPackage");
+  return names;
+}
+
+bool is_easybuild_toolchain_option(const std::string& name) {
+  static const Strings names = split(
+      "32bit basic-block-vectorize cciscxx dynamic error-unknown-option f2c ibm-static intel-static "
+      "lld_undefined_version loop loop-vectorize lto mpich-mt no-icc packed-linker-options "
+      "search-path-cpp-headers search-path-linker");
+  return has(names, name);
 }
 
 }  // namespace kiln

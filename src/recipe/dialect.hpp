@@ -32,5 +32,9 @@ std::string own_easyblock_of(const std::string& software);
 std::string software_of_easyblock(const std::string& own_easyblock);
 // Whether EasyBuild 5.2 has such an easyblock, which it prefers to a bundle's default.
 bool has_own_easyblock(const std::string& software);
+const Strings& software_with_own_easyblocks();
+// Those that kiln lacks. An .eb file may still have them.
+const Strings& generic_easyblocks_of_easybuild();
+bool is_easybuild_toolchain_option(const std::string& name);
 
 }  // namespace kiln

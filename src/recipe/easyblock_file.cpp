@@ -1,29 +1,52 @@
 #include "recipe/easyblock_file.hpp"
 
 #include "base/version.hpp"
+#include "base/yaml.hpp"
 #include "recipe/document.hpp"
 #include "recipe/keys.hpp"
 #include "recipe/rule_edits.hpp"
+#include "recipe/rule_names.hpp"
 
 namespace kiln {
 namespace {
 
+// Without a default, any value will do.
 Shape shape_like(const Value& usual) {
   if (usual.is_list()) return Shape::list;
-  if (!usual.is_text()) return Shape::special;
-  return usual.plain && (lower(usual.text) == "true" || lower(usual.text) == "false") ? Shape::flag
-                                                                                      : Shape::text;
+  if (usual.is_map()) return Shape::mapping;
+  if (usual.is_null()) return Shape::special;
+  if (!usual.plain) return Shape::text;
+  if (lower(usual.text) == "true" || lower(usual.text) == "false") return Shape::flag;
+  if (const auto number = parse_integer(usual.text))
+    return usual.text.size() < 10 && std::to_string(*number) == usual.text ? Shape::number : Shape::text;
+  // `no` may be one of several words, as in --with-threads=no.
+  return usual.as_bool() ? Shape::flag_or_text : Shape::text;
+}
+
+Shape declared_shape(const Value& declared, Problems& problems) {
+  static const std::map<std::string, Shape> types{
+      {"boolean", Shape::flag}, {"number", Shape::number},
+      {"text", Shape::text},    {"boolean or text", Shape::flag_or_text},
+      {"list", Shape::list},    {"mapping", Shape::mapping}};
+  const Value& type = declared["type"];
+  if (types.contains(type.text)) return types.at(type.text);
+  if (!type.is_null())
+    problems.emplace_back(type.where, "a type is boolean, number, text, 'boolean or text', list or mapping");
+  return shape_like(declared["default"]);
 }
 
 void declare(const Value& declared, std::deque<OwnedParameter>& owned, EasyblockKind& kind) {
-  static const Strings known{"default", "help", "unused"};
+  static const Strings known{"type", "default", "help", "unused"};
   if (!declared["help"].is_text())
     return void(kind.problems.emplace_back(declared.where, "a parameter is NAME: {default: ..., help: ...}"));
   check_keys(declared, known, kind.problems);
+  check_booleans(declared, {"unused"}, kind.problems);
   if (general_key(declared.key) != nullptr || has(rule_variables(), declared.key))
     kind.problems.emplace_back(declared.where, fmt::format("'{}' has a meaning already", declared.key));
   OwnedParameter& own = owned.emplace_back(OwnedParameter{declared.key, declared["help"].text});
-  own.parameter = {own.name, shape_like(declared["default"]), Stage::sources, own.meaning};
+  own.parameter = {own.name, declared_shape(declared, kind.problems), Stage::sources, own.meaning};
+  if (const auto usual = value_in_rules(own.parameter, declared["default"]); !usual)
+    kind.problems.push_back(usual.error());
   kind.parameters.insert(kind.parameters.begin(), &own.parameter);
   kind.defaults.set(declared.key, declared["default"]);
 }
@@ -65,9 +88,8 @@ void refuse_what_is_ignored(const Value& stated, Recipe& recipe) {
 
 }  // namespace
 
-EasyblockKind read_easyblock_file(const fs::path& file, tl::expected<Value, Problem> document,
-                                  const Constants& constants, std::deque<OwnedParameter>& owned,
-                                  const FindBase& find_base) {
+EasyblockKind read_easyblock_file(const fs::path& file, const Constants& constants, Strings easyblocks,
+                                  std::deque<OwnedParameter>& owned, const FindBase& find_base) {
   static const Strings known =
       split("extends oldest untried parameters builds_extensions part_easyblock rules");
   EasyblockKind broken{.name = file.stem(), .file = file};
@@ -75,6 +97,7 @@ EasyblockKind read_easyblock_file(const fs::path& file, tl::expected<Value, Prob
     broken.problems = std::move(problems);
     return broken;
   };
+  auto document = read_yaml(file);
   if (!document) return refuse({document.error()});
   const Value& extends = (*document)["extends"];
   if (!extends.is_text())
@@ -93,14 +116,20 @@ EasyblockKind read_easyblock_file(const fs::path& file, tl::expected<Value, Prob
   kind.is_untried = (*document)["untried"].as_bool() == true;
   check_keys(*document, known, kind.problems);
   constants.resolve(*document, kind.problems);
+  check_booleans(*document, {"untried", "builds_extensions"}, kind.problems);
   if (const Value& oldest = (*document)["oldest"]; oldest.is_text()) kind.oldest = oldest.text;
   if (const Value& part = (*document)["part_easyblock"]; part.is_text()) kind.part_easyblock = part.text;
   kind.builds_extensions = (*document)["builds_extensions"].as_bool().value_or(kind.builds_extensions);
   const Value& parameters = (*document)["parameters"];
   for (const Value& declared : parameters.is_map() ? parameters.items : parameters.as_list())
     declare(declared, owned, kind);
-  const auto is_key = [&](const std::string& key) { return parameter_for(&kind, key) != nullptr; };
-  const auto rules = std::make_shared<const Rules>(Rules::read((*document)["rules"], is_key, kind.problems));
+  const auto own_parameter = [&](const std::string& key, const Choices& /*choices*/) {
+    const Parameter* parameter = parameter_for(&kind, key);
+    return parameter == nullptr ? std::vector<const Parameter*>{} : std::vector{parameter};
+  };
+  easyblocks.push_back(kind.name);
+  const auto rules = std::make_shared<const Rules>(
+      Rules::read((*document)["rules"], {own_parameter, std::move(easyblocks)}, kind.problems));
   kind.rules.insert(kind.rules.begin(), rules);
   for (const Value& declared : parameters.items) {
     if (kind.problems.empty() && !rules->names_read.contains(declared.key) &&
@@ -109,13 +138,6 @@ EasyblockKind read_easyblock_file(const fs::path& file, tl::expected<Value, Prob
                                  fmt::format("no rule reads '{}', so it would be ignored", declared.key));
   }
   return kind.problems.empty() ? kind : refuse(kind.problems);
-}
-
-void apply_site_rules(Recipe& recipe, Problems& problems) {
-  Value checks;
-  for (const Rules& rules : recipe.catalogue->site_rules()) apply_rules(rules, recipe, checks, problems);
-  if (!checks.is_null()) recipe.document.set("more_checks", checks);
-  for (RuleEdit& edit : recipe.edits) edit.by_site = true;
 }
 
 void apply_easyblock_rules(Recipe& recipe, Problems& problems) {
@@ -130,9 +152,10 @@ void apply_easyblock_rules(Recipe& recipe, Problems& problems) {
   for (const Value& value : recipe.document.items) {
     if (value.key.ends_with("opts") || kind.parameter(value.key) != nullptr) stated.items.push_back(value);
   }
-  Value checks;
-  for (const auto& rules : kind.rules) apply_rules(*rules, recipe, checks, problems);
-  settle_checks(checks, recipe.document);
+  RuleResults results;
+  for (const auto& rules : kind.rules) apply_rules(*rules, recipe, results, problems);
+  for (const Value& lacking : results.refusals) add_once(recipe.unsupported, trim(lacking.text));
+  settle_checks(results.checks, recipe.document);
   refuse_what_is_ignored(stated, recipe);
 }
 

@@ -63,7 +63,7 @@ void take_more_checks(const Value& value, Recipe& recipe) {
   std::optional<SanityPaths> paths;
   take(value, paths);
   recipe.sanity.more_paths = *paths;
-  append(recipe.sanity.commands, value["commands"].as_texts());
+  recipe.sanity.more_commands = value["commands"].as_texts();
 }
 
 bool is_variable_name(const std::string& name) {
@@ -76,6 +76,7 @@ void check_module_keys(const Value& keys, Problems& problems) {
     for (const auto& entry : keys[key].items) {
       if (!is_variable_name(entry.key))
         problems.emplace_back(entry.where, fmt::format("'{}' is not a variable's name", entry.key));
+      check_booleans(entry, {"prepend"}, problems);
       // Lmod would hand the text after a newline to the shell as a command.
       if (contains(join((entry.is_map() ? entry["paths"] : entry).as_texts(), ""), "\n")) {
         problems.emplace_back(
@@ -148,7 +149,7 @@ const std::vector<GeneralKey>& general_keys() {
        INTO(only_by_version)},
       {{"software_license", text, Stage::description, "For readers of the recipe; kiln does not use it"}},
       {{"constants", special, Stage::description, "Constants of this recipe's own"}},
-      {{"deprecated", text, Stage::description,
+      {{"deprecated", flag_or_text, Stage::description,
         "Why it should no longer be used; building it gives a warning"},
        INTO(deprecated)},
       {{"github_account", text, Stage::description,
@@ -201,7 +202,7 @@ const std::vector<GeneralKey>& general_keys() {
       {{"preinstallopts", rounds, Stage::install, "Shell text before the install command"},
        INTO(install.before)},
       {{"installopts", rounds, Stage::install, "Shell text after it"}, INTO(install.after)},
-      {{"runtest", text, Stage::test,
+      {{"runtest", flag_or_text, Stage::test,
         "The make target of the software's own tests; for PythonPackage, a command"},
        INTO(runtest)},
       {{"pretestopts", rounds, Stage::test, "Shell text before that command"}, INTO(test.before)},
@@ -318,16 +319,11 @@ const GeneralKey* general_key(std::string_view name) {
 
 void read_general_keys(Recipe& recipe) {
   // In the table's order, whatever the file's.
-  std::vector<std::pair<const GeneralKey*, const Value*>> stated;
-  stated.reserve(recipe.document.items.size());
-  for (const Value& value : recipe.document.items) {
-    if (const GeneralKey* key = general_key(value.key); key != nullptr && key->read != nullptr)
-      stated.emplace_back(key, &value);
-  }
-  std::sort(stated.begin(), stated.end());
-  for (const auto& [key, value] : stated) {
-    key->read(*value, recipe);
-    if (key->shape == Shape::rounds) recipe.rounds = std::max(recipe.rounds, value->items.size());
+  for (const GeneralKey& key : general_keys()) {
+    const Value& value = recipe.document[key.name];
+    if (value.is_null() || key.read == nullptr) continue;
+    key.read(value, recipe);
+    if (key.shape == Shape::rounds) recipe.rounds = std::max(recipe.rounds, value.items.size());
   }
   for (const auto& entry : recipe.document["exts_list"].items) {
     if (entry.items.size() > 1)

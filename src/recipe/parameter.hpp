@@ -4,16 +4,20 @@
 
 namespace kiln {
 
+// The type of a key's value.
 enum class Shape {
   text,
-  flag,
-  count,
+  flag,          // true or false
+  flag_or_text,  // like `runtest`, which may name a target
+  number,        // a whole one
+  count,         // a whole number above 0
   size,
   texts,     // a list of text; one value counts as a list
   rounds,    // text, or a list with an item for each build
   text_map,  // names to text
   list_map,  // names to text or lists of text
   list,      // a list that has a reader of its own
+  mapping,   // names to anything
   special,   // has a reader of its own
 };
 
@@ -59,6 +63,7 @@ struct Setting : Parameter {
 };
 using TextSetting = Setting<Shape::text>;
 using FlagSetting = Setting<Shape::flag>;
+using NumberSetting = Setting<Shape::number>;
 using TextsSetting = Setting<Shape::texts>;
 using MapSetting = Setting<Shape::text_map>;
 using ListSetting = Setting<Shape::list>;

@@ -4,6 +4,7 @@
 
 #include "recipe/catalogue.hpp"
 #include "recipe/keys.hpp"
+#include "recipe/policy.hpp"
 #include "recipe/read.hpp"
 
 namespace kiln {
@@ -35,7 +36,8 @@ Value taken(Value& keys, const std::string& key) {
 }
 
 // An extension has its own words for its source and for what it is imported as.
-void translate_extension(Value& keys) {
+void translate_extension(Value& keys, Problems& problems) {
+  check_booleans(keys, {"nosource"}, problems);
   const Value file = taken(keys, "source_tmpl");
   const bool has_source = !taken(keys, "nosource").as_bool().value_or(false);
   if (!has_source) {
@@ -101,17 +103,18 @@ bool has_rounds(const Value& value) {
   return value.is_list() && parameter != nullptr && parameter->shape == Shape::rounds;
 }
 
-void inherit(Value& keys, const EasyblockKind* kind, const Recipe& whole, PartRole role) {
+// Returns the names of the keys that it takes.
+Strings inherit(Value& keys, const EasyblockKind* kind, const Recipe& whole, PartRole role) {
   const Value& inherited = whole.parts->inherited;
-  const Strings not_inherited =
-      role == PartRole::component ? Strings{"source_urls", "runtest"} : Strings{"start_dir", "skipsteps"};
+  Strings names;
   for (const auto& value : inherited.items) {
-    if (parameter_for(kind, value.key) != nullptr && keys[value.key].is_null() &&
-        !has(not_inherited, value.key) && !has_rounds(value))
-      keys.set(value.key, value);
+    if (!keys[value.key].is_null() || !part_inherits(role, kind, value)) continue;
+    keys.set(value.key, value);
+    names.push_back(value.key);
   }
   if (whole.kind != nullptr && !whole.kind->part_easyblock.empty() && keys["source_urls"].is_null())
     keys.set("source_urls", inherited["source_urls"]);
+  return names;
 }
 
 // What is done once for the whole tree is not done for a part.
@@ -125,7 +128,13 @@ void settle_part(Recipe& part, PartRole role, Dialect dialect) {
   // Recipes name the folders of their extensions as EasyBuild does.
   part.unpacking.folder = part.name;
   std::erase_if(part.unpacking.folder, [](unsigned char c) { return !std::isalnum(c) && c != '_'; });
-  if (role == PartRole::component) part.post_install = {};  // EasyBuild has no such step for them
+  // EasyBuild has no such step for components, so only a site's rule can give them one.
+  const auto adds_the_step = [](const RuleEdit& edit) {
+    const Parameter* key = general_key(edit.key);
+    return edit.by_site && key != nullptr && key->stage == Stage::post_install;
+  };
+  if (role == PartRole::component && std::none_of(part.edits.begin(), part.edits.end(), adds_the_step))
+    part.post_install = {};
 }
 
 void add_part(const Value& entry, const Recipe& whole, PartRole role, Parts& parts) {
@@ -144,18 +153,23 @@ void add_part(const Value& entry, const Recipe& whole, PartRole role, Parts& par
   const std::string easyblock = easyblock_of_part(keys, whole, role);
   const EasyblockKind* kind = whole.catalogue->find(easyblock);
   keys.set("easyblock", Value::of(easyblock, entry.where));
-  if (role == PartRole::extension) translate_extension(keys);
-  inherit(keys, kind, whole, role);
+  if (role == PartRole::extension) translate_extension(keys, parts.problems);
+  const Strings inherited = inherit(keys, kind, whole, role);
   Recipe part{.file = whole.file,
               .architecture = whole.architecture,
               .role = role,
               .catalogue = whole.catalogue,
               .document = std::move(keys)};
+  const auto read = [&](Problems& problems) {
+    if (!choose_easyblock(part, dialect, problems)) return;
+    apply_policy_to_part(part, whole, inherited, parts.policy_faults);
+    read_keys(part, dialect, problems);
+  };
   if (kind == nullptr || (role == PartRole::extension ? !kind->builds_extensions
                                                       : kind->parameter(kComponents.name) != nullptr)) {
     add_once(parts.unsupported, fmt::format("the easyblock {} for {}s", easyblock, noun));
     Problems for_its_own_easyblock;
-    read_keys(part, dialect, for_its_own_easyblock);
+    read(for_its_own_easyblock);
     parts.foreign.push_back(std::move(part));
     return;
   }
@@ -163,7 +177,7 @@ void add_part(const Value& entry, const Recipe& whole, PartRole role, Parts& par
     if (role == PartRole::extension && value.key.starts_with("mod"))
       add_once(parts.unsupported, fmt::format("this use of '{}' for extensions", value.key));
   }
-  read_keys(part, dialect, parts.problems);
+  read(parts.problems);
   if (dialect == Dialect::kiln) check_values(part, parts.problems);
   settle_part(part, role, dialect);
   for (const auto& what : part.unsupported)
@@ -185,6 +199,12 @@ std::vector<const Recipe*> Parts::in_order() const {
   return all;
 }
 
+std::vector<const Recipe*> Parts::with_foreign() const {
+  std::vector<const Recipe*> all = in_order();
+  for (const Recipe& part : foreign) all.push_back(&part);
+  return all;
+}
+
 std::vector<const Recipe*> with_its_components(const Recipe& recipe) {
   std::vector<const Recipe*> all;
   for (const Recipe& part : parts_of(recipe).components) all.push_back(&part);
@@ -195,6 +215,22 @@ std::vector<const Recipe*> with_its_components(const Recipe& recipe) {
 bool describes_parts(const std::string& key) {
   return (key.starts_with("exts_") && key != "exts_filter") || key == kComponents.name ||
          key == kComponentDefaults.name;
+}
+
+bool part_can_have(PartRole role, const std::string& key) {
+  static const Strings of_the_whole = split(
+      "versionprefix versionsuffix toolchain dependencies builddependencies hiddendependencies "
+      "osdependencies "
+      "requires largest_job job_peaks buildininstalldir group hidden tests whatis");
+  return role == PartRole::whole || !(has(of_the_whole, key) || describes_parts(key) ||
+                                      (role == PartRole::extension && key.starts_with("mod")));
+}
+
+bool part_inherits(PartRole role, const EasyblockKind* kind, const Value& entry) {
+  const Strings not_inherited =
+      role == PartRole::component ? Strings{"source_urls", "runtest"} : Strings{"start_dir", "skipsteps"};
+  return is_inherited_by_parts(entry.key) && !has(not_inherited, entry.key) &&
+         parameter_for(kind, entry.key) != nullptr && !has_rounds(entry);
 }
 
 void remember_parts(Recipe& recipe, Dialect dialect) {

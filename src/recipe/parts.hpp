@@ -13,9 +13,12 @@ struct Parts {
   Strings only_checked;  // extensions with no version, which come with the software
   Strings unsupported;
   Problems problems;
+  Problems policy_faults;  // where a site's rule failed on a part
 
   // The components, then the extensions.
   std::vector<const Recipe*> in_order() const;
+  // Those, then the foreign ones.
+  std::vector<const Recipe*> with_foreign() const;
 };
 
 // Made on first use: a plan needs none of it, and some bundles have a thousand extensions.
@@ -33,6 +36,10 @@ inline constexpr TextSetting kComponentEasyblock{"default_easyblock", Stage::sou
 
 // Whether that key holds the keys of parts.
 bool describes_parts(const std::string& key);
+// Some keys are about the whole install, like its dependencies and its tests.
+bool part_can_have(PartRole role, const std::string& key);
+// Whether a part takes this entry of its recipe's keys, unless it has its own. `kind` may be null.
+bool part_inherits(PartRole role, const EasyblockKind* kind, const Value& entry);
 // Before its templates are resolved, since the parts inherit them unresolved.
 void remember_parts(Recipe& recipe, Dialect dialect);
 

@@ -7,6 +7,7 @@
 #include "recipe/easyblock_file.hpp"
 #include "recipe/keys.hpp"
 #include "recipe/parts.hpp"
+#include "recipe/policy.hpp"
 #include "recipe/read_dependencies.hpp"
 #include "recipe/read_sources.hpp"
 #include "recipe/shapes.hpp"
@@ -108,6 +109,8 @@ Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, cons
                 .architecture = constants.text_of("ARCH"),
                 .catalogue = catalogue.shared_from_this(),
                 .document = std::move(keys)};
+  if (!choose_easyblock(recipe, dialect, problems)) return recipe;
+  apply_policy(recipe, problems);
   read_keys(recipe, dialect, problems, rules);
   check_support(recipe, dialect, problems);
   if (dialect == Dialect::kiln && problems.empty()) {
@@ -116,19 +119,27 @@ Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, cons
     for (const auto& what : parts.unsupported)
       problems.emplace_back(recipe.document.where, "kiln cannot build " + what);
   }
+  if (!problems.empty() || catalogue.site_rules().empty()) return recipe;
+  problems = parts_of(recipe).policy_faults;
+  // An .eb file stays readable, since it may be installed already. Preflight refuses to build it.
+  if (dialect == Dialect::kiln) append(problems, refusals_in(recipe));
   return recipe;
 }
 
 }  // namespace
 
-void read_keys(Recipe& recipe, Dialect dialect, Problems& problems, EasyblockRules rules) {
+bool choose_easyblock(Recipe& recipe, Dialect dialect, Problems& problems) {
   if (dialect == Dialect::easybuild) translate_easybuild_forms(recipe);
-  const Value& keys = recipe.document;
-  recipe.easyblock = keys["easyblock"].is_text() ? keys["easyblock"].text : "ConfigureMake";
+  const Value& stated = recipe.document["easyblock"];
+  recipe.easyblock = stated.is_text() ? stated.text : "ConfigureMake";
   recipe.kind = recipe.catalogue->find(recipe.easyblock);
-  if (recipe.kind != nullptr && !recipe.kind->problems.empty())
-    return append(problems, std::exchange(recipe.kind, nullptr)->problems);
-  if (recipe.role == PartRole::whole) apply_site_rules(recipe, problems);
+  if (recipe.kind == nullptr || recipe.kind->problems.empty()) return true;
+  append(problems, std::exchange(recipe.kind, nullptr)->problems);
+  return false;
+}
+
+void read_keys(Recipe& recipe, Dialect dialect, Problems& problems, EasyblockRules rules) {
+  const Value& keys = recipe.document;
   remember_parts(recipe, dialect);
   if (rules == EasyblockRules::applied) apply_easyblock_rules(recipe, problems);
   check_shapes(recipe, dialect, problems);
@@ -147,8 +158,10 @@ void read_keys(Recipe& recipe, Dialect dialect, Problems& problems, EasyblockRul
 }
 
 Strings unsupported_in(const Recipe& recipe) {
-  if (recipe.kind == nullptr) return {"the easyblock " + recipe.easyblock};
-  Strings all = recipe.unsupported;
+  Strings all = recipe.kind == nullptr ? Strings{"the easyblock " + recipe.easyblock} : recipe.unsupported;
+  for (const Problem& refusal : refusals_in(recipe))
+    all.push_back(fmt::format("the site's consent ({})", refusal.describe()));
+  if (recipe.kind == nullptr) return all;
   const Parts& parts = parts_of(recipe);
   for (const auto& what : parts.unsupported) add_once(all, what);
   for (const auto& problem : parts.problems) add_once(all, only_for_easybuild(problem));
@@ -183,7 +196,7 @@ tl::expected<Recipe, Problems> read_recipe(const fs::path& file, const Constants
   std::stable_sort(problems.begin(), problems.end(),
                    [](const Problem& a, const Problem& b) { return a.line < b.line; });
   const auto follows = [](const Problem& a, const Problem& b) {
-    return a.line == b.line && a.spoils_value && !b.spoils_value;
+    return a.describe() == b.describe() || (a.line == b.line && a.spoils_value && !b.spoils_value);
   };
   problems.erase(std::unique(problems.begin(), problems.end(), follows), problems.end());
   return tl::unexpected(problems);

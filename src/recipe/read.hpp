@@ -13,7 +13,9 @@ tl::expected<Recipe, Problems> read_recipe(const fs::path& file, const Constants
                                            const std::optional<Toolchain>& instead = {},
                                            EasyblockRules rules = EasyblockRules::applied);
 
-// Fills in a recipe from its document, whose constants are resolved.
+// A recipe is filled in from its document, whose constants are resolved, by these two. The site's policy goes
+// between them. The first returns false if the easyblock's file has faults.
+bool choose_easyblock(Recipe& recipe, Dialect dialect, Problems& problems);
 void read_keys(Recipe& recipe, Dialect dialect, Problems& problems,
                EasyblockRules rules = EasyblockRules::applied);
 

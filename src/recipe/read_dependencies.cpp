@@ -45,7 +45,7 @@ Dependency read_dependency(const Value& entry, const std::string& architecture, 
   if (entry.is_map()) check_keys(entry, {"name", "version", "versionsuffix", "toolchain"}, problems);
   dependency.versionsuffix = field_at(entry, 2).text;
   if (const Value& toolchain = field_at(entry, 3); !toolchain.is_null())
-    dependency.toolchain = toolchain.text == "true" ? Toolchain{} : read_toolchain(toolchain, problems);
+    dependency.toolchain = toolchain.as_bool() == true ? Toolchain{} : read_toolchain(toolchain, problems);
   if (field_at(entry, 1).is_map() && dependency.version.empty()) {
     problems.emplace_back(entry.where,
                           fmt::format("{} has no version for {}", printable(dependency.name), architecture));
@@ -99,7 +99,8 @@ std::vector<Dependency> read_dependencies(const Value& keys, const std::string& 
     each_entry(keys[key], [&](const Value& entry) {
       Dependency dependency = read_dependency(entry, architecture, problems);
       dependency.build_only = key[0] == 'b';
-      if (dependency.version != "false") dependencies.push_back(std::move(dependency));
+      const bool is_left_out = parse_bool(dependency.version) == false && dependency.version != "0";
+      if (!is_left_out) dependencies.push_back(std::move(dependency));
     });
   }
   each_entry(keys["hiddendependencies"], [&](const Value& entry) {

@@ -31,6 +31,7 @@ GitSource read_git_source(const Value& keys, const std::string& filename, Recipe
     if (!has(known, key.key))
       add_once(recipe.unsupported, fmt::format("'{}' in git_config", printable(key.key)));
   }
+  check_booleans(keys, {"recursive", "keep_git_dir"}, problems);
   GitSource git{keys["url"].text,
                 keys["repo_name"].text,
                 keys[keys["clone_into"].is_text() ? "clone_into" : "repo_name"].text,
@@ -162,7 +163,7 @@ void read_checksums(Recipe& recipe, Dialect dialect, Problems& problems) {
   }
   for (auto& patch : recipe.patches) files.push_back(&patch.file);
   for (auto& patch : recipe.post_install.patches) files.push_back(&patch.file);
-  std::unordered_multimap<std::string_view, Source*> by_name;  // there may be a thousand crates
+  std::multimap<std::string, Source*> by_name;
   for (Source* file : files) {
     names.push_back(file->filename);
     by_name.emplace(file->filename, file);

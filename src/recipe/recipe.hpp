@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "base/environment.hpp"
 #include "base/units.hpp"
@@ -104,6 +105,7 @@ struct Sanity {
   SanityPaths more_paths;
   bool needs_programs_and_libraries = false;  // without `paths`: both, and not either
   Strings commands;
+  Strings more_commands;
   Strings programs;          // beside the recipe
   Strings extension_filter;  // a command, and its input
 };
@@ -144,6 +146,12 @@ struct RuleEdit {
   std::string key;
   Value value;  // with the rule's place
   bool by_site = false;
+};
+
+// What a site's rules made of a recipe, besides their edits.
+struct PolicyOutcome {
+  Problems refusals;
+  std::set<const Value*> actions;  // the entries of the rules that ran, which the catalogue owns
 };
 
 enum class PartRole { whole, component, extension };
@@ -216,12 +224,16 @@ struct Recipe {
   // The keys with constants and early templates resolved. They are for showing it and for its Inputs.
   Value document;
   std::vector<RuleEdit> edits;
+  PolicyOutcome policy;
   Value implied;  // the defaults that its dialect gives the easyblock's parameters
 
   // A parameter of its easyblock; empty or null when it is not set.
   const Value& value_of(const Parameter& parameter) const;
   std::string get(const TextSetting& setting, const std::string& otherwise = "") const;
   std::optional<bool> get(const FlagSetting& setting) const { return value_of(setting).as_bool(); }
+  std::optional<std::int64_t> get(const NumberSetting& setting) const {
+    return parse_integer(value_of(setting).text);
+  }
   Strings get(const TextsSetting& setting) const { return value_of(setting).as_texts(); }
   bool is_on(const FlagSetting& setting) const { return get(setting).value_or(false); }
 

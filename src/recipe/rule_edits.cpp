@@ -28,7 +28,7 @@ Result<Value> joined_rounds(const Value& current, Edit edit, const Value& given)
 
 // Whole words of text, the entries of a list that start with one of the names, or the keys of a mapping.
 Value without(Value current, const Strings& unwanted, Shape shape) {
-  if (current.is_text() && (shape == Shape::text || shape == Shape::rounds)) {
+  if (current.is_text() && (shape == Shape::text || shape == Shape::flag_or_text || shape == Shape::rounds)) {
     std::string text = " " + current.text + " ";
     for (const auto& words : unwanted) {
       while (!words.empty() && contains(text, " " + words + " "))
@@ -80,7 +80,7 @@ Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape) 
   }
   if (edit == Edit::unless_set) return current.is_null() ? given : current;
   if (shape == Shape::rounds) return joined_rounds(current, edit, given);
-  if (shape == Shape::flag || shape == Shape::count || shape == Shape::size ||
+  if (shape == Shape::flag || shape == Shape::number || shape == Shape::count || shape == Shape::size ||
       (current.is_map() && shape != Shape::list))
     return fail("nothing can be added to it; use 'set'");
   if (shape != Shape::list && shape != Shape::texts && !current.is_list() && !given.is_list())

@@ -1,26 +1,30 @@
 #include "recipe/rules.hpp"
 
-#include "base/pattern.hpp"
+#include "recipe/parts.hpp"
+#include "recipe/rule_edits.hpp"
+#include "recipe/rule_names.hpp"
+#include "recipe/shapes.hpp"
 
 namespace kiln {
 namespace {
 
-// What Python would evaluate without a word, and never as it was meant.
-std::string slip_in(const std::string& expression) {
-  static const Pattern ordered(R"((?:^|[\s(])(?:version|deps\[[^\]]*\])\s*(?:[<>]|[=!]=\s*\d))");
-  static const Pattern whole(R"((?:^|[\s(])toolchain(?:\s*[=!]=\s*['"]|\s+(?:not )?in\b|\.name|\.version))");
-  if (trim(expression).starts_with("{{")) return "an expression needs no {{ }} here";
-  if (expression.find_first_of("<>=") != expression.npos && ordered.found_in(expression))
-    return "a version is text; write at_least(version, '1.10') or version == '1.10'";
-  if (contains(expression, "toolchain") && whole.found_in(expression))
-    return "write toolchain['name'] or toolchain['version']";
-  return "";
+bool holds_expression(const Value& value) {
+  return contains(value.text, "{{") || std::any_of(value.items.begin(), value.items.end(), holds_expression);
+}
+
+// Why the edit would fail on a recipe without that key; empty if it would not, or that is not known yet.
+std::string fault_of_edit(Edit edit, const Value& entry, const Parameter& parameter) {
+  if (edit == Edit::remove || entry.is_null() || holds_expression(entry)) return "";
+  auto after = edited({}, edit, entry, parameter.shape);
+  if (!after) return fmt::format("{}: {}", entry.key, after.error().message);
+  const auto misfit = give_type(parameter, *after);
+  return misfit ? misfit->message : "";
 }
 
 class RuleReader {
  public:
-  RuleReader(Rules& rules, const Rules::Keys& is_key, Problems& problems)
-      : rules_(rules), is_key_(is_key), problems_(problems) {}
+  RuleReader(Rules& rules, const RuleScope& scope, Problems& problems)
+      : rules_(rules), scope_(scope), problems_(problems) {}
 
   void read_list(const Value& list) {
     if (!list.is_list() && !list.is_null())
@@ -41,13 +45,35 @@ class RuleReader {
       problems_.emplace_back(loop.where, "'for' takes NAME in EXPRESSION");
     if (!targets.empty()) read_expression(source, loop.where);
     append(bound_, targets);
-    if (const Value& when = rule["when"]; !when.is_null()) read_expression(when.text, when.where);
+    const Choices outer = choices_;
+    for (const Value& part : rule.items) {
+      if (part.key == "when") read_condition(part);  // an empty one is a mistake, and does not mean "always"
+    }
     bool acts = false;
     for (const Value& part : rule.items) {
       if (part.key != "for" && part.key != "when") acts = true, read_action(part);
     }
     if (!acts) problems_.emplace_back(rule.where, "this rule does nothing");
     for (const auto& target : targets) bound_.erase(std::find(bound_.begin(), bound_.end(), target));
+    choices_ = outer;
+  }
+
+  // Narrows what the rule, and those below it, can match.
+  void read_condition(const Value& when) {
+    static const Strings fixed{"name", "version", "easyblock", "role", "arch"};  // no rule can change these
+    const auto condition = parse(when.text, when.where);
+    if (!condition) return;
+    const Choices choices = both_of(choices_, condition->choices());
+    for (const auto& [name, values] : choices) {
+      if (values.empty())
+        return complain(when.text, when.where,
+                        fmt::format("this rule can never apply: no {} meets all its conditions", name));
+      if (has(fixed, name) && !has(bound_, name)) choices_[name] = values;
+    }
+    check(*condition, when.text, when.where);
+    if (!condition->names().empty()) return;
+    if (const auto outcome = condition->evaluate({}); outcome && !outcome->is_true)
+      complain(when.text, when.where, "this rule can never apply: its condition is always false");
   }
 
   void read_action(const Value& action) {
@@ -66,23 +92,62 @@ class RuleReader {
         continue;
       }
       if (action.key == "let") {
-        if (is_key_(entry.key) || has(rule_variables(), entry.key))
+        if (is_key(entry.key) || has(rule_variables(), entry.key))
           problems_.emplace_back(entry.where, fmt::format("'{}' has a meaning already", entry.key));
         read_expression(entry.text, entry.where);
         bound_.push_back(entry.key);
         continue;
       }
-      if (has(Strings{"name", "version", "easyblock", "dialect", "constants"}, entry.key)) {
-        problems_.emplace_back(entry.where, fmt::format("a rule cannot change '{}'", entry.key));
-      } else if (action.key != "check" && !is_key_(entry.key)) {
-        problems_.emplace_back(entry.where, fmt::format("unknown key '{}'", printable(entry.key)));
-      } else if (entry.is_null() && action.key != "set") {
-        problems_.emplace_back(
-            entry.where,
-            fmt::format("'{}' has no value here; one that starts with # must be in quotes", entry.key));
-      }
+      if (const std::string fault = fault_of_entry(action.key, entry); !fault.empty())
+        problems_.emplace_back(entry.where, fault);
       read_texts(entry);
     }
+  }
+
+  std::string fault_of_entry(const std::string& action, const Value& entry) const {
+    const std::string& key = entry.key;
+    const auto edit = named<Edit>(action);
+    if (has(Strings{"name", "version", "easyblock", "dialect", "constants"}, key))
+      return fmt::format("a rule cannot change '{}'", key);
+    if (edit && !is_key(key)) return fmt::format("unknown key '{}'", printable(key));
+    if (entry.is_null() && edit != Edit::set)
+      return fmt::format("'{}' has no value here; one that starts with # must be in quotes", key);
+    if (!edit) return "";
+    const auto parameters = scope_.parameters(key, choices_);
+    if (parameters.empty() || !some_role_can_have(key)) return lacked_by_all(key);
+    if (key == "toolchainopts") {
+      if (std::string fault = fault_of_options(*edit, entry); !fault.empty()) return fault;
+    }
+    const auto fits = [&](const Parameter* one) { return fault_of_edit(*edit, entry, *one).empty(); };
+    return std::any_of(parameters.begin(), parameters.end(), fits)
+               ? ""
+               : fault_of_edit(*edit, entry, *parameters[0]);
+  }
+
+  std::string fault_of_options(Edit edit, const Value& options) const {
+    Strings names = edit == Edit::remove && !options.is_map() ? options.as_texts() : Strings{};
+    for (const Value& option : options.items) {
+      if (options.is_map()) names.push_back(option.key);
+    }
+    const ExpressionType type = type_in_rules(options.key, {}, scope_.easyblocks);
+    for (const auto& name : names) {
+      if (const auto known = type.entry(name); !known && !contains(name, "{{")) return known.error().message;
+    }
+    return "";
+  }
+
+  bool is_key(const std::string& name) const { return !scope_.parameters(name, {}).empty(); }
+
+  bool some_role_can_have(const std::string& key) const {
+    const auto roles = choices_.find("role");
+    return roles == choices_.end() ||
+           std::any_of(roles->second.begin(), roles->second.end(), [&](const std::string& role) {
+             return part_can_have(named<PartRole>(role).value_or(PartRole::whole), key);
+           });
+  }
+
+  static std::string lacked_by_all(const std::string& key) {
+    return fmt::format("nothing that this rule can match has '{}'", key);
   }
 
   void read_texts(const Value& value) {
@@ -96,40 +161,61 @@ class RuleReader {
   }
 
   void read_expression(const std::string& text, const Position& where) {
-    const std::string slip = slip_in(text);
-    const auto expression = slip.empty() ? Expression::parse(text) : Result<Expression>(fail("{}", slip));
-    if (!expression) {
-      return void(problems_.emplace_back(
-          where, fmt::format("in '{}': {}", printable(trim(text), 60), expression.error().message)));
+    if (const auto expression = parse(text, where)) check(*expression, text, where);
+  }
+
+  std::optional<Expression> parse(const std::string& text, const Position& where) {
+    const auto expression = trim(text).starts_with("{{") ? fail("an expression needs no {{{{ }}}} here")
+                                                         : Expression::parse(text);
+    if (expression) return rules_.expressions.emplace(text, *expression).first->second;
+    complain(text, where, expression.error().message);
+    return std::nullopt;
+  }
+
+  void check(const Expression& expression, const std::string& text, const Position& where) {
+    std::map<std::string, ExpressionType> types;
+    for (const auto& name : expression.names()) {
+      const Parameter*& usual = rules_.names_read[name];
+      if (has(bound_, name)) continue;
+      const auto parameters = scope_.parameters(name, choices_);
+      if (!parameters.empty()) {
+        usual = parameters[0];
+      } else if (is_key(name)) {
+        complain(text, where, lacked_by_all(name));
+      } else if (!has(rule_variables(), name)) {
+        problems_.emplace_back(where, unknown_name(name));
+      }
+      types[name] = type_in_rules(name, parameters, scope_.easyblocks);
     }
-    for (const auto& name : expression->names()) {
-      rules_.names_read.insert(name);
-      if (has(bound_, name) || has(rule_variables(), name) || is_key_(name)) continue;
-      Strings near = rule_variables();
-      append(near, bound_);
-      problems_.emplace_back(
-          where, fmt::format("'{}' is no key, parameter or variable{}", name, suggestion(name, near)));
-    }
-    rules_.expressions.emplace(text, *expression);
+    const std::string mistake = expression.mistake([&](const std::string& name) { return types[name]; });
+    if (!mistake.empty()) complain(text, where, mistake);
+  }
+
+  std::string unknown_name(const std::string& name) const {
+    Strings near = rule_variables();
+    append(near, bound_);
+    const auto truth = parse_bool(name);
+    return fmt::format("'{}' is no key, parameter or variable{}", name,
+                       truth ? fmt::format("; write {}", *truth ? "True" : "False") : suggestion(name, near));
+  }
+
+  void complain(const std::string& expression, const Position& where, const std::string& message) {
+    problems_.emplace_back(where, fmt::format("in '{}': {}", printable(trim(expression), 60), message));
   }
 
   Rules& rules_;
-  const Rules::Keys& is_key_;
+  const RuleScope& scope_;
   Problems& problems_;
   Strings bound_;
+  Choices choices_;  // of the `when` of this rule, and of those around it
 };
 
 }  // namespace
 
-Rules Rules::read(Value list, const Keys& is_key, Problems& problems) {
+Rules Rules::read(Value list, const RuleScope& scope, Problems& problems) {
   Rules rules{std::move(list)};
-  RuleReader(rules, is_key, problems).read_list(rules.list);
+  RuleReader(rules, scope, problems).read_list(rules.list);
   return rules;
-}
-
-const Strings& rule_variables() {
-  static const Strings names = split("deps runtime_deps compiler mpi maths arch role");
-  return names;
 }
 
 std::pair<Strings, std::string> loop_of(const std::string& text) {

@@ -31,6 +31,7 @@ Json schema_of(Shape shape) {
   texts["items"] = typed({});
   if (shape == Shape::texts || shape == Shape::rounds) return texts;
   if (shape == Shape::list || shape == Shape::special) return Json::object();
+  if (shape == Shape::mapping) return typed({"object"});
   if (shape != Shape::text_map && shape != Shape::list_map) return typed({});
   Json map = typed({"object"});
   map["additionalProperties"] = shape == Shape::text_map ? typed({}) : texts;

@@ -1,4 +1,3 @@
-
 #include "base/version.hpp"
 #include "recipe/catalogue.hpp"
 #include "recipe/dialect.hpp"
@@ -30,6 +29,7 @@ void settle_as_kiln(Recipe& recipe) {
   }
   for (auto& script : recipe.post_install.commands) make_strict(script);
   for (auto& script : recipe.sanity.commands) make_strict(script);
+  for (auto& script : recipe.sanity.more_commands) make_strict(script);
   if (!recipe.sanity.extension_filter.empty()) make_strict(recipe.sanity.extension_filter[0]);
 }
 
@@ -82,7 +82,7 @@ void settle_dialect(Recipe& recipe, Dialect dialect) {
   recipe.rpath =
       recipe.toolchain_options.flag(ToolchainOption::rpath).value_or(dialect == Dialect::easybuild);
   if (recipe.document["accept_eula"].as_bool() == true) recipe.eula.clear();
-  if (Value::of(recipe.deprecated).as_bool() == false) recipe.deprecated.clear();
+  if (parse_bool(recipe.deprecated) == false) recipe.deprecated.clear();
 }
 
 }  // namespace kiln

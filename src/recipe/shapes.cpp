@@ -13,10 +13,16 @@ bool all_text(const std::vector<Value>& items) {
 std::string_view misfit(Shape shape, const Value& value) {
   const auto texts = [](const Value& item) { return !item.is_map() && all_text(item.items); };
   switch (shape) {
+    case Shape::flag_or_text:
+      return value.is_text() ? "" : "true, false or one piece of text";
     case Shape::text:
       return value.is_text() ? "" : "one piece of text";
     case Shape::flag:
       return value.as_bool() ? "" : "true or false";
+    case Shape::number:
+      return parse_integer(value.text) ? "" : "a whole number";
+    case Shape::mapping:
+      return value.is_map() ? "" : "a mapping";
     case Shape::count:
       return parse_integer(value.text).value_or(0) > 0 ? "" : "a whole number above 0";
     case Shape::size: {
@@ -43,7 +49,38 @@ std::string_view misfit(Shape shape, const Value& value) {
   }
 }
 
+std::optional<Problem> give_shape(Shape shape, std::string_view name, Value& value) {
+  if (const auto wanted = misfit(shape, value); !wanted.empty())
+    return Problem(value.where, fmt::format("'{}' takes {}", name, wanted));
+  if (shape == Shape::flag) value.kind = Value::Kind::boolean;
+  if (shape == Shape::number || shape == Shape::count) value.kind = Value::Kind::number;
+  return std::nullopt;
+}
+
+std::optional<Problem> give_toolchain_option_its_type(Value& value) {
+  const auto option = named<ToolchainOption>(value.key);
+  if (!option) return std::nullopt;
+  // These are flags for the compiler, which would get `-std=false`.
+  if (shape_of(*option) == Shape::text && value.as_bool())
+    return Problem(value.where, fmt::format("'{}' takes text, not true or false", value.key));
+  return give_shape(shape_of(*option), value.key, value);
+}
+
 }  // namespace
+
+Shape shape_of(ToolchainOption option) {
+  if (option == ToolchainOption::optarch) return Shape::flag_or_text;
+  return option == ToolchainOption::cstd || name_of(option).starts_with("extra_") ? Shape::text : Shape::flag;
+}
+
+std::optional<Problem> give_type(const Parameter& parameter, Value& value) {
+  if (auto problem = give_shape(parameter.shape, parameter.name, value)) return problem;
+  if (parameter.name != "toolchainopts") return std::nullopt;
+  for (Value& option : value.items) {
+    if (auto problem = give_toolchain_option_its_type(option)) return problem;
+  }
+  return std::nullopt;
+}
 
 void check_shapes(Recipe& recipe, Dialect dialect, Problems& problems) {
   static const Strings identity{"name", "version", "versionprefix", "versionsuffix"};
@@ -70,9 +107,9 @@ void check_shapes(Recipe& recipe, Dialect dialect, Problems& problems) {
       continue;
     }
     // Another easyblock may give a parameter a form of its own; a name or a version has only one.
-    if (const auto wanted = misfit(parameter->shape, value);
-        !wanted.empty() && (strict || recipe.kind != nullptr || has(identity, value.key)))
-      problems.emplace_back(value.where, fmt::format("'{}' takes {}", value.key, wanted));
+    if (const auto problem = give_type(*parameter, value);
+        problem && (strict || recipe.kind != nullptr || has(identity, value.key)))
+      problems.push_back(*problem);
     if ((parameter->shape == Shape::list || parameter->shape == Shape::texts) && !value.is_list())
       keys.set(std::string(value.key), Value::list_of({value}, value.where));
   }

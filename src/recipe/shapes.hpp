@@ -4,8 +4,13 @@
 
 namespace kiln {
 
-// Checks the names and shapes of Recipe::document, drops empty values, and makes a list of a single value
-// where a list is expected.
+Shape shape_of(ToolchainOption option);
+
+// Makes a boolean or a number of the value if its parameter takes one, or says why it does not fit.
+std::optional<Problem> give_type(const Parameter& parameter, Value& value);
+
+// Checks the names in Recipe::document, and gives each value its type. It drops empty values, and makes a
+// list of a single value where a list is expected.
 void check_shapes(Recipe& recipe, Dialect dialect, Problems& problems);
 
 }  // namespace kiln

@@ -23,6 +23,12 @@ void add_paths(const SanityPaths& more, SanityChecks& checks) {
   append(checks.paths.dirs, more.dirs);
 }
 
+// A site's checks are among these, so they run for every part.
+void add_more_checks(const Sanity& sanity, SanityChecks& checks) {
+  add_paths(sanity.more_paths, checks);
+  append(checks.scripts, sanity.more_commands);
+}
+
 void gather_checks(const Recipe& recipe, const Easyblock& block, SanityChecks& checks) {
   const Sanity& sanity = recipe.sanity;
   const SanityPaths usual = sanity.needs_programs_and_libraries
@@ -44,12 +50,17 @@ void gather_checks(const Recipe& recipe, const Easyblock& block, SanityChecks& c
                                         : own.needs_python                          ? Strings{}
                                                            : extension.sanity.extension_filter));
     append(checks.scripts, extension.sanity.commands);
+    add_more_checks(extension.sanity, checks);
   }
   for (const auto& component : parts_of(recipe).components) {
-    if (has(block.checked_components, component.name))
+    if (has(block.checked_components, component.name)) {
       gather_checks(component, easyblock_for(component), checks);
+    } else {
+      add_more_checks(component.sanity, checks);
+    }
   }
   append(checks.scripts, sanity.commands);
+  append(checks.scripts, sanity.more_commands);
   for (const auto& program : sanity.programs)
     checks.scripts.push_back(shell_quote(recipe.file.parent_path() / program));
 }

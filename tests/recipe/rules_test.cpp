@@ -132,7 +132,7 @@ TEST_CASE("a_site_s_rules_run_first_and_may_not_be_lost_on_the_way_to_easybuild"
   const RecipePtr recipe = under_rules(
       site, "  - {when: \"'--site' in configopts\", add: {configopts: --seen}, check: {commands: [own]}}");
   CHECK(recipe->configure.after == Strings{"--site --seen"});
-  CHECK(recipe->sanity.commands == Strings{"own", "site-check"});
+  CHECK((recipe->sanity.commands == Strings{"own"} && recipe->sanity.more_commands == Strings{"site-check"}));
   site.easyconfig("b/1", "easyblock = 'EB_b'");
   site.options.easybuild = "eb";
   CHECK(finding_named(site.preflight("b"), "site rules").status == Status::failed);
