@@ -73,13 +73,17 @@ class Product {
   void* kernel_ = nullptr;
 };
 
+// A slowdown that lasts this long is no mere change of clocks. Even the shortest load has as many rounds.
+constexpr int kRoundsOfASlowdown = 3;
+
 // Operations a second, in the last round, when the GPU is warm.
 Result<double> multiply_for(Seconds time, GpuContext& gpu, int index, const std::function<void()>& watch) {
   const std::size_t free = KILN_TRY(gpu.open(index));
   Product product(std::clamp<std::size_t>(static_cast<std::size_t>(std::sqrt(free / 64)) / 4 * 4, 4, 4096));
   KILN_TRY(product.load(gpu));
   double seconds = 0;
-  for (const auto start = Clock::now(); seconds == 0 || Clock::now() - start < time;)
+  const auto start = Clock::now();
+  for (int round = 0; round < kRoundsOfASlowdown || Clock::now() - start < time; ++round)
     seconds = KILN_TRY(product.run(gpu, watch));
   return product.operations() / seconds;
 }
@@ -101,7 +105,7 @@ DeepResults test_gpu_under_load(const Gpu& gpu, const Host& host, Seconds time) 
     Aspect seen;
     judge_slowdowns(now, seen);
     slowed_in_a_row = seen.concerns.empty() ? 0 : slowed_in_a_row + 1;
-    if (slowed_in_a_row >= 3) seen.concerns[0].status = Status::failed;  // that is no change of clocks
+    if (slowed_in_a_row >= kRoundsOfASlowdown) seen.concerns[0].status = Status::failed;
     if (aspect.finding().status != Status::failed && !seen.concerns.empty()) aspect.concerns = seen.concerns;
     if (now.temperature > hottest.temperature) hottest = now;
     if (now.clock_mhz) last_clock = now.clock_mhz;
