@@ -31,7 +31,7 @@ def test_a_rebuild_checks_the_new_libraries_and_only_warns_of_a_plugin(site):
     site.recipe("a", files_to_copy=[[["a"], "bin"], [["libpart.so"], "lib"]], **keys)
     assert site.json("build", "a")["findings"] == []
     site.recipe("a", files_to_copy=[[["a"], "bin"]], **keys)
-    site.run("build", "a", "--rebuild", code=1)
+    assert "bin/a lacks libpart.so" in site.run("build", "a", "--rebuild", code=1).stdout
     site.recipe("a", files_to_copy=[[["a"], "lib/plugins"]], **keys)
     assert by_name(site.json("build", "a", "--rebuild")["findings"])["libraries"]["status"] == "warning"
 
@@ -55,7 +55,7 @@ def test_a_recipe_may_remove_its_install_folder_and_make_it_again(site, way):
     site.run("build", "a/1.0")
     site.run("build", "a/1.0", "--rebuild", *way)
     site.recipe("a", install_cmd=install + " && false", **keys)
-    site.run("build", "a/1.0", "--rebuild", *way, code=1)
+    assert "failed in step 'install'" in site.run("build", "a/1.0", "--rebuild", *way, code=1).stdout
     assert site.json("verify")["ok"] and (site.tree("a/1.0") / "bin/a").read_text() == "new"
 
 

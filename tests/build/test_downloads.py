@@ -40,7 +40,7 @@ def recipe(site, server, *kinds):
 
 def test_mirrors_then_the_cache_offline(site, server):
     recipe(site, server, "gone", "html", "good")
-    site.run("build", "a", "--offline", code=3)
+    assert "--offline forbids a download" in site.run("build", "a", "--offline", code=3).stdout
     site.run("fetch", "a")
     site.run("build", "a", "--offline")
     assert server.requests == ["gone", "html", "good"]

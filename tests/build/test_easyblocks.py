@@ -121,7 +121,7 @@ def test_a_build_in_the_install_itself_keeps_the_old_one_if_it_fails(site):
     site.easyconfig("a", files={"Makefile": "where:\n\tpwd >$@\n"}, **keys)
     site.run("build", "a")
     site.easyconfig("a", files={"Makefile": "where:\n\tfalse\n"}, **keys)
-    site.run("build", "a", "--rebuild", code=1)
+    assert "where] Error 1" in site.run("build", "a", "--rebuild", code=1).stdout
     assert (site.tree("a/1.0") / "where").read_text() == f"{site.tree('a/1.0')}\n"
 
 
@@ -142,4 +142,4 @@ def test_the_system_s_gcc_becomes_a_module(site):
     version = subprocess.check_output(["/usr/bin/gcc", "-dumpfullversion"], text=True)
     assert module_load(site, "GCC/system", "echo $EBROOTGCC $EBVERSIONGCC") == f"/usr {version}"
     site.easyconfig("GCC", "1.0", easyblock="SystemCompiler")
-    site.run("build", "GCC/1.0", code=1)
+    assert f"GCC is {version}" in site.run("build", "GCC/1.0", code=1).stdout

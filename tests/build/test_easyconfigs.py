@@ -83,6 +83,7 @@ def python_source(site, name, module, code):
     )
 
 
+@pytest.mark.slow
 def test_a_python_bundle_installs_its_extensions_in_order(site):
     extensions = [
         ("base-lib", "1", {"checksums": [python_source(site, "base-lib", "base_lib", "X = 41")]}),

@@ -2,11 +2,12 @@ import json
 import os
 import pty
 import re
+import select
 import subprocess
 from pathlib import Path
 
 import pytest
-from harness import KILN, by_name
+from harness import KILN, by_name, wait_until
 
 
 def test_a_failure_shows_its_lines_and_can_be_reproduced(site):
@@ -55,12 +56,26 @@ def test_outgrowing_the_budget_is_out_of_memory(site):
     assert memory["total"] >= memory["size"] > 50 << 20
 
 
+def until_go(site):
+    return f"until test -e {site.root}/go; do sleep 0.05; done"
+
+
 def test_a_terminal_gets_a_live_line(site):
-    site.recipe("a", postinstallcmds=["echo '[ 40%] Building'; sleep 1"])
+    site.recipe("a", postinstallcmds=[f"echo '[ 40%] Building'; {until_go(site)}"])
     reader, terminal = pty.openpty()
-    subprocess.run([KILN, "build", "a"], env=site.env, stderr=terminal, stdout=subprocess.DEVNULL, check=True)
-    shown = os.read(reader, 65536).decode()
-    assert "\r\x1b[Ka/1.0: postinstall [40%]" in shown and "MiB in use" in shown
+    shown = bytearray()
+
+    def has_the_line():
+        shown.extend(os.read(reader, 65536) if select.select([reader], [], [], 0)[0] else b"")
+        return b"\r\x1b[Ka/1.0: postinstall [40%]" in shown and b"MiB in use" in shown
+
+    streams = {"stderr": terminal, "stdout": subprocess.DEVNULL}
+    with subprocess.Popen([KILN, "build", "a"], env=site.env, **streams) as process:
+        try:
+            wait_until(has_the_line)
+        finally:
+            (site.root / "go").touch()
+    assert process.returncode == 0
 
 
 def test_any_line_of_a_command_can_fail_it_and_the_command_is_shown(site):
@@ -91,13 +106,9 @@ def test_the_kernel_would_kill_a_step_before_kiln(site):
     site.run("build", "a")
 
 
+@pytest.mark.slow
 def test_a_long_step_shows_its_progress_without_a_terminal(site):
-    site.recipe(
-        "a",
-        postinstallcmds=[
-            f"echo '[12/300] x.o'; for i in {{1..600}}; do test -e {site.root}/go || sleep .1; done"
-        ],
-    )
+    site.recipe("a", postinstallcmds=[f"echo '[12/300] x.o'; timeout 600 sh -c '{until_go(site)}'"])
     with site.start("build", "a") as process:
         line = next(line for line in process.stderr if "[12/300]" in line)
         (site.root / "go").touch()

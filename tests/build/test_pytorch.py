@@ -46,6 +46,7 @@ def recipe(site, **keys):
     return file
 
 
+@pytest.mark.slow
 def test_dependencies_become_settings_and_the_result_serves_like_an_adopted_one(site):
     libraries = ["CUDA", "cuDNN", "NCCL", "OpenMPI", "FlexiBLAS"]
     for name in libraries:
@@ -156,6 +157,7 @@ def test_what_was_built_on_another_version_is_not_taken_for_it(site):
 @pytest.mark.parametrize(
     "failures, log, code", [(1, "test_a failed!", 0), (2, "", 1), (1, "test_b failed!", 1)]
 )
+@pytest.mark.slow
 def test_an_easyconfig_may_allow_failed_cases_but_no_crashed_suite(site, failures, log, code):
     cases = "".join(f'<testcase name="c{i}"><failure/></testcase>' for i in range(failures))
     imports = "python3 -c 'import torch; assert \"trial\" in torch.__file__'"

@@ -116,6 +116,7 @@ def test_the_deb_builds_a_shipped_recipe_as_an_ordinary_user(open_site):
 
 
 @pytest.mark.skipif(not shutil.which("rpmbuild"), reason="no rpmbuild")
+@pytest.mark.slow
 def test_the_rpm_requires_what_kiln_loads_and_owns_only_its_own_folders(site):
     subprocess.run(
         ["cpack", "-G", "RPM", "--config", BUILD / "CPackConfig.cmake", "-B", site.root],

@@ -109,6 +109,7 @@ def test_a_parking_folder_in_ram_is_named_at_the_start(site):
     assert ran.stderr.index("/dev/shm is no writable folder on a disk") < ran.stderr.index("first")
 
 
+@pytest.mark.slow
 def test_the_ends_of_a_long_pipe_that_do_not_fit_together_fail_and_do_not_hang(site):
     hold = "import sys; held = b'x' * (60 << 20)\n"
     write_tree(

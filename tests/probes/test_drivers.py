@@ -1,15 +1,14 @@
 from pathlib import Path
 
 import pytest
-from harness import BUILD, needs_cuda_header
+from harness import BUILD, PROBE_TIMEOUT, needs_cuda_header
 
 STUB = Path("/usr/local/cuda/lib64/stubs/libcuda.so")
 
 
 def probe(site, **faults):
-    return site.json(
-        "probe", "--probe-timeout", "1s", env={"LD_LIBRARY_PATH": str(BUILD / "fakes"), **faults}
-    )
+    limit = [PROBE_TIMEOUT] if "hang" in faults.values() else []
+    return site.json("probe", *limit, env={"LD_LIBRARY_PATH": str(BUILD / "fakes"), **faults})
 
 
 def test_verbs_ports(site):

@@ -105,7 +105,7 @@ def test_a_flat_tree_gets_a_hierarchy_beside_it_without_a_build(site):
     site.easyconfig("GCCcore", "12", moduleclass="compiler")
     with_toolchain(site, "zlib", "1", "GCCcore/12", postinstallcmds=[f"echo built >> {site.root}/log"])
     site.run("build", "zlib")
-    site.run("build", "zlib", "--module-naming=hierarchical", code=2)
+    assert "has flat modules" in site.run("build", "zlib", "--module-naming=hierarchical", code=2).stderr
     site.run("build", "zlib", "--module-naming=hierarchical", "--installpath-modules=levels")
     assert (site.root / "levels/all/Compiler/GCCcore/12/zlib/1.lua").exists()
     assert (site.root / "log").read_text() == "built\n"

@@ -187,8 +187,11 @@ def test_an_easystack_file_is_taken_as_it_is(site):
 
 def test_sync_builds_in_the_sandbox_unless_told_not_to(site):
     site.recipe("a", postinstallcmds=[f"touch {site.root}/outside"])
-    site.run("sync", site.site_file("a"), code=1)
-    site.run("sync", "site.yaml", "--no-sandbox")
+    [result] = site.json("sync", site.site_file("a"), code=1)["results"]
+    assert (result["failure"]["step"], result["cause"]) == ("postinstall", "permission")
+    assert "Read-only file system" in result["reason"] and not (site.root / "outside").exists()
+    assert built(site.json("sync", "site.yaml", "--no-sandbox")) == ["a/1.0"]
+    assert (site.root / "outside").exists()
 
 
 def test_each_target_has_a_tree_and_a_login_picks_the_best(site):

@@ -28,6 +28,7 @@ def test_kiln_alone_can_build_the_plan_and_knows_every_source_by_its_checksum(si
 @pytest.mark.skipif(
     not (SOURCES / "f/flex/flex-2.6.4.tar.gz").exists(), reason="scripts/test brings the sources"
 )
+@pytest.mark.slow
 def test_a_slice_builds_from_real_sources(site):
     flags = "--filter-deps=Bison", f"--sourcepath={SOURCES}", "--offline", "--sandbox", "-j8", "--memory=3GiB"
     runs = [

@@ -34,7 +34,7 @@ def test_offline_steps_have_only_a_loopback_and_are_still_governed(builder, port
     assert builder.json("build", "a", "--offline")["memory"]["jobs"] == 1
     builder.recipe("b", postinstallcmds=[CONNECT.format(port)])
     assert "Connection refused" in builder.run("build", "b", "--offline", code=1).stdout
-    builder.run("build", "b", "--sandbox", code=1)
+    assert "Connection refused" in builder.run("build", "b", "--sandbox", code=1).stdout
     builder.run("build", "b", "--offline", "--allow-network")
 
 
@@ -89,7 +89,7 @@ def test_the_settings_in_the_users_home_reach_no_build(site):
     site.recipe("a", easyblock="PythonPackage", files=files, postinstallcmds=["cmake -S . -B objects"])
     site.run("build", "a")
     assert not (site.root / ".cmake/packages/A").exists()
-    site.run("build", "a", "--rebuild", "--keep-env", "HOME", code=1)
+    assert "'--user'" in site.run("build", "a", "--rebuild", "--keep-env", "HOME", code=1).stdout
 
 
 @needs_namespaces

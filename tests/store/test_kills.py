@@ -97,6 +97,7 @@ def killed_at(site, number, *words):
 
 
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.slow
 def test_killed_before_each_change_to_the_store(site, way, record_property):
     outcomes = []
     while True:
@@ -117,6 +118,7 @@ def restore(site, copy):
 
 
 @pytest.mark.parametrize("old", [None, "old"])
+@pytest.mark.slow
 def test_killed_before_each_change_of_an_install_from_the_cache(site, old):
     release(site, "new")
     site.run("build", "a")
@@ -157,20 +159,24 @@ def test_killed_before_each_change_of_a_prune(site, naming):
 
 
 @pytest.mark.parametrize("way, kills", [("first", 60), ("--rebuild", 70), ("--no-namespace", 70)])
+@pytest.mark.slow
 def test_killed_at_seeded_moments(site, way, kills):
     chance = random.Random(way)
     release(site, "new", pause="sleep 0.01")
     start = time.monotonic()
     site.run("build", "a")
     duration = time.monotonic() - start
+    old = now = start_again(site, way)
     while kills:
-        old = start_again(site, way)
+        if now != "old":
+            start_again(site, way)
         release(site, "new", pause="sleep 0.01")
         with site.start("build", "a", *WAYS[way], start_new_session=True) as process:
             time.sleep(chance.uniform(0, duration))
             chance.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
+        assert process.returncode in (0, -signal.SIGKILL)
         kills -= process.returncode == -signal.SIGKILL
-        check_after_kill(site, old, "new", way)
+        now = check_after_kill(site, old, "new", way)
 
 
 def test_a_command_that_outlives_kiln_by_a_moment_cannot_touch_the_restored_install(site):

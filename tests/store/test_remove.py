@@ -43,7 +43,7 @@ def test_a_toolchain_goes_with_its_dependents_and_orphans_after_the_list_is_show
     site.run("remove", "cc", "--with-dependents", stdin="y\n")
     assert site.json("remove", "--orphans", "--yes")["removed"] == ["lib/1.0", "tool/1.0"]
     assert site.installed() == ["kept/1.0"]
-    site.run("remove", code=2)
+    assert "--orphans" in site.run("remove", code=2).stderr
 
 
 def test_a_name_with_several_versions_is_not_guessed(site):

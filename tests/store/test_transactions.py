@@ -21,7 +21,7 @@ def test_a_rebuild_replaces_only_on_success(site, way):
     release(site, "old")
     site.run("build", "a")
     release(site, "broken", then="false")
-    site.run("build", "a", "--rebuild", *way, code=1)
+    assert "test sees-new failed" in site.run("build", "a", "--rebuild", *way, code=1).stderr
     assert installed(site) == "old"
     release(site, "new")
     site.run("build", "a", "--rebuild", *way)

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from harness import BUILD, by_name, needs_cuda_header
+from harness import BUILD, DRIVER_DEADLINE, PROBE_TIMEOUT, by_name, needs_cuda_header
 
 pytestmark = needs_cuda_header
 FIRST, SECOND = "0000:3b:00.0", "0000:3c:00.0"
@@ -69,7 +69,7 @@ def test_link_errors_count_only_when_they_grow(site):
 @pytest.mark.parametrize("fault", ["lost", "hang"])
 def test_a_gpu_that_is_lost_or_hangs_fails_with_its_address(site, fault):
     profile = site.profile({"cuda": {"devices": 2}})
-    found = troubles(site, profile, "--probe-timeout", "0.5s", code=1, nvml=fault)
+    found = troubles(site, profile, DRIVER_DEADLINE, code=1, nvml=fault)
     assert found["gpus.answer"] == ("failed", SECOND)
 
 
@@ -82,11 +82,12 @@ def test_a_bandwidth_that_nothing_could_measure_is_no_pass(site):
     assert troubles(site, profile, *DEEP, code=1, cuda="deep") == {"rdma_bandwidth": ("unknown", "")}
 
 
+@pytest.mark.slow
 def test_a_slow_start_fails_nothing(site):
     profile = site.profile(HEALTHY)
-    assert troubles(site, profile, "--probe-timeout", "2s", code=0, cuda="slow") == {}
+    assert troubles(site, profile, PROBE_TIMEOUT, code=0, cuda="slow") == {}
     # This one is still getting on when the time is up.
-    cut_short = troubles(site, profile, "--deadline", "2.6s", code=1, nvml="slow-start")
+    cut_short = troubles(site, profile, DRIVER_DEADLINE, code=1, nvml="slow-start")
     assert {status for status, _ in cut_short.values()} == {"unknown"}
 
 

@@ -64,7 +64,7 @@ def test_an_acknowledged_event_passes_until_it_comes_again(site):
     profile, log = site.profile({"kernel_log": "clean"}), ("--kernel-log", "log")
     write_tree(site.root, {"log": LOST})
     assert failures(site, profile, *log) == {"kernel_log": "0000:9b:00.0"}
-    site.run("acknowledge", "0000:9c:00.0", *log, code=2)
+    assert "no open event" in site.run("acknowledge", "0000:9c:00.0", *log, code=2).stderr
     assert site.run("acknowledge", "0000:9B:00", *log).stdout == "acknowledged xid-79 0000:9b:00.0\n"
     assert failures(site, profile, *log, code=0) == {}
     write_tree(site.root, {"log": LOST * 2})

@@ -5,7 +5,7 @@ import subprocess
 import xml.etree.ElementTree as ElementTree
 
 import pytest
-from harness import BUILD, ROOT, by_name, needs_cuda_header, needs_root
+from harness import BUILD, DRIVER_DEADLINE, PROBE_TIMEOUT, ROOT, by_name, needs_cuda_header, needs_root
 
 FAKES = {"LD_LIBRARY_PATH": str(BUILD / "fakes")}
 
@@ -28,7 +28,7 @@ def test_a_node_passes_what_it_taught_until_it_wears(site):
         "gpus.ecc": "0000:3c:00.0: uncorrected errors (3)",
         "gpus.pcie_link": "0000:3c:00.0: a narrow link (8 of 16 lanes)",
     }
-    hung = findings(site, "good.yaml", "--probe-timeout", "1s", code=1, env={**FAKES, "FAKE_CUDA": "hang"})
+    hung = findings(site, "good.yaml", DRIVER_DEADLINE, code=1, env={**FAKES, "FAKE_CUDA": "hang"})
     assert {one["status"] for name, one in hung.items() if name.startswith("cuda.")} == {"unknown"}
     assert (hung["ibverbs.rate"]["status"], hung["gpus.answer"]["status"]) == ("passed", "failed")
 
@@ -85,7 +85,7 @@ def test_each_kind_of_check_can_pass_and_fail(site):
         }
         try:
             passed = findings(site, site.profile(good), code=0)
-            failed = findings(site, site.profile(bad), "--probe-timeout", "1s", code=1)
+            failed = findings(site, site.profile(bad), PROBE_TIMEOUT, code=1)
         finally:
             daemon.kill()
     assert len(passed) == 12 and len(failed) == 15
@@ -102,12 +102,15 @@ def test_junit_and_prometheus(site):
     assert r'kiln_check_status{profile="node",check="command echo \"a\\b\"; false"} 2' in lines
 
 
-def test_slow_memory_fails_and_the_deadline_cuts_tests_short(site):
-    profile = site.profile({}, memory_bandwidth="999TiB/s", tests=[{"name": "slow", "run": "sleep 600"}])
-    found = findings(site, profile, "--deep", "--deadline", "8s", code=1)
-    assert (
-        found["bandwidth of NUMA node 0"]["status"] == "failed" and found["test slow"]["status"] == "unknown"
-    )
+def test_slow_memory_fails(site):
+    found = findings(site, site.profile({"cpus": 1}, memory_bandwidth="999TiB/s"), "--deep", code=1)
+    assert found["bandwidth of NUMA node 0"]["status"] == "failed"
+
+
+@pytest.mark.slow
+def test_the_deadline_cuts_tests_short(site):
+    profile = site.profile({}, tests=[{"name": "slow", "run": "sleep 600"}])
+    assert findings(site, profile, "--deep", DRIVER_DEADLINE, code=1)["test slow"]["status"] == "unknown"
 
 
 # Mounts a FUSE filesystem that takes each request and never answers, which even SIGKILL cannot interrupt.
@@ -133,6 +136,6 @@ os._exit(code)
 def test_a_blocked_mount_and_a_full_tmp_fail_nothing_else_and_probes_do_not_pile_up(site):
     site.wrap = ["unshare", "-m", "/usr/bin/python3", "-c", BLOCKED]
     profile = site.profile({"cpus": 1, "mounts": ["/", f"{site.root}/blocked"], "commands": ["echo hi"]})
-    found = findings(site, profile, "--probe-timeout", "1s", code=1, env={"TMPDIR": str(site.recipes)})
+    found = findings(site, profile, PROBE_TIMEOUT, code=1, env={"TMPDIR": str(site.recipes)})
     assert [one["status"] for one in found.values()] == ["passed", "passed", "failed", "passed"]
     assert "an earlier probe" in found[f"mount {site.root}/blocked"]["found"]

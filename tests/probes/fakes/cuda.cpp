@@ -38,7 +38,7 @@ bool fault(const char* name) { return std::strcmp(chosen_fault(), name) == 0; }
 
 CUresult cuInit(unsigned /*flags*/) {
   if (fault("hang")) pause();
-  if (fault("slow")) sleep(3);
+  if (fault("slow")) sleep(4);
   if (fault("crash")) std::abort();
   return static_cast<CUresult>(std::atoi(chosen_fault()));
 }

@@ -114,7 +114,7 @@ nvmlReturn_t give(T* to, V value) {
 }
 
 nvmlReturn_t attach(int index, nvmlDevice_t* device) {
-  if (all_have("slow-start")) usleep(700'000);
+  if (all_have("slow-start")) usleep(1'500'000);
   if (has(&gpus[index], "hang")) pause();
   return has(&gpus[index], "lost") ? NVML_ERROR_GPU_IS_LOST : give(device, &gpus[index]);
 }
