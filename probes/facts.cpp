@@ -14,7 +14,7 @@ void from_json(const Json& json, State& value) {
   value = json == "present" ? State::present : json == "absent" ? State::absent : State::failed;
 }
 
-KILN_JSON(OsFacts, id, name, family, kernel, load, dmi, limits)
+KILN_JSON(OsFacts, id, version, name, family, kernel, load, dmi, limits)
 KILN_JSON(CpuFacts, model, architecture, microarchitecture, packages, cores, threads, usable, usable_source,
           reason)
 KILN_JSON(NumaNode, index, memory, cpus)

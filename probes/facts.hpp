@@ -12,9 +12,10 @@ KILN_DECLARE_JSON(State)
 std::string state_name(State state);
 
 struct OsFacts {
-  std::string id;      // ID of os-release
-  std::string name;    // PRETTY_NAME
-  std::string family;  // debian, rhel, suse, or empty
+  std::string id;       // ID of os-release
+  std::string version;  // VERSION_ID
+  std::string name;     // PRETTY_NAME
+  std::string family;   // debian, rhel, suse, or empty
   std::string kernel;
   std::optional<double> load;  // over one minute
   StringMap dmi;

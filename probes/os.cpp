@@ -24,6 +24,7 @@ void read_os(const Host& host, Facts& facts) {
   const std::string release = first_of("/etc/os-release", "/usr/lib/os-release");
   const auto field = [&](const char* key) { return join(split(field_of(release, key, '='), "\"'"), ""); };
   facts.os = {.id = field("ID"),
+              .version = field("VERSION_ID"),
               .name = field("PRETTY_NAME").empty() ? trim(field("NAME") + " " + field("VERSION_ID"))
                                                    : field("PRETTY_NAME"),
               .kernel = read_value(host.at("/proc/sys/kernel/osrelease"))};

@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(kiln-tests main.cpp ${sources})
-target_link_libraries(kiln-tests PRIVATE kiln_cluster kiln_slurm kiln_site kiln_author doctest::doctest)
+target_link_libraries(kiln-tests PRIVATE kiln_cli doctest::doctest)
 target_compile_options(kiln-tests PRIVATE -O0)
 target_compile_definitions(kiln-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS KILN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

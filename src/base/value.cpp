@@ -27,6 +27,10 @@ std::optional<bool> parse_bool(const std::string& text) {
   return std::nullopt;
 }
 
+Problems problems_of(const Error& error, const Position& where) {
+  return error.problems.empty() ? Problems{{where, error.message}} : error.problems;
+}
+
 Value Value::of(std::string text, Position where) {
   return {.kind = Kind::text, .text = std::move(text), .where = std::move(where)};
 }

@@ -26,6 +26,8 @@ using Problems = std::vector<Problem>;
 
 // All the problems, one to a line.
 tl::unexpected<Error> fail_with(const Problems& problems);
+// Those that an error lists. One that lists none is a problem at `where`.
+Problems problems_of(const Error& error, const Position& where = {});
 
 // True for true, yes, on and 1, and false for false, no, off and 0, in any case. Otherwise empty.
 std::optional<bool> parse_bool(const std::string& text);

@@ -164,27 +164,32 @@ void note_versions(const Store& store, BuildRecord& record) {
 }
 
 void finish_record(const Session& session, BuildRecord& record) {
-  const bool is_idle_sync = session.options.spares_the_rest && record.had_nothing_to_do();
-  if (record.command != RunKind::run && !record.refused && !is_idle_sync)
+  if (record.command != RunKind::run && !record.refused &&
+      (session.options.reports_when_idle || !record.had_nothing_to_do()))
     note_versions(session.store, record);
   record.seconds = seconds_since(session.start);
   record.memory = session.governor.usage();
   record.conclude();
 }
 
-BuildRecord start_plan(const Session& session, const Plan& plan, const Findings& preflight) {
-  BuildRecord record = start_record(session, RunKind::build);
+void admit_plan(BuildRecord& record, const Plan& plan, const Store& store, const BuildOptions& options,
+                const Findings& preflight) {
   std::copy_if(preflight.begin(), preflight.end(), std::back_inserter(record.findings),
                [](const Finding& finding) { return finding.status != Status::passed; });
   for (const auto& step : plan) {
     ModuleResult& result = record.results.emplace_back(
         ModuleResult{.module = step.module, .recipe = step.recipe ? step.recipe->file : ""});
-    result.already_installed = work_for(step, session.store, session.options) == Work::nothing;
+    result.already_installed = work_for(step, store, options) == Work::nothing;
     if (result.already_installed) result.reason = "already installed";
   }
   if (count_status(preflight, Status::failed) > 0 &&
-      !(session.options.spares_the_rest && refuse_some(record, plan)))
+      !(options.refuses_by_module && refuse_some(record, plan)))
     refuse(record);
+}
+
+BuildRecord start_plan(const Session& session, const Plan& plan, const Findings& preflight) {
+  BuildRecord record = start_record(session, RunKind::build);
+  admit_plan(record, plan, session.store, session.options, preflight);
   return record;
 }
 

@@ -1,130 +1,145 @@
-#include <CLI/CLI.hpp>
+#include "cli/command_line.hpp"
+
+#include <getopt.h>
 
 #include "base/installation.hpp"
-#include "base/interrupt.hpp"
-#include "base/json.hpp"
-#include "cli/commands.hpp"
+#include "cli/help.hpp"
 
 namespace kiln {
 namespace {
 
-const StringMap kGroupSummaries{{"cache", "Fill a binary cache"},
-                                {"fleet", "Validate and compare many nodes"},
-                                {"pr", "Open, test and follow pull requests"}};
+// What other tools call it.
+const StringMap kOtherNames{
+    {"install", "build"},         {"uninstall", "remove"}, {"upgrade", "build --update"},
+    {"update", "build --update"}, {"avail", "list"},       {"info", "show"},
+    {"config", "settings"},       {"version", "--version"}};
 
-void declare_option(CLI::App& app, const Option& option, Invocation& invocation) {
-  const std::string names = (option.letter != 0 ? fmt::format("-{},--", option.letter) : "--") + option.name;
-  const auto store = [&invocation, &option](const Strings& values) {
-    invocation.settings[option.name] = {values, "--" + option.name, true};
-  };
-  if (option.value.empty()) {
-    app.add_flag_function(
-        names, [store](std::int64_t count) { store({count > 0 ? "true" : "false"}); }, option.help);
-  } else {
-    app.add_option_function<Strings>(names, store, option.help)
-        ->type_name(option.value)
-        ->allow_extra_args(false)
-        ->expected(1)
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
+
+// The words that may follow `before`, which is empty or like "fleet ".
+Strings next_words(const std::string& before) {
+  Strings words;
+  for (const auto& command : all_commands()) {
+    if (command.name.starts_with(before)) add_once(words, split(command.name.substr(before.size()))[0]);
   }
+  return words;
 }
 
-void declare_command(CLI::App& app, const CommandSpec& command, Invocation& invocation) {
-  app.footer("Example:\n  " + command.example);
-  if (!command.operands.empty()) {
-    CLI::Option* operands = app.add_option_function<Strings>(
-        split(command.operands, "[]. |")[0], [&](const Strings& words) { invocation.operands = words; });
-    operands->type_name("")->required(!command.operands.starts_with("["));
-    if (!contains(command.operands, "...") && !contains(command.operands, " "))
-      operands->expected(1)->allow_extra_args(false);
-  }
-  for (const auto& name : split(command.options + " config json"))
-    declare_option(app, option_named(name), invocation);
+tl::unexpected<Error> unknown_command(const std::string& before, const std::string& word) {
+  const std::string hint = before.empty() && kOtherNames.contains(word)
+                               ? fmt::format("; use `kiln {}`", kOtherNames.at(word))
+                           : word.starts_with("-") ? "; options go after the command"
+                                                   : suggestion(word, next_words(before));
+  return fail("unknown command '{}{}'{}\nsee `kiln {}--help`", before, word, hint, before);
 }
 
-// CLI11 says only "not expected"; the nearest right word helps more.
-std::string explain_usage(const CLI::ParseError& error, const Strings& words, const CommandSpec* command) {
-  Strings known;
-  if (command == nullptr) {
-    for (const auto& each : all_commands()) append(known, split(each.name));
-    for (const auto& word : words) {
-      if (!word.starts_with("-") && !has(known, word))
-        return fmt::format("unknown command '{}'{}", word, suggestion(word, known));
+struct Arguments {
+  std::vector<std::pair<const Option*, std::string>> flags;
+  Strings operands;
+  bool wants_help = false;
+};
+
+Result<Arguments> arguments_of(const CommandSpec& command, Strings words) {
+  const std::vector<const Option*> options = command.options();
+  std::vector<option> table;
+  std::string letters = "-:h";  // operands keep their order, and getopt prints nothing
+  Strings known{"--help"};
+  for (const Option* one : options) {
+    table.push_back(
+        {one->name.c_str(), one->value.empty() ? optional_argument : required_argument, nullptr, 0});
+    if (one->letter != 0) letters += std::string(1, one->letter) + (one->value.empty() ? "" : ":");
+    known.push_back("--" + one->name);
+  }
+  table.push_back({"help", no_argument, nullptr, 'h'});
+  table.push_back({});
+  words.insert(words.begin(), command.name);
+  std::vector<char*> argv;
+  argv.reserve(words.size());
+  for (auto& word : words) argv.push_back(word.data());
+
+  Arguments found;
+  optind = 0;
+  for (;;) {
+    const std::size_t position = std::max(optind, 1);
+    int index = -1;
+    const int code =
+        getopt_long(static_cast<int>(argv.size()), argv.data(), letters.c_str(), table.data(), &index);
+    if (code == -1) break;
+    const std::string flag = words[position].substr(0, words[position].find('='));
+    // getopt would take the start of a name for the whole, which a later option could make ambiguous.
+    if (code == '?' || (flag.starts_with("--") && !has(known, flag)))
+      return fail("{} has no option {}{}", command.name, flag, suggestion(flag, known));
+    if (code == ':') return fail("{} needs a value", flag);
+    if (code == 1) found.operands.emplace_back(optarg);
+    if (code == 'h') found.wants_help = true;
+    for (const Option* one : options) {
+      if (code == 0 ? one == options[index] : one->letter == code)
+        found.flags.emplace_back(one, optarg == nullptr ? "true" : optarg);
     }
-    return error.what();
   }
-  for (const auto& name : split(command->options + " config json help")) known.push_back("--" + name);
-  for (const auto& word : words) {
-    const std::string flag = word.substr(0, word.find('='));
-    if (word == "--") break;
-    if (flag.starts_with("--") && !has(known, flag))
-      return fmt::format("{} has no option {}{}", command->name, flag, suggestion(flag, known));
-  }
-  return error.what();
+  found.operands.insert(found.operands.end(), words.begin() + optind, words.end());
+  return found;
 }
 
-int refuse_input(const Invocation& invocation, const std::string& message) {
-  for (const auto& line : split(message, "\n")) tell("kiln: " + line);
-  invocation.print({{"error", message}}, "");
-  return static_cast<int>(Exit::bad_input);
+Result<> check_operands(const CommandSpec& command, const Strings& operands) {
+  const Strings names = split(command.operands);
+  const auto needed = std::count_if(names.begin(), names.end(),
+                                    [](const std::string& name) { return !name.starts_with("["); });
+  if (std::ssize(operands) < needed)
+    return fail("{} needs {}, as in `{}`", command.name, command.operands, command.example);
+  if (operands.size() > names.size() && !contains(command.operands, "..."))
+    return fail("{} takes {}, and '{}' is too much", command.name,
+                names.empty() ? "only options" : command.operands, operands[names.size()]);
+  return {};
+}
+
+Result<> read_arguments(CommandLine& line, const CommandSpec& command, const Strings& words) {
+  const Arguments arguments = KILN_TRY(arguments_of(command, words));
+  if (arguments.wants_help) {
+    line.text = help_for(command);
+    return {};
+  }
+  std::map<const Option*, Strings> values;
+  for (const auto& [option, value] : arguments.flags) values[option].push_back(value);
+  for (const auto& [option, all] : values)
+    KILN_TRY(line.settings.overrule(option->field, option->is_repeatable() ? all : Strings{all.back()}));
+  KILN_TRY(check_operands(command, arguments.operands));
+  line.settings.operands = arguments.operands;
+  line.command = command;
+  return {};
 }
 
 }  // namespace
 
-std::vector<CommandSpec> all_commands() {
-  return {probe_command(),       show_command(),      lint_command(),          import_command(),
-          new_command(),         bump_command(),      search_command(),        plan_command(),
-          check_command(),       fetch_command(),     build_command(),         sync_command(),
-          run_command(),         test_command(),      diagnose_command(),      validate_command(),
-          acknowledge_command(), fleet_run_command(), fleet_compare_command(), fleet_pairs_command(),
-          fleet_agent_command(), report_command(),    pr_test_command(),       pr_new_command(),
-          pr_update_command(),   pr_status_command(), list_command(),          outdated_command(),
-          sbom_command(),        catalogue_command(), default_command(),       cache_keygen_command(),
-          cache_push_command(),  verify_command(),    remove_command(),        clean_command(),
-          generate_command()};
-}
-
-int run_command_line(int argc, char** argv, Environment environment) {
-  Invocation invocation{.environment = std::move(environment)};
-  const Strings words(argv + 1, argv + argc);
-  const std::vector<CommandSpec> commands = all_commands();
-  CLI::App app("kiln builds, tests and validates software on HPC clusters.", "kiln");
-  app.set_version_flag("--version", "kiln " + kiln_version());
-  app.require_subcommand(1);
-  app.footer("Example:\n  kiln build pytorch-stack\n`kiln COMMAND --help` has more.");
-  app.get_formatter()->column_width(38);
-  declare_option(app, option_named("json"), invocation);
-  std::vector<CLI::App*> parsers;
-  std::map<std::string, CLI::App*> groups;
-  for (const auto& command : commands) {
-    const Strings path = split(command.name);
-    if (path.size() > 1 && !groups.contains(path[0])) {
-      groups[path[0]] = app.add_subcommand(path[0], kGroupSummaries.at(path[0]))->require_subcommand(1);
-      groups[path[0]]->footer("Example:\n  " + command.example);
+Result<CommandLine> parse_command_line(Strings words, Environment environment) {
+  CommandLine line{.settings = {.environment = std::move(environment)}};
+  if (words.empty()) return fail("name a command, as in `kiln build RECIPE`\nsee `kiln --help`");
+  std::string before;
+  bool wants_help = false;
+  Strings early;  // flags that stand before the command
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "--version") return CommandLine{.text = fmt::format("kiln {}\n", kiln_version())};
+    if (*word == "--json") {
+      early.push_back(*word);
+    } else if (*word == "help" || asks_for_help(*word)) {
+      wants_help = true;
+    } else if (!has(next_words(before), *word)) {
+      return unknown_command(before, *word);
+    } else {
+      for (const auto& command : all_commands()) {
+        if (command.name != before + *word) continue;
+        early.insert(early.end(), word + 1, words.end());
+        if (const Result<> read = read_arguments(line, command, wants_help ? Strings{"--help"} : early);
+            !read)
+          return fail("{}\nsee `kiln {} --help`", read.error().message, command.name);
+        return line;
+      }
+      before += *word + " ";
     }
-    parsers.push_back(
-        (path.size() > 1 ? groups[path[0]] : &app)->add_subcommand(path.back(), command.summary));
-    // CLI11 checks each new option against all others, so declaring every command's would slow each start.
-    if (has(words, path.back())) declare_command(*parsers.back(), command, invocation);
   }
-  const auto chosen = [&]() -> const CommandSpec* {
-    const auto found =
-        std::find_if(parsers.begin(), parsers.end(), [](const CLI::App* parser) { return parser->parsed(); });
-    return found == parsers.end() ? nullptr : &commands[found - parsers.begin()];
-  };
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() == 0) return app.exit(error);
-    if (words.empty()) tell(app.help());
-    if (has(words, "--json")) invocation.settings["json"] = {{"true"}};
-    return refuse_input(invocation,
-                        fmt::format("{}\nsee `kiln {}--help`", explain_usage(error, words, chosen()),
-                                    chosen() == nullptr ? "" : chosen()->name + " "));
-  }
-  const auto exit = invocation.inherit_settings().and_then([&] { return chosen()->run(invocation); });
-  if (interrupted()) return 128 + interrupted();
-  return exit ? static_cast<int>(*exit) : refuse_input(invocation, exit.error().message);
+  if (wants_help) return CommandLine{.text = overview(before)};
+  return fail("`kiln {}` needs one of {}\nsee `kiln {}--help`", trim(before), join(next_words(before), ", "),
+              before);
 }
 
 }  // namespace kiln

@@ -4,55 +4,57 @@
 
 #include "base/interrupt.hpp"
 #include "base/pattern.hpp"
-#include "cli/setup.hpp"
 #include "report/publishable.hpp"
+#include "setup/planning.hpp"
 
 namespace kiln {
 namespace {
 
-std::string find_token(const Invocation& invocation, const std::string& api) {
+std::string find_token(const Settings& settings, const std::string& api) {
   for (const char* name : {"GITHUB_TOKEN", "GH_TOKEN"}) {
-    if (std::string token = trim(value_of(invocation.environment, name)); !token.empty()) return token;
+    if (std::string token = trim(value_of(settings.environment, name)); !token.empty()) return token;
   }
   // By host, so that an Enterprise server never gets the token for github.com.
   const std::string host =
       replace_all(origin_of(api).substr(api.find("://") + 3), "api.github.com", "github.com");
   return trim(output_of({.argv = {"gh", "auth", "token", "--hostname", host},
-                         .environment = invocation.environment,
+                         .environment = settings.environment,
                          .timeout = Seconds(20)})
                   .value_or(""));
 }
 
-Secrets secrets_of(const Invocation& invocation, const Github& github) {
-  Secrets secrets(invocation.environment);
+Secrets secrets_of(const Settings& settings, const Github& github) {
+  Secrets secrets(settings.environment);
   secrets.add(github.options().token);
   return secrets;
 }
 
-fs::path scratch_root(const Invocation& invocation, const Github& github) {
-  const std::string cache = value_of(invocation.environment, "XDG_CACHE_HOME");
-  return invocation.path("scratch", (cache.empty() ? "~/.cache" : cache) + "/kiln") / github.options().repo;
+fs::path scratch_root(const Settings& settings, const Github& github) {
+  const std::string cache = value_of(settings.environment, "XDG_CACHE_HOME");
+  return (settings.scratch.empty() ? settings.expand((cache.empty() ? "~/.cache" : cache) + "/kiln")
+                                   : settings.scratch) /
+         github.options().repo;
 }
 
 }  // namespace
 
-Result<Github> open_github(const Invocation& invocation, const std::string& repo) {
-  GithubOptions options{.repo = invocation.text("repo", repo)};
-  options.api = invocation.text("github-api", options.api);
+Result<Github> open_github(const Settings& settings, World& world, const std::string& repo) {
+  GithubOptions options{.repo = settings.repo.empty() ? repo : settings.repo};
+  if (!settings.github_api.empty()) options.api = settings.github_api;
   while (options.api.ends_with("/")) options.api.pop_back();
-  options.patience = KILN_TRY(invocation.duration("github-wait", options.patience));
+  options.patience = settings.github_wait.value_or(options.patience);
   if (!Pattern(R"(\w[\w-]*/\.?\w[\w.-]*)").matches(options.repo))
-    return invocation.bad("repo", "name the repository as OWNER/NAME");
+    return settings.bad(&Settings::repo, "name the repository as OWNER/NAME");
   if (!Pattern(R"(https://[^/@\s]+|http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?)")
            .matches(origin_of(options.api))) {
-    return invocation.bad("github-api",
-                          "it must be an https URL, or http on this machine, with no password in it");
+    return settings.bad(&Settings::github_api,
+                        "it must be an https URL, or http on this machine, with no password in it");
   }
-  if (!invocation.flag("dry-run")) options.token = find_token(invocation, options.api);
+  if (!settings.dry_run) options.token = find_token(settings, options.api);
   if (split(options.token).size() > 1) return fail("the GitHub token holds a space or a newline");
-  Secrets secrets(invocation.environment);
+  Secrets secrets(settings.environment);
   secrets.add(options.token);
-  options.note = [secrets](const std::string& line) { tell("kiln: " + secrets.mask(line)); };
+  options.note = [secrets, &world](const std::string& line) { world.tell("kiln: " + secrets.mask(line)); };
   return Github(options);
 }
 
@@ -62,26 +64,24 @@ Result<int> pull_number(const std::string& text) {
   return static_cast<int>(number);
 }
 
-Result<Repository> open_repository(const Invocation& invocation, const Github& github) {
-  return Repository::open(scratch_root(invocation, github) / "git", github, invocation.environment);
+Result<Repository> open_repository(const Settings& settings, const Github& github) {
+  return Repository::open(scratch_root(settings, github) / "git", github, settings.environment);
 }
 
-fs::path new_scratch_dir(const Invocation& invocation, const Github& github, const std::string& stem) {
-  return scratch_root(invocation, github) / fmt::format("{}-{}-{}", stem, compact_timestamp(), getpid());
+fs::path new_scratch_dir(const Settings& settings, const Github& github, const std::string& stem) {
+  return scratch_root(settings, github) / fmt::format("{}-{}-{}", stem, compact_timestamp(), getpid());
 }
 
-Exit github_failed(const Invocation& invocation, const Github& github, const Error& error) {
-  github.options().note(error.message);
-  invocation.print({{"error", secrets_of(invocation, github).mask(error.message)}}, "");
-  return Exit::github;
+tl::unexpected<Error> github_failed(const Settings& settings, const Github& github, const Error& error) {
+  return fail(ErrorKind::github, "{}", secrets_of(settings, github).mask(error.message));
 }
 
-Upload upload_report(const Invocation& invocation, Github& github, int number, const BuildRecord& record,
-                     const fs::path& dir) {
-  const Secrets secrets = secrets_of(invocation, github);
+Reply upload_report(const Settings& settings, World& world, Github& github, int number,
+                    const BuildRecord& record, const fs::path& dir) {
+  const Secrets secrets = secrets_of(settings, github);
   const BuildRecord masked = without_secrets(record, secrets);
-  if (invocation.flag("dry-run")) {
-    Upload upload{true, {{"posted", false}, {"requests", requests_for_report(github, number, masked)}}};
+  if (settings.dry_run) {
+    Reply upload{{{"posted", false}, {"requests", requests_for_report(github, number, masked)}}};
     for (const auto& request : upload.object["requests"]) {
       const std::string text =
           text_at(request, "/body/body") + text_at(request, "/body/files/report.md/content");
@@ -93,30 +93,29 @@ Upload upload_report(const Invocation& invocation, Github& github, int number, c
   const auto posted = post_report(github, number, masked);
   if (posted) {
     for (const auto& warning : posted->warnings) github.options().note("warning: " + warning);
-    Upload upload{true, *posted,
-                  fmt::format("{} {}\n", posted->updated ? "Updated" : "Posted", posted->comment_url)};
+    Reply upload{*posted,
+                 fmt::format("{} {}\n", posted->updated ? "Updated" : "Posted", posted->comment_url)};
     upload.object["posted"] = true;
     return upload;
   }
   Strings again{"kiln", "report", dir, "--pr", std::to_string(number), "--repo", github.options().repo};
-  for (const std::string name : {"github-api", "commit"}) {
-    if (invocation.given(name)) append(again, {"--" + name, invocation.text(name)});
-  }
+  if (!settings.github_api.empty()) append(again, {"--github-api", settings.github_api});
+  if (!settings.commit.empty()) append(again, {"--commit", settings.commit});
   github.options().note("the upload failed, which says nothing about the build: " + posted.error().message);
-  tell("kiln: the report is saved; to post it again: " + shell_join(again));
-  return {false,
-          {{"posted", false},
+  world.tell("kiln: the report is saved; to post it again: " + shell_join(again));
+  return {{{"posted", false},
            {"upload_error", secrets.mask(posted.error().message)},
-           {"post_again", shell_join(again)}}};
+           {"post_again", shell_join(again)}},
+          "",
+          Exit::github};
 }
 
-Result<Exit> contribute_recipes(
-    const Invocation& invocation, const Strings& files,
+Result<Reply> contribute_recipes(
+    const Settings& settings, World& world, const Strings& files,
     const std::function<Result<Contributed>(Github&, const Repository&, const Contribution&)>& act) {
-  if (files.empty()) return fail("name at least one recipe");
-  Library library = KILN_TRY(open_library(invocation, files));
-  Contribution contribution{.title = invocation.text("title"), .message = invocation.text("message")};
-  if (invocation.given("recipe-dir")) contribution.recipe_dir = invocation.text("recipe-dir");
+  Library library = KILN_TRY(open_library(settings, world, files));
+  Contribution contribution{.title = settings.title.value_or(""), .message = settings.message.value_or("")};
+  contribution.recipe_dir = settings.recipe_dir;
   Strings errors;
   for (const auto& file : files) {
     const auto recipe = library.resolve(file);
@@ -125,19 +124,18 @@ Result<Exit> contribute_recipes(
   if (!errors.empty()) return fail("{}", join(errors, "\n"));
   KILN_TRY(check_contribution(contribution));
 
-  Github github = KILN_TRY(open_github(invocation));
+  Github github = KILN_TRY(open_github(settings, world));
   if (github.options().token.empty())
     return fail("there is no token: set GITHUB_TOKEN or GH_TOKEN, or run `gh auth login`");
   catch_interrupts();
-  const Repository repository = KILN_TRY(open_repository(invocation, github));
-  const ScratchDir scratch = KILN_TRY(ScratchDir::create(scratch_root(invocation, github), "commit-"));
+  const Repository repository = KILN_TRY(open_repository(settings, github));
+  const ScratchDir scratch = KILN_TRY(ScratchDir::create(scratch_root(settings, github), "commit-"));
   contribution.work_dir = scratch.path();
   const auto made = act(github, repository, contribution);
-  if (!made) return github_failed(invocation, github, made.error());
+  if (!made) return github_failed(settings, github, made.error());
   if (made->commit.empty()) return fail("nothing to commit: these files are there already, unchanged");
-  invocation.print(*made, fmt::format("{}\nPull request {}, commit {}: {}\n", join(made->files, "\n"),
-                                      made->number, made->commit.substr(0, 12), made->url));
-  return Exit::success;
+  return Reply{*made, fmt::format("{}\nPull request {}, commit {}: {}\n", join(made->files, "\n"),
+                                  made->number, made->commit.substr(0, 12), made->url)};
 }
 
 }  // namespace kiln

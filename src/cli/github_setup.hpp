@@ -9,29 +9,24 @@ namespace kiln {
 inline const std::string kGithubOptions = "repo github-api github-wait ";
 
 // `repo` stands where --repo is not given. With --dry-run it does not look for a token.
-Result<Github> open_github(const Invocation& invocation, const std::string& repo = "");
+Result<Github> open_github(const Settings& settings, World& world, const std::string& repo = "");
 Result<int> pull_number(const std::string& text);
 
 // Below --scratch: the git repository that is kept between runs, and a new folder for this one.
-Result<Repository> open_repository(const Invocation& invocation, const Github& github);
-fs::path new_scratch_dir(const Invocation& invocation, const Github& github, const std::string& stem);
+Result<Repository> open_repository(const Settings& settings, const Github& github);
+fs::path new_scratch_dir(const Settings& settings, const Github& github, const std::string& stem);
 
-// Prints a failure of GitHub or git, which is neither bad input nor a failed build.
-Exit github_failed(const Invocation& invocation, const Github& github, const Error& error);
+// A failure of GitHub or git, which is neither bad input nor a failed build.
+tl::unexpected<Error> github_failed(const Settings& settings, const Github& github, const Error& error);
 
-struct Upload {
-  bool ok = false;
-  Json object;  // fields for the command's JSON
-  std::string text;
-};
 // Posts the report that is saved in `dir`, or with --dry-run says what would be sent. A failure is told, with
 // the command that posts again.
-Upload upload_report(const Invocation& invocation, Github& github, int number, const BuildRecord& record,
-                     const fs::path& dir);
+Reply upload_report(const Settings& settings, World& world, Github& github, int number,
+                    const BuildRecord& record, const fs::path& dir);
 
 // All of `pr new` and `pr update`, but for what `act` does with the checked recipes.
-Result<Exit> contribute_recipes(
-    const Invocation& invocation, const Strings& files,
+Result<Reply> contribute_recipes(
+    const Settings& settings, World& world, const Strings& files,
     const std::function<Result<Contributed>(Github&, const Repository&, const Contribution&)>& act);
 
 }  // namespace kiln

@@ -1,4 +1,3 @@
-#include <malloc.h>
 #include <unistd.h>
 
 #include <clocale>
@@ -6,35 +5,68 @@
 
 #include "base/interrupt.hpp"
 #include "base/secrets.hpp"
-#include "cli/commands.hpp"
+#include "cli/command_line.hpp"
+#include "cli/help.hpp"
+#include "cli/replies.hpp"
+#include "cli/terminal.hpp"
+#include "settings/layers.hpp"
 
-int main(int argc, char** argv) {
-  // By default the heap is merged, shrunk and grown again for each recipe that is read: a tenth of a plan's
-  // time.
-  mallopt(M_TOP_PAD, 1 << 20);
-  mallopt(M_MXFAST, 0);
-  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive converts file names to this
-  kiln::Environment environment;
+namespace kiln {
+namespace {
+
+// It also wipes the GitHub token from this process, where a build step could read it in /proc/PID/environ.
+Environment take_environment() {
+  Environment environment;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     environment.emplace(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
   }
-  // A build step could read the token in /proc/PID/environ.
-  const kiln::Environment harmless = kiln::without_token(environment);
+  const Environment harmless = without_token(environment);
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     if (!harmless.contains(text.substr(0, text.find('='))))
       std::fill(*entry + text.find('=') + 1, *entry + text.size(), '\0');
   }
+  return environment;
+}
+
+Result<Reply> run_command_line(CommandLine& line, World& world) {
+  if (!line.command) return Reply{{}, line.text};
+  world.warn_of_unreadable(KILN_TRY(inherit_settings(line.settings)));
+  return line.command->run(line.settings, world);
+}
+
+int run_kiln(const Strings& words) {
+  const Environment environment = take_environment();
+  Terminal terminal(environment);
+  if (words.empty()) terminal.tell(overview(""));
+  Result<CommandLine> line = parse_command_line(words, environment);
+  const Result<Reply> reply = line ? run_command_line(*line, terminal) : tl::unexpected(line.error());
+  const bool as_json = line ? line->settings.json : has(words, "--json");
+  if (!reply && interrupted()) return 128 + interrupted();
+  for (const auto& text : reply ? Strings{} : split(reply.error().message, "\n"))
+    terminal.tell("kiln: " + text);
+  const Reply& said = reply ? *reply : Reply{{{"error", reply.error().message}}, "", exit_for(reply.error())};
+  const std::string output = printed_form(said, as_json);
+  std::fwrite(output.data(), 1, output.size(), stdout);
+  return interrupted() ? 128 + interrupted() : static_cast<int>(said.exit);
+}
+
+}  // namespace
+}  // namespace kiln
+
+int main(int argc, char** argv) {
+  constexpr int kFailed = static_cast<int>(kiln::Exit::failed);
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive converts file names to this
   try {
-    const int code = kiln::run_command_line(argc, argv, std::move(environment));
+    const int code = kiln::run_kiln({argv + 1, argv + argc});
     const bool is_written = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
     kiln::die_if_typed();
     if (is_written) return code;
-    kiln::tell("kiln: cannot write to standard output; is the disk full?");
-    return code == 0 ? static_cast<int>(kiln::Exit::failed) : code;
+    std::fputs("kiln: cannot write to standard output; is the disk full?\n", stderr);
+    return code == 0 ? kFailed : code;
   } catch (const std::exception& error) {
-    kiln::tell(std::string("kiln: ") + error.what());
-    return static_cast<int>(kiln::Exit::failed);
+    std::fprintf(stderr, "kiln: %s\n", error.what());
+    return kFailed;
   }
 }

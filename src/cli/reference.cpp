@@ -12,7 +12,7 @@ std::string roff(const std::string& text) {
 
 Strings flags_of(const CommandSpec& command) {
   Strings flags;
-  for (const auto& name : split(command.options + " config json")) add_once(flags, "--" + name);
+  for (const Option* option : command.options()) flags.push_back("--" + option->name);
   return flags;
 }
 
@@ -42,12 +42,11 @@ A RECIPE is a file, a name, or name/version.
   }
   page += ".SH OPTIONS\n";
   for (const auto& option : all_options()) {
-    page += fmt::format(
-        ".TP\n\\fB{}\\fR {}\n{}.{}\n",
-        roff((option.letter != 0 ? fmt::format("-{}, --", option.letter) : "--") + option.name),
-        roff(option.value), roff(option.help),
-        option.kind == Option::Kind::setting ? " Also KILN_" + upper(replace_all(option.name, "-", "_")) + "."
-                                             : "");
+    page +=
+        fmt::format(".TP\n\\fB{}\\fR {}\n{}.{}\n",
+                    roff((option.letter != 0 ? fmt::format("-{}, --", option.letter) : "--") + option.name),
+                    roff(option.value), roff(option.help),
+                    option.variable().empty() ? "" : " Also " + option.variable() + ".");
   }
   return page + R"(.SH FILES
 An option that has a KILN_ variable may also be a key in

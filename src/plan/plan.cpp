@@ -28,7 +28,7 @@ class Planner {
 
   // Each problem is kept once. One that lies in no file of its own is laid at `where`.
   void report(const Error& error, const Position& where = {}) {
-    for (Problem problem : error.problems.empty() ? Problems{{where, error.message}} : error.problems) {
+    for (Problem problem : problems_of(error, where)) {
       if (reported_.insert(problem.describe()).second) problems.push_back(std::move(problem));
     }
   }

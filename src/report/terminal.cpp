@@ -6,12 +6,6 @@
 namespace kiln {
 namespace {
 
-std::string labelled(const std::string& label, const std::string& text) {
-  return text.empty() ? ""
-                      : fmt::format("    {:<11}{}\n", label + ":",
-                                    replace_all(text, "\n", "\n" + std::string(15, ' ')));
-}
-
 std::string render_failure(const std::string& module, const Failure& failure) {
   std::string text =
       fmt::format("\n{} failed in step '{}': {}\n", module, failure.step.text(), failure.summary);
@@ -50,25 +44,9 @@ std::string render_results(const BuildRecord& record, Installed shown) {
 
 }  // namespace
 
-std::string render_findings(const Findings& findings) {
-  std::vector<Strings> passed;
-  std::string problems;
-  for (const auto& finding : findings) {
-    if (finding.status == Status::passed) {
-      passed.push_back({"passed ", finding.name, finding.found});
-      continue;
-    }
-    Strings modules = finding.needed_by;
-    if (modules.size() > 5)
-      modules = {modules[0], modules[1], modules[2], fmt::format("and {} more", modules.size() - 3)};
-    problems += fmt::format("{:<9}{}\n", upper(name_of(finding.status)), finding.name) +
-                labelled("expected", finding.expected) + labelled("found", finding.found) +
-                labelled("needed by", join(modules, ", ")) + labelled("fix", finding.advice);
-  }
-  return aligned(passed) + problems;
-}
-
 std::string render_summary(const BuildRecord& record, Installed shown) {
+  if (shown == Installed::counted && record.had_nothing_to_do())
+    return fmt::format("Nothing to build: {} installed already.\n", counted(record.results.size(), "module"));
   std::string text = record.refused_outright()
                          ? render_findings(record.findings) +
                                "\nPreflight refused the build; nothing was downloaded or compiled.\n"

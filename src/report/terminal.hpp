@@ -1,6 +1,7 @@
 #pragma once
 
 #include "record/record.hpp"
+#include "report/findings.hpp"
 
 namespace kiln {
 
@@ -8,7 +9,6 @@ namespace kiln {
 // What to do about the modules that were installed already.
 enum class Installed { listed, counted };
 std::string render_summary(const BuildRecord& record, Installed shown = Installed::listed);
-std::string render_findings(const Findings& findings);
 std::string render_facts(const Facts& facts);
 
 }  // namespace kiln

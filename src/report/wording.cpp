@@ -11,6 +11,7 @@ std::string score_line(const BuildRecord& record) {
     succeeded += result.status == RunStatus::success ? 1 : 0;
     tried += result.already_installed ? 0 : 1;
   }
+  if (tried == 0 && record.command == RunKind::build) return "Nothing to build";
   return fmt::format("{} succeeded for {} out of {}", record.command == RunKind::test ? "Tests" : "Build",
                      succeeded, tried);
 }

@@ -2,6 +2,7 @@
 
 #include "base/yaml.hpp"
 #include "plan/library.hpp"
+#include "recipe/document.hpp"
 #include "site/cpu_targets.hpp"
 
 namespace kiln {
@@ -141,6 +142,11 @@ class SiteReader {
 
 Strings SiteTarget::capabilities() const {
   return split(join(settings["cuda-compute-capabilities"].as_texts(), ","), ",; ");
+}
+
+bool looks_like_site_file(const fs::path& file) {
+  const Value keys = is_file(file) && !is_easyconfig(file) ? read_yaml(file).value_or(Value()) : Value();
+  return keys["version"].is_null() && !(keys["modules"].is_null() && keys["easyconfigs"].is_null());
 }
 
 Result<SiteFile> read_site_file(const fs::path& file, const Strings& settings) {

@@ -35,6 +35,9 @@ struct SiteFile {
   fs::path lock_file() const { return fs::path(file).replace_extension(".lock"); }
 };
 
+// It lists modules or easyconfigs, and has no version as a recipe must.
+bool looks_like_site_file(const fs::path& file);
+
 // `settings` are the names that it may have besides its own keys.
 Result<SiteFile> read_site_file(const fs::path& file, const Strings& settings);
 

@@ -8,10 +8,11 @@ namespace kiln {
 
 struct BuildOptions {
   int jobs = 1;
-  bool rebuild = false;          // the modules that were asked for, not their dependencies
-  bool only_asking = false;      // `kiln check`: nothing will be rebuilt, whatever `rebuild` says
-  bool update = false;           // what is outdated, with as little work as gives the same
-  bool spares_the_rest = false;  // preflight refuses only the modules that a finding concerns
+  bool rebuild = false;            // the modules that were asked for, not their dependencies
+  bool only_asking = false;        // `kiln check`: nothing will be rebuilt, whatever `rebuild` says
+  bool update = false;             // what is outdated, with as little work as gives the same
+  bool refuses_by_module = false;  // a failed finding stops only the modules that it concerns
+  bool reports_when_idle = true;
   bool only_from_cache = false;
   bool module_only = false;
   bool resume = false;

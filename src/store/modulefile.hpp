@@ -6,6 +6,7 @@
 namespace kiln {
 
 enum class ModuleSyntax { lua, tcl };
+KILN_NAMES(ModuleSyntax, "lua", "tcl")
 
 // What loading a module does. kiln applies it by itself too, so it needs no module tool for its own installs.
 struct ModuleSpec {

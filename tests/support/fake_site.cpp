@@ -2,10 +2,7 @@
 
 #include <thread>
 
-#include "base/installation.hpp"
-#include "build/build_plan.hpp"
-#include "preflight/plan_inputs.hpp"
-#include "preflight/preflight.hpp"
+#include "cli/command_line.hpp"
 
 namespace kiln {
 
@@ -14,10 +11,7 @@ FakeSite::FakeSite() : folder_(ScratchDir::create(fs::temp_directory_path(), "ki
   set_step_environment(options, {{"HOME", root() / "home"}, {"TMPDIR", root()}}, {}, {});
   options.no_namespace = true;
   options.recipe_path = {root() / "recipes"};
-  planning.presence = [this](const PlanStep& step) {
-    if (store.has_tree(step.module)) return Presence::installed;
-    return store.has_foreign(step.module) ? Presence::foreign : Presence::absent;
-  };
+  planning = must(plan_options({}, store, {}));
   facts.cpu = {.architecture = "x86_64", .microarchitecture = "skylake"};
   facts.software.python = {.path = "/usr/bin/python3", .version = "3.11.2"};
 }
@@ -42,22 +36,18 @@ fs::path FakeSite::easyconfig(const std::string& module, const std::string& keys
                            parts[0], parts[1], keys));
 }
 
+Settings FakeSite::settings(const std::string& arguments) const {
+  Strings words = split(arguments);
+  append(words, {"--prefix", store.prefix, "--robot", root() / "recipes"});
+  return must(parse_command_line(words, {{"HOME", root() / "home"}, {"TMPDIR", root()}})).settings;
+}
+
 Library FakeSite::library() const {
-  static const Constants constants = [] {
-    Constants all;
-    all.of_host = [](const std::string& name) { return name == "ARCH" ? "x86_64" : ""; };
-    must(all.load(data_path("recipes/constants.yaml")));
-    return all;
-  }();
-  const auto catalogue = std::make_shared<Catalogue>(
-      compiled_easyblocks(),
-      std::vector<fs::path>{options.recipe_path[0] / "easyblocks", KILN_SOURCE_DIR "/recipes/easyblocks"},
-      constants);
-  if (const fs::path rules = options.recipe_path[0] / ".rules.yaml"; path_exists(rules)) {
-    if (const Problems problems = catalogue->add_site_rules(rules); !problems.empty())
-      throw std::runtime_error(problems[0].describe());
-  }
-  return {options.recipe_path, {}, catalogue};
+  Settings own{.robot = options.recipe_path};
+  if (const fs::path dir = options.recipe_path[0] / "easyblocks"; is_dir(dir)) own.easyblocks = {dir};
+  if (const fs::path rules = options.recipe_path[0] / ".rules.yaml"; path_exists(rules)) own.rules = {rules};
+  own.eb = options.easybuild;
+  return must(open_library(own, world()));
 }
 
 RecipePtr FakeSite::recipe(const std::string& request) const {
@@ -71,25 +61,35 @@ Result<Plan> FakeSite::plan(const Strings& requests) const {
   return make_plan(requests, recipes, planning);
 }
 
-Findings FakeSite::judge(const Plan& plan) const {
-  Preflight preflight(plan, store, options);
-  preflight.judge_recipes();
-  preflight.judge_host(facts);
-  preflight.judge_files("");
-  preflight.judge_installs(facts);
-  return preflight.findings();
+PlannedBuild FakeSite::judged(const std::string& request) const {
+  PlannedBuild build{.settings = {.jobs = options.jobs},
+                     .store = store,
+                     .options = options,
+                     .plan = must(plan(split(request)))};
+  must(judge_build(build, world()));
+  return build;
 }
 
-Findings FakeSite::preflight(const std::string& request) const { return judge(plan({request}).value()); }
+Findings FakeSite::preflight(const std::string& request) const { return judged(request).findings; }
 
 ModuleResult FakeSite::build(const std::string& request) {
-  const auto steps = plan(split(request));
-  if (!steps) throw std::runtime_error(steps.error().message);
   commands_.clear();
   notes_.clear();
   options.log_dir = root() / fmt::format("run-{}", ++runs_);
-  record = build_plan({store, facts, options, *this, *this}, *steps, judge(*steps));
+  record = must(apply_build(judged(request), *this)).record;
   return record.results.back();
+}
+
+Result<SyncPlan> FakeSite::decide(const std::string& flags) {
+  const Settings given = settings(
+      fmt::format("sync {} --no-sandbox --no-namespace {}", (root() / "recipes/site.yaml").string(), flags));
+  return decide_sync(given.operands[0], given, *this);
+}
+
+TreeOutcome FakeSite::sync(const std::string& flags) {
+  commands_.clear();
+  SyncPlan plan = must(decide(flags));
+  return apply_sync(plan, *this).trees.at(0);
 }
 
 ModuleResult FakeSite::resume(const std::string& request) {

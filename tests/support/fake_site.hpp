@@ -3,13 +3,13 @@
 #include "base/json.hpp"
 #include "build/preview.hpp"
 #include "easyblock/easyblock.hpp"
-#include "plan/plan.hpp"
-#include "step/session.hpp"
+#include "site/sync.hpp"
 
 namespace kiln {
 
-// A store and a folder of recipes, whose builds run no command. A test says what each command does.
-class FakeSite final : private Supervisor, private Observer {
+// A store and a folder of recipes, whose builds run no command. A test says what each command does. All else,
+// from the plan to the preflight and the sync, is the code that kiln ships.
+class FakeSite final : public World, private Supervisor {
  public:
   FakeSite();
 
@@ -33,6 +33,12 @@ class FakeSite final : private Supervisor, private Observer {
   std::string preview(const std::string& request, Step step) const;
   std::string planned(const std::string& request) const;
 
+  // The settings of `kiln ARGUMENTS` in this site.
+  Settings settings(const std::string& arguments) const;
+  // With the flags of `kiln sync`, for site.yaml among the recipes.
+  Result<SyncPlan> decide(const std::string& flags = "");
+  TreeOutcome sync(const std::string& flags = "");
+
   // A command that holds `text` does this, and returns its exit code. Any other succeeds.
   using Effect = std::function<int(const Command&)>;
   void on(const std::string& text, Effect effect) { effects_[text] = std::move(effect); }
@@ -52,7 +58,16 @@ class FakeSite final : private Supervisor, private Observer {
 
  private:
   Library library() const;
-  Findings judge(const Plan& plan) const;
+  PlannedBuild judged(const std::string& request) const;
+  // Asking a question may leave a note, and changes nothing else.
+  World& world() const { return *world_; }
+
+  Result<Facts> probe(const Host& /*host*/, const SoftwareQuery& /*query*/) override { return facts; }
+  Result<std::shared_ptr<Supervisor>> start_governor(const GovernorOptions& /*options*/) override {
+    return std::shared_ptr<Supervisor>(static_cast<Supervisor*>(this), [](const Supervisor* /*stays*/) {});
+  }
+  void tell(const std::string& line) override { notes_.push_back(line); }
+  bool agrees_to(const std::string& /*question*/) override { return false; }
 
   Result<Watched> run(Command command, const Supervision& supervision) override;
   const Budget& budget() const override { return budget_; }
@@ -66,6 +81,7 @@ class FakeSite final : private Supervisor, private Observer {
   void test_finished(const std::string& /*module*/, const TestRecord& /*test*/) override {}
   void note(const std::string& /*module*/, const std::string& text) override { notes_.push_back(text); }
 
+  World* world_ = this;
   ScratchDir folder_;
   Budget budget_;
   std::map<std::string, Effect> effects_;
@@ -75,8 +91,10 @@ class FakeSite final : private Supervisor, private Observer {
 };
 
 // For the set-up of a test.
-inline void must(const Result<>& done) {
-  if (!done) throw std::runtime_error(done.error().message);
+template <typename T>
+T must(Result<T> result) {
+  if (!result) throw std::runtime_error(result.error().message);
+  return unwrap(std::move(result));
 }
 // Writes a file, as a command would: a moment after whatever kiln did last.
 int put(const fs::path& file, const std::string& text = "");

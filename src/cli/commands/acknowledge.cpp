@@ -1,27 +1,25 @@
-#include "base/json.hpp"
 #include "cli/commands.hpp"
-#include "cli/node_facts.hpp"
-#include "cli/setup.hpp"
+#include "cluster/node_facts.hpp"
 #include "probes/earlier_run.hpp"
+#include "setup/host.hpp"
 
 namespace kiln {
 namespace {
 
-Result<Exit> run_acknowledge(const Invocation& invocation) {
-  Facts facts = KILN_TRY(gather_health(invocation, {}, KILN_TRY(host_of(invocation))));
+Result<Reply> run_acknowledge(const Settings& settings, World& world) {
+  Facts facts = KILN_TRY(gather_health(settings, world, {}, host_of(settings)));
   if (!facts.kernel_log.error.empty()) return fail("{}", facts.kernel_log.error);
   std::vector<KernelEvent> all;
   std::string text;
-  for (const auto& subject : invocation.operands) {
+  for (const auto& subject : settings.operands) {
     const std::vector<KernelEvent> events = acknowledge(facts, subject);
     if (events.empty()) return fail("no open event is about '{}'; `kiln probe` lists them", subject);
     for (const KernelEvent& event : events)
       text += fmt::format("acknowledged {} {}\n", event.code, event.device);
     append(all, events);
   }
-  KILN_TRY(remember_health(invocation, facts, {}));
-  invocation.print({{"acknowledged", all}}, text);
-  return Exit::success;
+  KILN_TRY(remember_health(settings, facts, {}));
+  return Reply{{{"acknowledged", all}}, text};
 }
 
 }  // namespace

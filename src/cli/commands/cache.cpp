@@ -1,39 +1,39 @@
 #include "base/interrupt.hpp"
-#include "base/json.hpp"
 #include "base/parallel.hpp"
 #include "cache/push.hpp"
 #include "cli/commands.hpp"
-#include "cli/setup.hpp"
 #include "report/table.hpp"
+#include "setup/build_options.hpp"
+#include "setup/host.hpp"
+#include "setup/open_store.hpp"
 
 namespace kiln {
 namespace {
 
-Result<Exit> run_cache_keygen(const Invocation& invocation) {
-  const std::string file = absolute_path(invocation.operands[0]);
+Result<Reply> run_cache_keygen(const Settings& settings, World& /*world*/) {
+  const std::string file = absolute_path(settings.operands[0]);
   KILN_TRY(SigningKey::generate(file));
-  invocation.print(
+  return Reply{
       {{"key", file}, {"public_key", file + ".pub"}},
       fmt::format(
           "{0} signs archives, with `kiln cache push --key`. Keep it secret.\n{0}.pub is for --trust.\n",
-          file));
-  return Exit::success;
+          file)};
 }
 
-Result<Exit> run_cache_push(const Invocation& invocation) {
-  const std::string& place = invocation.operands[0];
+Result<Reply> run_cache_push(const Settings& settings, World& world) {
+  const std::string& place = settings.operands[0];
   if (contains(place, "://")) return fail("{}: kiln pushes to a folder; let a web server serve that", place);
-  if (!invocation.given("key")) return fail("--key is missing; `kiln cache keygen FILE` makes one");
-  const Store store = KILN_TRY(open_store(invocation));
+  if (settings.key.empty()) return fail("--key is missing; `kiln cache keygen FILE` makes one");
+  const Store store = KILN_TRY(open_store(settings, world));
   const Inventory inventory = inventory_of(store);
   if (!is_dir(place) && store.find_installed(place))
     return fail("{} is a module; name the cache's folder first", place);
-  const Strings words(invocation.operands.begin() + 1, invocation.operands.end());
+  const Strings words(settings.operands.begin() + 1, settings.operands.end());
   const Strings named = KILN_TRY(installs_named(store, inventory, words));
   const Strings modules = with_dependencies(inventory, named, NeededFor::building_or_running);
-  const PushOptions options{absolute_path(place), KILN_TRY(SigningKey::read_private(invocation.path("key"))),
-                            KILN_TRY(build_options(invocation, store)).environment};
-  const Facts facts = KILN_TRY(gather_facts(invocation, {}));
+  const PushOptions options{absolute_path(place), KILN_TRY(SigningKey::read_private(settings.key)),
+                            KILN_TRY(build_options(settings, store)).environment};
+  const Facts facts = KILN_TRY(gather_facts(settings, world));
   KILN_TRY(make_dirs(options.cache));
   catch_interrupts();
   std::vector<Pushed> done(modules.size());
@@ -58,8 +58,7 @@ Result<Exit> run_cache_push(const Invocation& invocation) {
     ok = ok && one.kind != Pushed::Kind::failed &&
          (one.kind != Pushed::Kind::left_out || words.empty() || !has(named, one.module));
   }
-  invocation.print(object, aligned(rows) + fmt::format("Cache: {}\n", options.cache.string()));
-  return ok ? Exit::success : Exit::failed;
+  return Reply{object, aligned(rows) + fmt::format("Cache: {}\n", options.cache.string()), success_if(ok)};
 }
 
 }  // namespace
@@ -79,7 +78,8 @@ CommandSpec cache_push_command() {
           "Add signed archives of installs and of what they need; by default, of all",
           "kiln cache push /srv/cache hpc-toolchain --key ~/site.key",
           "key keep-env probe-timeout " + kStoreOptions,
-          run_cache_push};
+          run_cache_push,
+          "key prefix"};
 }
 
 }  // namespace kiln

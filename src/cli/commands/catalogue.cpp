@@ -1,29 +1,26 @@
-#include "base/json.hpp"
-#include "cli/commands.hpp"
-#include "cli/setup.hpp"
+#include "cli/replies.hpp"
+#include "setup/open_store.hpp"
+#include "setup/planning.hpp"
 #include "site/software_page.hpp"
 
 namespace kiln {
 namespace {
 
-Result<Exit> run_catalogue(const Invocation& invocation) {
-  const Store store = KILN_TRY(open_store(invocation));
+Result<Reply> run_catalogue(const Settings& settings, World& world) {
+  const Store store = KILN_TRY(open_store(settings, world));
   const Inventory inventory = inventory_of(store);
   KILN_TRY(installs_named(store, inventory, {}));
   const SoftwarePage page =
-      software_page(store, inventory, KILN_TRY(open_library(invocation, {})).easyblocks(),
-                    invocation.text("title", "Installed software"));
+      software_page(store, inventory, KILN_TRY(open_library(settings, world)).easyblocks(),
+                    settings.title.value_or("Installed software"));
   const Strings closed = store.unreadable_folders();
-  warn_of_unreadable(closed);
-  if (invocation.given("output")) {
-    KILN_TRY(write_file(invocation.path("output"), page.html));
-    invocation.print(
-        {{"modules", page.modules}, {"output", invocation.path("output").string()}},
-        fmt::format("{} lists {}\n", invocation.text("output"), counted(page.modules, "module")));
-  } else {
-    invocation.print({{"modules", page.modules}, {"text", page.html}}, page.html);
-  }
-  return closed.empty() ? Exit::success : Exit::failed;
+  world.warn_of_unreadable(closed);
+  if (settings.output.empty())
+    return Reply{{{"modules", page.modules}, {"text", page.html}}, page.html, success_if(closed.empty())};
+  KILN_TRY(write_output(settings, page.html));
+  return Reply{{{"modules", page.modules}, {"output", settings.output.string()}},
+               fmt::format("{} lists {}\n", settings.output.string(), counted(page.modules, "module")),
+               success_if(closed.empty())};
 }
 
 }  // namespace
@@ -34,7 +31,8 @@ CommandSpec catalogue_command() {
           "Write a searchable page of the installed software, for the site's users",
           "kiln catalogue --output /srv/www/software.html",
           "output title " + kStoreOptions,
-          run_catalogue};
+          run_catalogue,
+          "output title prefix"};
 }
 
 }  // namespace kiln

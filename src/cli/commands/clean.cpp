@@ -1,21 +1,19 @@
 #include "store/clean.hpp"
 
-#include "base/json.hpp"
 #include "cli/commands.hpp"
-#include "cli/setup.hpp"
+#include "setup/open_store.hpp"
 
 namespace kiln {
 namespace {
 
-Result<Exit> run_clean(const Invocation& invocation) {
-  const Store store = KILN_TRY(open_store(invocation));
-  const bool dry_run = invocation.flag("dry-run");
+Result<Reply> run_clean(const Settings& settings, World& world) {
+  const Store store = KILN_TRY(open_store(settings, world));
+  const bool dry_run = settings.dry_run;
   const auto paths = KILN_TRY(clean_store(store, dry_run ? DryRun::yes : DryRun::no));
   std::string text = paths.empty() ? "Nothing to remove.\n" : "";
   for (const auto& path : paths)
     text += fmt::format("{} {}\n", dry_run ? "would remove" : "removed", path.string());
-  invocation.print({{"dry_run", dry_run}, {"removed", Strings(paths.begin(), paths.end())}}, text);
-  return Exit::success;
+  return Reply{{{"dry_run", dry_run}, {"removed", Strings(paths.begin(), paths.end())}}, text};
 }
 
 }  // namespace
@@ -26,7 +24,8 @@ CommandSpec clean_command() {
           "Remove replaced trees and what failed builds left",
           "kiln clean --dry-run",
           "dry-run " + kStoreOptions,
-          run_clean};
+          run_clean,
+          "dry-run prefix"};
 }
 
 }  // namespace kiln

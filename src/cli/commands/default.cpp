@@ -1,13 +1,12 @@
-#include "base/json.hpp"
 #include "cli/commands.hpp"
-#include "cli/setup.hpp"
+#include "setup/open_store.hpp"
 
 namespace kiln {
 namespace {
 
-Result<Exit> run_default(const Invocation& invocation) {
-  const Store store = KILN_TRY(open_store(invocation));
-  const std::string& module = invocation.operands[0];
+Result<Reply> run_default(const Settings& settings, World& world) {
+  const Store store = KILN_TRY(open_store(settings, world));
+  const std::string& module = settings.operands[0];
   const Inventory inventory = inventory_of(store);
   if (!inventory.contains(module) &&
       !(contains(module, "/") && stays_inside(module) && store.has_foreign(module))) {
@@ -19,10 +18,9 @@ Result<Exit> run_default(const Invocation& invocation) {
                             : fail("say which: {}", join(versions, ", "));
   }
   KILN_TRY(store.set_default(module));
-  invocation.print({{"module", module}},
-                   fmt::format("`module load {}` now loads {}\n", fs::path(module).parent_path().string(),
-                               store.name_for_tool(module)));
-  return Exit::success;
+  return Reply{{{"module", module}},
+               fmt::format("`module load {}` now loads {}\n", fs::path(module).parent_path().string(),
+                           store.name_for_tool(module))};
 }
 
 }  // namespace
@@ -33,7 +31,8 @@ CommandSpec default_command() {
           "Make a version the one that its name alone loads",
           "kiln default GCC/12.2.0",
           kStoreOptions,
-          run_default};
+          run_default,
+          "prefix"};
 }
 
 }  // namespace kiln

@@ -1,6 +1,5 @@
 #include "diagnose/diagnose.hpp"
 
-#include "base/json.hpp"
 #include "cli/commands.hpp"
 #include "slurm/job_account.hpp"
 
@@ -25,15 +24,15 @@ std::string diagnosis_text(const Diagnosis& found, bool name_files) {
   return text + (found.advice.empty() ? "" : found.advice + "\n");
 }
 
-Result<Exit> run_diagnose(const Invocation& invocation) {
-  DiagnosisOptions options{.site = KILN_TRY(SiteRules::load(invocation.paths("patterns")))};
-  std::vector<LogSource> logs = KILN_TRY(logs_in(invocation.operands));
+Result<Reply> run_diagnose(const Settings& settings, World& world) {
+  DiagnosisOptions options{.site = KILN_TRY(SiteRules::load(settings.patterns))};
+  std::vector<LogSource> logs = KILN_TRY(logs_in(settings.operands));
   std::optional<JobAccount> job;
-  if (invocation.given("job")) {
-    job = KILN_TRY(ask_about_job(invocation.text("job"), invocation.environment));
+  if (!settings.job.empty()) {
+    job = KILN_TRY(ask_about_job(settings.job, settings.environment));
     for (const auto& file : job->output) {
       const auto is_it = [&](const LogSource& log) { return absolute_path(log.name) == file; };
-      if (!is_file(file)) tell("kiln: warning: the job's output is not at " + file + "; name its files too");
+      if (!is_file(file)) world.warn("the job's output is not at " + file + "; name its files too");
       if (is_file(file) && std::none_of(logs.begin(), logs.end(), is_it)) logs.push_back({file});
     }
     logs.push_back({"Slurm", job->as_log()});
@@ -45,8 +44,7 @@ Result<Exit> run_diagnose(const Invocation& invocation) {
               {"rank", found.culprit.rank}, {"device", found.culprit.device}, {"evidence", found.evidence},
               {"advice", found.advice}};
   if (job) object["job"] = *job;
-  invocation.print(object, (job ? job_line(*job) : "") + diagnosis_text(found, logs.size() > 1));
-  return Exit::success;
+  return Reply{object, (job ? job_line(*job) : "") + diagnosis_text(found, logs.size() > 1)};
 }
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include "base/json.hpp"
 #include "cli/commands.hpp"
 #include "cluster/compare.hpp"
 #include "probes/earlier_run.hpp"
@@ -6,16 +5,15 @@
 namespace kiln {
 namespace {
 
-Result<Exit> run_compare(const Invocation& invocation) {
+Result<Reply> run_compare(const Settings& settings, World& /*world*/) {
   std::map<std::string, fs::path> earlier_files;
   std::vector<NodeTraits> before;
-  if (invocation.given("baseline"))
-    before =
-        KILN_TRY(load_fleet({invocation.path("baseline")}, [&](const Facts& facts, const fs::path& file) {
-          earlier_files[facts.host] = file;
-        }));
-  auto nodes = KILN_TRY(load_fleet(
-      {invocation.operands.begin(), invocation.operands.end()}, [&](Facts& facts, const fs::path&) {
+  if (!settings.baseline.empty())
+    before = KILN_TRY(load_fleet({settings.baseline}, [&](const Facts& facts, const fs::path& file) {
+      earlier_files[facts.host] = file;
+    }));
+  auto nodes = KILN_TRY(
+      load_fleet({settings.operands.begin(), settings.operands.end()}, [&](Facts& facts, const fs::path&) {
         const bool has_devices = !facts.gpus.empty() || !facts.ibverbs.devices.empty();
         if (!has_devices || !earlier_files.contains(facts.host)) return;
         if (const auto earlier = load_facts(earlier_files[facts.host])) follow_on(*earlier, facts);
@@ -23,9 +21,9 @@ Result<Exit> run_compare(const Invocation& invocation) {
   std::vector<Drift> drift = before.empty() ? std::vector<Drift>{} : find_drift(before, nodes);
   Comparison comparison = compare_fleet(std::move(nodes));
   comparison.drift = std::move(drift);
-  if (invocation.given("html")) KILN_TRY(write_file(invocation.path("html"), comparison_html(comparison)));
-  invocation.print(comparison, comparison_text(comparison));
-  return Exit::success;
+  if (!settings.html.empty())
+    KILN_TRY(blame(ErrorKind::system, write_user_file(settings.html, comparison_html(comparison))));
+  return Reply{comparison, comparison_text(comparison)};
 }
 
 }  // namespace

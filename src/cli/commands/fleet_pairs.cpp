@@ -1,37 +1,35 @@
 #include "base/interrupt.hpp"
-#include "base/json.hpp"
 #include "cli/commands.hpp"
-#include "cli/fleet_options.hpp"
-#include "cli/setup.hpp"
 #include "cluster/agents.hpp"
+#include "cluster/fleet_options.hpp"
 #include "cluster/pairs.hpp"
+#include "setup/host.hpp"
 
 namespace kiln {
 namespace {
 
-Result<Exit> run_pairs(const Invocation& invocation) {
-  FleetOptions fleet = KILN_TRY(fleet_options(invocation, Seconds(1800)));
+Result<Reply> run_pairs(const Settings& settings, World& world) {
+  FleetOptions fleet = KILN_TRY(fleet_options(settings, Seconds(1800)));
   append(fleet.remote_command, {"fleet", "agent"});
-  PairOptions options{.only_tcp = invocation.flag("tcp"), .interface = invocation.text("interface")};
-  options.time = KILN_TRY(invocation.duration("load-time", options.time));
-  if (const std::string text = invocation.text("min-bandwidth"); !text.empty()) {
+  PairOptions options{.only_tcp = settings.tcp, .interface = settings.interface};
+  options.time = settings.load_time.value_or(options.time);
+  if (const std::string text = settings.min_bandwidth; !text.empty()) {
     options.least_bandwidth = parse_size(replace_all(text, "/s", "")).value_or(0);
     if (options.least_bandwidth == 0 || contains(text, "Gb"))
-      return invocation.bad("min-bandwidth", "it is in bytes, like 40GiB/s");
+      return settings.bad(&Settings::min_bandwidth, "it is in bytes, like 40GiB/s");
   }
   catch_interrupts();
   const PairsReport report =
-      KILN_TRY(measure_pairs(fleet, options, [](const std::string& line) { tell("== " + line); }));
-  if (interrupted()) return Exit::failed;
+      KILN_TRY(measure_pairs(fleet, options, [&](const std::string& line) { world.tell("== " + line); }));
+  if (interrupted()) return Reply{};
   Json object = report;
   object["ok"] = report.ok();
-  invocation.print(object, report.text());
-  return report.ok() ? Exit::success : Exit::failed;
+  return Reply{object, report.text(), success_if(report.ok())};
 }
 
-Result<Exit> run_agent(const Invocation& invocation) {
-  serve_as_agent(KILN_TRY(host_of(invocation)));
-  return Exit::success;
+Result<Reply> run_agent(const Settings& settings, World& /*world*/) {
+  serve_as_agent(host_of(settings));
+  return Reply{};
 }
 
 }  // namespace
@@ -42,7 +40,8 @@ CommandSpec fleet_pairs_command() {
           "Measure the links between nodes, and name the slow ends",
           "kiln fleet pairs --nodes 'gpu[001-128]'",
           kFleetOptions + " tcp interface min-bandwidth load-time",
-          run_pairs};
+          run_pairs,
+          "nodes partition min-bandwidth"};
 }
 
 CommandSpec fleet_agent_command() {

@@ -1,24 +1,22 @@
 #include "base/installation.hpp"
-#include "base/json.hpp"
-#include "cli/commands.hpp"
 #include "cli/reference.hpp"
+#include "cli/replies.hpp"
 #include "easyblock/easyblock.hpp"
 #include "recipe/schema.hpp"
 
 namespace kiln {
 namespace {
 
-Result<Exit> run_generate(const Invocation& invocation) {
-  const std::string& what = invocation.operands[0];
+Result<Reply> run_generate(const Settings& settings, World& /*world*/) {
+  const std::string& what = settings.operands[0];
   if (what != "man" && what != "completion" && what != "schema")
     return fail("'{}' is none of man, completion and schema", what);
   const Catalogue shipped(compiled_easyblocks(), {data_path("recipes/easyblocks")});
   const std::string text = what == "man"          ? manual_page()
                            : what == "completion" ? bash_completion()
                                                   : json_text(recipe_schema(shipped), 2) + "\n";
-  if (invocation.given("output")) KILN_TRY(write_file(invocation.path("output"), text));
-  invocation.print({{"text", text}}, invocation.given("output") ? "" : text);
-  return Exit::success;
+  if (!settings.output.empty()) KILN_TRY(write_output(settings, text));
+  return Reply{{{"text", text}}, !settings.output.empty() ? "" : text};
 }
 
 }  // namespace

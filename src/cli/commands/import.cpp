@@ -1,15 +1,14 @@
-#include "base/json.hpp"
 #include "base/yaml.hpp"
 #include "cli/commands.hpp"
-#include "cli/planning.hpp"
 #include "recipe/document.hpp"
+#include "setup/planning.hpp"
 
 namespace kiln {
 namespace {
 
-Result<Exit> run_import(const Invocation& invocation) {
-  const std::string& operand = invocation.operands[0];
-  Library library = KILN_TRY(open_library(invocation, is_file(operand) ? invocation.operands : Strings{}));
+Result<Reply> run_import(const Settings& settings, World& world) {
+  const std::string& operand = settings.operands[0];
+  Library library = KILN_TRY(open_library(settings, world, is_file(operand) ? settings.operands : Strings{}));
   const RecipePtr recipe = KILN_TRY(library.resolve(operand));
   if (!is_easyconfig(recipe->file)) return fail("{} is not an .eb file", recipe->file.string());
   Constants constants = library.constants();
@@ -24,8 +23,7 @@ Result<Exit> run_import(const Invocation& invocation) {
   if (!of_host.empty())
     text.insert(
         0, fmt::format("# This holds what {} stood for where it was imported.\n", join(of_host, " and ")));
-  invocation.print({{"module", recipe->module()}, {"yaml", text}}, text);
-  return Exit::success;
+  return Reply{{{"module", recipe->module()}, {"yaml", text}}, text};
 }
 
 }  // namespace
@@ -36,7 +34,8 @@ CommandSpec import_command() {
           "Print an .eb file as a YAML recipe",
           "kiln import zlib-1.3.1.eb > zlib-1.3.1.yaml",
           kRecipeOptions + kStoreOptions,
-          run_import};
+          run_import,
+          "robot"};
 }
 
 }  // namespace kiln

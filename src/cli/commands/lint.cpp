@@ -1,10 +1,11 @@
-#include "base/json.hpp"
 #include "base/parallel.hpp"
 #include "base/yaml.hpp"
 #include "cli/commands.hpp"
-#include "cli/setup.hpp"
 #include "memory/history.hpp"
 #include "recipe/document.hpp"
+#include "setup/planning.hpp"
+#include "site/site_plan.hpp"
+#include "validate/profile.hpp"
 
 namespace kiln {
 namespace {
@@ -27,21 +28,24 @@ Problems problems_in(const fs::path& file, const Library& library) {
   return profile ? Problems{} : profile.error();
 }
 
-Result<Exit> run_lint(const Invocation& invocation) {
+Result<Reply> run_lint(const Settings& settings, World& world) {
   std::vector<fs::path> files;
   Strings unreadable;
-  for (const auto& operand : invocation.operands) {
+  for (const auto& operand : settings.operands) {
     const auto found =
         is_dir(operand) ? recipe_files_in(operand, unreadable) : std::vector<fs::path>{operand};
     if (found.empty() && unreadable.empty()) return fail("{}: no recipes in this folder", operand);
     append(files, found);
   }
-  const Library library = KILN_TRY(open_library(invocation, invocation.operands));
+  const Library library = KILN_TRY(open_library(settings, world, settings.operands));
   std::size_t failed = 0;
   Json problems = Json::array();
   std::string text;
   std::vector<Problems> found(files.size());
-  in_parallel(files.size(), [&](std::size_t i) { found[i] = problems_in(files[i], library); });
+  in_parallel(files.size(), [&](std::size_t i) {
+    found[i] = looks_like_site_file(files[i]) ? problems_in_site(files[i], settings, world)
+                                              : problems_in(files[i], library);
+  });
   for (const auto& fault : unreadable) found.push_back({Problem({}, "cannot read " + fault)});
   for (const auto& of_file : found) {
     failed += of_file.empty() ? 0 : 1;
@@ -50,9 +54,9 @@ Result<Exit> run_lint(const Invocation& invocation) {
       text += problem.describe() + "\n";
     }
   }
-  invocation.print({{"files", files.size()}, {"failed", failed}, {"problems", problems}},
-                   text + fmt::format("{} checked, {} failed\n", counted(files.size(), "file"), failed));
-  return failed == 0 ? Exit::success : Exit::bad_input;
+  return Reply{{{"files", files.size()}, {"failed", failed}, {"problems", problems}},
+               text + fmt::format("{} checked, {} failed\n", counted(files.size(), "file"), failed),
+               failed == 0 ? Exit::success : Exit::bad_input};
 }
 
 }  // namespace
@@ -60,10 +64,12 @@ Result<Exit> run_lint(const Invocation& invocation) {
 CommandSpec lint_command() {
   return {"lint",
           "PATH...",
-          "Check recipes, easyblocks, rules and profiles, or folders of them, with no look at the host",
+          "Check recipes, easyblocks, rules, profiles and site files, or folders of them, with no look at "
+          "the host",
           "kiln lint recipes/",
           kRecipeOptions + kStoreOptions,
-          run_lint};
+          run_lint,
+          "robot easyblocks rules"};
 }
 
 }  // namespace kiln

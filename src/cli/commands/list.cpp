@@ -1,9 +1,9 @@
-#include "base/json.hpp"
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
 #include "cli/commands.hpp"
-#include "cli/setup.hpp"
 #include "report/table.hpp"
+#include "setup/open_store.hpp"
+#include "setup/planning.hpp"
 #include "site/contents.hpp"
 
 namespace kiln {
@@ -19,9 +19,10 @@ bool stands_for(const std::string& pattern, const std::string& module) {
 }
 
 // By module: the dependency through which it has that software, or the part that is it.
-Result<StringMap> users_of(const Invocation& invocation, const Store& store, const Inventory& inventory) {
-  const std::string pattern = invocation.text("depends-on");
-  const Library library = KILN_TRY(open_library(invocation, {}));
+Result<StringMap> users_of(const Settings& settings, World& world, const Store& store,
+                           const Inventory& inventory) {
+  const std::string pattern = settings.depends_on;
+  const Library library = KILN_TRY(open_library(settings, world));
   std::vector<const Install*> installs;
   std::set<std::string> matching;
   for (const auto& [module, install] : inventory) {
@@ -42,14 +43,13 @@ Result<StringMap> users_of(const Invocation& invocation, const Store& store, con
   });
   StringMap users;
   for (std::size_t i = 0; i < installs.size(); ++i) {
-    if (!doubts[i].empty())
-      tell(fmt::format("kiln: warning: {} may contain it: {}", installs[i]->module, doubts[i]));
+    if (!doubts[i].empty()) world.warn(fmt::format("{} may contain it: {}", installs[i]->module, doubts[i]));
     if (parts[i].empty()) continue;
     users[installs[i]->module] = parts[i];
     matching.insert(installs[i]->module);
   }
   users.merge(dependents_in(inventory, {matching.begin(), matching.end()}, NeededFor::building_or_running));
-  if (users.empty()) tell(fmt::format("kiln: nothing here depends on '{}'", pattern));
+  if (users.empty()) world.tell(fmt::format("kiln: nothing here depends on '{}'", pattern));
   return users;
 }
 
@@ -61,12 +61,13 @@ Strings list_row(const Install& install) {
               : fmt::format("on {} ({})", install.host, install.microarchitecture)};
 }
 
-Result<Exit> run_list(const Invocation& invocation) {
-  const Store store = KILN_TRY(open_store(invocation));
+Result<Reply> run_list(const Settings& settings, World& world) {
+  const Store store = KILN_TRY(open_store(settings, world));
   KILN_TRY(check_is_one_tree(store));
   const Inventory inventory = inventory_of(store);
-  const bool asks_for_users = invocation.given("depends-on");
-  const StringMap users = asks_for_users ? KILN_TRY(users_of(invocation, store, inventory)) : StringMap{};
+  const bool asks_for_users = !settings.depends_on.empty();
+  const StringMap users =
+      asks_for_users ? KILN_TRY(users_of(settings, world, store, inventory)) : StringMap{};
   Json modules = Json::array();
   std::vector<Strings> rows;
   bool too_new = false;
@@ -77,10 +78,10 @@ Result<Exit> run_list(const Invocation& invocation) {
       return has_wildcards(pattern) ? stands_for(pattern, module) : contains(lower(module), lower(pattern));
     };
     if ((asks_for_users && !users.contains(module)) ||
-        (!invocation.operands.empty() &&
-         std::none_of(invocation.operands.begin(), invocation.operands.end(), fits)))
+        (!settings.operands.empty() &&
+         std::none_of(settings.operands.begin(), settings.operands.end(), fits)))
       continue;
-    if (!install.fault.empty()) tell("kiln: warning: " + install.fault);
+    if (!install.fault.empty()) world.warn(install.fault);
     too_new = too_new || (!install.fault.empty() && is_newer_document(record_file(store.tree(module))));
     const std::string through = value_of(users, module);
     rows.push_back(asks_for_users ? Strings{module, (has(install.build_dependencies, through) &&
@@ -89,7 +90,7 @@ Result<Exit> run_list(const Invocation& invocation) {
                                                          : "through ") +
                                                         through}
                                   : list_row(install));
-    if (!invocation.flag("json")) continue;
+    if (!settings.json) continue;
     modules.push_back({{"module", module},
                        {"path", store.tree(module).string()},
                        {"installed_by", install.tool},
@@ -103,11 +104,12 @@ Result<Exit> run_list(const Invocation& invocation) {
     if (asks_for_users) modules.back()["through"] = through;
   }
   const Strings closed = store.unreadable_folders();
-  warn_of_unreadable(closed);
-  if (inventory.empty() && closed.empty()) tell("kiln: nothing is installed in " + store.software.string());
-  invocation.print({{"modules", std::move(modules)}, {"unreadable", closed}}, aligned(rows));
-  if (too_new) return Exit::bad_input;
-  return closed.empty() ? Exit::success : Exit::failed;
+  world.warn_of_unreadable(closed);
+  if (inventory.empty() && closed.empty())
+    world.tell("kiln: nothing is installed in " + store.software.string());
+  return Reply{{{"modules", std::move(modules)}, {"unreadable", closed}},
+               aligned(rows),
+               too_new ? Exit::bad_input : success_if(closed.empty())};
 }
 
 }  // namespace
@@ -118,7 +120,8 @@ CommandSpec list_command() {
           "List what is installed, or what depends on some software",
           "kiln list --depends-on 'zlib/1.2.*'",
           "depends-on " + kStoreOptions,
-          run_list};
+          run_list,
+          "depends-on prefix"};
 }
 
 }  // namespace kiln

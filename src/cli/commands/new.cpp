@@ -3,36 +3,36 @@
 #include "author/first_recipe.hpp"
 #include "author/next_version.hpp"
 #include "base/installation.hpp"
-#include "base/json.hpp"
 #include "base/sha256.hpp"
 #include "cli/commands.hpp"
-#include "cli/setup.hpp"
 #include "recipe/document.hpp"
+#include "setup/build_options.hpp"
+#include "setup/open_store.hpp"
+#include "setup/planning.hpp"
 #include "source/unpack.hpp"
 
 namespace kiln {
 namespace {
 
-Result<Exit> save_recipe(const Invocation& invocation, const fs::path& file, const std::string& module,
-                         const std::string& text, const Strings& notes) {
-  if (path_exists(file)) return fail("{} exists; --output names another file", file.string());
-  KILN_TRY(write_file(file, text));
-  for (const auto& note : notes) tell("kiln: " + note);
-  invocation.print({{"recipe", file.string()}, {"module", module}, {"notes", notes}}, file.string() + "\n");
-  return Exit::success;
+Result<Reply> save_recipe(const Settings& settings, World& world, const fs::path& usual_file,
+                          const std::string& module, const std::string& text, const Strings& notes) {
+  const fs::path file = settings.output.empty() ? absolute_path(usual_file) : settings.output;
+  if (is_file(file) || is_dir(file)) return fail("{} exists; --output names another file", file.string());
+  KILN_TRY(blame(ErrorKind::system, write_user_file(file, text)));
+  for (const auto& note : notes) world.tell("kiln: " + note);
+  return Reply{{{"recipe", file.string()}, {"module", module}, {"notes", notes}}, file.string() + "\n"};
 }
 
-Result<Exit> run_new(const Invocation& invocation) {
-  const std::string& operand = invocation.operands[0];
-  if (is_easyconfig(invocation.text("output"))) return invocation.bad("output", "a first recipe is YAML");
+Result<Reply> run_new(const Settings& settings, World& world) {
+  const std::string& operand = settings.operands[0];
+  if (is_easyconfig(settings.output)) return settings.bad(&Settings::output, "a first recipe is YAML");
   const bool is_url = contains(operand, "://");
   if (!is_url && !is_file(operand)) return fail("{}: no such file; name an archive or its URL", operand);
   if (operand.find_first_of("?#") != operand.npos && is_url)
     return fail("{}: download it, and name the file", operand);
   const ScratchDir scratch = KILN_TRY(ScratchDir::create(fs::temp_directory_path(), "kiln-new-"));
-  const BuildOptions options = KILN_TRY(build_options(invocation, KILN_TRY(store_of(invocation))));
-  const fs::path folder =
-      invocation.given("output") ? invocation.path("output").parent_path() : fs::current_path();
+  const BuildOptions options = KILN_TRY(build_options(settings, KILN_TRY(store_of(settings))));
+  const fs::path folder = !settings.output.empty() ? settings.output.parent_path() : fs::current_path();
   fs::path file = absolute_path(operand);
   SourceArchive archive{file.filename(), is_url ? operand.substr(0, operand.rfind('/'))
                                          : file.parent_path() == folder
@@ -43,7 +43,8 @@ Result<Exit> run_new(const Invocation& invocation) {
     const Store temporary = Store::under(scratch.path());
     const Recipe nameless{.file = scratch.path() / "new.yaml", .name = "new"};
     const auto got = Fetcher(nameless, temporary, options)
-                         .obtain({archive.filename, archive.filename, {archive.url}}, tell);
+                         .obtain({archive.filename, archive.filename, {archive.url}},
+                                 [&](const std::string& line) { world.tell(line); });
     if (!got) return fail("{}", got.error().summary);
     file = got->path;
   }
@@ -57,26 +58,23 @@ Result<Exit> run_new(const Invocation& invocation) {
   if (top.size() == 1 && is_dir(top[0])) archive.unpacked = top[0];
   const auto recipe = first_recipe(archive);
   if (!recipe) return fail("{}: {}", operand, recipe.error().message);
-  return save_recipe(invocation, invocation.path("output", recipe->name + "-" + recipe->version + ".yaml"),
+  return save_recipe(settings, world, recipe->name + "-" + recipe->version + ".yaml",
                      recipe->name + "/" + recipe->version, recipe->text, recipe->notes);
 }
 
-Result<Exit> run_bump(const Invocation& invocation) {
-  if (invocation.operands.size() != 2)
-    return fail("name a recipe and its next version, as in `kiln bump zlib-1.3.yaml 1.3.1`");
-  const std::string& operand = invocation.operands[0];
-  const Store store = KILN_TRY(store_of(invocation));
-  Library library = KILN_TRY(open_library(invocation, is_file(operand) ? Strings{operand} : Strings{}));
+Result<Reply> run_bump(const Settings& settings, World& world) {
+  const std::string& operand = settings.operands[0];
+  const Store store = KILN_TRY(store_of(settings));
+  Library library = KILN_TRY(open_library(settings, world, is_file(operand) ? Strings{operand} : Strings{}));
   const RecipePtr old = KILN_TRY(library.resolve(operand));
-  const NextRecipe next = KILN_TRY(
-      next_version(*old, invocation.operands[1], store, KILN_TRY(build_options(invocation, store)), tell));
+  const NextRecipe next =
+      KILN_TRY(next_version(*old, settings.operands[1], store, KILN_TRY(build_options(settings, store)),
+                            [&](const std::string& line) { world.tell(line); }));
   // kiln's own recipes, and a collection that cannot be written, are only a start.
   const bool stays = access(old->file.parent_path().c_str(), W_OK) == 0 &&
                      (is_file(operand) || !is_within(old->file, data_path("recipes")));
-  return save_recipe(
-      invocation,
-      invocation.path("output", (stays ? old->file.parent_path() : fs::current_path()) / next.filename),
-      next.module, next.text, next.notes);
+  return save_recipe(settings, world, (stays ? old->file.parent_path() : fs::current_path()) / next.filename,
+                     next.module, next.text, next.notes);
 }
 
 }  // namespace
@@ -87,7 +85,8 @@ CommandSpec new_command() {
           "Write a first recipe for an archive of sources",
           "kiln new https://example.org/demo-1.0.tar.gz",
           "output download-attempts max-unpacked " + kStoreOptions,
-          run_new};
+          run_new,
+          "output"};
 }
 
 CommandSpec bump_command() {
@@ -96,7 +95,8 @@ CommandSpec bump_command() {
           "Write a recipe's next version, with its checksums",
           "kiln bump zlib-1.3.yaml 1.3.1",
           "output " + kRecipeOptions + kStoreOptions + kFetchOptions,
-          run_bump};
+          run_bump,
+          "output offline robot"};
 }
 
 }  // namespace kiln

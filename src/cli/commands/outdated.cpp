@@ -1,8 +1,8 @@
-#include "base/json.hpp"
 #include "cli/commands.hpp"
-#include "cli/setup.hpp"
-#include "cli/site_setup.hpp"
+#include "setup/open_store.hpp"
+#include "setup/planning.hpp"
 #include "site/installed_plan.hpp"
+#include "site/site_plan.hpp"
 
 namespace kiln {
 namespace {
@@ -21,70 +21,65 @@ struct OutdatedReport {
   }
 };
 
-Result<> outdated_by_file(const Invocation& invocation, OutdatedReport& report) {
-  const SiteFile site = KILN_TRY(read_site_file(invocation.operands[0], site_settings()));
-  const SiteLock lock =
-      path_exists(site.lock_file()) ? KILN_TRY(read_site_lock(site.lock_file())) : SiteLock{};
-  for (const SiteTree& tree : KILN_TRY(trees_of(invocation, site))) {
-    const SitePlan made =
-        KILN_TRY(plan_site(site, tree, lock.contains(tree.target) ? lock.at(tree.target) : LockedTree{}));
+Result<> outdated_by_file(const Settings& settings, World& world, OutdatedReport& report) {
+  const Site site = KILN_TRY(open_site(settings.operands[0], settings, world));
+  for (const SiteTree& tree : site.trees) {
+    TreePlan made = KILN_TRY(plan_tree(site, tree, world));
+    KILN_TRY(hold_against_store(site, made, world));
     report.add(made.outdated, tree.target);
     const auto missing = std::count_if(made.build.plan.begin(), made.build.plan.end(),
                                        [](const PlanStep& step) { return !step.installed; });
     if (missing > 0)
-      tell(fmt::format("kiln: warning: {} lacks {} of the file", made.build.store.software.string(),
-                       counted(missing, "module")));
+      world.warn(fmt::format("{} lacks {} of the file", made.build.store.software.string(),
+                             counted(missing, "module")));
   }
   return {};
 }
 
-Result<> outdated_in_store(const Invocation& invocation, OutdatedReport& report) {
-  if (invocation.given("target")) return invocation.bad("target", "it needs a site file");
-  PreparedBuild build{KILN_TRY(open_store(invocation))};
-  Library library = KILN_TRY(open_library(invocation, {}));
+Result<> outdated_in_store(const Settings& settings, World& world, OutdatedReport& report) {
+  if (!settings.target.empty()) return settings.bad(&Settings::target, "it needs a site file");
+  PlannedBuild build = KILN_TRY(PlannedBuild::start(settings, world));
+  Library library = KILN_TRY(open_library(settings, world));
   InstalledPlan installed = plan_of_installs(build.store, inventory_of(build.store), library);
   KILN_TRY(check_is_one_tree(build.store));
-  if (installed.plan.empty())
-    tell("kiln: warning: kiln has installed nothing in " + build.store.software.string());
+  if (installed.plan.empty()) world.warn("kiln has installed nothing in " + build.store.software.string());
   build.plan = std::move(installed.plan);
-  build.options = KILN_TRY(build_options(invocation, build.store));
   OutdatedQuery query;
-  if (!invocation.given("optarch")) query.flags_to_ignore.emplace_back("--optarch");
-  if (!invocation.given("disable-rpath")) query.flags_to_ignore.emplace_back("RPATH");
-  if (!invocation.given("cuda-compute-capabilities")) query.flags_to_ignore.push_back(kCapabilitiesInput);
-  report.add(
-      outdated_in(build.plan, build.store, build.options, KILN_TRY(targets_of(invocation, build)), query),
-      "");
+  if (!settings.is_set(&Settings::optarch)) query.flags_to_ignore.emplace_back("--optarch");
+  if (!settings.is_set(&Settings::disable_rpath)) query.flags_to_ignore.emplace_back("RPATH");
+  if (settings.cuda_compute_capabilities.empty()) query.flags_to_ignore.push_back(kCapabilitiesInput);
+  report.add(outdated_in(build.plan, build.store, build.options, KILN_TRY(targets_of(build, world)), query),
+             "");
   for (const auto& fault : build.store.unreadable_folders()) installed.unchecked[fault] = "it cannot be read";
   for (const auto& [module, reason] : installed.unchecked) {
     report.unchecked.push_back({{"module", module}, {"reason", reason}});
-    tell(fmt::format("kiln: warning: cannot check {}: {}", module, reason));
+    world.warn(fmt::format("cannot check {}: {}", module, reason));
   }
   return {};
 }
 
-Result<Exit> run_outdated(const Invocation& invocation) {
+Result<Reply> run_outdated(const Settings& settings, World& world) {
   OutdatedReport report;
-  KILN_TRY(invocation.operands.empty() ? outdated_in_store(invocation, report)
-                                       : outdated_by_file(invocation, report));
+  KILN_TRY(settings.operands.empty() ? outdated_in_store(settings, world, report)
+                                     : outdated_by_file(settings, world, report));
   const std::string doubt =
       report.unchecked.empty() ? "" : fmt::format("; {} could not be checked", report.unchecked.size());
-  invocation.print(
+  return Reply{
       {{"modules", report.modules}, {"unchecked", report.unchecked}},
-      fmt::format("{}{} outdated{}\n", report.text, counted(report.modules.size(), "install"), doubt));
-  return Exit::success;
+      fmt::format("{}{} outdated{}\n", report.text, counted(report.modules.size(), "install"), doubt)};
 }
 
 }  // namespace
 
 CommandSpec outdated_command() {
   return {"outdated",
-          "[FILE]",
+          "[SITE_FILE]",
           "List the installs whose Inputs have changed, and say why",
           "kiln outdated site.yaml",
           "target filter-deps hide-deps use eb keep-env tool-path probe-timeout " + kTargetOptions +
               kRecipeOptions + kStoreOptions,
-          run_outdated};
+          run_outdated,
+          "prefix robot target"};
 }
 
 }  // namespace kiln

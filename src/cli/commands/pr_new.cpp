@@ -1,3 +1,4 @@
+#include "cli/commands.hpp"
 #include "cli/github_setup.hpp"
 
 namespace kiln {
@@ -8,8 +9,8 @@ CommandSpec pr_new_command() {
           "Open a pull request with these recipes and their patches",
           "kiln pr new zlib-1.3.1.yaml --repo site/recipes",
           "title message recipe-dir scratch " + kGithubOptions + kRecipeOptions,
-          [](const Invocation& invocation) {
-            return contribute_recipes(invocation, invocation.operands, open_pull_request);
+          [](const Settings& settings, World& world) {
+            return contribute_recipes(settings, world, settings.operands, open_pull_request);
           }};
 }
 

@@ -1,15 +1,16 @@
+#include "cli/commands.hpp"
 #include "cli/github_setup.hpp"
 #include "report/table.hpp"
 
 namespace kiln {
 namespace {
 
-Result<Exit> run_pr_status(const Invocation& invocation) {
-  const int number = KILN_TRY(pull_number(invocation.operands[0]));
-  Github github = KILN_TRY(open_github(invocation));
+Result<Reply> run_pr_status(const Settings& settings, World& world) {
+  const int number = KILN_TRY(pull_number(settings.operands[0]));
+  Github github = KILN_TRY(open_github(settings, world));
   const auto pull = PullRequest::get(github, number);
   const auto reports = pull.and_then([&](const PullRequest&) { return reports_on(github, number); });
-  if (!reports) return github_failed(invocation, github, reports.error());
+  if (!reports) return github_failed(settings, github, reports.error());
   Json listed = Json::array();
   std::vector<Strings> rows{{"HOST", "RESULT", "COMMIT", "BY", "UPDATED"}};
   for (const auto& report : *reports) {
@@ -26,10 +27,9 @@ Result<Exit> run_pr_status(const Invocation& invocation) {
                     printable(mark.commit.substr(0, 7)) + (current ? "" : " (not the head)"),
                     printable(report.user), printable(report.updated_at)});
   }
-  invocation.print({{"number", number}, {"commit", pull->commit}, {"reports", listed}},
-                   fmt::format("{}\n\n{}", printable(pull->title),
-                               reports->empty() ? "No reports yet.\n" : aligned(rows)));
-  return Exit::success;
+  return Reply{{{"number", number}, {"commit", pull->commit}, {"reports", listed}},
+               fmt::format("{}\n\n{}", printable(pull->title),
+                           reports->empty() ? "No reports yet.\n" : aligned(rows))};
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "base/pattern.hpp"
+#include "cli/commands.hpp"
 #include "cli/github_setup.hpp"
 #include "report/html.hpp"
 #include "report/joined_runs.hpp"
@@ -10,24 +11,24 @@
 namespace kiln {
 namespace {
 
-Result<Exit> post_saved_report(const Invocation& invocation, BuildRecord record, const fs::path& dir) {
-  const int number = KILN_TRY(pull_number(invocation.text("pr")));
+Result<Reply> post_saved_report(const Settings& settings, World& world, BuildRecord record,
+                                const fs::path& dir) {
+  const int number = KILN_TRY(pull_number(settings.pr));
   if (std::all_of(record.results.begin(), record.results.end(),
                   [](const ModuleResult& result) { return result.already_installed; })) {
     return fail("this run built nothing, so it proves nothing; build with --rebuild");
   }
   TestedPull& tested = record.pull_request;
-  Github github = KILN_TRY(open_github(invocation, tested.repo));
+  Github github = KILN_TRY(open_github(settings, world, tested.repo));
   if (tested.number != 0 && tested.number != number)
     return fail("this report is of pull request {}, not {}", tested.number, number);
-  if (const std::string commit = lower(invocation.text("commit")); !tested.commit.starts_with(commit)) {
-    if (!tested.commit.empty()) return invocation.bad("commit", "this report is of " + tested.commit);
-    if (!Pattern("[0-9a-f]{40}").matches(commit)) return invocation.bad("commit", "give all 40 digits");
+  if (const std::string commit = lower(settings.commit); !tested.commit.starts_with(commit)) {
+    if (!tested.commit.empty()) return settings.bad(&Settings::commit, "this report is of " + tested.commit);
+    if (!Pattern("[0-9a-f]{40}").matches(commit))
+      return settings.bad(&Settings::commit, "give all 40 digits");
     tested.commit = commit;
   }
-  const Upload upload = upload_report(invocation, github, number, record, dir);
-  invocation.print(upload.object, upload.text);
-  return upload.ok ? Exit::success : Exit::github;
+  return upload_report(settings, world, github, number, record, dir);
 }
 
 Result<BuildRecord> load_report(const fs::path& named) {
@@ -38,22 +39,21 @@ Result<BuildRecord> load_report(const fs::path& named) {
   return record;
 }
 
-Result<Exit> run_report(const Invocation& invocation) {
+Result<Reply> run_report(const Settings& settings, World& world) {
   std::vector<BuildRecord> runs;
-  runs.reserve(invocation.operands.size());
-  for (const auto& named : invocation.operands) runs.push_back(KILN_TRY(load_report(absolute_path(named))));
-  if (invocation.given("pr") && runs.size() > 1)
-    return invocation.bad("pr", "it posts the report of one run");
-  const BuildRecord record = without_secrets(KILN_TRY(join_runs(runs)), Secrets(invocation.environment));
-  if (invocation.given("pr"))
-    return post_saved_report(invocation, record, absolute_path(invocation.operands[0]));
-  if (invocation.flag("dry-run")) return invocation.bad("dry-run", "it needs --pr");
-  const std::string format = KILN_TRY(invocation.choice("format", "markdown", "markdown|text|html|junit"));
-  invocation.print(record, format == "text"    ? render_summary(record)
-                           : format == "html"  ? render_html(record)
-                           : format == "junit" ? render_junit(record)
-                                               : render_markdown(record));
-  return Exit::success;
+  runs.reserve(settings.operands.size());
+  for (const auto& named : settings.operands) runs.push_back(KILN_TRY(load_report(absolute_path(named))));
+  if (!settings.pr.empty() && runs.size() > 1)
+    return settings.bad(&Settings::pr, "it posts the report of one run");
+  const BuildRecord record = without_secrets(KILN_TRY(join_runs(runs)), Secrets(settings.environment));
+  if (!settings.pr.empty())
+    return post_saved_report(settings, world, record, absolute_path(settings.operands[0]));
+  if (settings.dry_run) return settings.bad(&Settings::dry_run, "it needs --pr");
+  const std::string format = KILN_TRY(settings.format_among({"markdown", "text", "html", "junit"}));
+  return Reply{record, format == "text"    ? render_summary(record)
+                       : format == "html"  ? render_html(record)
+                       : format == "junit" ? render_junit(record)
+                                           : render_markdown(record)};
 }
 
 }  // namespace

@@ -1,11 +1,10 @@
 #include <set>
 
-#include "base/json.hpp"
 #include "base/parallel.hpp"
 #include "base/version.hpp"
 #include "cli/commands.hpp"
-#include "cli/planning.hpp"
 #include "report/table.hpp"
+#include "setup/planning.hpp"
 
 namespace kiln {
 namespace {
@@ -34,9 +33,9 @@ std::optional<Match> match_of(const fs::path& file, const Library& library, cons
   return match;
 }
 
-Result<Exit> run_search(const Invocation& invocation) {
-  Library library = KILN_TRY(open_library(invocation, {}));
-  const Strings words = split(lower(join(invocation.operands, " ")));
+Result<Reply> run_search(const Settings& settings, World& world) {
+  Library library = KILN_TRY(open_library(settings, world));
+  const Strings words = split(lower(join(settings.operands, " ")));
   const std::vector<fs::path> files = library.all_files();
   std::vector<std::optional<Match>> results(files.size());
   in_parallel(files.size(), [&](std::size_t i) { results[i] = match_of(files[i], library, words); });
@@ -47,10 +46,10 @@ Result<Exit> run_search(const Invocation& invocation) {
     if (result && !result->fault.empty()) faults.push_back(result->fault);
     if (result && result->fault.empty() && modules.insert(result->module).second) matches.push_back(*result);
   }
-  warn_of_unreadable(library.unreadable());
+  world.warn_of_unreadable(library.unreadable());
   if (!faults.empty())
-    tell(fmt::format("kiln: warning: left out {} that `kiln lint` would refuse: {}",
-                     counted(faults.size(), "file"), first_few(faults, 3)));
+    world.warn(fmt::format("left out {} that `kiln lint` would refuse: {}", counted(faults.size(), "file"),
+                           first_few(faults, 3)));
   std::stable_sort(matches.begin(), matches.end(), [](const Match& a, const Match& b) {
     if (a.rank != b.rank || a.name != b.name) return std::tie(a.rank, a.name) < std::tie(b.rank, b.name);
     return compare_versions(a.module, b.module) < 0;
@@ -62,9 +61,9 @@ Result<Exit> run_search(const Invocation& invocation) {
     rows.push_back({match.module, printable(match.description, 70)});
   }
   if (rows.empty())
-    tell(fmt::format("kiln: none of {} matches; --robot adds a folder", counted(files.size(), "recipe")));
-  invocation.print({{"recipes", recipes}}, aligned(rows));
-  return Exit::success;
+    world.tell(
+        fmt::format("kiln: none of {} matches; --robot adds a folder", counted(files.size(), "recipe")));
+  return Reply{{{"recipes", recipes}}, aligned(rows)};
 }
 
 }  // namespace
@@ -75,7 +74,8 @@ CommandSpec search_command() {
           "Find recipes that have all these words in their name or description",
           "kiln search pytorch 2024a --robot easyconfigs",
           kRecipeOptions + kStoreOptions,
-          run_search};
+          run_search,
+          "robot"};
 }
 
 }  // namespace kiln

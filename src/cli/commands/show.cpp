@@ -1,11 +1,12 @@
 #include <thread>
 
-#include "base/json.hpp"
 #include "base/yaml.hpp"
 #include "build/preview.hpp"
 #include "cli/commands.hpp"
-#include "cli/setup.hpp"
 #include "recipe/parts.hpp"
+#include "setup/build_options.hpp"
+#include "setup/open_store.hpp"
+#include "setup/planning.hpp"
 
 namespace kiln {
 namespace {
@@ -63,14 +64,13 @@ void gather_edits(const Recipe& recipe, const std::string& text, Json& edits, st
   for (const Recipe* part : parts_of(recipe).in_order()) gather_edits(*part, text, edits, lines);
 }
 
-Result<Exit> show_commands(const Invocation& invocation, const Recipe& recipe) {
+Result<Reply> show_commands(const Settings& settings, World& /*world*/, const Recipe& recipe) {
   if (const Strings lacking = unsupported_in(recipe); !lacking.empty())
     return fail("{}: only EasyBuild can say what would run, because kiln lacks {}", recipe.file.string(),
                 first_few(lacking, 3));
-  const Store store = KILN_TRY(store_of(invocation));
-  BuildOptions options = KILN_TRY(build_options(invocation, store));
-  options.jobs =
-      KILN_TRY(invocation.count("jobs", static_cast<int>(std::max(1U, std::thread::hardware_concurrency()))));
+  const Store store = KILN_TRY(store_of(settings));
+  BuildOptions options = KILN_TRY(build_options(settings, store));
+  options.jobs = settings.jobs.value_or(static_cast<int>(std::max(1U, std::thread::hardware_concurrency())));
   Json commands = Json::array();
   std::string text;
   std::string heading;
@@ -83,26 +83,25 @@ Result<Exit> show_commands(const Invocation& invocation, const Recipe& recipe) {
   }
   Json edits = Json::array();
   std::string reasons;
-  gather_edits(recipe, invocation.text("why"), edits, reasons);
-  if (reasons.empty()) reasons = fmt::format("No rule has '{}'.\n", invocation.text("why"));
-  invocation.print(
+  gather_edits(recipe, settings.why, edits, reasons);
+  if (reasons.empty()) reasons = fmt::format("No rule has '{}'.\n", settings.why);
+  return Reply{
       {{"module", recipe.module()},
        {"commands", commands},
        {"sanity_paths", {{"files", preview.sanity_paths.files}, {"dirs", preview.sanity_paths.dirs}}},
        {"variables", preview.variables},
        {"search_paths", preview.search_paths},
        {"rules", edits}},
-      invocation.given("why") ? reasons : text);
-  return Exit::success;
+      !settings.why.empty() ? reasons : text};
 }
 
-Result<Exit> run_show(const Invocation& invocation) {
+Result<Reply> run_show(const Settings& settings, World& world) {
   Library library =
-      KILN_TRY(open_library(invocation, is_file(invocation.operands[0]) ? invocation.operands : Strings{}));
-  Result<RecipePtr> found = library.resolve(invocation.operands[0]);
-  warn_of_unreadable(library.unreadable());
+      KILN_TRY(open_library(settings, world, is_file(settings.operands[0]) ? settings.operands : Strings{}));
+  Result<RecipePtr> found = library.resolve(settings.operands[0]);
+  world.warn_of_unreadable(library.unreadable());
   const RecipePtr recipe = KILN_TRY(std::move(found));
-  if (invocation.flag("commands") || invocation.given("why")) return show_commands(invocation, *recipe);
+  if (settings.commands || !settings.why.empty()) return show_commands(settings, world, *recipe);
   const Value keys = shown_keys(*recipe);
   Json object = keys;
   object["module"] = recipe->module();
@@ -113,8 +112,7 @@ Result<Exit> run_show(const Invocation& invocation) {
     object["parts"].push_back(
         {{"name", part->name}, {"version", part->version}, {"files", described_files(*part)}});
   object["unsupported"] = unsupported_in(*recipe);
-  invocation.print(object, yaml_text(keys));
-  return Exit::success;
+  return Reply{object, yaml_text(keys)};
 }
 
 }  // namespace
@@ -125,7 +123,8 @@ CommandSpec show_command() {
           "Print a recipe with its constants and templates resolved",
           "kiln show gloo-allreduce",
           "commands why jobs tier " + kTargetOptions + kRecipeOptions + kStoreOptions,
-          run_show};
+          run_show,
+          "commands why robot"};
 }
 
 }  // namespace kiln

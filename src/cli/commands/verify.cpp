@@ -1,21 +1,22 @@
 #include "verify/verify.hpp"
 
-#include "base/json.hpp"
 #include "cli/commands.hpp"
-#include "cli/setup.hpp"
 #include "report/terminal.hpp"
+#include "setup/build_options.hpp"
+#include "setup/host.hpp"
+#include "setup/open_store.hpp"
 
 namespace kiln {
 namespace {
 
-Result<Exit> run_verify(const Invocation& invocation) {
-  const Store store = KILN_TRY(open_store(invocation));
-  Strings modules = invocation.operands.empty() ? store.installed_modules() : Strings{};
-  for (const auto& operand : invocation.operands) add_once(modules, KILN_TRY(store.find_installed(operand)));
-  const Strings closed = invocation.operands.empty() ? store.unreadable_folders() : Strings{};
+Result<Reply> run_verify(const Settings& settings, World& world) {
+  const Store store = KILN_TRY(open_store(settings, world));
+  Strings modules = settings.operands.empty() ? store.installed_modules() : Strings{};
+  for (const auto& operand : settings.operands) add_once(modules, KILN_TRY(store.find_installed(operand)));
+  const Strings closed = settings.operands.empty() ? store.unreadable_folders() : Strings{};
   if (modules.empty() && closed.empty()) return fail("nothing is installed in {}", store.software.string());
-  const BuildOptions options = KILN_TRY(build_options(invocation, store));
-  const Facts facts = KILN_TRY(gather_facts(invocation, {}));
+  const BuildOptions options = KILN_TRY(build_options(settings, store));
+  const Facts facts = KILN_TRY(gather_facts(settings, world));
   Findings all;
   std::string text;
   std::size_t faulty = 0;
@@ -30,12 +31,12 @@ Result<Exit> run_verify(const Invocation& invocation) {
     for (auto& finding : findings) finding.needed_by = {module};
     append(all, findings);
   }
-  invocation.print({{"ok", faulty == 0 && closed.empty()}, {"findings", all}},
-                   text + fmt::format("{} checked, {} failed{}\n", counted(modules.size(), "install"), faulty,
-                                      closed.empty() ? ""
-                                                     : fmt::format("; {} could not be read",
-                                                                   counted(closed.size(), "folder"))));
-  return faulty == 0 && closed.empty() ? Exit::success : Exit::failed;
+  return Reply{{{"ok", faulty == 0 && closed.empty()}, {"findings", all}},
+               text + fmt::format("{} checked, {} failed{}\n", counted(modules.size(), "install"), faulty,
+                                  closed.empty() ? ""
+                                                 : fmt::format("; {} could not be read",
+                                                               counted(closed.size(), "folder"))),
+               success_if(faulty == 0 && closed.empty())};
 }
 
 }  // namespace
@@ -46,7 +47,8 @@ CommandSpec verify_command() {
           "Check that installs are unchanged, and that they can run here",
           "kiln verify pytorch-stack --facts oldest-node.json",
           "cuda-compute-capabilities keep-env probe-timeout " + kOtherHostOptions + kStoreOptions,
-          run_verify};
+          run_verify,
+          "prefix facts"};
 }
 
 }  // namespace kiln

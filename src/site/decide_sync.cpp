@@ -1,0 +1,165 @@
+#include <unistd.h>
+
+#include "preflight/work.hpp"
+#include "probes/cpu.hpp"
+#include "settings/options.hpp"
+#include "setup/slurm_options.hpp"
+#include "site/prune.hpp"
+#include "site/sync.hpp"
+#include "slurm/slurm_build.hpp"
+
+namespace kiln {
+namespace {
+
+void compare_with_lock(const Site& site, TreeSync& sync) {
+  const auto locked = site.lock.find(sync.plan.target);
+  const bool has_lock = locked != site.lock.end();
+  sync.lock_changes = (has_lock ? locked->second : LockedTree{}).differences_to(sync.plan.lock);
+  const bool stands = has_lock && sync.lock_changes.empty() &&
+                      locked->second.versions == sync.plan.lock.versions &&
+                      site.lock.size() <= std::max<std::size_t>(site.file.targets.size(), 1);
+  sync.writes_lock = !stands && !site.common.locked && site.common.only.empty();
+}
+
+Result<> check_lock_is_writable(const fs::path& file) {
+  if (access(file.c_str(), W_OK) == 0 || access(file.parent_path().c_str(), W_OK | X_OK) == 0) return {};
+  const Error cause = fail_errno("cannot write the lock " + file.string()).value();
+  return fail(ErrorKind::refusal,
+              "{}\nsync as its owner, or write it there with --lock-only and sync here with --locked",
+              cause.message);
+}
+
+// What --locked refuses.
+std::optional<Finding> judge_lock(const Site& site, const TreeSync& sync) {
+  const auto refusal = [](const std::string& expected, const std::string& found, const std::string& advice) {
+    return because(Cause::version_mismatch, verdict("lock", false, expected, found, advice));
+  };
+  const std::string file = site.file.lock_file().filename();
+  const std::string& target = sync.plan.target;
+  if (!site.lock.contains(target))
+    return refusal(file + (target.empty() ? "" : " with the target " + target), "none",
+                   "kiln sync --lock-only writes it");
+  if (!sync.lock_changes.empty())
+    return refusal("the Inputs of " + file, first_lines(sync.lock_changes),
+                   "undo the change, or take it into the lock with kiln sync --lock-only");
+  Strings stale;
+  for (const auto& entry : sync.plan.outdated) stale.push_back(entry.module);
+  if (stale.empty() || site.common.update) return std::nullopt;
+  return refusal("installs with the Inputs of " + file, "others in " + first_few(stale, 5),
+                 "add --update, which builds them again");
+}
+
+// Builds run the programs that they have made.
+std::optional<Finding> judge_cpu(const SiteTree& tree, const PlannedBuild& build) {
+  const std::string here = build.facts_for_inputs ? build.facts_for_inputs->cpu.microarchitecture : "";
+  const bool builds = std::any_of(build.plan.begin(), build.plan.end(), [&](const PlanStep& step) {
+    return work_for(step, build.store, build.options) != Work::nothing;
+  });
+  const Strings flags = flags_of_cpu(here);
+  const Strings needed = flags_of_cpu(tree.cpu);
+  if (!builds || build.slurm ||
+      std::all_of(needed.begin(), needed.end(), [&](const std::string& flag) { return has(flags, flag); }))
+    return std::nullopt;
+  return because(
+      Cause::illegal_instruction,
+      verdict("cpu of " + tree.target, false, "one that runs code for " + tree.cpu, here,
+              "sync it on such a node, or give it a partition and add --slurm; --target chooses others"));
+}
+
+// A Slurm job reads the file itself, so it gets only the settings of this run.
+Result<std::optional<SlurmOptions>> slurm_jobs_for(const Site& site, const SiteTree& tree) {
+  auto slurm = KILN_TRY(slurm_options(tree.settings, "sync", {}));
+  if (!slurm) return slurm;
+  append(slurm->command, repeated_options(site.of_run, split(kLocalBuildOptions + "no-sandbox locked")));
+  if (!tree.target.empty()) append(slurm->command, {"--target", tree.target});
+  slurm->operands = {site.file.file};
+  return slurm;
+}
+
+// What preflight refuses is no change.
+Result<std::vector<Change>> changes_of(const TreeSync& sync) {
+  using enum Change::Action;
+  const PlannedBuild& build = sync.plan.build;
+  std::map<std::string, Strings> reasons;
+  for (const auto& entry : sync.plan.outdated) reasons[entry.module] = entry.reasons;
+  std::vector<Change> changes;
+  std::set<std::string> usable;
+  for (std::size_t i = 0; i < build.plan.size(); ++i) {
+    const PlanStep& step = build.plan[i];
+    const Work work = work_for(step, build.store, build.options);
+    if (sync.foreseen.results[i].status == RunStatus::success) {
+      changes.push_back({step.installed ? update : install, step.module, reasons[step.module],
+                         step.cached != nullptr, work == Work::write_module});
+    } else if (work == Work::nothing && !reasons[step.module].empty()) {
+      changes.push_back({outdated, step.module, reasons[step.module]});
+    }
+    if (sync.foreseen.results[i].status == RunStatus::success || build.store.has_module_file(step.module))
+      usable.insert(step.module);
+  }
+  if (sync.foreseen.refused || !build.settings.only.empty()) return changes;
+  for (const auto& module : sync.plan.defaults) {
+    if (usable.contains(module) && !build.store.is_default(module)) changes.push_back({make_default, module});
+  }
+  const bool prunes = build.settings.prune && sync.foreseen.status == RunStatus::success;
+  for (const auto& module : prunes ? KILN_TRY(plan_prune(build)) : Strings{})
+    changes.push_back({remove, module});
+  return changes;
+}
+
+Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, World& world) {
+  TreeSync sync{KILN_TRY(plan_tree(site, tree, world))};
+  PlannedBuild& build = sync.plan.build;
+  const Settings& settings = build.settings;
+  build.options.refuses_by_module = true;
+  // One that runs every hour would fill the store with reports.
+  build.options.reports_when_idle = !settings.report_dir.empty();
+  KILN_TRY(hold_against_store(site, sync.plan, world));
+  compare_with_lock(site, sync);
+  if (sync.writes_lock) KILN_TRY(check_lock_is_writable(site.file.lock_file()));
+  if (settings.lock_only) return sync;
+
+  if (settings.update) redo_outdated(build, sync.plan.outdated);
+  if (!settings.only.empty()) build.plan = KILN_TRY(plan_of_one(build.plan, settings.only));
+  KILN_TRY(consult_caches(build, world));
+  build.slurm = KILN_TRY(slurm_jobs_for(site, tree));
+  for (const auto& finding :
+       {settings.locked ? judge_lock(site, sync) : std::nullopt, judge_cpu(tree, build)}) {
+    if (finding) build.findings.push_back(*finding);
+  }
+  KILN_TRY(judge_build(build, world));
+  sync.foreseen = foresee_build(build);
+  sync.changes = KILN_TRY(changes_of(sync));
+  return sync;
+}
+
+}  // namespace
+
+std::string first_lines(Strings lines) {
+  constexpr std::size_t kMost = 20;
+  if (const std::size_t count = lines.size(); count > kMost) {
+    lines.resize(kMost);
+    lines.push_back(fmt::format("and {} more", count - kMost));
+  }
+  return join(lines, "\n");
+}
+
+Strings TreeSync::modules_to(Change::Action action) const {
+  Strings modules;
+  for (const Change& change : changes) {
+    if (change.action == action) modules.push_back(change.module);
+  }
+  return modules;
+}
+
+Result<SyncPlan> decide_sync(const fs::path& file, const Settings& settings, World& world) {
+  if (settings.locked && settings.lock_only)
+    return settings.bad(&Settings::locked, "it forbids what --lock-only does");
+  if (settings.prune && !settings.only.empty())
+    return settings.bad(&Settings::prune, "it needs the whole plan, and not --only");
+  SyncPlan plan{KILN_TRY(open_site(file, settings, world))};
+  for (const SiteTree& tree : plan.site.trees)
+    plan.trees.push_back(KILN_TRY(decide_tree(plan.site, tree, world)));
+  return plan;
+}
+
+}  // namespace kiln

@@ -1,0 +1,118 @@
+#include "cli/command_line.hpp"
+
+#include <doctest/doctest.h>
+
+#include "base/yaml.hpp"
+#include "cli/help.hpp"
+#include "settings/layers.hpp"
+#include "setup/host.hpp"
+#include "tests/support/fake_site.hpp"
+
+namespace kiln {
+namespace {
+
+Result<CommandLine> typed_line(const std::string& words) {
+  return parse_command_line(split(words), {{"HOME", "/home/me"}});
+}
+
+}  // namespace
+
+TEST_CASE("flags become typed settings, wherever they stand") {
+  const Settings settings =
+      must(typed_line("--json build a -j4 --memory=2G b --robot /x:~/y -r /z --tier ALL --sandbox=no "
+                      "--filter-deps p,q --filter-deps r -- --rebuild"))
+          .settings;
+  CHECK(settings.operands == Strings{"a", "b", "--rebuild"});
+  CHECK(settings.json);
+  CHECK(settings.jobs == 4);
+  CHECK(settings.memory == 2 * kGiB);
+  CHECK(settings.robot == Paths{"/x", "/home/me/y", "/z"});
+  CHECK(settings.tier == Tier::all);
+  CHECK(settings.is_flag(&Settings::sandbox));
+  CHECK_FALSE(settings.sandbox);
+  CHECK_FALSE(settings.rebuild);
+  CHECK(join(settings.filter_deps, " ") == "p q r");
+}
+
+TEST_CASE("a mistake on the command line is named, with a way on") {
+  for (const auto& [words, message] : StringMap{{"install zlib", "use `kiln build`"},
+                                                {"uninstall zlib", "use `kiln remove`"},
+                                                {"fleet rnu", "did you mean 'run'"},
+                                                {"fleet", "needs one of run, compare"},
+                                                {"sync a --dry", "sync has no option --dry"},
+                                                {"sync a -x", "sync has no option -x"},
+                                                {"sync a b", "'b' is too much"},
+                                                {"bump a", "bump needs RECIPE VERSION"},
+                                                {"build a --prefix", "--prefix needs a value"},
+                                                {"build a --prefix=", "--prefix: it is empty"},
+                                                {"check a --facts=", "--facts: it is empty"},
+                                                {"build a --offline=maybe", "it takes true or false"},
+                                                {"build a --tier most", "is not one of unit, model"}}) {
+    const auto line = typed_line(words);
+    const std::string said = line ? "accepted" : line.error().message;
+    const bool says_it = contains(said, message);
+    CHECK_MESSAGE(says_it, said);
+  }
+}
+
+TEST_CASE("asking for help runs nothing") {
+  for (const char* words :
+       {"help sync", "help sync site.yaml --prune", "--help sync", "sync site.yaml -h", "sync --help"}) {
+    const CommandLine line = must(typed_line(words));
+    CHECK_FALSE(line.command.has_value());
+    CHECK(line.text == help_for(sync_command()));
+  }
+  CHECK(must(typed_line("help")).text == overview(""));
+  CHECK(must(typed_line("run -- make --help")).settings.operands == Strings{"make", "--help"});
+}
+
+TEST_CASE("a command's help has each of its options once, and its example parses") {
+  for (const auto& command : all_commands()) {
+    Strings listed;
+    for (const auto& line : split_lines(help_for(command))) {
+      if (line.starts_with("  -")) listed.push_back(split(line.substr(line.find("--") + 2))[0]);
+    }
+    Strings taken;
+    for (const Option* option : command.options()) taken.push_back(option->name);
+    std::sort(listed.begin(), listed.end());
+    std::sort(taken.begin(), taken.end());
+    CHECK(join(listed, " ") == join(taken, " "));
+    const std::string example = command.example.substr(0, command.example.find(" >"));
+    CHECK(must(typed_line(example.substr(example.find(' ')))).command.value().name == command.name);
+  }
+}
+
+TEST_CASE("a site file's settings go before all but flags, and lists are joined") {
+  Settings settings = must(typed_line("sync site.yaml --robot /flag -j 2")).settings;
+  settings.environment.insert(
+      {{"KILN_MEMORY", "1G"}, {"KILN_RULES", "/variable.yaml"}, {"XDG_CONFIG_DIRS", "/nowhere"}});
+  must(inherit_settings(settings));
+  must(adopt_settings(settings,
+                      parse_yaml("jobs: 8\nmemory: 2G\nrobot: [own]\nrules: own.yaml", "site.yaml").value(),
+                      "/site"));
+  CHECK(settings.jobs == 2);
+  CHECK(settings.memory == 2 * kGiB);
+  CHECK(settings.statement_of(&Settings::memory)->origin == "site.yaml:2: memory");
+  CHECK(settings.robot == Paths{"/flag", "/site/own"});
+  CHECK(settings.rules == Paths{"/site/own.yaml", "/variable.yaml"});
+}
+
+TEST_CASE("the constants of the host are those of the node that is asked about") {
+  FakeSite site;
+  Settings settings;
+  SUBCASE("by its Facts") {
+    Facts facts;
+    facts.os = {.id = "otheros", .version = "9.4"};
+    facts.cpu.architecture = "aarch64";
+    must(save_document(settings.facts = site.root() / "facts.json", facts));
+  }
+  SUBCASE("by its files") {
+    settings.sysroot = site.root() / "other";
+    put(settings.sysroot / "etc/os-release", "ID=otheros\nVERSION_ID=\"9.4\"\n");
+    put(settings.sysroot / "proc/sys/kernel/arch", "aarch64\n");
+  }
+  const HostConstants constant = must(host_constants(settings, site));
+  CHECK(join({constant("OS_NAME"), constant("OS_VERSION"), constant("ARCH")}, " ") == "otheros 9.4 aarch64");
+}
+
+}  // namespace kiln

@@ -1,0 +1,132 @@
+#include <doctest/doctest.h>
+
+#include "tests/support/fake_site.hpp"
+
+namespace kiln {
+namespace {
+
+// Like "install a/1, remove b/1".
+std::string changes_in(const SyncPlan& plan) {
+  Strings all;
+  for (const Change& change : plan.trees.at(0).changes)
+    all.push_back(name_of(change.action) + " " + change.module);
+  return join(all, ", ");
+}
+
+Exit foreseen_exit(const SyncPlan& plan) { return exit_for(plan.trees.at(0).foreseen); }
+
+}  // namespace
+
+TEST_CASE("deciding a sync changes nothing, and applying it does what was decided") {
+  FakeSite site;
+  site.yaml("lib/1");
+  site.yaml("app/1", "dependencies: [lib/1]");
+  site.yaml("old/1");
+  site.build("old");
+  site.write("site.yaml", "modules:\n- app/1: {default: true}");
+
+  SyncPlan plan = must(site.decide("--prune"));
+  CHECK(changes_in(plan) == "install lib/1, install app/1, default app/1, remove old/1");
+  CHECK(site.store.installed_modules() == Strings{"old/1"});
+  CHECK_FALSE(path_exists(plan.site.file.lock_file()));
+
+  const TreeOutcome outcome = apply_sync(plan, site).trees.at(0);
+  CHECK(outcome.exit == Exit::success);
+  CHECK(outcome.removed == Strings{"old/1"});
+  CHECK(site.store.installed_modules() == Strings{"app/1", "lib/1"});
+  CHECK(site.store.is_default("app/1"));
+  const SyncPlan again = must(site.decide("--prune"));
+  CHECK(changes_in(again).empty());
+  CHECK_FALSE(again.trees[0].writes_lock);
+}
+
+TEST_CASE("a sync foresees the exit code of what preflight refuses") {
+  FakeSite site;
+  site.yaml("good/1");
+  site.yaml("bad/1", "requires: {programs: [no-such-program]}");
+  site.facts.software.files["program:no-such-program"] = "";
+  site.yaml("above/1", "dependencies: [bad/1]");
+  site.yaml("old/1");
+  site.build("old");
+
+  Exit expected = Exit::refused;
+  std::string changes;
+  SUBCASE("all of it") { site.write("site.yaml", "modules: [above]"); }
+  SUBCASE("a part") {
+    site.write("site.yaml", "modules: [above, good]");
+    expected = Exit::failed;
+    changes = "install good/1";
+  }
+  const SyncPlan plan = must(site.decide("--prune"));
+  CHECK(changes_in(plan) == changes);
+  CHECK(foreseen_exit(plan) == expected);
+  CHECK(site.sync("--prune").exit == expected);
+  CHECK(site.store.has_tree("old/1"));
+}
+
+TEST_CASE("a prune foresees the store as the builds will leave it") {
+  FakeSite site;
+  for (const char* module : {"app/1", "app/2", "lib/1", "lib/2"}) site.yaml(module);
+  site.build("app/1");
+
+  SUBCASE("a module that loads a name alone is served by the new version") {
+    put(site.store.module_path() / "course/1.lua", "load(\"app\")\n");
+    site.write("site.yaml", "modules: [app/2]");
+    CHECK(changes_in(must(site.decide("--prune"))) == "install app/2, remove app/1");
+    CHECK(site.sync("--prune").removed == Strings{"app/1"});
+  }
+  SUBCASE("an update lets go of a dependency, unless another module loads it") {
+    site.yaml("app/1", "dependencies: [lib/1]");
+    site.write("site.yaml", "modules: [app/1]");
+    REQUIRE(site.sync("--update").exit == Exit::success);
+    site.yaml("app/1", "dependencies: [lib/2]");
+    CHECK(changes_in(must(site.decide("--update --prune"))) == "install lib/2, update app/1, remove lib/1");
+    put(site.store.module_path() / "course/1.lua", "load(\"lib/1\")\n");
+    CHECK(changes_in(must(site.decide("--update --prune"))) == "install lib/2, update app/1");
+  }
+}
+
+TEST_CASE("a prune removes only what was decided, and is still not needed") {
+  FakeSite site;
+  for (const char* module : {"app/1", "old/1", "older/1", "late/1"}) site.yaml(module);
+  site.build("old older");
+  site.write("site.yaml", "modules: [app]");
+  SyncPlan plan = must(site.decide("--prune"));
+  site.build("late");
+  put(site.store.module_path() / "course/1.lua", "load(\"old/1\")\n");
+  CHECK(apply_sync(plan, site).trees.at(0).removed == Strings{"older/1"});
+}
+
+TEST_CASE("a lock that cannot be saved after the builds loses none of their results") {
+  FakeSite site;
+  site.yaml("app/1");
+  site.write("site.yaml", "modules: [app]");
+  SyncPlan plan = must(site.decide());
+  must(make_dirs(plan.site.file.lock_file()));
+  const TreeOutcome outcome = apply_sync(plan, site).trees.at(0);
+  CHECK(outcome.exit == Exit::failed);
+  CHECK(contains(outcome.error, "site.lock"));
+  CHECK(outcome.run.value().record.results.at(0).status == RunStatus::success);
+}
+
+TEST_CASE("a mistake in a later target stops a sync before it builds anything") {
+  FakeSite site;
+  site.yaml("app/1");
+  site.write("site.yaml", "modules: [app]\ntargets:\n  x86_64: {}\n  zen3: {jobs: many}");
+  const auto plan = site.decide();
+  REQUIRE_FALSE(plan.has_value());
+  CHECK(contains(plan.error().message, "site.yaml:4: jobs: 'many' is not a whole number"));
+}
+
+TEST_CASE("lint gives each fault of a site file its own file and line") {
+  FakeSite site;
+  site.yaml("good/1");
+  const fs::path faulty = site.yaml("faulty/1", "soruces: []");
+  const fs::path file = site.write("site.yaml", "modules:\n- good\n- absent\n- faulty/1");
+  const Problems problems = problems_in_site(file, site.settings("lint site.yaml"), site);
+  REQUIRE(problems.size() == 2);
+  CHECK(problems[0].describe().starts_with(file.string() + ":3: no recipe for 'absent'"));
+  CHECK(problems[1].describe().starts_with(faulty.string() + ":4: unknown key 'soruces'"));
+}
+
+}  // namespace kiln
