@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import tarfile
@@ -142,6 +143,10 @@ class Site:
         path = self.root / "site.yaml"
         path.write_text(yaml.safe_dump({"modules": list(modules), **keys}, sort_keys=False))
         return path
+
+    def commands(self):
+        """The words of each command that `kiln --help` lists."""
+        return [name.split() for name in re.findall(r"(?m)^  (\w+(?: \w+)?)  +[A-Z]", self.run("--help").stdout)]
 
     def installed(self, *args):
         return [entry["module"] for entry in self.json("list", *args)["modules"]]

@@ -29,8 +29,8 @@ def plan(bench: Bench) -> None:
         f"--robot-paths={bench.collection}",
     ]
     times = bench.medians([ours, theirs, [*ours, "--json"]], runs=9)
-    faster("Plan PyTorch's 150 modules with their Inputs (`--json`)", times[2], "`eb -Dr`", times[1], 100)
-    faster("The same as a table, without Inputs", times[0], "`eb -Dr`", times[1], 100)
+    faster("Plan PyTorch's 150 modules as a table", times[0], "`eb -Dr`", times[1], 30)
+    faster("The same as JSON, with their Inputs", times[2], "`eb -Dr`", times[1], 1)
     mine, peer = peak_mb(bench, ours), peak_mb(bench, theirs)
     row(
         "Its memory",

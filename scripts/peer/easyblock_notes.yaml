@@ -1,4 +1,4 @@
-# What each easyblock has really built, for the table in docs/easyblocks.md.
+# What each easyblock has really built, for the table in docs/reference/easyblocks.md.
 built:
   Armadillo: '11.4'
   BinariesTarball: the tests' program

@@ -103,6 +103,7 @@ TEST_CASE("the constants of the host are those of the node that is asked about")
   SUBCASE("by its Facts") {
     Facts facts;
     facts.os = {.id = "otheros", .version = "9.4"};
+    facts.host = "other";
     facts.cpu.architecture = "aarch64";
     must(save_document(settings.facts = site.root() / "facts.json", facts));
   }

@@ -45,15 +45,11 @@ def test_its_module_gives_the_program_and_a_man_page_with_every_example(site, in
         )
     page = shell(load + "man --warnings kiln", **environment)
     assert page.stderr == ""
-    commands = [
-        line.split()[0]
-        for line in site.run("--help").stdout.split("Subcommands:\n")[1].split("\n\n")[0].splitlines()
-        if line[2] != " "
-    ]
-    assert {"build", "verify", "pr"} <= set(commands)
+    commands = site.commands()
+    assert ["build"] in commands and ["pr", "test"] in commands
     for command in commands:
-        example = site.run(command, "--help").stdout.split("Example:\n")[1].strip()
-        assert f"kiln {command}" in example and example in page.stdout
+        example = site.run(*command, "--help").stdout.split("Example:\n")[1].strip()
+        assert " ".join(["kiln", *command]) in example and example in page.stdout
     assert (installed / "share/doc/kiln/LICENSE").exists()
 
 

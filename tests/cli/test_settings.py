@@ -33,12 +33,27 @@ def test_bad_usage(site, args, message):
 
 def test_every_command_and_flag_is_in_the_manual(site):
     manual = (ROOT / "docs/reference/commands.md").read_text()
-    commands = [[]]
+    commands = site.commands()
     for command in commands:
         assert " ".join(["kiln", *command]) in manual
-        flags, _, listing = site.run(*command, "--help").stdout.partition("Subcommands:\n")
-        listing = listing.partition("Example:")[0]
-        commands += [[*command, line.split()[0]] for line in listing.splitlines() if line[2:3].strip()]
-        for flag in re.findall(r"--[a-z-]+", flags):
+        for flag in re.findall(r"--[a-z-]+", site.run("help", *command).stdout):
             assert flag in manual
     assert ["fleet", "run"] in commands
+
+
+def test_settings_says_where_each_value_comes_from(site):
+    write_tree(site.root, {".config/kiln/config.yaml": "jobs: 4\nmirror: https://me:hunter2hunter2@mirror.invalid\n"})
+    file = site.site_file(memory="2G", targets={"zen3": {"jobs": 2}, "zen4": {}})
+    found = {
+        (one["target"], one["name"]): (one["values"], one["origin"])
+        for one in site.json("settings", file, "--offline")["settings"]
+    }
+    assert found["zen4", "jobs"] == (["4"], f"{site.root}/.config/kiln/config.yaml:1")
+    assert found["zen3", "jobs"][0] == ["2"] and found["zen3", "jobs"][1].startswith(f"{file}:")
+    assert found["zen3", "offline"] == (["true"], "--offline")
+    assert found["zen3", "robot"][1] == "KILN_ROBOT"
+    assert "hunter2" not in site.run("settings").stdout + str(found)
+
+
+def test_a_file_that_cannot_be_written_is_no_bad_input(site):
+    assert "No space left" in site.run("generate", "man", "--output", "/dev/full", code=1).stderr

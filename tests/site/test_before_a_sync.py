@@ -1,0 +1,61 @@
+"""The commands that take a site file and build nothing."""
+import json
+import os
+
+from harness import tarball
+
+
+def served(site, name, version="1.0", **keys):
+    """A recipe whose source must be fetched from a folder."""
+    data, digest = tarball({f"{name}/file": version})
+    (site.root / "server").mkdir(exist_ok=True)
+    (site.root / f"server/{name}-{version}.tar.gz").write_bytes(data)
+    source = {"sources": [f"{name}-{version}.tar.gz"], "source_urls": [f"file://{site.root}/server"]}
+    return site.recipe(name, version, easyblock="Tarball", checksums=[digest], **source, **keys)
+
+
+def test_fetch_gets_all_that_an_offline_sync_needs(site):
+    served(site, "lib")
+    served(site, "app", dependencies=["lib/1.0"])
+    file = site.site_file("app", prefix="tree", no_sandbox=True)
+    assert "lib-1.0.tar.gz" in site.run("sync", file, "--offline", "--dry-run", code=3).stdout
+    assert "lib-1.0.tar.gz" in site.run("check", file, "--offline", code=3).stdout
+    site.run("fetch", file)
+    site.run("sync", file, "--offline")
+    assert "0 out of 0" not in site.run("sync", file, "--offline").stdout
+
+    served(site, "app", "2.0", dependencies=["lib/1.0"])
+    assert [step["module"] for step in site.json("plan", file)["steps"]] == ["lib/1.0", "app/1.0"]
+    site.run("fetch", file, "--update")
+    site.run("sync", file, "--offline", "--update")
+    assert (site.root / "tree/software/app/2.0/file").read_text() == "2.0"
+
+
+def test_a_plan_has_the_inputs_that_the_lock_gets_for_each_target(site):
+    site.recipe("app")
+    file = site.site_file("app", targets={"x86_64": {}, "x86_64_v2": {"keep-env": "HOME"}})
+    steps = site.json("plan", file)["steps"]
+    assert [step["target"] for step in steps] == ["x86_64", "x86_64_v2"]
+    site.run("sync", file, "--lock-only")
+    lock = json.dumps(json.loads((site.root / "site.lock").read_text()))
+    assert all(step["inputs"] in lock for step in steps)
+    assert len(site.json("plan", file, "--target", "x86_64")["steps"]) == 1
+
+
+def test_lint_knows_a_site_file_in_a_folder(site):
+    site.recipe("app")
+    (site.recipes / "site.yaml").write_text("modules:\n- app\n- ap\nrules: []\n")
+    (problem,) = site.json("lint", site.recipes, code=2)["problems"]
+    assert (problem["file"], problem["line"]) == (str(site.recipes / "site.yaml"), 3)
+
+
+def test_a_sync_that_cannot_write_its_lock_builds_nothing(site):
+    site.recipe("app")
+    (site.root / "closed").mkdir()
+    file = site.site_file("app").rename(site.root / "closed/site.yaml")
+    file.parent.chmod(0o555)
+    if os.geteuid() == 0:
+        site.wrap = ["setpriv", "--bounding-set", "-dac_override", "--inh-caps", "-dac_override"]
+    for flags in [], ["--dry-run"], ["--lock-only"]:
+        assert "cannot write the lock" in site.run("sync", file, *flags, code=3).stderr
+    assert site.installed() == []
