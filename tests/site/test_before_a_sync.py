@@ -7,7 +7,7 @@ from harness import tarball
 
 def served(site, name, version="1.0", **keys):
     """A recipe whose source must be fetched from a folder."""
-    data, digest = tarball({f"{name}/file": version})
+    data, digest = tarball({f"{name}/lib/file": version})
     (site.root / "server").mkdir(exist_ok=True)
     (site.root / f"server/{name}-{version}.tar.gz").write_bytes(data)
     source = {"sources": [f"{name}-{version}.tar.gz"], "source_urls": [f"file://{site.root}/server"]}
@@ -28,7 +28,7 @@ def test_fetch_gets_all_that_an_offline_sync_needs(site):
     assert [step["module"] for step in site.json("plan", file)["steps"]] == ["lib/1.0", "app/1.0"]
     site.run("fetch", file, "--update")
     site.run("sync", file, "--offline", "--update")
-    assert (site.root / "tree/software/app/2.0/file").read_text() == "2.0"
+    assert (site.root / "tree/software/app/2.0/lib/file").read_text() == "2.0"
 
 
 def test_a_plan_has_the_inputs_that_the_lock_gets_for_each_target(site):
