@@ -21,6 +21,16 @@ std::optional<bool> as_flag(Count value) { return value ? std::optional(*value !
 
 Count sum_of(Count a, Count b) { return a && b ? Count(*a + *b) : std::nullopt; }
 
+Fabric fabric_of(const NvmlApi::FabricInfo& info) {
+  using Info = NvmlApi::FabricInfo;
+  // The mask has two bits for each trouble. Version 2 of the struct has the mask, but no summary.
+  const auto in_mask = [&](Info::MaskShift trouble) { return (info.health_mask >> trouble & 3) == 1; };
+  if (info.state != Info::kCompleted) return Fabric::starting;
+  if (info.status != 0 || info.summary == Info::unhealthy || in_mask(Info::unhealthy_route))
+    return Fabric::failed;
+  return info.summary == Info::limited || in_mask(Info::low_bandwidth) ? Fabric::degraded : Fabric::healthy;
+}
+
 class NvmlReader {
  public:
   NvmlReader(const NvmlApi& api, NvmlApi::Device device, GpuCard& card)
@@ -90,10 +100,7 @@ class NvmlReader {
       error = api_.fabric(device_, &info);
     }
     if (!ok(error) || info.state == 0) return;
-    card_.fabric = info.state != 3                                    ? Fabric::starting
-                   : info.status != 0 || info.summary == 2            ? Fabric::failed
-                   : (info.health_mask & 3) == 1 || info.summary == 3 ? Fabric::degraded
-                                                                      : Fabric::healthy;
+    card_.fabric = fabric_of(info);
   }
 
   void read_load() {

@@ -73,6 +73,9 @@ struct NvmlApi {
     unsigned threshold_exceeded;
   };
   struct FabricInfo {
+    enum MaskShift { low_bandwidth = 0, unhealthy_route = 4 };
+    enum Summary { unhealthy = 2, limited = 3 };
+    static constexpr unsigned kCompleted = 3;
     static constexpr unsigned kVersion2 = 0x2000024;  // which ends before `summary`
     unsigned version = 0x3000028;
     unsigned char cluster[16];

@@ -84,6 +84,11 @@ constexpr std::pair<long long, long long> kConstants[] = {
     {Sram{}.version, nvmlEccSramErrorStatus_v1},
     {FabricInfo{}.version, nvmlGpuFabricInfo_v3},
     {FabricInfo::kVersion2, nvmlGpuFabricInfo_v2},
+    {FabricInfo::kCompleted, NVML_GPU_FABRIC_STATE_COMPLETED},
+    {FabricInfo::low_bandwidth, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_DEGRADED_BW},
+    {FabricInfo::unhealthy_route, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_UNHEALTHY},
+    {FabricInfo::unhealthy, NVML_GPU_FABRIC_HEALTH_SUMMARY_UNHEALTHY},
+    {FabricInfo::limited, NVML_GPU_FABRIC_HEALTH_SUMMARY_LIMITED_CAPACITY},
     {offsetof(Field, error), offsetof(nvmlFieldValue_t, nvmlReturn)},
     {offsetof(Field, value), offsetof(nvmlFieldValue_t, value)},
     {offsetof(Pci, id), offsetof(nvmlPciInfo_t, busId)}};
@@ -208,6 +213,9 @@ nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t device, nvmlGpuFabricInfoV
   if (all_have("older") && info->version != nvmlGpuFabricInfo_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
   info->healthMask = has(device, "fabric-degraded") ? NVML_GPU_FABRIC_HEALTH_MASK_DEGRADED_BW_TRUE
                                                     : NVML_GPU_FABRIC_HEALTH_MASK_DEGRADED_BW_FALSE;
+  info->healthMask |= (has(device, "bad-route") ? NVML_GPU_FABRIC_HEALTH_MASK_ROUTE_UNHEALTHY_TRUE
+                                                : NVML_GPU_FABRIC_HEALTH_MASK_ROUTE_UNHEALTHY_FALSE)
+                      << NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_UNHEALTHY;
   if (has(device, "fabric-unhealthy")) info->healthSummary = NVML_GPU_FABRIC_HEALTH_SUMMARY_UNHEALTHY;
   return give(&info->state, has(device, "fabric-starting") ? NVML_GPU_FABRIC_STATE_IN_PROGRESS
                                                            : NVML_GPU_FABRIC_STATE_COMPLETED);
