@@ -76,15 +76,19 @@ struct Copier {
 };
 
 // Right after a copy, the link is awake.
-Finding judge_busy_link(const Gpu& gpu, const Nvml& nvml) {
-  Aspect aspect{fmt::format("PCIe link of GPU {}", gpu.index), "every lane in use under load",
-                "reseat the GPU or its riser"};
+Finding judge_busy_link(const Gpu& gpu, const Nvml& nvml, const Profile& profile) {
+  const std::string name = fmt::format("PCIe link of GPU {}", gpu.index);
+  // Under the name of the check at rest, so that a profile that allows narrow slots allows them here too.
+  Aspect aspect{"gpus.pcie_link", "every lane in use under load", "reseat the GPU or its riser"};
   GpuCard card = nvml.glance_at(gpu.pci_bus_id);
   card.link_idle = false;
   judge_gpu_link(card, aspect);
-  return aspect.all_well.empty() && aspect.concerns.empty()
-             ? skipped_check(aspect.name, gpu.pci_bus_id, "its width cannot be read")
-             : aspect.finding();
+  if (aspect.all_well.empty() && aspect.concerns.empty())
+    return skipped_check(name, gpu.pci_bus_id, "its width cannot be read");
+  Findings link{aspect.finding()};
+  profile.soften(link);
+  link[0].name = name;
+  return link[0];
 }
 
 // One finding for each GPU, about its slowest sender.
@@ -118,14 +122,18 @@ DeepResults test_gpu_copies(const std::vector<Gpu>& gpus, const Host& host, cons
   const Nvml nvml(host);
   DeepResults results;
   std::list<Copier> copiers;
+  Strings cards;
   for (const Gpu& gpu : gpus) {
+    // CUDA may list each MIG instance, up to 64. Those of one card share its links, so one stands for all.
+    if (!gpu.pci_bus_id.empty() && has(cards, gpu.pci_bus_id)) continue;
+    cards.push_back(gpu.pci_bus_id);
     Isolated::begin_part(gpu.pci_bus_id);
     const std::string name = fmt::format("copies between GPU {} and the host", gpu.index);
     Copier& copier = *copiers.insert(copiers.end(), Copier{gpu});
     if (const auto speed = copier.open().and_then([&] { return copier.copy_with_host(); })) {
       results.add_bandwidth(name, {"gpu_host_bandwidth", gpu.pci_bus_id, *speed}, profile,
                             "check the GPU's PCIe link with lspci -vv");
-      results.findings.push_back(judge_busy_link(gpu, nvml));
+      results.findings.push_back(judge_busy_link(gpu, nvml, profile));
     } else {
       results.findings.push_back(copier.context.failure(name, gpu, "intact copies", speed.error()));
       copiers.pop_back();

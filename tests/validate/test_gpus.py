@@ -32,6 +32,7 @@ def troubles(site, profile, *args, code, **faults):
         ("fabric-starting", "gpus.fabric"),
         ("fabric-unhealthy", "gpus.fabric"),
         ("older fabric-degraded", "gpus.fabric"),
+        ("older bad-route", "gpus.fabric"),
         ("older brake", "gpus.clocks"),
         ("hot", "gpus.clocks"),
     ],
@@ -124,6 +125,20 @@ def test_faults_that_show_only_under_load(site, faults, failures):
     profile = site.profile({"cuda": {"devices": 2}}, gpu_host_bandwidth="1MiB/s")
     found = troubles(site, profile, *DEEP, code=1, **faults)
     assert found == {name: ("failed", device) for name, device in failures.items()}
+
+
+def test_a_profile_that_allows_narrow_slots_allows_them_under_load(site):
+    profile = site.profile({"cuda": {"devices": 2}}, warn=["gpus.pcie_link"])
+    found = troubles(site, profile, *DEEP, code=0, cuda="deep", nvml="idle")
+    assert found == {"PCIe link of GPU 1": ("warning", SECOND)}
+
+
+def test_copies_are_timed_once_for_a_card_with_many_instances(site):
+    profile = site.profile({"cuda": {"devices": 4}})
+    result = site.json("validate", profile, *DEEP, "--with-facts", env=fakes("mig", "deep-mig"))
+    measured = [gauge["name"] for gauge in result["facts"]["measured"]]
+    assert measured.count("gpu_host_bandwidth") == measured.count("gpu_peer_bandwidth") == 2
+    assert measured.count("gpu_flops") == 4
 
 
 def test_a_healthy_node_under_load(site):

@@ -49,7 +49,7 @@ CUresult cuDriverGetVersion(int* version) {
 }
 
 CUresult cuDeviceGetCount(int* count) {
-  *count = 2;
+  *count = fault("deep-mig") ? 4 : 2;  // the second GPU as three instances
   return CUDA_SUCCESS;
 }
 
@@ -70,17 +70,20 @@ CUresult cuDeviceTotalMem(size_t* bytes, CUdevice /*device*/) {
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
   *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 8 : 0;
+  if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_MODE && fault("exclusive"))
+    *value = CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
   return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetPCIBusId(char* id, int length, CUdevice device) {
-  std::snprintf(id, length, "0000:%02X:00.0", 0x3b + device);
+  std::snprintf(id, length, "0000:%02X:00.0", device == 0 ? 0x3b : 0x3c);
   return CUDA_SUCCESS;
 }
 
 // A probe that made a context would be reported as crashed. The deep check says that it means to.
 CUresult cuDevicePrimaryCtxRetain(CUcontext* /*context*/, CUdevice device) {
-  if (!fault("deep") && std::strncmp(chosen_fault(), "bad-", 4) != 0) std::abort();
+  const std::string chosen = chosen_fault();
+  if (!chosen.starts_with("deep") && !chosen.starts_with("bad-")) std::abort();
   current_device = device;
   return CUDA_SUCCESS;
 }
