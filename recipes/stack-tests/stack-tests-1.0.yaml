@@ -92,6 +92,11 @@ tests:
     run: python3 -m stack_tests.transformer_trains --device cuda
     timeout: 10m
     requires: {cuda: {devices: 1}}
+  - name: transformer-trains-catches-frozen-weights-on-gpu
+    tier: model
+    run: python3 -m stack_tests.fails_with "loss too high" transformer_trains --device cuda --inject-fault
+    timeout: 10m
+    requires: {cuda: {devices: 1}}
 
   - name: ranks-match
     tier: model
@@ -104,6 +109,11 @@ tests:
   - name: ranks-match-on-gpu
     tier: model
     run: python3 -m stack_tests.ranks_match --device cuda
+    timeout: 10m
+    requires: {cuda: {devices: 1}}
+  - name: ranks-match-catches-unshared-gradients-on-gpu
+    tier: model
+    run: python3 -m stack_tests.fails_with "weights differ" ranks_match --device cuda --inject-fault
     timeout: 10m
     requires: {cuda: {devices: 1}}
 
@@ -125,6 +135,10 @@ tests:
     tier: model
     run: python3 -m stack_tests.collectives --device cuda
     requires: {cuda: {devices: 2}}
+  - name: nccl-catches-wrong-number
+    tier: model
+    run: python3 -m stack_tests.fails_with "wrong result" collectives --device cuda --inject-fault
+    requires: {cuda: {devices: 2}}
 
   - name: fsdp-matches
     tier: model
@@ -136,6 +150,10 @@ tests:
     tier: model
     run: python3 -m stack_tests.fsdp_matches --device cuda
     requires: {cuda: {devices: 1}}
+  - name: fsdp-matches-catches-repeated-batch-on-all-gpus
+    tier: model
+    run: python3 -m stack_tests.fails_with "losses differ" fsdp_matches --device cuda --inject-fault
+    requires: {cuda: {devices: 1}}
 
   - name: compile-matches
     tier: model
@@ -146,4 +164,8 @@ tests:
   - name: compile-matches-on-gpu
     tier: model
     run: python3 -m stack_tests.compile_matches --device cuda
+    requires: {cuda: {devices: 1}}
+  - name: compile-matches-catches-lost-activation-on-gpu
+    tier: model
+    run: python3 -m stack_tests.fails_with "results differ" compile_matches --device cuda --inject-fault
     requires: {cuda: {devices: 1}}
