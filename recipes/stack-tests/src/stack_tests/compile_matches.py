@@ -1,6 +1,7 @@
 """torch.compile turns the transformer into machine code that gives the same loss and gradients."""
 
 import argparse
+from importlib.util import find_spec
 
 import torch
 from torch.nn.utils import parameters_to_vector
@@ -21,6 +22,8 @@ def check(options: argparse.Namespace) -> str:
     if not hasattr(torch, "compile"):
         raise Skipped(f"PyTorch {torch.__version__} has no torch.compile")
     device = claim_device(options.device)
+    if device.type == "cuda" and find_spec("triton") is None:
+        raise Skipped("torch.compile needs Triton for a GPU, and this Python has none")
     torch.manual_seed(0)
     model = Transformer(torch_swiglu).to(device)
     tokens = random_sequences(16, device)

@@ -4,6 +4,7 @@ import argparse
 
 import torch
 
+from stack_tests.cuda_driver import takes_one_process
 from stack_tests.outcome import Skipped, require
 
 
@@ -26,5 +27,7 @@ def claim_device(kind: str, rank: int = 0) -> torch.device:
         return torch.device("cpu")
     need_gpus(1)
     device = torch.device("cuda", rank % torch.cuda.device_count())
+    if device.index != rank and takes_one_process(device.index):
+        raise Skipped(f"two ranks would share GPU {device.index}, which is in exclusive mode")
     torch.cuda.set_device(device)
     return device

@@ -64,4 +64,7 @@ def run_on_every_device(work: Callable[[int, Path], Result], kind: str) -> list[
     need_gpus(1)
     if not dist.is_nccl_available():
         raise Skipped("this PyTorch is built without NCCL")
-    return run_ranks(work, torch.cuda.device_count(), "nccl")
+    count = torch.cuda.device_count()
+    if count > 1 and any(" MIG " in torch.cuda.get_device_name(index) for index in range(count)):
+        raise Skipped("NCCL does not connect MIG instances")
+    return run_ranks(work, count, "nccl")

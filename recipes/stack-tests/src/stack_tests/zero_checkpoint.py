@@ -81,6 +81,8 @@ def round_trip(options: argparse.Namespace, rank: int, folder: Path) -> list[int
 
     path = folder / "optimizer.pt"
     sharded.consolidate_state_dict(to=0)
+    if device.type == "cuda":
+        torch.cuda.synchronize()  # ZeRO does not wait for its copies to the host.
     if rank == 0:
         checkpoint = sharded.state_dict()
         require_state("consolidated", checkpoint["state"], expected, CPU)
