@@ -142,15 +142,14 @@ Finding judge_gpu_code(const Binaries& binaries, const Strings& capabilities, Ri
   Strings doubts;
   std::size_t count = 0;
   for (const auto& [name, elf] : binaries) {
-    if (elf.gpu_code.empty() && elf.gpu_ptx.empty()) continue;
+    if (elf.gpu_images.empty()) continue;
     ++count;
     for (const auto& capability : capabilities) {
       const auto wanted = parse_integer(join(split(capability, ".af"), "")).value_or(0);
-      // Machine code runs on later GPUs of the same generation only.
-      const auto runs = [&](int built) { return built <= wanted && built / 10 == wanted / 10; };
-      if (std::any_of(elf.gpu_code.begin(), elf.gpu_code.end(), runs)) continue;
-      const bool has_ptx =
-          std::any_of(elf.gpu_ptx.begin(), elf.gpu_ptx.end(), [&](int built) { return built <= wanted; });
+      std::vector<GpuImage> fitting = elf.gpu_images;
+      std::erase_if(fitting, [&](const GpuImage& image) { return !image.runs_on(static_cast<int>(wanted)); });
+      if (!std::all_of(fitting.begin(), fitting.end(), std::mem_fn(&GpuImage::is_ptx))) continue;
+      const bool has_ptx = !fitting.empty();
       (has_ptx || rigour != Rigour::every_file ? doubts : faults)
           .push_back(fmt::format("{} has {} for {}", name, has_ptx ? "only PTX" : "none", capability));
     }

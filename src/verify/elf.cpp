@@ -44,6 +44,15 @@ struct FatbinImage {
   std::uint64_t size;
   std::uint32_t unused[3];
   std::uint32_t architecture;
+  std::uint32_t name[2];
+  std::uint64_t flags;
+
+  GpuImage::Reach reach() const {
+    constexpr std::uint64_t kOneCapability = 0x100000;
+    constexpr std::uint64_t kFamily = 0x200000;
+    if ((flags & kOneCapability) != 0) return GpuImage::Reach::one_capability;
+    return (flags & kFamily) != 0 ? GpuImage::Reach::family : GpuImage::Reach::usual;
+  }
 };
 
 void read_fatbins(const Fd& file, const Elf64_Shdr& section, ElfFile& elf) {
@@ -60,9 +69,9 @@ void read_fatbins(const Fd& file, const Elf64_Shdr& section, ElfFile& elf) {
     for (at += header.header_size; at < end;) {
       const auto image = read_at<FatbinImage>(file, at);
       if (image.header_size == 0 || image.size > header.size) break;
-      auto& list = image.kind == 1 ? elf.gpu_ptx : elf.gpu_code;
-      const int architecture = static_cast<int>(image.architecture);
-      if ((image.kind == 1 || image.kind == 2) && !has(list, architecture)) list.push_back(architecture);
+      const GpuImage found{image.kind == 1, static_cast<int>(image.architecture), image.reach()};
+      if ((image.kind == 1 || image.kind == 2) && !has(elf.gpu_images, found))
+        elf.gpu_images.push_back(found);
       at += image.header_size + image.size;
     }
     at = std::max(at, end);
@@ -70,6 +79,12 @@ void read_fatbins(const Fd& file, const Elf64_Shdr& section, ElfFile& elf) {
 }
 
 }  // namespace
+
+bool GpuImage::runs_on(int gpu) const {
+  if (reach == Reach::one_capability) return gpu == capability;
+  // Only plain PTX reaches a later generation.
+  return capability <= gpu && (capability / 10 == gpu / 10 || (is_ptx && reach == Reach::usual));
+}
 
 std::optional<ElfFile> read_elf(const fs::path& path) {
   const auto file = open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);

@@ -4,12 +4,23 @@
 
 namespace kiln {
 
+// Code for one kind of NVIDIA GPU. Capabilities are written like 80.
+struct GpuImage {
+  enum class Reach { usual, family, one_capability };  // as nvcc's 100, 100f and 100a
+
+  bool is_ptx = false;  // which the driver compiles; otherwise machine code
+  int capability = 0;
+  Reach reach = Reach::usual;
+
+  bool runs_on(int gpu) const;
+  bool operator==(const GpuImage&) const = default;
+};
+
 // What kiln asks of a program or a shared library.
 struct ElfFile {
   bool needs_libraries = false;
-  Strings run_path;           // RPATH and RUNPATH
-  std::vector<int> gpu_code;  // the capabilities that it has machine code for, like 80
-  std::vector<int> gpu_ptx;   // those that it has PTX for, which a driver can compile for newer GPUs
+  Strings run_path;  // RPATH and RUNPATH
+  std::vector<GpuImage> gpu_images;
 };
 
 // Empty for anything but a 64-bit little-endian ELF program or library. A damaged one gives what could be
