@@ -36,8 +36,11 @@ def last_words(setup, call, **env):
     ],
 )
 def test_ranks_share_a_gpu_unless_it_is_exclusive(mode, rank, expected):
+    driver = BUILD / "fakes/libcuda.so.1"
+    if b"__asan_init" in driver.read_bytes():
+        pytest.skip("Python cannot load a library that is built with ASan")
     # By its path, because the fake libibverbs beside it is too little for PyTorch's Gloo.
-    setup = f"import ctypes; ctypes.CDLL({str(BUILD / 'fakes/libcuda.so.1')!r})"
+    setup = f"import ctypes; ctypes.CDLL({str(driver)!r})"
     assert last_words(setup, f"devices.claim_device('cuda', {rank})", FAKE_CUDA=mode) == expected
 
 
