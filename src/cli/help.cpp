@@ -61,11 +61,11 @@ std::string help_for(const CommandSpec& command) {
     std::vector<const Option*> common;
     for (const auto& name : split(command.common_names)) common.push_back(&option_named(name));
     text += section("Common options", common);
-    std::map<Topic, std::vector<const Option*>> by_topic;
+    std::map<Heading, std::vector<const Option*>> by_heading;
     for (const Option& option : all_options()) {
-      if (has(rest, &option) && !has(common, &option)) by_topic[option.topic].push_back(&option);
+      if (has(rest, &option) && !has(common, &option)) by_heading[option.heading].push_back(&option);
     }
-    for (const auto& [topic, options] : by_topic) text += section(name_of(topic), options);
+    for (const auto& [heading, options] : by_heading) text += section(name_of(heading), options);
   }
   return text + fmt::format("\nExample:\n  {}\n", command.example);
 }

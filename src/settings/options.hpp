@@ -5,7 +5,7 @@
 namespace kiln {
 
 // The headings of --help, in their order.
-enum class Topic {
+enum class Heading {
   task,
   recipes,
   store,
@@ -19,7 +19,7 @@ enum class Topic {
   github,
   output
 };
-KILN_NAMES(Topic, "What to do", "Recipes and dependencies", "The store", "Sources and the binary cache",
+KILN_NAMES(Heading, "What to do", "Recipes and dependencies", "The store", "Sources and the binary cache",
            "What to compile for", "How steps run", "Jobs and memory", "Slurm", "The node", "Fleets",
            "Pull requests", "Output and settings")
 
@@ -31,7 +31,7 @@ struct Option {
   std::string name;
   std::string value;  // how --help names the value; empty for a switch
   Field field;
-  Topic topic;
+  Heading heading;
   std::string help;
   Kind kind = Kind::argument;
   char letter = 0;
