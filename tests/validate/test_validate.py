@@ -51,6 +51,9 @@ def test_the_shipped_profiles_are_clean(site):
 
 
 def test_each_kind_of_check_can_pass_and_fail(site):
+    # kiln calls a daemon missing only if it can see root's processes. A user namespace has none of those.
+    if os.stat("/proc/1").st_uid != 0:
+        site.wrap = ["unshare", "-r"]
     conf = site.root / "conf"
     conf.write_text("a=1\nb=2\n")
     shutil.copy("/bin/sleep", site.root / "a-long-daemon-name")
