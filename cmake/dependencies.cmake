@@ -10,8 +10,8 @@ pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
 # re2.pc asks for C++11, which would override kiln's standard.
 set_target_properties(PkgConfig::RE2 PROPERTIES INTERFACE_COMPILE_OPTIONS "")
 pkg_check_modules(EXPAT REQUIRED IMPORTED_TARGET expat)
-# kiln links only SHA-256, since loading all of the shared library is a quarter of its start. Signing loads that.
-find_library(CRYPTO_LIBRARY NAMES libcrypto.a crypto REQUIRED)
+# The shared library, so that the system's security updates reach kiln.
+find_library(CRYPTO_LIBRARY crypto REQUIRED)
 
 # Looks for the header itself, and not for a CMake package, so that a plain copy of the headers will do.
 function(find_headers variable header)
@@ -22,7 +22,7 @@ function(find_headers variable header)
   include_directories(SYSTEM ${${variable}})
 endfunction()
 
-find_headers(CRYPTO_HEADERS openssl/sha.h)
+find_headers(CRYPTO_HEADERS openssl/evp.h)
 # These four libraries are loaded at run time.
 find_headers(CURL_HEADERS curl/curl.h)
 find_headers(ARCHIVE_HEADERS archive.h)

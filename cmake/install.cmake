@@ -25,7 +25,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are loaded or run, not linked, so dpkg-shlibdeps cannot see them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4, libarchive13, libssl3, patch")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4, libarchive13, patch")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lmod | environment-modules, g++, make, cmake, git, libibverbs1")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
     "python3-torch, libtorch-dev, libgloo-dev, libibverbs-dev, python3-pip, python3-setuptools, python3-wheel")

@@ -1,32 +1,34 @@
 #include "base/sha256.hpp"
 
 #include <fcntl.h>
-// The EVP interface takes 3 ms to load its providers, which is a twentieth of a small rebuild.
-#define OPENSSL_SUPPRESS_DEPRECATED
-#include <openssl/sha.h>
+#include <fmt/ranges.h>
+#include <openssl/evp.h>
 #include <unistd.h>
 
 #include <array>
+#include <memory>
+#include <stdexcept>
 
 namespace kiln {
 namespace {
 
 class Sha256 {
  public:
-  Sha256() { SHA256_Init(&context_); }
-  void add(const char* data, std::size_t size) { SHA256_Update(&context_, data, size); }
+  Sha256() { insist(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1); }
+  void add(const char* data, std::size_t size) { insist(EVP_DigestUpdate(context_.get(), data, size) == 1); }
   std::string finish() {
     std::array<unsigned char, 32> digest{};
-    SHA256_Final(digest.data(), &context_);
-    std::string hex;
-    hex.reserve(2 * digest.size());
-    constexpr std::string_view kDigits = "0123456789abcdef";  // fmt would take longer than the digest
-    for (const unsigned char byte : digest) (hex += kDigits[byte >> 4]) += kDigits[byte & 15];
-    return hex;
+    insist(EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr) == 1);
+    return fmt::format("{:02x}", fmt::join(digest, ""));
   }
 
  private:
-  SHA256_CTX context_{};
+  // Only a broken setup of OpenSSL fails here. Going on would make all digests equal.
+  static void insist(bool worked) {
+    if (!worked) throw std::runtime_error("OpenSSL cannot compute a SHA-256; check its openssl.cnf");
+  }
+
+  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
 };
 
 }  // namespace
