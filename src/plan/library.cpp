@@ -1,9 +1,7 @@
 #include "plan/library.hpp"
 
-#include <dirent.h>
 #include <unistd.h>
 
-#include "base/parallel.hpp"
 #include "base/version.hpp"
 #include "base/yaml.hpp"
 #include "recipe/document.hpp"
@@ -13,7 +11,9 @@ namespace {
 
 const Strings kRecipeExtensions{".yaml", ".yml", ".eb"};
 
-bool is_recipe_file(const fs::path& file) { return has_recipe_extension(file) && file.stem() != "constants"; }
+bool is_recipe_file(const fs::path& file) {
+  return has_recipe_extension(file) && file.stem() != "constants" && file.filename() != "revisions.yaml";
+}
 
 bool is_older(const RecipePtr& a, const RecipePtr& b) {
   // YAML goes before an .eb file, however new.
@@ -79,19 +79,6 @@ Result<RecipePtr> Library::load(const fs::path& file) {
   return cached;
 }
 
-std::vector<RecipePtr> Library::read_ahead(std::vector<fs::path> files) {
-  std::erase_if(files, [&](const fs::path& file) { return !loaded_.try_emplace(file).second; });
-  std::vector<RecipePtr> recipes(files.size());
-  const auto read = [&](std::size_t i) {
-    if (auto recipe = read_recipe(files[i], constants(), *easyblocks_))
-      recipes[i] = std::make_shared<const Recipe>(*std::move(recipe));
-  };
-  in_parallel(files.size(), read, 2);
-  for (std::size_t i = 0; i < files.size(); ++i) loaded_[files[i]] = recipes[i];
-  std::erase(recipes, nullptr);
-  return recipes;
-}
-
 Result<RecipePtr> Library::retarget(const RecipePtr& recipe, const Toolchain& toolchain) {
   if (recipe->toolchain == toolchain) return recipe;
   RecipePtr& cached = loaded_[recipe->file.native() + " with " + toolchain.module()];
@@ -113,19 +100,6 @@ Result<RecipePtr> Library::read_again(const Recipe& recipe, const Catalogue* eas
   if (instead) read->written_toolchain = recipe.toolchain;
   const auto made = std::make_shared<const Recipe>(*std::move(read));
   return requested_[made->module()] = made;
-}
-
-std::vector<fs::path> Library::likely_files(const std::string& request) {
-  const std::size_t slash = request.find('/');
-  std::vector<fs::path> files;
-  if (has_recipe_extension(request)) {
-    const fs::path file = path_exists(request) ? absolute_path(request) : conventional_easyconfig(request);
-    if (!file.empty()) files = {file};
-  } else if (slash != request.npos) {
-    files = conventional_files(request.substr(0, slash), request.substr(slash + 1));
-  }
-  files.resize(std::min<std::size_t>(files.size(), 1));
-  return files;
 }
 
 std::vector<fs::path> Library::all_files() {
@@ -180,11 +154,10 @@ Result<RecipePtr> Library::resolve(const std::string& request) {
 const Strings& Library::names_in(const std::string& dir) {
   const auto [entry, added] = listings_.try_emplace(dir);
   if (!added) return entry->second;
-  // Not std::filesystem, which would take a sixth of a plan's time to split these paths.
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(dir.c_str()), closedir);
-  if (!listing && errno != ENOENT && errno != ENOTDIR) add_once(unreadable_, fail_errno(dir).value().message);
-  while (const dirent* file = listing ? readdir(listing.get()) : nullptr)
-    entry->second.emplace_back(file->d_name);
+  std::error_code error;
+  for (const auto& file : fs::directory_iterator(dir, error)) entry->second.push_back(file.path().filename());
+  if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory)
+    add_once(unreadable_, dir + ": " + error.message());
   std::sort(entry->second.begin(), entry->second.end());
   return entry->second;
 }

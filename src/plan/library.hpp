@@ -30,9 +30,6 @@ class Library {
   enum class Search { by_file_name, also_by_content };
   Result<RecipePtr> find(const std::string& name, const std::string& full_version,
                          Search how = Search::also_by_content);
-  // Reads the files on several threads, and returns the sound ones that are new. load() says what is wrong
-  // with the others.
-  std::vector<RecipePtr> read_ahead(std::vector<fs::path> files);
   // NAME-VERSION.yaml in FOLDER, FOLDER/NAME or FOLDER/n/NAME; with no version, every such file.
   std::vector<fs::path> conventional_files(const std::string& name, const std::string& full_version);
   // The same file with another toolchain.
@@ -40,8 +37,6 @@ class Library {
   // With other rules or another toolchain. From then on it is the recipe of its module.
   Result<RecipePtr> read_again(const Recipe& recipe, const Catalogue* easyblocks,
                                std::optional<Toolchain> instead);
-  // Those that resolve() will probably read for it.
-  std::vector<fs::path> likely_files(const std::string& request);
 
   // By name, the full version that the name alone means. find() adds the newest, for those that it lacks.
   StringMap chosen_versions;

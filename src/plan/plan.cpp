@@ -114,9 +114,6 @@ Strings PlanStep::all_dependencies() const {
 Result<Plan> make_plan(std::vector<PlanRequest>& requests, Library& library, const PlanOptions& options) {
   Resolver resolver(library, options);
   Planner planner(resolver, options);
-  std::vector<fs::path> files;
-  for (const auto& request : requests) append(files, library.likely_files(request.recipe));
-  library.read_ahead(files);
   std::vector<RecipePtr> roots;
   std::map<std::string, const PlanRequest*> asked;
   for (auto& request : requests) {
@@ -132,7 +129,6 @@ Result<Plan> make_plan(std::vector<PlanRequest>& requests, Library& library, con
     planner.requested.insert(request.module);
     roots.push_back(*recipe);
   }
-  resolver.read_ahead(roots);
   // Those with a toolchain of their own go first, so that no other entry reaches their dependencies before.
   for (const bool tries : {true, false}) {
     for (const auto& root : roots) {

@@ -1,7 +1,5 @@
 #include "plan/resolver.hpp"
 
-#include <unordered_set>
-
 #include "toolchain/toolchain.hpp"
 
 namespace kiln {
@@ -55,33 +53,6 @@ Result<Resolver::Toolchains> Resolver::hierarchy_of(const Toolchain& toolchain) 
     }
   }
   return hierarchies_[toolchain.module()] = all;
-}
-
-void Resolver::read_ahead(std::vector<RecipePtr> level) {
-  std::unordered_set<std::string> asked;
-  while (!level.empty() && !options_.try_toolchain) {
-    std::vector<fs::path> files;
-    for (const RecipePtr& recipe : level) {
-      if (options_.below_foreign != PlanOptions::BelowForeign::everything &&
-          options_.presence({recipe->module(), recipe}) == Presence::foreign)
-        continue;
-      const Toolchains hierarchy = hierarchy_of(recipe->toolchain).value_or(Toolchains{});
-      for (const Dependency& dependency : dependencies_of(*recipe)) {
-        const std::string& name = dependency.name;
-        if (dependency.version.empty() ||
-            !asked.insert(name + dependency.version + recipe->toolchain.version).second)
-          continue;
-        for (const auto& toolchain : dependency.toolchain ? Toolchains{*dependency.toolchain} : hierarchy) {
-          const auto found = library_.conventional_files(
-              name, dependency.version + toolchain.label() + dependency.versionsuffix);
-          if (found.empty()) continue;
-          files.push_back(found[0]);
-          break;
-        }
-      }
-    }
-    level = library_.read_ahead(std::move(files));
-  }
 }
 
 // As in EasyBuild, a recipe for any of the toolchains goes before a module that has none.

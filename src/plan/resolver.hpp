@@ -22,10 +22,6 @@ class Resolver {
   // Its recipe, as its own rules and --try-toolchain have it.
   Result<RecipePtr> resolve_request(const PlanRequest& request);
 
-  // Reads the files that these are likely to need, a level at a time and on several threads. It only saves
-  // time.
-  void read_ahead(std::vector<RecipePtr> level);
-
  private:
   using Toolchains = std::vector<Toolchain>;
   // The toolchain and those below it, nearest first. The system's is in none but its own.

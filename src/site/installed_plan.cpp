@@ -34,13 +34,9 @@ Result<RecipePtr> recipe_of_install(const Store& store, const std::string& modul
 
 InstalledPlan plan_of_installs(const Store& store, const Inventory& inventory, Library& library) {
   Strings modules;
-  std::vector<fs::path> files;
   for (const auto& [module, install] : inventory) {
-    if (install.tool != Install::Tool::kiln) continue;
-    modules.push_back(module);
-    append(files, library.likely_files(module));
+    if (install.tool == Install::Tool::kiln) modules.push_back(module);
   }
-  library.read_ahead(files);
   InstalledPlan made;
   for (const auto& module : with_dependencies(inventory, modules, NeededFor::building_or_running)) {
     const auto install = inventory.find(module);
