@@ -1,4 +1,5 @@
 extends: CMakeMake
+revision: 1
 oldest: '11'
 rules:
   - when: maths

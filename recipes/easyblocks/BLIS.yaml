@@ -1,5 +1,6 @@
 # From BLIS's BuildSystem.md. It serves AMD's AOCL-BLAS too.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '0.9'
 parameters:

@@ -1,4 +1,5 @@
 extends: MakeCp
+revision: 1
 oldest: 0.7.17
 rules:
   - prepend: {buildopts: CC="$CC" CFLAGS="$CFLAGS"}

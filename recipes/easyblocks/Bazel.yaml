@@ -1,5 +1,6 @@
 # From "Compiling Bazel from Source", on bootstrapping.
 extends: Script
+revision: 1
 untried: true
 oldest: '5'
 parameters:

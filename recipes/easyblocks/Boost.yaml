@@ -1,5 +1,6 @@
 # From Boost's "Getting Started on Unix Variants", and B2's manual.
 extends: Script
+revision: 1
 untried: true
 oldest: '1.69'
 parameters:

@@ -1,4 +1,5 @@
 extends: MakeCp
+revision: 1
 untried: true
 oldest: '2.4'
 rules:

@@ -1,5 +1,6 @@
 # From CMake's README. What follows `--` goes to the CMake that the script first builds.
 extends: ConfigureMake
+revision: 1
 oldest: '3.18'
 parameters:
   use_openssl: {default: true, help: Its own copy of cURL uses OpenSSL}

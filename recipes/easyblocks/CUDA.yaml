@@ -1,5 +1,6 @@
 # From NVIDIA's "CUDA Installation Guide for Linux", on the runfile. It installs the toolkit, and no driver.
 extends: Binary
+revision: 1
 untried: true
 oldest: '11'
 rules:

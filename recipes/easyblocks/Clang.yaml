@@ -1,5 +1,6 @@
 # The recipes from before LLVM's easyblock built Clang too, under their own names for its parameters.
 extends: LLVM
+revision: 1
 untried: true
 oldest: '13'
 parameters:

@@ -1,5 +1,6 @@
 # From Berkeley DB's "Building for UNIX/POSIX".
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '18'
 rules:

@@ -1,5 +1,6 @@
 # From ELPA's INSTALL.md. It is built without OpenMP and with it, for the instruction sets that the flags allow.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '2021'
 parameters:

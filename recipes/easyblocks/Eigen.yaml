@@ -1,4 +1,5 @@
 extends: CMakeMake
+revision: 1
 oldest: '3.4'
 rules:
   - add: {configopts: -DINCLUDE_INSTALL_DIR:PATH=include}

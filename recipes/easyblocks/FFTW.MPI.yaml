@@ -1,5 +1,6 @@
 # The MPI libraries alone, to go beside an FFTW of a lower toolchain.
 extends: FFTW
+revision: 1
 untried: true
 parameters:
   only_mpi: {default: true, help: Keeps only the MPI libraries and the headers}

@@ -1,6 +1,7 @@
 # From FFTW's "Installation on Unix". Each precision is a build of its own. FFTW tests the CPU when it runs, so every
 # instruction set of the architecture is safe to build.
 extends: ConfigureMake
+revision: 1
 oldest: 3.3.8
 parameters:
   with_single_prec: {default: true, help: Builds single precision}

@@ -1,5 +1,6 @@
 # From FlexiBLAS's README.
 extends: CMakeMake
+revision: 1
 untried: true
 oldest: '3.2'
 parameters:

@@ -1,5 +1,6 @@
 # From "Installing GCC", and the GCC wiki's page on offloading. GMP, MPFR, MPC and ISL are built in its tree.
 extends: Script
+revision: 1
 untried: true  # its bootstrap and its offloading
 oldest: '11'
 parameters:

@@ -1,5 +1,6 @@
 # From HDF5's INSTALL_Autotools.txt and INSTALL_parallel.
 extends: ConfigureMake
+revision: 1
 oldest: '1.10'
 rules:
   - let: {with_mpi: "toolchainopts.get('usempi')"}

@@ -1,5 +1,6 @@
 # From HPL's INSTALL.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '2.3'
 rules:

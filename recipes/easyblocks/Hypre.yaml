@@ -1,5 +1,6 @@
 # From hypre's "Building the Library".
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '2.25'
 rules:

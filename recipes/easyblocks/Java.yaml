@@ -1,5 +1,6 @@
 # A JDK as Adoptium packs it.
 extends: Tarball
+revision: 1
 untried: true
 oldest: '8'
 rules:

@@ -1,5 +1,6 @@
 # From "Building LLVM with CMake" and "Advanced Build Configurations".
 extends: CMakeMake
+revision: 1
 untried: true
 oldest: '14'
 parameters:

@@ -1,5 +1,6 @@
 # From Lua's readme.html.
 extends: ConfigureMake
+revision: 1
 oldest: '5.4'
 rules:
   - default: {runtest: test, modextravars: {LUA_DIR: '%(installdir)s'}}

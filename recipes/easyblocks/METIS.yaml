@@ -1,5 +1,6 @@
 # From METIS's BUILD.txt.
 extends: ConfigureMake
+revision: 1
 oldest: '5.1'
 rules:
   - add: {instead_of_step: {configure: '%(preopts)s make config prefix=%(installdir)s cc="$CC" %(opts)s'}}

@@ -1,5 +1,6 @@
 # From MPICH's README. Flags under their usual names would end up in mpicc.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '4'
 parameters:

@@ -1,5 +1,6 @@
 # From MUMPS's INSTALL and the files in its Make.inc. Without `usempi`, it is the sequential library.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '5.5'
 rules:

@@ -1,5 +1,6 @@
 # From Mesa's "Compilation and Installation Using Meson". Nodes draw in software.
 extends: MesonNinja
+revision: 1
 untried: true
 oldest: '22'
 rules:

@@ -1,5 +1,6 @@
 # From NCCL's README.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '2.12'
 rules:

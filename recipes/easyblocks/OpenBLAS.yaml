@@ -1,5 +1,6 @@
 # From OpenBLAS's README and Makefile.rule.
 extends: ConfigureMake
+revision: 1
 untried: true  # its libraries with 64-bit integers
 oldest: 0.3.20
 parameters:

@@ -1,5 +1,6 @@
 # From OpenCV's "Configuration options reference".
 extends: CMakeMake
+revision: 1
 untried: true
 oldest: '4.6'
 parameters:

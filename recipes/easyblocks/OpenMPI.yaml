@@ -1,5 +1,6 @@
 # From "Building and installing Open MPI".
 extends: ConfigureMake
+revision: 1
 oldest: '4'
 rules:
   - default: {runtest: check}

@@ -1,5 +1,6 @@
 # From OpenSSL's INSTALL.md.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '1.1'
 rules:

@@ -1,6 +1,7 @@
 # Links to the system's OpenSSL, which gets its security updates, if that is of this series and new enough.
 # Otherwise the component is built.
 extends: Bundle
+revision: 1
 oldest: '1.1'
 parameters:
   wrap_system_openssl: {default: true, help: False always builds the component}

@@ -1,5 +1,6 @@
 # From ParMETIS's BUILD.txt and CMakeLists.txt. The METIS in its source is installed with it.
 extends: CMakeMake
+revision: 1
 untried: true
 oldest: '4'
 rules:

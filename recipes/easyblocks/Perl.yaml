@@ -1,5 +1,6 @@
 # From Perl's INSTALL.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '5.30'
 part_easyblock: PerlModule

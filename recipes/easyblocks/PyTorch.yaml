@@ -1,5 +1,6 @@
 # EasyBuild's recipes for PyTorch, over kiln's own easyblock of that name.
 extends: PyTorch
+revision: 1
 untried: true
 oldest: '1.12'
 parameters:

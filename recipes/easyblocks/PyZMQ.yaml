@@ -1,5 +1,6 @@
 # From PyZMQ's "Building pyzmq".
 extends: PythonPackage
+revision: 1
 untried: true
 oldest: '22'
 rules:

@@ -1,5 +1,6 @@
 # From "Configure Python", in Python's manual.
 extends: ConfigureMake
+revision: 1
 oldest: '2.7'
 part_easyblock: PythonPackage
 parameters:

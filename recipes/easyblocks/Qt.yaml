@@ -1,5 +1,6 @@
 # From Qt 5's "Qt for Linux/X11: Building from Source". It takes the open-source licence.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '5.15'
 parameters:

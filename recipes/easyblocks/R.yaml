@@ -1,5 +1,6 @@
 # From "R Installation and Administration".
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '4.2'
 part_easyblock: RPackage

@@ -1,5 +1,6 @@
 # From Rmpi's README.
 extends: RPackage
+revision: 1
 untried: true
 rules:
   - when: mpi not in ['OpenMPI', 'MPICH']

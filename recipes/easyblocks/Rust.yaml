@@ -1,5 +1,6 @@
 # From Rust's INSTALL.md. x.py downloads the compiler before this one, so the build needs a network.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '1.65'
 parameters:

@@ -1,5 +1,6 @@
 # From Samtools's INSTALL. Other programs compile against three of its headers.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '1.14'
 rules:

@@ -1,5 +1,6 @@
 # From Scotch's INSTALL.txt, on make.
 extends: Script
+revision: 1
 untried: true
 oldest: '7'
 parameters:

@@ -1,5 +1,6 @@
 # The languages matter only to its own tests and examples.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '4'
 rules:

@@ -1,4 +1,5 @@
 extends: CMakeMake
+revision: 1
 oldest: '2.2'
 rules:
   - for: software in ['FlexiBLAS', 'OpenBLAS']

@@ -1,5 +1,6 @@
 # From Score-P's INSTALL. It serves the tools that share its build system too: Cube, OTF2 and Scalasca.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '2'
 rules:

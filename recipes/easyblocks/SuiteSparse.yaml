@@ -1,5 +1,6 @@
 # From SuiteSparse's README. From version 6, its Makefile runs CMake for each package.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '5.13'
 parameters:

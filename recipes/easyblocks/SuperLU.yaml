@@ -1,5 +1,6 @@
 # From the READMEs of SuperLU and SuperLU_DIST, both of which it serves.
 extends: CMakeMake
+revision: 1
 untried: true
 oldest: '5.3'
 rules:

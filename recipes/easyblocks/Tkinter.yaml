@@ -1,5 +1,6 @@
 # Python's own source, of which only this module is installed.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '2.7'
 rules:

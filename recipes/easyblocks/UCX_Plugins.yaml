@@ -1,5 +1,6 @@
 # UCX's modules for CUDA, to go beside a UCX that was built without them.
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '1.12'
 rules:

@@ -1,5 +1,6 @@
 # R's package of that name.
 extends: RPackage
+revision: 1
 untried: true
 rules:
   - when: "'zlib' in deps"

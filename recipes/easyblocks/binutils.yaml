@@ -1,4 +1,5 @@
 extends: ConfigureMake
+revision: 1
 oldest: '2.32'
 parameters:
   install_libiberty: {default: true, help: Installs libiberty too}

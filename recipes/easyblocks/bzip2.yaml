@@ -1,5 +1,6 @@
 # From bzip2's README. It has no configure script, and its shared library has a makefile of its own.
 extends: ConfigureMake
+revision: 1
 oldest: 1.0.8
 parameters:
   with_shared_libs: {default: true, help: Builds libbz2.so too}

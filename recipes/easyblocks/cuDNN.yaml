@@ -1,4 +1,5 @@
 extends: Tarball
+revision: 1
 untried: true
 oldest: '8'
 rules:

@@ -1,4 +1,5 @@
 extends: ConfigureMake
+revision: 1
 oldest: '2.10'
 rules:
   - add: {modextrapaths: {CPATH: [include/freetype2]}}

@@ -1,5 +1,6 @@
 # From oneMKL's Developer Reference, on building the FFTW wrappers. The sources are those in imkl's install.
 extends: Script
+revision: 1
 untried: true
 oldest: '2021'
 rules:

@@ -1,5 +1,6 @@
 # Also from oneMKL's Developer Guide, on custom shared objects and the FFTW wrappers.
 extends: IntelOneAPI
+revision: 1
 untried: true
 parameters:
   interfaces: {default: true, help: Builds the FFTW wrappers}

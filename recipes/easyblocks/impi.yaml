@@ -1,4 +1,5 @@
 extends: IntelOneAPI
+revision: 1
 untried: true
 parameters:
   rebuild_f08_bindings: {default: false, help: Compiles the Fortran 2008 modules with the toolchain's compiler}

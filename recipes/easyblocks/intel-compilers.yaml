@@ -1,4 +1,5 @@
 extends: IntelOneAPI
+revision: 1
 untried: true
 rules:
   - let:

@@ -1,4 +1,5 @@
 extends: ConfigureMake
+revision: 1
 oldest: '2.9'
 rules:
   - when: "'Python' in runtime_deps"

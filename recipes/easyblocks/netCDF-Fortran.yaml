@@ -1,4 +1,5 @@
 extends: ConfigureMake
+revision: 1
 untried: true
 oldest: '4.6'
 rules:

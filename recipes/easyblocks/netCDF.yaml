@@ -1,5 +1,6 @@
 # From netCDF-C's "Getting and Building netCDF".
 extends: CMakeMake
+revision: 1
 untried: true
 oldest: '4.9'
 rules:

@@ -1,5 +1,6 @@
 # From netcdf4-python's README.
 extends: PythonPackage
+revision: 1
 untried: true
 oldest: '1.5'
 rules:

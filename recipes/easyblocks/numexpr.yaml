@@ -1,5 +1,6 @@
 # From numexpr's README, on Intel's VML.
 extends: PythonPackage
+revision: 1
 untried: true
 oldest: '2.7'
 rules:

@@ -1,5 +1,6 @@
 # From NumPy's "Building from source", on BLAS and LAPACK.
 extends: PythonPackage
+revision: 1
 oldest: '1.16'
 parameters:
   ignore_test_result: {default: false, help: The install goes on when its tests fail}

@@ -1,5 +1,6 @@
 # CMake installs the headers and its own files, and pip the Python package.
 extends: CMakePythonPackage
+revision: 1
 untried: true
 oldest: '2.9'
 rules:

@@ -1,5 +1,6 @@
 # From reticulate's "Python Version Configuration".
 extends: RPackage
+revision: 1
 untried: true
 rules:
   - when: "'Python' in deps and role != 'extension'"

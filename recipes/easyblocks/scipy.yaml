@@ -1,5 +1,6 @@
 # From SciPy's "Building from source".
 extends: PythonPackage
+revision: 1
 untried: true
 oldest: '1.2'
 parameters:

@@ -1,4 +1,5 @@
 extends: PythonPackage
+revision: 1
 untried: true
 oldest: '1.7'
 rules:

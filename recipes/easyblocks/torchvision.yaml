@@ -1,5 +1,6 @@
 # From torchvision's CONTRIBUTING.md and setup.py.
 extends: PythonPackage
+revision: 1
 untried: true
 oldest: '0.13'
 rules:

@@ -1,5 +1,6 @@
 #include "build/added_extensions.hpp"
 
+#include "plan/first_algorithm.hpp"
 #include "recipe/parts.hpp"
 
 namespace kiln {
@@ -8,20 +9,18 @@ std::vector<const Recipe*> added_extensions(const Recipe& recipe, const Inputs& 
   // These would meet a tree that they have changed already.
   if (!recipe.post_install.commands.empty() || !recipe.post_install.patches.empty() || recipe.builds_in_tree)
     return {};
-  std::erase_if(now.items, [](const Input& input) {
-    return input.stage == Stage::extensions && input.kind == InputKind::key && !input.part.empty();
-  });
   std::vector<const Recipe*> added;
-  std::size_t position = 0;  // as it was without the new ones
+  Strings names;
   for (const Recipe& extension : parts_of(recipe).extensions) {
-    if (!before.value_of(InputKind::key, extension.name, "keys").empty()) {
-      now.items.push_back(keys_of_part(extension, position++, Stage::extensions));
-      continue;
-    }
+    if (before.find(InputKind::key, extension.name, "keys") != nullptr) continue;
     if (extension.sources.empty()) return {};  // it is built from the recipe's own, which are gone
-    std::erase_if(now.items, [&](const Input& input) { return input.part == extension.name; });
     added.push_back(&extension);
+    names.push_back(extension.name);
   }
+  // The keys of the others hold their positions, which are to be as they were without the new ones.
+  std::erase_if(now.items,
+                [&](const Input& input) { return input.kind == InputKind::key || has(names, input.part); });
+  append(now.items, keys_by_algorithm(recipe, now.algorithm, names));
   for (const InputChange& change : changes_between(before, now)) {
     if (change.input.stage < Stage::environment) return {};
   }

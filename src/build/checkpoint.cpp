@@ -40,8 +40,8 @@ std::string this_boot() { return read_value("/proc/sys/kernel/random/boot_id"); 
 
 }  // namespace
 
-KILN_JSON(Checkpoint, inputs, done, left_traces, source_dir, start_dir, last_dir, adopted, renewable,
-          patched_components, install_begun, tree_used_early, build_clock, tree_clock, host, boot)
+KILN_JSON(Checkpoint, inputs, effective_keys, done, left_traces, source_dir, start_dir, last_dir, adopted,
+          renewable, patched_components, install_begun, tree_used_early, build_clock, tree_clock, host, boot)
 
 fs::path Checkpoint::file_in(const fs::path& build_dir) { return build_dir / kCheckpointFile; }
 

@@ -9,6 +9,7 @@ namespace kiln {
 // How far a build got. It lives in the build folder, and goes with it.
 struct Checkpoint {
   Inputs inputs;
+  Inputs effective_keys;        // as its steps got them; none in a checkpoint of the first algorithm
   std::vector<StepName> done;   // the tasks, in order
   std::size_t left_traces = 0;  // how many tasks had, in the build folder, when the last attempt began
 

@@ -38,8 +38,11 @@ Inputs ModuleJob::inputs(const Inputs& earlier) const {
     const Obtained* file = files.find(source);
     return file == nullptr || file->sha256.empty() ? on_disk(part, source) : file->sha256;
   };
-  return inputs_of(recipe, session.targets, content_of,
-                   InstalledInputs(session.store).of(step.all_dependencies()));
+  InstalledInputs installed(session.store, step.recipes);
+  Inputs now = installed.complete(own_inputs_of(recipe, session.targets, content_of), recipe,
+                                  step.all_dependencies(), earlier);
+  installed.note_installs(now);
+  return now;
 }
 
 Result<Context> ModuleJob::first_context(Environment environment) const {
@@ -91,6 +94,7 @@ InstallRecord ModuleJob::new_record(const Inputs& inputs) const {
           .recipe_digest = document_digest(recipe.document),
           .inputs = known ? inputs.digest() : "",
           .inputs_for_dependents = known ? inputs.digest_for_dependents() : "",
+          .inputs_algorithm = inputs.algorithm,
           .install_dir = tree(),
           .optarch = recipe.toolchain.is_system() && !recipe.toolchain_request().sets_flags()
                          ? ""

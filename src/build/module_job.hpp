@@ -26,7 +26,7 @@ struct ModuleJob {
   // Obtains each file that it lacks, or that has changed since. Inside a step.
   Result<> obtain_files();
   // From the files and the installed dependencies as they are now.
-  // `earlier` stands for files that are not at hand.
+  // They are in the terms of `earlier`, which also stands for files that are not at hand.
   Inputs inputs(const Inputs& earlier = {}) const;
   // Before anything is unpacked.
   Result<Context> first_context(Environment environment) const;

@@ -54,11 +54,11 @@ Result<> renew_record(ModuleJob& job, InstallRecord& record, StringMap& kept) {
   record.module_class = job.recipe.modulefile.class_folder;
   const auto built = load_inputs(job.tree());
   if (record.inputs.empty() || !built) return {};
-  const Inputs now = job.inputs();
+  const Inputs now = job.inputs(*built);
   const Inputs inputs = with_new_module(*built, now);
   std::vector<InputChange> changes = changes_between(inputs, now);
   std::erase_if(changes, [](const InputChange& change) {
-    return change.input.kind != InputKind::key && change.input.kind != InputKind::file;
+    return !has(std::array{InputKind::key, InputKind::file, InputKind::revision}, change.input.kind);
   });
   if (!changes.empty())
     job.runner.warn({"recipe of " + job.step.module, Status::warning, "changes only to its module",

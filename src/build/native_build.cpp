@@ -6,6 +6,7 @@
 #include "build/install_check.hpp"
 #include "build/resume.hpp"
 #include "build/task_runner.hpp"
+#include "plan/key_inputs.hpp"
 #include "step/dependency_watch.hpp"
 #include "step/shebang.hpp"
 
@@ -72,7 +73,7 @@ class NativeBuild {
     const fs::path tree = job_.tree();
     const auto before = load_inputs(tree);
     if (job_.step.redo != Redo::build || (options_.rebuild && job_.step.requested) || !before) return false;
-    const std::vector<const Recipe*> added = added_extensions(job_.recipe, *before, inputs_);
+    const std::vector<const Recipe*> added = added_extensions(job_.recipe, *before, job_.inputs(*before));
     const auto record = load_record(tree);
     if (added.empty() || !record || !record->foreign_module.empty() || !record->adopted.version.empty() ||
         load_manifest(tree).value_or(Manifest{}) != manifest_of(tree))
@@ -95,8 +96,9 @@ class NativeBuild {
     Resumption resumption;
     if (resumes && !job_.recipe.builds_in_tree && path_exists(Checkpoint::file_in(dir))) {
       checkpoint_ = Checkpoint::load(dir);
-      resumption = resumption_of(checkpoint_, Traces::since(checkpoint_, dir, failed_tree()), inputs_, tasks_,
-                                 job_.block);
+      resumption = resumption_of(checkpoint_, Traces::since(checkpoint_, dir, failed_tree()),
+                                 changes_since(checkpoint_, job_.inputs(checkpoint_.inputs), job_.recipe),
+                                 tasks_, job_.block);
     }
     if (resumption.renews_sources) resumption.why_afresh = KILN_TRY(task_runner_.renew_sources());
     if (!resumption.why_afresh.empty()) job_.runner.note(resumption.why_afresh + ", so it starts afresh");
@@ -106,6 +108,7 @@ class NativeBuild {
       KILN_TRY(clear_away(dir));
     }
     checkpoint_.inputs = inputs_;
+    checkpoint_.effective_keys = {effective_keys_of(job_.recipe)};
     checkpoint_.done.resize(resumption.first);
     checkpoint_.left_traces = resumption.left_traces;
     checkpoint_.install_begun = checkpoint_.install_begun && resumption.keeps_tree;

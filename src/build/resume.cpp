@@ -1,5 +1,7 @@
 #include "build/resume.hpp"
 
+#include "plan/key_inputs.hpp"
+
 namespace kiln {
 namespace {
 
@@ -20,7 +22,8 @@ std::size_t task_reached_by(const Input& input, const std::vector<Task>& tasks) 
 bool leaves_stale_files(const Task& task, const InputChange& change, const Easyblock& block) {
   if (task.part != nullptr) return task.stage != Stage::extensions;  // an extension is unpacked again
   const bool ran_shell_text =
-      !change.before.empty() && has(Strings{"pretestopts", "preinstallopts"}, change.input.name);
+      !change.before.empty() &&
+      has(Strings{"pretestopts", "preinstallopts", "before_step.install"}, change.input.name);
   return task.stage <= Stage::build || ran_shell_text || (task.stage == Stage::install && !block.build);
 }
 
@@ -28,8 +31,20 @@ Resumption afresh(std::string why) { return {.why_afresh = std::move(why)}; }
 
 }  // namespace
 
-Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces, const Inputs& inputs,
-                         const std::vector<Task>& tasks, const Easyblock& block) {
+// Only the easyblock's rules know which steps a key reaches. So when keys have changed, what the rules make
+// of them is compared instead. Otherwise it is not: an easyblock counts by its revision.
+std::vector<InputChange> changes_since(const Checkpoint& checkpoint, const Inputs& inputs,
+                                       const Recipe& recipe) {
+  std::vector<InputChange> changes = changes_between(checkpoint.inputs, inputs);
+  const auto is_of_key = [](const InputChange& change) { return change.input.kind == InputKind::key; };
+  if (!checkpoint.effective_keys.items.empty() && std::erase_if(changes, is_of_key) > 0)
+    append(changes, changes_between(checkpoint.effective_keys, {effective_keys_of(recipe)}));
+  return changes;
+}
+
+Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces,
+                         const std::vector<InputChange>& changes, const std::vector<Task>& tasks,
+                         const Easyblock& block) {
   const std::vector<StepName>& done = checkpoint.done;
   if (checkpoint.inputs.items.empty()) return afresh("nothing says what the earlier attempt was built from");
   if (done.empty()) return {};
@@ -44,7 +59,7 @@ Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces, con
                                 return task.part != nullptr && task.stage == Stage::install;
                               }) < tasks.size();
   std::vector<InputChange> fatal;
-  for (const auto& change : changes_between(checkpoint.inputs, inputs)) {
+  for (const auto& change : changes) {
     const Stage stage = change.input.stage;
     if (stage == Stage::patches && !has_components) {
       resumption.renews_sources = true;

@@ -14,7 +14,12 @@ struct Resumption {
   std::size_t left_traces = 0;  // for the checkpoint
 };
 
-Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces, const Inputs& inputs,
-                         const std::vector<Task>& tasks, const Easyblock& block);
+// What has changed since that attempt. `inputs` are in the terms of the checkpoint's.
+std::vector<InputChange> changes_since(const Checkpoint& checkpoint, const Inputs& inputs,
+                                       const Recipe& recipe);
+
+Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces,
+                         const std::vector<InputChange>& changes, const std::vector<Task>& tasks,
+                         const Easyblock& block);
 
 }  // namespace kiln

@@ -85,33 +85,43 @@ Result<CacheEntry> CacheReader::find(const std::string& place, const std::string
   const std::string last_text = KILN_TRY(get(place, module + "/" + kLastEntryFile));
   if (last_text.empty()) return fail("it does not have this module");
   const Result<CacheEntry> last = CacheEntry::from_signed_text(last_text, trusted_);
-  CacheEntry wanted{module, inputs_given(last ? last->inputs : Inputs{}), store_.tree(module),
-                    system_of(facts_)};
   const std::string& cpu = facts_.cpu.microarchitecture;
+  const auto wanted_like = [&](const Inputs& earlier) {
+    return CacheEntry{module, inputs_given(earlier), store_.tree(module), system_of(facts_)};
+  };
   const auto fitting = [&](Result<CacheEntry> entry) -> Result<CacheEntry> {
     if (!entry) return entry;
-    if (const std::string why = how_it_differs(*entry, wanted, cpu); !why.empty()) return fail("{}", why);
+    if (const std::string why = how_it_differs(*entry, wanted_like(entry->inputs), cpu); !why.empty())
+      return fail("{}", why);
     entry->folder = place + "/" + module;
     return entry;
   };
   Result<CacheEntry> found = fitting(last);
-  for (const auto& served : cpus_served_by(cpu)) {
+  // An entry's name is a digest of its Inputs, by the algorithm of the kiln that built it.
+  Inputs known_files = last ? last->inputs : Inputs{};
+  std::erase_if(known_files.items, [](const Input& input) { return input.kind != InputKind::file; });
+  for (const int algorithm : {kInputsAlgorithm, kFirstAlgorithm}) {
     if (found) break;
-    wanted.cpu = served;
-    if (const std::string text = KILN_TRY(get(place, module + "/" + wanted.file_name())); !text.empty())
-      found = fitting(CacheEntry::from_signed_text(text, trusted_));
+    CacheEntry wanted = wanted_like({known_files.items, algorithm});
+    for (const auto& served : cpus_served_by(cpu)) {
+      if (found) break;
+      wanted.cpu = served;
+      if (const std::string text = KILN_TRY(get(place, module + "/" + wanted.file_name())); !text.empty())
+        found = fitting(CacheEntry::from_signed_text(text, trusted_));
+    }
   }
   return found;
 }
 
 void CacheReader::choose_archives(Plan& plan, const Targets& targets) {
-  InstalledInputs to_be(store_);
+  InstalledInputs to_be(store_, plan);
   for (PlanStep& step : plan) {
     if (work_for(step, store_, options_) != Work::build || interrupted()) continue;
     const Fetcher fetcher(*step.recipe, store_, options_);
     const InputsGiven inputs_given = [&](const Inputs& earlier) {
-      return inputs_of(*step.recipe, targets.with(step.own), fetcher.contents_since(earlier),
-                       to_be.of(step.all_dependencies()));
+      return to_be.complete(
+          own_inputs_of(*step.recipe, targets.with(step.own), fetcher.contents_since(earlier)), *step.recipe,
+          step.all_dependencies(), earlier);
     };
     Strings reasons;
     for (const auto& place : step.requested&& options_.rebuild ? Strings{} : places_) {
@@ -123,8 +133,7 @@ void CacheReader::choose_archives(Plan& plan, const Targets& targets) {
         reasons.push_back(shown_place(place) + ": " + entry.error().message);
     }
     if (!step.cached) step.cache_miss = join(reasons, "; ");
-    to_be.expect(step.module, (step.cached ? step.cached->inputs : inputs_given({})).digest_for_dependents(),
-                 step.dependencies);
+    to_be.expect(step.module, step.cached ? step.cached->inputs : inputs_given({}), step.dependencies);
   }
 }
 

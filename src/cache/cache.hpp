@@ -18,7 +18,8 @@ class CacheReader {
   void choose_archives(Plan& plan, const Targets& targets);
 
  private:
-  // The Inputs that it would be built from, where `earlier` fills in the files that are not at hand.
+  // The Inputs that it would be built from, in the terms of `earlier`, which also fills in the files that are
+  // not at hand.
   using InputsGiven = std::function<Inputs(const Inputs& earlier)>;
   Result<CacheEntry> find(const std::string& place, const std::string& module,
                           const InputsGiven& inputs_given);

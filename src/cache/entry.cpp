@@ -47,6 +47,7 @@ Result<CacheEntry> CacheEntry::from_signed_text(const std::string& text,
     const Json json = Json::parse(text).at("entry");
     if (json.at("schema") != kSchema) return fail("a newer kiln wrote it");
     auto entry = json.get<CacheEntry>();
+    if (entry.inputs.algorithm > kInputsAlgorithm) return fail("a newer kiln built it");
     if (!Pattern("[0-9a-f]{64}").matches(entry.sha256)) return fail("it names no archive");
     read_lacks_as_text(json.value("lacking", ""), entry);
     entry.text = text;

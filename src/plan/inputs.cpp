@@ -3,7 +3,8 @@
 #include "base/json.hpp"
 #include "base/sha256.hpp"
 #include "easyblock/easyblock.hpp"
-#include "recipe/parts.hpp"
+#include "plan/first_algorithm.hpp"
+#include "plan/key_inputs.hpp"
 
 namespace kiln {
 namespace {
@@ -12,32 +13,12 @@ std::string identity_of(const Input& input) {
   return name_of(input.kind) + '\0' + input.part + '\0' + input.name;
 }
 
-std::string digest_up_to(Stage last, const std::vector<Input>& items) {
+std::string digest_of_items(const std::vector<Input>& items, int algorithm) {
   Strings lines;
-  for (const auto& input : items) {
-    if (input.stage <= last) lines.push_back(identity_of(input) + '\0' + input.value + '\0');
-  }
+  for (const auto& input : items) lines.push_back(identity_of(input) + '\0' + input.value + '\0');
   std::sort(lines.begin(), lines.end());
-  return sha256_of_text(join(lines, ""));
-}
-
-// What a key of another tool's easyblock reaches is not known.
-Stage stage_of(const Value& key, const Recipe& recipe) {
-  const Parameter* parameter = parameter_for(recipe.kind, key.key);
-  return parameter == nullptr ? Stage::sources : parameter->stage;
-}
-
-void add_keys(const Recipe& recipe, std::vector<Input>& items) {
-  // Each part that kiln can read is an input of its own, which leaves its checks to the list.
-  const bool parts_known = recipe.kind != nullptr && parts_of(recipe).unsupported.empty();
-  for (const Value& key : recipe.document.items) {
-    if (key.key == "easyblock" || key.key == "toolchain") continue;
-    const Stage stage = parts_known && describes_parts(key.key) ? Stage::checks : stage_of(key, recipe);
-    items.push_back({InputKind::key, "", key.key, document_digest(key), stage});
-  }
-  // The same whether they are stated or are the default.
-  items.push_back({InputKind::key, "", "easyblock", sha256_of_text(recipe.easyblock)});
-  items.push_back({InputKind::key, "", "toolchain", sha256_of_text(recipe.toolchain.module())});
+  return sha256_of_text((algorithm == kFirstAlgorithm ? "" : fmt::format("{}\n", algorithm)) +
+                        join(lines, ""));
 }
 
 void add_files(const Recipe& recipe, const std::string& part, Stage fixed, Stage renewable,
@@ -51,12 +32,24 @@ void add_files(const Recipe& recipe, const std::string& part, Stage fixed, Stage
     add(patch.file, part.empty() ? Stage::post_install : fixed);
 }
 
-void add_parts(const std::vector<Recipe>& parts, Stage stage, const ContentOf& content_of,
-               std::vector<Input>& items) {
-  for (const Recipe& part : parts) {
-    items.push_back(keys_of_part(part, &part - parts.data(), stage));
-    add_files(part, part.name, stage, stage, content_of, items);
+// Each rise is an input of its own, because each reaches its own stage.
+void add_revisions(const Revisions& revisions, std::vector<Input>& items) {
+  for (const Revision& revision : revisions)
+    items.push_back(
+        {InputKind::revision, "", fmt::format("revision {} of {}", revision.number, revision.subject),
+         std::to_string(revision.number), revision.reaches, revision.subject + " " + revision.reason});
+}
+
+// One task does all the steps of a part, at `stage`.
+void add_revisions_of_part(const Recipe& part, Stage stage, std::vector<Input>& items) {
+  if (part.kind == nullptr) return;
+  std::vector<Input> own;
+  add_revisions(part.kind->revisions, own);
+  for (Input& input : own) {
+    input.part = part.name;
+    if (input.stage != Stage::test && input.stage < Stage::environment) input.stage = stage;
   }
+  append(items, own);
 }
 
 void add_flags(const Recipe& recipe, const Targets& targets, std::vector<Input>& items) {
@@ -82,24 +75,52 @@ void add_flags(const Recipe& recipe, const Targets& targets, std::vector<Input>&
 
 }  // namespace
 
-KILN_JSON(Input, kind, part, name, value, stage)
-KILN_JSON(Inputs, items)
+void to_json(Json& json, const Input& input) {
+  json = {{"kind", input.kind},
+          {"part", input.part},
+          {"name", input.name},
+          {"value", input.value},
+          {"stage", input.stage}};
+  if (!input.note.empty()) json["note"] = input.note;
+}
 
-std::string Inputs::digest() const { return digest_up_to(Stage::description, items); }
-std::string Inputs::digest_for_dependents() const { return digest_up_to(Stage::environment, items); }
+void from_json(const Json& json, Input& input) {
+  input = {json.at("kind"),  json.at("part"),  json.at("name"),
+           json.at("value"), json.at("stage"), json.value("note", "")};
+}
 
-std::string Inputs::value_of(InputKind kind, const std::string& part, const std::string& name) const {
+void to_json(Json& json, const Inputs& value) {
+  json = {{"algorithm", value.algorithm}, {"items", value.items}};
+}
+
+void from_json(const Json& json, Inputs& value) {
+  value.algorithm = json.value("algorithm", kFirstAlgorithm);
+  read_field(json, "items", value.items);
+}
+
+// A recipe's test options are shell text that may change any file. A revision says what it reaches.
+bool Input::reaches_dependents() const {
+  return stage <= Stage::environment && (kind != InputKind::revision || stage != Stage::test);
+}
+
+std::string Inputs::digest() const { return digest_of_items(items, algorithm); }
+
+std::string Inputs::digest_for_dependents() const {
+  std::vector<Input> reaching = items;
+  std::erase_if(reaching, [](const Input& input) { return !input.reaches_dependents(); });
+  return digest_of_items(reaching, algorithm);
+}
+
+const Input* Inputs::find(InputKind kind, const std::string& part, const std::string& name) const {
   const auto found = std::find_if(items.begin(), items.end(), [&](const Input& one) {
     return one.kind == kind && one.name == name && one.part == part;
   });
-  return found == items.end() ? "" : found->value;
+  return found == items.end() ? nullptr : &*found;
 }
 
-Input keys_of_part(const Recipe& part, std::size_t position, Stage stage) {
-  Value keys = part.document;
-  std::erase_if(keys.items, [&](const Value& key) { return stage_of(key, part) > Stage::environment; });
-  keys.set("position", Value::of(std::to_string(position)));
-  return {InputKind::key, part.name, "keys", document_digest(keys), stage};
+std::string Inputs::value_of(InputKind kind, const std::string& part, const std::string& name) const {
+  const Input* found = find(kind, part, name);
+  return found == nullptr ? "" : found->value;
 }
 
 Targets Targets::with(const Overrides& own) const {
@@ -116,26 +137,19 @@ Strings Targets::capabilities_for(const Recipe& recipe) const {
   return recipe.cuda_compute_capabilities.empty() ? node_capabilities : recipe.cuda_compute_capabilities;
 }
 
-Inputs inputs_of(const Recipe& recipe, const Targets& targets, const ContentOf& content_of,
-                 const StringMap& dependencies) {
-  Inputs inputs;
-  const Parts& parts = parts_of(recipe);
-  add_keys(recipe, inputs.items);
-  add_files(recipe, "", Stage::sources, Stage::patches, content_of, inputs.items);
-  add_parts(parts.components, Stage::sources, content_of, inputs.items);
-  add_parts(parts.extensions, Stage::extensions, content_of, inputs.items);
-  add_parts(parts.foreign, Stage::sources, content_of, inputs.items);
-  add_flags(recipe, targets, inputs.items);
-  inputs.add_dependencies(dependencies);
-  return inputs;
-}
-
-void Inputs::add_dependencies(const StringMap& digests) {
-  for (const auto& [module, digest] : digests) items.push_back({InputKind::dependency, "", module, digest});
-}
-
-std::string digest_with_dependencies(const std::string& own, const StringMap& dependencies) {
-  return sha256_of_text(own + json_text(dependencies));
+Inputs own_inputs_of(const Recipe& recipe, const Targets& targets, const ContentOf& content_of) {
+  std::vector<Input> items = stated_keys_of(recipe);
+  add_files(recipe, "", Stage::sources, Stage::patches, content_of, items);
+  add_flags(recipe, targets, items);
+  const BuiltInRevisions& built_in = recipe.catalogue->built_in_revisions();
+  if (recipe.kind != nullptr) add_revisions(recipe.kind->revisions, items);
+  if (recipe.toolchain_request().sets_flags()) add_revisions(built_in.toolchain_tables, items);
+  if (targets.uses_rpath(recipe)) add_revisions(built_in.rpath_wrapper, items);
+  for_each_part(recipe, {}, [&](const Recipe& part, std::size_t /*position*/, Stage stage) {
+    add_files(part, part.name, stage, stage, content_of, items);
+    add_revisions_of_part(part, stage, items);
+  });
+  return {std::move(items)};
 }
 
 std::string InputChange::describe() const {
@@ -153,6 +167,9 @@ std::string InputChange::describe() const {
       return input.name + (before.empty()        ? " (new)"
                            : input.value.empty() ? " (gone)"
                                                  : " (built again from other inputs)");
+    case InputKind::revision:
+      return input.value.empty() ? input.name + " (which this kiln does not have)"
+                                 : fmt::format("revision {} ({})", input.value, input.note);
     default:
       return input.name + whose;
   }
@@ -162,9 +179,10 @@ std::vector<InputChange> changes_between(const Inputs& before, const Inputs& now
   // One name may stand twice, as when a bundle installs two versions of an extension.
   std::map<std::string, InputChange> all;
   const auto entry_for = [&](const Input& input) -> InputChange& {
-    InputChange& entry = all.try_emplace(identity_of(input),
-                                         InputChange{{input.kind, input.part, input.name, "", input.stage}})
-                             .first->second;
+    InputChange& entry =
+        all.try_emplace(identity_of(input),
+                        InputChange{{input.kind, input.part, input.name, "", input.stage, input.note}})
+            .first->second;
     entry.input.stage = std::min(entry.input.stage, input.stage);
     return entry;
   };
@@ -179,7 +197,7 @@ std::vector<InputChange> changes_between(const Inputs& before, const Inputs& now
 
 std::string describe(const std::vector<InputChange>& changes) {
   Strings texts;
-  for (const auto& change : changes) texts.push_back(change.describe());
+  for (const auto& change : changes) add_once(texts, change.describe());
   return first_few(texts, 5);
 }
 

@@ -6,27 +6,37 @@
 
 namespace kiln {
 
-enum class InputKind { key, file, flag, variable, dependency };
-KILN_NAMES(InputKind, "key", "file", "flag", "variable", "dependency")
+enum class InputKind { key, file, flag, variable, dependency, revision };
+KILN_NAMES(InputKind, "key", "file", "flag", "variable", "dependency", "revision")
 
 struct Input {
   InputKind kind = InputKind::key;
   std::string part;  // the component or extension that it belongs to
   std::string name;
-  std::string value;  // a SHA-256, but for a flag
+  std::string value;  // a SHA-256, but for a flag or a revision
   Stage stage = Stage::sources;
+  // In no digest. For a revision, its reason. For a dependency, the digest that its records gave when that is
+  // not `value`, because an older algorithm made them.
+  std::string note;
+
+  // Whether it reaches the files or the module's variables, and so the builds that depend on it.
+  bool reaches_dependents() const;
 };
 
+// The version of the way in which Inputs are gathered and digested. plan/first_algorithm.hpp has version 1.
+inline constexpr int kInputsAlgorithm = 2;
+
 // All that a module is built from. It leaves out where the recipe lies, comments, the prefix, -j and
-// --memory.
+// --memory. Of kiln's own easyblocks, toolchain tables and RPATH wrapper it has only the revisions.
 struct Inputs {
   std::vector<Input> items;
-
-  void add_dependencies(const StringMap& digests);
+  int algorithm = kInputsAlgorithm;
 
   std::string digest() const;
-  // Of what reaches its files or its module's variables, and so the builds that depend on it.
+  // Of the items that reach dependents.
   std::string digest_for_dependents() const;
+  // Null when there is none.
+  const Input* find(InputKind kind, const std::string& part, const std::string& name) const;
   // Empty when there is none.
   std::string value_of(InputKind kind, const std::string& part, const std::string& name) const;
 };
@@ -65,14 +75,8 @@ inline const Strings kOptionalFlags{kPythonInput, kToolPathInput, kCapabilitiesI
 
 // The SHA-256 of a source or a patch of the recipe, or of its `part`.
 using ContentOf = std::function<std::string(const std::string& part, const Source& source)>;
-// `dependencies` has, by module, a digest of each one and of all that it loads.
-Inputs inputs_of(const Recipe& recipe, const Targets& targets, const ContentOf& content_of,
-                 const StringMap& dependencies);
-// Such a digest, from a module's digest_for_dependents() and those of what it loads.
-std::string digest_with_dependencies(const std::string& own, const StringMap& dependencies);
-
-// The input that stands for the keys of a component or an extension, at that position of its list.
-Input keys_of_part(const Recipe& part, std::size_t position, Stage stage);
+// All but the dependencies, which InstalledInputs adds.
+Inputs own_inputs_of(const Recipe& recipe, const Targets& targets, const ContentOf& content_of);
 
 // One that was added, removed or changed.
 struct InputChange {
@@ -82,6 +86,7 @@ struct InputChange {
   // "configopts", "the content of fix.patch", "--optarch (was -mavx2, is -march=x86-64)"
   std::string describe() const;
 };
+// Both must be of one algorithm.
 std::vector<InputChange> changes_between(const Inputs& before, const Inputs& now);
 std::string describe(const std::vector<InputChange>& changes);
 

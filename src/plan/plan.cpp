@@ -111,6 +111,14 @@ Strings PlanStep::all_dependencies() const {
   return all;
 }
 
+std::shared_ptr<const RecipesByModule> recipes_of(const Plan& plan) {
+  const auto recipes = std::make_shared<RecipesByModule>();
+  for (const PlanStep& step : plan) {
+    if (step.recipe) recipes->emplace(step.module, step.recipe);
+  }
+  return recipes;
+}
+
 Result<Plan> make_plan(std::vector<PlanRequest>& requests, Library& library, const PlanOptions& options) {
   Resolver resolver(library, options);
   Planner planner(resolver, options);
@@ -139,7 +147,9 @@ Result<Plan> make_plan(std::vector<PlanRequest>& requests, Library& library, con
     }
   }
   if (!planner.problems.empty()) return fail_with(planner.problems);
+  const auto recipes = recipes_of(planner.plan);
   for (PlanStep& step : planner.plan) {
+    step.recipes = recipes;
     step.hidden = planner.hidden.contains(step.module);
     if (step.requested) step.own = asked.at(step.module)->own;
   }

@@ -14,6 +14,8 @@ struct CacheEntry;
 // What is to be done again about an install that is outdated.
 enum class Redo { nothing, module, build };
 
+using RecipesByModule = std::map<std::string, RecipePtr>;
+
 struct PlanStep {
   std::string module;
   RecipePtr recipe;            // null for an external module, or an installed one with no recipe on the path
@@ -28,12 +30,17 @@ struct PlanStep {
   Redo redo = Redo::nothing;
   std::shared_ptr<const CacheEntry> cached;  // an archive that fits
   std::string cache_miss;                    // or why there is none
+  // Those of its whole plan, for a job that is given only this step.
+  std::shared_ptr<const RecipesByModule> recipes;
 
   Strings all_dependencies() const;
 };
 
 // Each step comes after those that it depends on.
 using Plan = std::vector<PlanStep>;
+
+// Of the steps that have one.
+std::shared_ptr<const RecipesByModule> recipes_of(const Plan& plan);
 
 enum class Presence { absent, installed, foreign };
 

@@ -4,7 +4,6 @@
 #include "preflight/work.hpp"
 #include "probes/cpu.hpp"
 #include "source/fetch.hpp"
-#include "store/installed_inputs.hpp"
 
 namespace kiln {
 namespace {
@@ -31,11 +30,12 @@ bool was_not_asked(const InputChange& change) {
 }
 
 // EasyBuild may have built it before kiln had its easyblock. Then only what the recipe itself says can have
-// changed. Its parts and crates follow from its keys.
+// changed. Its parts and crates follow from its keys, and kiln's revisions have not touched it.
 void drop_what_the_easyblock_added(const std::vector<InputChange>& stated,
                                    std::vector<InputChange>& changes) {
   std::erase_if(changes, [&](const InputChange& change) {
     const Input& input = change.input;
+    if (input.kind == InputKind::revision) return true;
     if (input.kind == InputKind::file) return change.before.empty() || input.value.empty();
     const auto is_it = [&](const InputChange& one) {
       return one.input.part.empty() && one.input.name == input.name;
@@ -47,9 +47,9 @@ void drop_what_the_easyblock_added(const std::vector<InputChange>& stated,
 
 class OutdatedSearch {
  public:
-  OutdatedSearch(const Store& store, const BuildOptions& options, const Targets& targets,
+  OutdatedSearch(const Plan& plan, const Store& store, const BuildOptions& options, const Targets& targets,
                  const OutdatedQuery& query)
-      : store_(store), options_(options), targets_(targets), query_(query), to_be_(store) {}
+      : store_(store), options_(options), targets_(targets), query_(query), to_be_(store, plan) {}
 
   void visit(const PlanStep& step) {
     if (query_.current.contains(step.module) || step.foreign) return;
@@ -58,12 +58,12 @@ class OutdatedSearch {
     } else if (step.recipe && !step.installed) {
       const Fetcher fetcher(*step.recipe, store_, options_);
       const Inputs none;
-      const Inputs inputs = inputs_of(*step.recipe, targets_.with(step.own), fetcher.contents_since(none),
-                                      to_be_.of(step.all_dependencies()));
-      to_be_.expect(step.module, inputs.digest_for_dependents(), step.dependencies);
+      const Inputs own = own_inputs_of(*step.recipe, targets_.with(step.own), fetcher.contents_since(none));
+      to_be_.expect(step.module, to_be_.complete(own, *step.recipe, step.all_dependencies()),
+                    step.dependencies);
       to_come_.insert(step.module);
     }
-    to_be_.of({step.module});  // now, so that a long chain never recurses deeply
+    to_be_.look_at(step.module);
   }
 
   std::vector<Outdated> found;
@@ -72,27 +72,28 @@ class OutdatedSearch {
   Outdated judge(const PlanStep& step) {
     Outdated entry{step.module};
     const auto record = load_record(store_.tree(step.module));
-    Stage first = Stage::sources;
+    bool spreads = true;
     if (!record) {
       entry.reasons = {"its record cannot be read"};
     } else if (record->inputs.empty()) {
       if (recipe_has_changed(*step.recipe, *record)) entry.reasons = {"its recipe has changed"};
     } else if (const auto changes =
-                   changes_since_install(step, *record, store_, options_, targets_.with(step.own),
-                                         to_be_.of(step.all_dependencies()))) {
-      first = Stage::description;
+                   changes_since_install(step, *record, store_, options_, targets_.with(step.own), to_be_)) {
+      Stage first = Stage::description;
+      spreads = false;
       for (const InputChange& change : *changes) {
         const std::string reason = reason_for(change, step);
         if (reason.empty()) continue;
-        entry.reasons.push_back(reason);
+        add_once(entry.reasons, reason);
+        spreads = spreads || change.input.reaches_dependents();
         first = std::min(first, change.input.stage);
       }
       if (first >= Stage::environment && record->foreign_module.empty()) entry.redo = Redo::module;
     } else {
       entry.reasons = {"its Inputs cannot be read"};
     }
-    if (!entry.reasons.empty() && first <= Stage::environment) {
-      to_be_.expect(step.module, "outdated", step.dependencies);
+    if (!entry.reasons.empty() && spreads) {
+      to_be_.expect_change(step.module, step.dependencies);
       spreading_.insert(step.module);
     }
     return entry;
@@ -108,6 +109,8 @@ class OutdatedSearch {
                            !store_.has_foreign(input.name) && !to_come_.contains(input.name);
       if (is_gone) return has(step.dependencies, input.name) ? input.name + " is not installed" : "";
     }
+    if (input.kind == InputKind::revision)
+      return input.value.empty() ? "it was built with " + change.describe() : input.note;
     if (input.kind == InputKind::dependency || input.kind == InputKind::flag) return change.describe();
     const bool is_a_part = input.kind == InputKind::key && !input.part.empty();
     return (is_a_part ? input.part : change.describe()) + (stays                   ? " has changed"
@@ -133,31 +136,30 @@ bool recipe_has_changed(const Recipe& recipe, const InstallRecord& record) {
 
 Result<std::vector<InputChange>> changes_since_install(const PlanStep& step, const InstallRecord& record,
                                                        const Store& store, const BuildOptions& options,
-                                                       Targets targets, const StringMap& dependencies) {
+                                                       Targets targets, InstalledInputs& installed) {
   const Recipe& recipe = *step.recipe;
   const Inputs before = KILN_TRY(load_inputs(store.tree(step.module)));
+  if (before.algorithm > kInputsAlgorithm) return fail("a newer kiln built it");
   if (!options.python_named) targets.python.clear();
   // What was compiled for an older node serves this one too.
   if (descends_from(targets.microarchitecture, record.microarchitecture))
     targets.microarchitecture = record.microarchitecture;
   const Fetcher fetcher(recipe, store, options);
   const auto changes_of = [&](const Recipe& read) {
-    return changes_between(before, inputs_of(read, targets, fetcher.contents_since(before), dependencies));
+    const Inputs own = own_inputs_of(read, targets, fetcher.contents_since(before));
+    return changes_between(before, installed.complete(own, read, step.all_dependencies(), before));
   };
   std::vector<InputChange> changes = changes_of(recipe);
-  if (!record.foreign_module.empty() && !changes.empty()) {
-    const auto stated = read_recipe(recipe.file, recipe.catalogue->constants(), *recipe.catalogue,
-                                    recipe.written_toolchain ? std::optional(recipe.toolchain) : std::nullopt,
-                                    EasyblockRules::left_out);
-    if (stated) drop_what_the_easyblock_added(changes_of(*stated), changes);
-  }
+  if (!record.foreign_module.empty() && !changes.empty())
+    drop_what_the_easyblock_added(changes_of(reread(recipe, *recipe.catalogue, EasyblockRules::left_out)),
+                                  changes);
   std::erase_if(changes, was_not_asked);
   return changes;
 }
 
 std::vector<Outdated> outdated_in(const Plan& plan, const Store& store, const BuildOptions& options,
                                   const Targets& targets, const OutdatedQuery& query) {
-  OutdatedSearch search(store, options, targets, query);
+  OutdatedSearch search(plan, store, options, targets, query);
   for (const auto& step : plan) search.visit(step);
   return std::move(search.found);
 }

@@ -6,16 +6,17 @@
 
 #include "plan/plan.hpp"
 #include "step/options.hpp"
+#include "store/installed_inputs.hpp"
 
 namespace kiln {
 
 // For an install from before Inputs, which can only tell of its recipe and its local files.
 bool recipe_has_changed(const Recipe& recipe, const InstallRecord& record);
 
-// `dependencies` are as for inputs_of(). An option that this run is silent on asks for no change.
+// An option that this run is silent on asks for no change.
 Result<std::vector<InputChange>> changes_since_install(const PlanStep& step, const InstallRecord& record,
                                                        const Store& store, const BuildOptions& options,
-                                                       Targets targets, const StringMap& dependencies);
+                                                       Targets targets, InstalledInputs& installed);
 
 struct Outdated {
   std::string module;

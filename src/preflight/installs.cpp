@@ -22,9 +22,8 @@ void Preflight::judge_changes(const PlanStep& step, const InstallRecord& record,
       warn("recipe of " + step.module, "one that has changed since", rebuild_command(step));
     return;
   }
-  const auto changes =
-      changes_since_install(step, record, store_, options_, options_.targets_on(facts).with(step.own),
-                            installed.of(step.all_dependencies()));
+  const auto changes = changes_since_install(step, record, store_, options_,
+                                             options_.targets_on(facts).with(step.own), installed);
   if (!changes)
     return warn("recipe of " + step.module, "no way to tell: " + changes.error().message,
                 rebuild_command(step));
@@ -55,7 +54,7 @@ void Preflight::judge_changes(const PlanStep& step, const InstallRecord& record,
 }
 
 void Preflight::judge_installs(const Facts& facts, const std::set<std::string>& current) {
-  InstalledInputs installed(store_);
+  InstalledInputs installed(store_, plan_);
   for (const auto& [module, step] : steps_) {
     if (current.contains(module)) continue;
     const std::string rebuild = rebuild_command(*step);

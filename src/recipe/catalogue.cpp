@@ -17,7 +17,8 @@ const Parameter* EasyblockKind::parameter(std::string_view key) const {
 
 Catalogue::Catalogue(std::vector<EasyblockKind> kinds, const std::vector<fs::path>& folders,
                      Constants constants)
-    : kinds_(std::move(kinds)), constants_(std::move(constants)) {
+    : kinds_(std::move(kinds)), folders_(folders), constants_(std::move(constants)) {
+  read_built_in_revisions();
   for (const auto& folder : folders) {
     for (const bool is_generic : {false, true}) {
       for (const auto& file : list_dir(is_generic ? folder / "generic" : folder)) {
@@ -35,6 +36,30 @@ Catalogue::Catalogue(std::vector<EasyblockKind> kinds, const std::vector<fs::pat
   for (const auto& kind : kinds_) {
     std::for_each(kind.parameters.begin(), kind.parameters.end(), add);
   }
+}
+
+// They lie beside kiln's own folder. A fault there must not pass for revision 1, so it spoils every
+// easyblock.
+void Catalogue::read_built_in_revisions() {
+  const fs::path file = folders_.empty() ? fs::path() : folders_.back().parent_path() / "revisions.yaml";
+  if (!is_file(file)) return;
+  built_in_revisions_ = BuiltInRevisions::read(file);
+  for (EasyblockKind& kind : kinds_) {
+    kind.revisions = built_in_revisions_.easyblocks[kind.name];
+    kind.problems = built_in_revisions_.problems;
+  }
+}
+
+const Catalogue& Catalogue::with_own_files_from(const fs::path& folder) const {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Catalogue>& variant = variants_[folder];
+  if (variant) return *variant;
+  std::vector<fs::path> folders = folders_;
+  if (!folders.empty()) folders.back() = folder;
+  variant = std::make_shared<Catalogue>(kinds_, folders, constants_);
+  variant->has_easybuild = has_easybuild;
+  variant->site_rules_ = site_rules_;
+  return *variant;
 }
 
 const EasyblockKind* Catalogue::find(const std::string& easyblock) const { return find_below(easyblock, {}); }
@@ -57,8 +82,10 @@ const EasyblockKind& Catalogue::read(const fs::path& file) const {
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = loaded_.try_emplace(file);
   if (is_new) {
-    entry->second = read_easyblock_file(file, constants_, names(), owned_,
-                                        [&](const std::string& base) { return find_below(base, file); });
+    const bool is_kilns = !folders_.empty() && is_within(file, folders_.back());
+    entry->second =
+        read_easyblock_file(file, is_kilns ? Author::kiln : Author::site, constants_, names(), owned_,
+                            [&](const std::string& base) { return find_below(base, file); });
   }
   return entry->second;
 }

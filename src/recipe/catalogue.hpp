@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "recipe/constants.hpp"
+#include "recipe/revision.hpp"
 #include "recipe/rules.hpp"
 
 namespace kiln {
@@ -23,12 +24,17 @@ struct EasyblockKind {
 
   std::string usual_source_urls;  // the constant that an .eb file without `source_urls` means
 
+  Revisions revisions;  // with those of what it extends
+
   // Of one that is a file, with what it extends.
   fs::path file;
   std::vector<std::shared_ptr<const Rules>> rules;  // in the order in which they run
   Value defaults;
   std::string oldest;       // the oldest version of the software that it builds
   bool is_untried = false;  // it has never built anything
+  // kiln's own files count by their revisions, and a site's by what they do. These two say what that is.
+  std::size_t site_rule_count = 0;  // of `rules`, from the first: all that follow are kiln's own
+  Value site_values;  // what a site gives to those: the easyblock that it `extends`, defaults and constants
   Problems problems;
 
   const Parameter* parameter(std::string_view key) const;
@@ -37,10 +43,14 @@ struct EasyblockKind {
 // The easyblocks that recipes may name, and so the keys that they may have; and the site's rules.
 class Catalogue : public std::enable_shared_from_this<Catalogue> {
  public:
-  // Earlier folders win. A file is read when a recipe first names it, from any thread.
+  // Earlier folders win, and the last is kiln's own. A file is read when a recipe first names it, from any
+  // thread.
   explicit Catalogue(std::vector<EasyblockKind> kinds, const std::vector<fs::path>& folders = {},
                      Constants constants = {});
   Catalogue(const Catalogue&) = delete;
+
+  // The same site's catalogue, with other files in place of kiln's own.
+  const Catalogue& with_own_files_from(const fs::path& folder) const;
 
   // By NAME, or by EasyBuild's EB_NAME for a software's own.
   const EasyblockKind* find(const std::string& easyblock) const;
@@ -62,6 +72,7 @@ class Catalogue : public std::enable_shared_from_this<Catalogue> {
   bool has_easybuild = false;
 
   const Constants& constants() const { return constants_; }
+  const BuiltInRevisions& built_in_revisions() const { return built_in_revisions_; }
 
   std::pair<Rules, Problems> read_site_rules(const fs::path& file) const;
   Problems add_site_rules(const fs::path& file);
@@ -76,9 +87,12 @@ class Catalogue : public std::enable_shared_from_this<Catalogue> {
   };
   Rules read_rules(Value list, Problems& problems) const;
   std::vector<const Parameter*> parameters_named(const std::string& key, const Choices& choices) const;
+  void read_built_in_revisions();
   const EasyblockKind* find_below(const std::string& name, const fs::path& above) const;
 
   std::vector<EasyblockKind> kinds_;
+  std::vector<fs::path> folders_;
+  BuiltInRevisions built_in_revisions_;
   std::vector<const Parameter*> parameters_;
   Strings parameter_names_;
   std::unordered_map<std::string_view, const Parameter*> by_name_;
@@ -89,6 +103,7 @@ class Catalogue : public std::enable_shared_from_this<Catalogue> {
   mutable std::recursive_mutex mutex_;  // for all below
   mutable std::map<fs::path, EasyblockKind> loaded_;
   mutable std::deque<OwnedParameter> owned_;
+  mutable std::map<fs::path, std::shared_ptr<Catalogue>> variants_;
 };
 
 // A general key, or one of that easyblock; `kind` may be null.

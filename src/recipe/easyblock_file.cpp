@@ -1,5 +1,6 @@
 #include "recipe/easyblock_file.hpp"
 
+#include "base/installation.hpp"
 #include "base/version.hpp"
 #include "base/yaml.hpp"
 #include "recipe/document.hpp"
@@ -51,6 +52,30 @@ void declare(const Value& declared, std::deque<OwnedParameter>& owned, Easyblock
   kind.defaults.set(declared.key, declared["default"]);
 }
 
+bool is_kilns_own_constant(const std::string& name, const Value& constant) {
+  static const fs::path file = data_path("recipes/constants.yaml");
+  if (constant.where.file && *constant.where.file == file) return true;
+  Constants own;  // a copy of that file may be on the recipe path
+  return own.load(file) && own.find(name) != nullptr &&
+         document_digest(*own.find(name)) == document_digest(constant);
+}
+
+// A site may define a constant anew that one of kiln's own easyblocks names.
+void note_site_constants(const Value& value, const Constants& constants, EasyblockKind& kind) {
+  for (const Value& item : value.items) note_site_constants(item, constants, kind);
+  const Value* constant = value.plain ? constants.find(value.text) : nullptr;
+  if (constant != nullptr && !is_kilns_own_constant(value.text, *constant))
+    kind.site_values.set(value.text, *constant);
+}
+
+void note_site_file(const Value& document, const EasyblockKind& base, EasyblockKind& kind) {
+  kind.site_rule_count = base.site_rule_count + 1;
+  if (kind.site_values["extends"].is_null()) kind.site_values.set("extends", Value::of(base.name));
+  for (const Value& declared : document["parameters"].items) {
+    if (base.parameter(declared.key) != nullptr) kind.site_values.set(declared.key, declared["default"]);
+  }
+}
+
 // The recipe's own checks replace the easyblock's, unless it asks for both.
 void settle_checks(const Value& checks, Value& keys) {
   const bool wants_both = keys["enhance_sanity_check"].as_bool() == true;
@@ -88,10 +113,11 @@ void refuse_what_is_ignored(const Value& stated, Recipe& recipe) {
 
 }  // namespace
 
-EasyblockKind read_easyblock_file(const fs::path& file, const Constants& constants, Strings easyblocks,
-                                  std::deque<OwnedParameter>& owned, const FindBase& find_base) {
+EasyblockKind read_easyblock_file(const fs::path& file, Author author, const Constants& constants,
+                                  Strings easyblocks, std::deque<OwnedParameter>& owned,
+                                  const FindBase& find_base) {
   static const Strings known =
-      split("extends oldest untried parameters builds_extensions part_easyblock rules");
+      split("extends revision reasons oldest untried parameters builds_extensions part_easyblock rules");
   EasyblockKind broken{.name = file.stem(), .file = file};
   const auto refuse = [&](Problems problems) {
     broken.problems = std::move(problems);
@@ -115,6 +141,8 @@ EasyblockKind read_easyblock_file(const fs::path& file, const Constants& constan
   kind.file = file;
   kind.is_untried = (*document)["untried"].as_bool() == true;
   check_keys(*document, known, kind.problems);
+  append(kind.revisions, read_revisions(*document, easyblock_as_subject(kind.name), kind.problems));
+  if (author == Author::kiln) note_site_constants(*document, constants, kind);
   constants.resolve(*document, kind.problems);
   check_booleans(*document, {"untried", "builds_extensions"}, kind.problems);
   if (const Value& oldest = (*document)["oldest"]; oldest.is_text()) kind.oldest = oldest.text;
@@ -131,6 +159,8 @@ EasyblockKind read_easyblock_file(const fs::path& file, const Constants& constan
   const auto rules = std::make_shared<const Rules>(
       Rules::read((*document)["rules"], {own_parameter, std::move(easyblocks)}, kind.problems));
   kind.rules.insert(kind.rules.begin(), rules);
+  // One of kiln's own that extends a site's can steer that one's rules, so it counts as the site's.
+  if (author == Author::site || base->site_rule_count > 0) note_site_file(*document, *base, kind);
   for (const Value& declared : parameters.items) {
     if (kind.problems.empty() && !rules->names_read.contains(declared.key) &&
         base->parameter(declared.key) == nullptr && declared["unused"].as_bool() != true)
@@ -141,8 +171,16 @@ EasyblockKind read_easyblock_file(const fs::path& file, const Constants& constan
 }
 
 void apply_easyblock_rules(Recipe& recipe, Problems& problems) {
-  if (recipe.kind == nullptr || recipe.kind->rules.empty()) return;
+  if (recipe.kind == nullptr || recipe.kind->rules.empty() ||
+      recipe.easyblock_rules == EasyblockRules::left_out)
+    return;
   const EasyblockKind& kind = *recipe.kind;
+  RuleResults results;
+  const auto apply_first = [&](std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) apply_rules(*kind.rules[i], recipe, results, problems);
+    settle_checks(results.checks, recipe.document);
+  };
+  if (recipe.easyblock_rules == EasyblockRules::only_of_site) return apply_first(kind.site_rule_count);
   if (const std::string& version = recipe.document["version"].text;
       !kind.oldest.empty() && !contains(version, "%(") && compare_versions(version, kind.oldest) < 0)
     return add_once(recipe.unsupported, fmt::format("{} before {}", kind.name, kind.oldest));
@@ -152,10 +190,8 @@ void apply_easyblock_rules(Recipe& recipe, Problems& problems) {
   for (const Value& value : recipe.document.items) {
     if (value.key.ends_with("opts") || kind.parameter(value.key) != nullptr) stated.items.push_back(value);
   }
-  RuleResults results;
-  for (const auto& rules : kind.rules) apply_rules(*rules, recipe, results, problems);
+  apply_first(kind.rules.size());
   for (const Value& lacking : results.refusals) add_once(recipe.unsupported, trim(lacking.text));
-  settle_checks(results.checks, recipe.document);
   refuse_what_is_ignored(stated, recipe);
 }
 

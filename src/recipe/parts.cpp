@@ -159,7 +159,8 @@ void add_part(const Value& entry, const Recipe& whole, PartRole role, Parts& par
               .architecture = whole.architecture,
               .role = role,
               .catalogue = whole.catalogue,
-              .document = std::move(keys)};
+              .document = std::move(keys),
+              .easyblock_rules = whole.easyblock_rules};
   const auto read = [&](Problems& problems) {
     if (!choose_easyblock(part, dialect, problems)) return;
     apply_policy_to_part(part, whole, inherited, parts.policy_faults);

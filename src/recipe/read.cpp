@@ -99,6 +99,7 @@ Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, cons
   const Dialect dialect = keys["dialect"].text == "easybuild" ? Dialect::easybuild : Dialect::kiln;
   if (dialect == Dialect::kiln && !keys["dialect"].is_null())
     problems.emplace_back(keys["dialect"].where, "the only dialect is easybuild");
+  auto written = std::make_shared<const Value>(keys);
   std::optional<Constants> own;
   if (!keys["constants"].is_null()) own.emplace(site).define(keys["constants"], problems);
   const Constants& constants = own ? *own : site;
@@ -108,10 +109,12 @@ Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, cons
   Recipe recipe{.file = absolute_path(file),
                 .architecture = constants.text_of("ARCH"),
                 .catalogue = catalogue.shared_from_this(),
-                .document = std::move(keys)};
+                .document = std::move(keys),
+                .written = std::move(written),
+                .easyblock_rules = rules};
   if (!choose_easyblock(recipe, dialect, problems)) return recipe;
   apply_policy(recipe, problems);
-  read_keys(recipe, dialect, problems, rules);
+  read_keys(recipe, dialect, problems);
   check_support(recipe, dialect, problems);
   if (dialect == Dialect::kiln && problems.empty()) {
     const Parts& parts = parts_of(recipe);
@@ -138,10 +141,10 @@ bool choose_easyblock(Recipe& recipe, Dialect dialect, Problems& problems) {
   return false;
 }
 
-void read_keys(Recipe& recipe, Dialect dialect, Problems& problems, EasyblockRules rules) {
+void read_keys(Recipe& recipe, Dialect dialect, Problems& problems) {
   const Value& keys = recipe.document;
   remember_parts(recipe, dialect);
-  if (rules == EasyblockRules::applied) apply_easyblock_rules(recipe, problems);
+  apply_easyblock_rules(recipe, problems);
   check_shapes(recipe, dialect, problems);
   resolve_templates(recipe, dialect, problems);
   read_general_keys(recipe);
@@ -155,6 +158,14 @@ void read_keys(Recipe& recipe, Dialect dialect, Problems& problems, EasyblockRul
   recipe.tests = read_tests(keys["tests"], problems);
   check_requirements(recipe.requirements, problems);
   settle_dialect(recipe, dialect);
+}
+
+Recipe reread(const Recipe& recipe, const Catalogue& catalogue, EasyblockRules rules) {
+  Problems passed_over;
+  Recipe again =
+      recipe_from(*recipe.written, recipe.file, catalogue.constants(), catalogue, rules, passed_over);
+  again.written_toolchain = recipe.written_toolchain;
+  return again;
 }
 
 Strings unsupported_in(const Recipe& recipe) {
@@ -181,7 +192,7 @@ std::string module_part_fault(const std::string& text) {
 
 tl::expected<Recipe, Problems> read_recipe(const fs::path& file, const Constants& constants,
                                            const Catalogue& catalogue,
-                                           const std::optional<Toolchain>& instead, EasyblockRules rules) {
+                                           const std::optional<Toolchain>& instead) {
   auto document = read_document(file, constants, catalogue);
   if (!document) return tl::unexpected(Problems{document.error()});
   if (instead) {
@@ -191,7 +202,8 @@ tl::expected<Recipe, Problems> read_recipe(const fs::path& file, const Constants
     document->set("toolchain", toolchain);
   }
   Problems problems;
-  Recipe recipe = recipe_from(*std::move(document), file, constants, catalogue, rules, problems);
+  Recipe recipe =
+      recipe_from(*std::move(document), file, constants, catalogue, EasyblockRules::applied, problems);
   if (problems.empty()) return recipe;
   std::stable_sort(problems.begin(), problems.end(),
                    [](const Problem& a, const Problem& b) { return a.line < b.line; });

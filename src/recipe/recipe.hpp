@@ -157,6 +157,9 @@ struct PolicyOutcome {
 enum class PartRole { whole, component, extension };
 KILN_NAMES(PartRole, "recipe", "component", "extension")
 
+// Which rules of its easyblock a recipe is read with. Only `applied` gives one that can be built.
+enum class EasyblockRules { applied, only_of_site, left_out };
+
 // A recipe, checked and with its dialect settled: a YAML and an .eb file that mean the same give the same
 // fields.
 struct Recipe {
@@ -223,6 +226,8 @@ struct Recipe {
   std::shared_ptr<PartsSource> parts;  // for parts_of(); null without components and extensions
   // The keys with constants and early templates resolved. They are for showing it and for its Inputs.
   Value document;
+  std::shared_ptr<const Value> written;  // the keys before all that, for reread(); null in a part
+  EasyblockRules easyblock_rules = EasyblockRules::applied;
   std::vector<RuleEdit> edits;
   PolicyOutcome policy;
   Value implied;  // the defaults that its dialect gives the easyblock's parameters

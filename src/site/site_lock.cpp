@@ -8,9 +8,17 @@
 namespace kiln {
 namespace {
 
-std::string how_locked_differs(const PlannedInputs& locked, const PlannedInputs& now) {
-  if (locked.own_digest.empty() != now.own_digest.empty())
+std::string how_locked_differs(const PlannedInputs& locked, const PlannedInputs& now,
+                               const InputsDigests& digests_now) {
+  if (locked.digests.own.empty() != digests_now.own.empty())
     return "kiln builds it on one of the two machines, and the other has it from elsewhere";
+  for (const auto& [name, reason] : now.revisions) {
+    if (!locked.revisions.contains(name)) return reason;
+  }
+  for (const auto& entry : locked.revisions) {
+    if (!now.revisions.contains(entry.first))
+      return "it needs " + entry.first + ", which this kiln does not have";
+  }
   Inputs before;
   Inputs after;
   for (const auto& [planned, inputs] : {std::pair{&locked, &before}, {&now, &after}}) {
@@ -21,19 +29,23 @@ std::string how_locked_differs(const PlannedInputs& locked, const PlannedInputs&
   }
   if (const auto changes = changes_between(before, after); !changes.empty())
     return "it differs in " + describe(changes);
-  return locked.own_digest == now.own_digest ? "a dependency differs"
-                                             : "its recipe, rules or easyblock differ";
+  return locked.digests.own == digests_now.own ? "a dependency differs"
+                                               : "its recipe, rules or easyblock differ";
 }
 
 Json json_of_tree(const std::string& target, const LockedTree& tree) {
   Json modules = Json::array();
   for (const auto& [module, planned] : tree.modules) {
     Json& entry = modules.emplace_back(
-        Json{{"module", module}, {"inputs", planned.digest}, {"own_inputs", planned.own_digest}});
+        Json{{"module", module}, {"inputs", planned.digests.whole}, {"own_inputs", planned.digests.own}});
     if (!planned.flags.empty()) entry["flags"] = planned.flags;
     if (!planned.loose_files.empty()) entry["files"] = planned.loose_files;
+    if (!planned.revisions.empty()) entry["revisions"] = planned.revisions;
   }
-  return {{"target", target}, {"versions", tree.versions}, {"modules", std::move(modules)}};
+  return {{"target", target},
+          {"algorithm", tree.algorithm},
+          {"versions", tree.versions},
+          {"modules", std::move(modules)}};
 }
 
 }  // namespace
@@ -52,9 +64,11 @@ Strings LockedTree::differences_to(const LockedTree& now) const {
     const auto locked = modules.find(module);
     if (locked == modules.end()) {
       lines.push_back(module + ": it is not in the lock");
-    } else if (locked->second.digest != planned.digest) {
-      lines.push_back(module + ": " + how_locked_differs(locked->second, planned));
+      continue;
     }
+    const InputsDigests digests = algorithm == now.algorithm ? planned.digests : planned.first_digests();
+    if (locked->second.digests.whole != digests.whole)
+      lines.push_back(module + ": " + how_locked_differs(locked->second, planned, digests));
   }
   for (const auto& entry : modules) {
     if (!now.modules.contains(entry.first)) lines.push_back(entry.first + ": it is only in the lock");
@@ -73,10 +87,13 @@ Result<SiteLock> read_site_lock(const fs::path& file) {
   try {
     for (const Json& stored : json->at("trees")) {
       LockedTree& tree = lock[stored.at("target")];
+      tree.algorithm = stored.value("algorithm", kFirstAlgorithm);
+      if (tree.algorithm > kInputsAlgorithm) return fail("{}: a newer kiln wrote it", file.string());
       stored.at("versions").get_to(tree.versions);
       for (const Json& entry : stored.at("modules")) {
-        PlannedInputs& planned =
-            tree.modules[entry.at("module")] = {entry.at("inputs"), entry.at("own_inputs")};
+        PlannedInputs& planned = tree.modules[entry.at("module")];
+        planned.digests = {entry.at("inputs"), entry.at("own_inputs")};
+        read_field(entry, "revisions", planned.revisions);
         read_field(entry, "flags", planned.flags);
         read_field(entry, "files", planned.loose_files);
       }

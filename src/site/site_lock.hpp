@@ -8,9 +8,11 @@ namespace kiln {
 struct LockedTree {
   StringMap versions;  // that names alone stand for
   std::map<std::string, PlannedInputs> modules;
+  int algorithm = kInputsAlgorithm;  // of their digests
 
   std::map<std::string, StringMap> loose_files() const;
-  // One line for each module of either that is not the same in both.
+  // One line for each module of either that is not the same in both. This one is the older of the two, and
+  // may be of the first algorithm.
   Strings differences_to(const LockedTree& now) const;
 };
 

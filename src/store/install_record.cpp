@@ -5,9 +5,9 @@
 namespace kiln {
 
 KILN_JSON(InstallRecord, module, transaction, installed_at, kiln_version, host, microarchitecture,
-          recipe_file, recipe_digest, files_digest, inputs, inputs_for_dependents, install_dir, optarch,
-          python, build_dependencies, cuda_compute_capabilities, adopted, module_class, place, hidden, spec,
-          foreign_module, tests)
+          recipe_file, recipe_digest, files_digest, inputs, inputs_for_dependents, inputs_algorithm,
+          install_dir, optarch, python, build_dependencies, cuda_compute_capabilities, adopted, module_class,
+          place, hidden, spec, foreign_module, tests)
 
 fs::path record_file(const fs::path& tree) { return tree / ".kiln/install.json"; }
 

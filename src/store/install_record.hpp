@@ -1,7 +1,7 @@
 #pragma once
 
 #include "easyblock/action.hpp"
-#include "plan/inputs.hpp"
+#include "plan/first_algorithm.hpp"
 #include "plan/placement.hpp"
 #include "recipe/test_spec.hpp"
 #include "store/manifest.hpp"
@@ -23,9 +23,10 @@ struct InstallRecord {
   std::string files_digest;  // of its local folders and of files without a checksum
   std::string inputs;        // their digest; empty for an install from before Inputs
   std::string inputs_for_dependents;
-  std::string install_dir;  // that its module leads to
-  std::string optarch;      // if its toolchain took one
-  std::string python;       // the host's, if the build used it
+  int inputs_algorithm = kFirstAlgorithm;  // whose records do not name it
+  std::string install_dir;                 // that its module leads to
+  std::string optarch;                     // if its toolchain took one
+  std::string python;                      // the host's, if the build used it
   Strings build_dependencies;
   Strings cuda_compute_capabilities;
   Adopted adopted;

@@ -194,6 +194,35 @@ TEST_CASE("module_only_leaves_a_failed_rebuild_as_it_is") {
 TEST_CASE("files_are_not_trusted_after_the_node_went_down") {
   const Checkpoint checkpoint{.inputs = {{{.name = "name"}}}, .done = {{Step::unpack}}};
   const std::vector<Task> tasks{{{Step::unpack}}, {{Step::build}, Stage::build}};
-  CHECK(resumption_of(checkpoint, {}, checkpoint.inputs, tasks, {}).first == 1);
-  CHECK(resumption_of(checkpoint, {.restarted = true}, checkpoint.inputs, tasks, {}).first == 0);
+  CHECK(resumption_of(checkpoint, {}, {}, tasks, {}).first == 1);
+  CHECK(resumption_of(checkpoint, {.restarted = true}, {}, tasks, {}).first == 0);
+}
+
+TEST_CASE("a_script_belongs_to_the_stage_of_its_step") {
+  const std::vector<std::pair<std::string, bool>> scripts{
+      {"before_step: {configure: x}", false}, {"after_step: {build: x}", false},
+      {"before_step: {test: x}", true},       {"instead_of_step: {test: x}", true},
+      {"after_step: {test: x}", true},        {"after_step: {install: x}", true}};
+  for (const auto& script : scripts) {
+    INFO(script.first);
+    FakeSite site;
+    fail_halfway(site, kMake + "runtest: check", "make check");
+    site.yaml("a/1", kMake + "runtest: check\n" + script.first);
+    CHECK(keeps_objects(site) == script.second);
+  }
+}
+
+TEST_CASE("a_parameter_belongs_to_the_stage_that_the_rules_carry_it_to") {
+  const std::string keys = replace_all(kMake, "ConfigureMake", "Limited");
+  for (const std::string change : {"limit: 5", "flavour: b"}) {
+    FakeSite site;
+    site.write("easyblocks/Limited.yaml",
+               "extends: ConfigureMake\n"
+               "parameters: {limit: {default: 2, help: L}, flavour: {default: a, help: F}}\n"
+               "rules: [{add: {after_step: {test: 'at-most {{limit}}'}, configopts: '--{{flavour}}'}}]");
+    fail_halfway(site, keys, "at-most");
+    site.yaml("a/1", keys + change);
+    CHECK(keeps_objects(site) == (change == "limit: 5"));
+    CHECK(site.ran(change == "limit: 5" ? "at-most 5" : "--b") != nullptr);
+  }
 }

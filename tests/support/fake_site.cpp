@@ -47,7 +47,9 @@ Library FakeSite::library() const {
   if (const fs::path dir = options.recipe_path[0] / "easyblocks"; is_dir(dir)) own.easyblocks = {dir};
   if (const fs::path rules = options.recipe_path[0] / ".rules.yaml"; path_exists(rules)) own.rules = {rules};
   own.eb = options.easybuild;
-  return must(open_library(own, world()));
+  Library shipped = must(open_library(own, world()));
+  if (own_easyblocks.empty()) return shipped;
+  return {shipped.folders(), {}, shipped.easyblocks().with_own_files_from(own_easyblocks).shared_from_this()};
 }
 
 RecipePtr FakeSite::recipe(const std::string& request) const {

@@ -50,6 +50,7 @@ class FakeSite final : public World, private Supervisor {
   const Command* ran(const std::string& text) const;
   bool said(const std::string& text) const { return contains(join(notes_, "\n"), text); }
 
+  fs::path own_easyblocks;  // in place of the folder that kiln ships
   Store store;
   BuildOptions options;
   PlanOptions planning;

@@ -1,5 +1,6 @@
 # Every file at the top of the archive is a program.
 extends: Script
+revision: 1
 rules:
   - add:
       instead_of_step:

@@ -1,5 +1,6 @@
 # From the Cargo Book. kiln itself lays out the recipe's `crates`.
 extends: Script
+revision: 1
 builds_extensions: true
 parameters:
   enable_tests: {default: true, help: 'Runs `cargo test`'}

@@ -1,4 +1,5 @@
 extends: PythonBundle
+revision: 1
 untried: true
 parameters:
   offline: {default: true, help: False lets cargo download what `crates` lacks}

@@ -1,5 +1,6 @@
 # A Python package with parts in Rust, which maturin or setuptools-rust builds.
 extends: PythonPackage
+revision: 1
 untried: true
 parameters:
   offline: {default: true, help: False lets cargo download what `crates` lacks}

@@ -1,5 +1,6 @@
 # `go install` downloads the modules that the source does not hold.
 extends: Script
+revision: 1
 parameters:
   modulename: {default: '', help: The module's name where the source has no go.mod}
   forced_deps: {default: [], help: 'For such a source, `[module, version]` pairs to pin'}

@@ -1,5 +1,6 @@
 # From Intel's "oneAPI Toolkits Installation Guide for Linux", on the command line. Each source is an offline installer.
 extends: Binary
+revision: 1
 untried: true
 oldest: '2021'
 rules:

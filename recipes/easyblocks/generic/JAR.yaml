@@ -1,3 +1,4 @@
 extends: Binary
+revision: 1
 rules:
   - add: {modextrapaths: {CLASSPATH: ['*.jar']}}

@@ -1,4 +1,5 @@
 extends: Bundle
+revision: 1
 part_easyblock: JuliaPackage
 parameters:
   download_pkg_deps: {default: false, help: Lets Julia download the packages that the recipe does not list}

@@ -1,5 +1,6 @@
 # From the manual of Pkg, on depots and `develop`. The install is a depot with one environment.
 extends: Script
+revision: 1
 builds_extensions: true
 parameters:
   download_pkg_deps: {default: false, help: Lets Julia download the packages that the recipe does not list}

@@ -1,4 +1,5 @@
 extends: Bundle
+revision: 1
 part_easyblock: PerlModule
 rules:
   - add: {modextrapaths: {PERL5LIB: PERL_LIBRARY_FOLDERS}}

@@ -1,5 +1,6 @@
 # A distribution from CPAN, by ExtUtils::MakeMaker or Module::Build.
 extends: Script
+revision: 1
 builds_extensions: true
 rules:
   - default:

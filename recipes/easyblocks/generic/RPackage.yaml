@@ -1,5 +1,6 @@
 # From "R Installation and Administration", on add-on packages.
 extends: Script
+revision: 1
 builds_extensions: true
 parameters:
   exts_subdir: {default: '', help: The folder of the install that is the library}

@@ -1,5 +1,6 @@
 # The packages' files, with none of their scripts run.
 extends: Binary
+revision: 1
 rules:
   - default: {prepend_to_path: [usr/bin]}
     add:

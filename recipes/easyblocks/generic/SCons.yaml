@@ -1,4 +1,5 @@
 extends: Script
+revision: 1
 parameters:
   prefix_arg: {default: PREFIX=, help: What goes before the install's path}
 rules:

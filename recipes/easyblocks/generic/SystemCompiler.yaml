@@ -1,5 +1,6 @@
 # A module for the system's GCC, on which a toolchain can stand.
 extends: Adopt
+revision: 1
 rules:
   - when: name not in ['GCC', 'GCCcore']
     refuse: any compiler of the system but GCC

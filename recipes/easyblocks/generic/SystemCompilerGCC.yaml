@@ -1,2 +1,3 @@
 extends: SystemCompiler
+revision: 1
 rules: []

@@ -1,5 +1,6 @@
 # A module for the system's Open MPI.
 extends: Adopt
+revision: 1
 rules:
   - when: name != 'OpenMPI'
     refuse: any MPI of the system but Open MPI

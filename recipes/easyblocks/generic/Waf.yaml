@@ -1,4 +1,5 @@
 extends: Script
+revision: 1
 untried: true
 rules:
   - add:

@@ -1,0 +1,3 @@
+extends: Binary
+rules:
+  - add: {modextrapaths: {CLASSPATH: ['*.jar']}}

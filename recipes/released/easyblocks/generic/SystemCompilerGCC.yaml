@@ -1,0 +1,2 @@
+extends: SystemCompiler
+rules: []

@@ -1,0 +1,6 @@
+# From reticulate's "Python Version Configuration".
+extends: RPackage
+untried: true
+rules:
+  - when: "'Python' in deps and role != 'extension'"
+    default: {modextravars: {RETICULATE_PYTHON: $EBROOTPYTHON/bin/python}}

@@ -1,0 +1,5 @@
+extends: PythonPackage
+untried: true
+oldest: '1.7'
+rules:
+  - default: {runtest: '%(python)s setup.py test'}
