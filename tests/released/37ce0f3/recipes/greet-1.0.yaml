@@ -1,0 +1,5 @@
+name: greet
+version: '1.0'
+easyblock: Tarball
+sources: [{path: greet-src}]
+patches: [[there.patch, 1]]
