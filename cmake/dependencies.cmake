@@ -28,12 +28,11 @@ find_headers(CURL_HEADERS curl/curl.h)
 find_headers(ARCHIVE_HEADERS archive.h)
 find_headers(VERBS_HEADERS infiniband/verbs.h)
 find_headers(RDMACM_HEADERS rdma/rdma_cma.h)
-# These four have only headers.
+# These three have only headers.
 find_headers(JSON_HEADERS nlohmann/json_fwd.hpp)
 find_headers(EXPECTED_HEADERS tl/expected.hpp)
-find_headers(CLI11_HEADERS CLI/CLI.hpp)
 find_headers(MUSTACHE_HEADERS kainjow/mustache.hpp)
-foreach(target nlohmann_json::nlohmann_json tl::expected CLI11::CLI11)
+foreach(target nlohmann_json::nlohmann_json tl::expected)
   add_library(${target} INTERFACE IMPORTED)
 endforeach()
 
