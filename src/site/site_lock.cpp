@@ -116,8 +116,7 @@ Result<> update_site_lock(const fs::path& file, const std::string& target, const
     if (has(targets, name)) trees.push_back(json_of_tree(name, each));
   }
   const std::string text = document_text({{"trees", std::move(trees)}});
-  return read_file(file).value_or("") == text ? Result<>()
-                                              : write_file(file, text, Executable::no, Durable::yes);
+  return read_file(file).value_or("") == text ? Result<>() : write_user_file(file, text);
 }
 
 }  // namespace kiln
