@@ -146,7 +146,8 @@ class Site:
 
     def commands(self):
         """The words of each command that `kiln --help` lists."""
-        return [name.split() for name in re.findall(r"(?m)^  (\w+(?: \w+)?)  +[A-Z]", self.run("--help").stdout)]
+        names = re.findall(r"(?m)^  (\w+(?: \w+)?)  +[A-Z]", self.run("--help").stdout)
+        return [name.split() for name in names]
 
     def installed(self, *args):
         return [entry["module"] for entry in self.json("list", *args)["modules"]]
