@@ -8,14 +8,14 @@ add_custom_command(TARGET kiln POST_BUILD
 
 install(TARGETS kiln DESTINATION bin)
 install(TARGETS kiln-keeper kiln-launcher kiln-waiter DESTINATION libexec/kiln)
-install(FILES src/toolchain/rpath-wrapper.sh DESTINATION libexec/kiln)
+install(FILES src/recipes/toolchain/rpath-wrapper.sh DESTINATION libexec/kiln)
 install(DIRECTORY recipes modulefiles DESTINATION share/kiln PATTERN __pycache__ EXCLUDE PATTERN kiln.* EXCLUDE)
 install(FILES modulefiles/kiln.lua DESTINATION share/kiln/modules/kiln RENAME ${PROJECT_VERSION}.lua)
 install(FILES modulefiles/kiln.tcl DESTINATION share/kiln/modules/kiln RENAME ${PROJECT_VERSION})
 install(FILES ${generated}/recipe.schema.json DESTINATION share/kiln)
 install(FILES ${generated}/kiln.1 DESTINATION share/man/man1)
 install(FILES ${generated}/kiln DESTINATION share/bash-completion/completions)
-install(FILES README.md LICENSE DESTINATION share/doc/kiln)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/kiln)
 install(DIRECTORY docs DESTINATION share/doc/kiln)
 
 set(CPACK_GENERATOR DEB)

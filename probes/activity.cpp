@@ -5,7 +5,7 @@
 
 #include "probes/ports.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 // One entry for each program and user, with the largest figures among its processes.
@@ -83,4 +83,4 @@ void read_activity(const Host& host, Facts& facts) {
   }
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -3,7 +3,7 @@
 #include "base/isolated.hpp"
 #include "probes/pci.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 std::int64_t kfd_number(const std::string& properties, const char* key) {
@@ -121,4 +121,4 @@ std::vector<GpuCard> read_amd_gpus(const Host& host) {
   return all;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

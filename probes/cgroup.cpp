@@ -1,6 +1,6 @@
 #include "probes/cgroup.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 struct CgroupMount {
@@ -94,4 +94,4 @@ std::optional<std::int64_t> Cgroup::oom_kills() const {
   return std::nullopt;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // This process's cgroup for one controller.
 struct Cgroup {
@@ -21,4 +21,4 @@ struct Cgroup {
   std::optional<std::int64_t> oom_kills() const;
 };
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -4,7 +4,7 @@
 
 #include "base/pattern.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 struct Microarchitecture {
@@ -179,4 +179,4 @@ bool descends_from(const std::string& name, const std::string& ancestor) {
   return lineage_of(name).contains(ancestor);
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

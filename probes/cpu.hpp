@@ -2,7 +2,7 @@
 
 #include "probes/facts.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // Fills in the model, architecture and microarchitecture from the text of /proc/cpuinfo. That does not give
 // the byte order of POWER, so an architecture of ppc64le that is already set stays.
@@ -15,4 +15,4 @@ Strings flags_of_cpu(const std::string& name);
 // Whether code built for `ancestor` runs on `name`.
 bool descends_from(const std::string& name, const std::string& ancestor);
 
-}  // namespace kiln
+}  // namespace kiln::probes

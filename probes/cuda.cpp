@@ -6,7 +6,7 @@
 #include "probes/cuda_api.hpp"
 #include "probes/pci.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 std::string cuda_level(std::int64_t encoded) {
@@ -163,4 +163,4 @@ void read_cuda_toolkit(const Host& host, CudaFacts& cuda) {
   }
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

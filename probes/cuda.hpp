@@ -2,7 +2,7 @@
 
 #include "probes/probe.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // Asks the driver, without creating a context. It may hang or crash: call it in a child process.
 CudaFacts ask_cuda(const Host& host);
@@ -11,4 +11,4 @@ CudaFacts read_cuda_procfs(const Host& host);
 // Fills in the toolkit and the driver's release from files.
 void read_cuda_toolkit(const Host& host, CudaFacts& cuda);
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -4,7 +4,7 @@
 
 #include "base/shared_library.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // The node's CUDA driver, declared here so that kiln builds without the toolkit. The tests' fake driver is
 // compiled with the real cuda.h, and checks these declarations against it.
@@ -51,4 +51,4 @@ struct CudaApi {
 // A CUresult in words, without the driver's help: the stub cannot name its own errors.
 std::string describe_cuda_error(int code);
 
-}  // namespace kiln
+}  // namespace kiln::probes

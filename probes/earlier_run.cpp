@@ -2,7 +2,7 @@
 
 #include "probes/pci.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 void note_growth(const ErrorCounters& before, ErrorCounters& now) {
@@ -86,4 +86,4 @@ std::vector<KernelEvent> acknowledge(Facts& facts, const std::string& subject) {
   return acknowledged;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -4,7 +4,7 @@
 
 #include "probes/facts.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // Adds the growth of error counters, and carries over what must not be forgotten within one boot: events
 // that the kernel has dropped from its log, and acknowledgements.
@@ -22,4 +22,4 @@ Facts worth_remembering(const Facts& before, const Facts& now, Judged judged);
 // For the events of this device or code, or `all`. Returns those that were failed or warnings.
 std::vector<KernelEvent> acknowledge(Facts& facts, const std::string& subject);
 
-}  // namespace kiln
+}  // namespace kiln::probes

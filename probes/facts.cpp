@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 std::string state_name(State state) {
   return state == State::present ? "present" : state == State::failed ? "failed" : "absent";
@@ -116,4 +116,4 @@ Strings CudaFacts::compute_capabilities() const {
   return all;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

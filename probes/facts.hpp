@@ -5,7 +5,7 @@
 
 #include "probes/health_facts.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 enum class State { absent, present, failed };
 KILN_DECLARE_JSON(State)
@@ -233,4 +233,4 @@ void add_cuda_devices(const CudaFacts& cuda, std::vector<GpuCard>& gpus);
 // A file that `kiln probe --json` wrote.
 Result<Facts> load_facts(const fs::path& file);
 
-}  // namespace kiln
+}  // namespace kiln::probes

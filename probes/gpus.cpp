@@ -7,7 +7,7 @@
 #include "probes/nvml.hpp"
 #include "probes/pci.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 // NVML goes first. It starts one GPU at a time, so a GPU that hangs is known, and so is a start that is slow.
@@ -83,4 +83,4 @@ Facts ask_gpus(const Host& host) {
   return facts;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

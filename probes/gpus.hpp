@@ -2,7 +2,7 @@
 
 #include "probes/probe.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // Fills in `cuda`, and with Host::health `gpus` and `peer_memory`. It may hang: call it in a child process.
 Facts ask_gpus(const Host& host);
@@ -10,4 +10,4 @@ Facts ask_gpus(const Host& host);
 // The addresses at which the kernel has NVIDIA's GPUs, without asking any.
 Strings nvidia_addresses(const Host& host);
 
-}  // namespace kiln
+}  // namespace kiln::probes

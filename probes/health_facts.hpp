@@ -6,7 +6,7 @@
 #include "base/json_fwd.hpp"
 #include "base/names.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 using Count = std::optional<std::int64_t>;
 using Counters = std::map<std::string, std::int64_t>;
@@ -136,4 +136,4 @@ KILN_DECLARE_JSON(Board)
 KILN_DECLARE_JSON(Bmc)
 KILN_DECLARE_JSON(Gauge)
 
-}  // namespace kiln
+}  // namespace kiln::probes

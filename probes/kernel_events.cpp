@@ -3,7 +3,7 @@
 #include "base/pattern.hpp"
 #include "probes/pci.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 struct EventRule {
@@ -207,4 +207,4 @@ std::vector<KernelEvent> EventReader::events() const {
   return events;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

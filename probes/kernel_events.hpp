@@ -2,7 +2,7 @@
 
 #include "probes/health_facts.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // Turns the lines of a kernel's log into events. A line may have any prefix of time, host and level.
 class EventReader {
@@ -18,4 +18,4 @@ class EventReader {
   std::string last_named_gpu_;
 };
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -9,7 +9,7 @@
 #include "base/pattern.hpp"
 #include "probes/kernel_events.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 // A program can write to the kernel's log and to syslog, but not with the kernel's facility or tag.
@@ -85,4 +85,4 @@ void read_kernel_log(const Host& host, Facts& facts) {
   facts.events = reader.events();
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -2,7 +2,7 @@
 
 #include "probes/cgroup.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 // Zero when unset; Slurm itself writes 0 for "all of it".
@@ -82,4 +82,4 @@ void read_limits(const Host& host, Facts& facts) {
   if (facts.os.limits.contains("memlock")) facts.ibverbs.memlock = facts.os.limits["memlock"];
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

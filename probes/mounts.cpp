@@ -7,7 +7,7 @@
 
 #include "base/json.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 constexpr std::size_t kMostMountsAsked =
@@ -110,4 +110,4 @@ std::vector<Mount> MountProbe::collect() {
   return mounts_;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

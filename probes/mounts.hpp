@@ -5,7 +5,7 @@
 #include "base/isolated.hpp"
 #include "probes/probe.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // Asks each mount in a child of its own, so that one that is blocked holds up no other.
 class MountProbe {
@@ -18,4 +18,4 @@ class MountProbe {
   std::list<std::pair<std::size_t, Isolated>> children_;
 };
 
-}  // namespace kiln
+}  // namespace kiln::probes

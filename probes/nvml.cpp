@@ -3,7 +3,7 @@
 #include "base/isolated.hpp"
 #include "probes/pci.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 // Empty for an answer that says nothing of the GPU's health.
@@ -249,4 +249,4 @@ GpuCard Nvml::glance_at(const std::string& address) const {
   return card;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -3,7 +3,7 @@
 #include "probes/nvml_api.hpp"
 #include "probes/probe.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // Asks NVML about NVIDIA's GPUs. It may hang: use it in a child process.
 class Nvml {
@@ -23,4 +23,4 @@ class Nvml {
   int start_error_ = api_.init();
 };
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -2,7 +2,7 @@
 
 #include "base/shared_library.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // The node's NVML, declared here so that kiln builds without it. The tests' fake is compiled with the real
 // nvml.h, and checks these declarations against it.
@@ -102,4 +102,4 @@ struct NvmlApi {
   // NOLINTEND(bugprone-macro-parentheses)
 };
 
-}  // namespace kiln
+}  // namespace kiln::probes

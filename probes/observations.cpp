@@ -7,7 +7,7 @@
 
 #include "base/json.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 Observation observe_file(const fs::path& file) {
@@ -66,4 +66,4 @@ std::map<std::string, Observation> ObservationProbe::collect() {
   return seen;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -5,7 +5,7 @@
 #include "base/isolated.hpp"
 #include "probes/probe.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // Reads the files and runs the commands of a query, all at once and each in a child with a deadline.
 class ObservationProbe {
@@ -17,4 +17,4 @@ class ObservationProbe {
   std::map<std::string, Isolated> children_;
 };
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -2,7 +2,7 @@
 
 #include <sys/utsname.h>
 
-namespace kiln {
+namespace kiln::probes {
 
 std::string kernel_architecture(const Host& host) {
   if (utsname names{}; host.live() && uname(&names) == 0) return names.machine;
@@ -37,4 +37,4 @@ void read_os(const Host& host, Facts& facts) {
   }
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

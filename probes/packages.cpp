@@ -1,6 +1,6 @@
 #include "probes/packages.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 // The first word, without a version or an architecture.
@@ -78,4 +78,4 @@ void read_packages(const Host& host, SoftwareFacts& software) {
   software.packages_known = true;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

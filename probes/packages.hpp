@@ -2,9 +2,9 @@
 
 #include "probes/probe.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // The installed packages of dpkg and of rpm; a host may have both.
 void read_packages(const Host& host, SoftwareFacts& software);
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -2,7 +2,7 @@
 
 #include "base/pattern.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 bool is_pci_address(const fs::path& name) {
@@ -103,4 +103,4 @@ PciLink read_pci_link(const fs::path& device, Counters& counters) {
           .acs_redirects = path_redirects(resolved(device))};
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -2,7 +2,7 @@
 
 #include "probes/probe.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // In lower case and with a domain of four digits, like 0000:9b:00.0.
 std::string normal_address(const std::string& address);
@@ -17,4 +17,4 @@ bool is_off_the_bus(const fs::path& device);
 // Also adds the device's AER counts to `counters`.
 PciLink read_pci_link(const fs::path& device, Counters& counters);
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -9,7 +9,7 @@
 #include <array>
 #include <set>
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 bool ask_for_listeners(int family, std::set<int>& ports) {
@@ -56,4 +56,4 @@ std::optional<std::vector<int>> read_listening_ports(const Host& host) {
   return std::vector(ports.begin(), ports.end());
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

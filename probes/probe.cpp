@@ -16,7 +16,7 @@
 #include "probes/topology.hpp"
 #include "probes/verbs.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 // A driver that was still getting on with its work is only slow.
@@ -178,4 +178,4 @@ Result<Facts> probe_host(const Host& host, const SoftwareQuery& query) {
   return facts;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

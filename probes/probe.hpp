@@ -3,7 +3,7 @@
 #include "base/process.hpp"
 #include "probes/facts.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // Where the probes look.
 struct Host {
@@ -47,4 +47,4 @@ struct SoftwareQuery {
 // that cannot be read.
 Result<Facts> probe_host(const Host& host, const SoftwareQuery& query);
 
-}  // namespace kiln
+}  // namespace kiln::probes

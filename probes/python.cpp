@@ -1,6 +1,6 @@
 #include "probes/python.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 Result<PythonFacts> ask_python(const Host& host, const fs::path& program) {
@@ -68,4 +68,4 @@ Result<PythonFacts> choose_python(const Host& host, const std::string& named, co
   return first;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -3,7 +3,7 @@
 #include "base/pattern.hpp"
 #include "probes/pci.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 // `stem` is like fan1 or in0.
@@ -118,4 +118,4 @@ Bmc ask_bmc(const Host& host) {
   return bmc;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -2,7 +2,7 @@
 
 #include "probes/probe.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // Fans, supplies and alarms from hwmon, and NVMe controllers. It may hang: call it in a child process.
 Board read_board(const Host& host);
@@ -11,4 +11,4 @@ Bmc ask_bmc(const Host& host);
 // What `ipmitool sdr elist` prints.
 std::vector<Sensor> parse_sensor_records(const std::string& text);
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -3,7 +3,7 @@
 #include "probes/packages.hpp"
 #include "probes/python.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 // The folders that the system's compiler and linker search by themselves.
@@ -44,4 +44,4 @@ Result<SoftwareFacts> probe_software(const Host& host, const SoftwareQuery& quer
   return software;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -8,7 +8,7 @@
 #include "probes/cpu.hpp"
 #include "probes/verbs.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 using Bitmap = std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)>;
@@ -175,4 +175,4 @@ Result<Facts> read_topology(const Host& host) {
   return facts;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -2,10 +2,10 @@
 
 #include "probes/probe.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // What hwloc knows: counts, NUMA nodes and locality; from an XML file also the name, memory and devices that
 // it records. Only an unreadable XML file is an error. It sets hwloc's environment variables.
 Result<Facts> read_topology(const Host& host);
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -7,7 +7,7 @@
 #include "probes/pci.hpp"
 #include "probes/verbs_api.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 namespace {
 
 std::string name_of_code(std::int64_t code, const Strings& names) {
@@ -169,4 +169,4 @@ VerbsFacts read_verbs_sysfs(const Host& host) {
   return verbs;
 }
 
-}  // namespace kiln
+}  // namespace kiln::probes

@@ -2,7 +2,7 @@
 
 #include "probes/probe.hpp"
 
-namespace kiln {
+namespace kiln::probes {
 
 // Asks libibverbs. It may hang or crash: call it in a child process.
 VerbsFacts ask_verbs();
@@ -13,4 +13,4 @@ void add_adapter_details(const Host& host, VerbsFacts& verbs);
 
 std::string port_state_name(std::int64_t code);
 
-}  // namespace kiln
+}  // namespace kiln::probes

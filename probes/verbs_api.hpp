@@ -8,7 +8,7 @@
 #undef ibv_query_port
 #undef ibv_reg_mr
 
-namespace kiln {
+namespace kiln::probes {
 
 // The node's own libibverbs.
 struct VerbsApi {
@@ -29,4 +29,4 @@ struct VerbsApi {
   }
 };
 
-}  // namespace kiln
+}  // namespace kiln::probes

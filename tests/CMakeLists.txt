@@ -29,7 +29,7 @@ if(CUDA_HEADERS)
 endif()
 
 foreach(kind dynamic static)
-  add_executable(compiler-${kind} memory/fakes/compiler.cpp)
+  add_executable(compiler-${kind} governor/memory/fakes/compiler.cpp)
   target_compile_options(compiler-${kind} PRIVATE -fno-sanitize=all)
   target_link_options(compiler-${kind} PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc)
   set_target_properties(compiler-${kind} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fakes)

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "plan/inputs.hpp"
+#include "recipes/plan/inputs.hpp"
 
-namespace kiln {
+namespace kiln::build {
 
 // The extensions to install into a copy of the old tree, if those are all that separates it from `now`.
 // Otherwise it is empty, and the whole recipe must be built.
 // `now` are in the terms of `before`.
-std::vector<const Recipe*> added_extensions(const Recipe& recipe, const Inputs& before, Inputs now);
+std::vector<const recipes::Recipe*> added_extensions(const recipes::Recipe& recipe,
+                                                     const recipes::Inputs& before, recipes::Inputs now);
 
-}  // namespace kiln
+}  // namespace kiln::build

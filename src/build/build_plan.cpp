@@ -7,30 +7,31 @@
 
 #include "base/installation.hpp"
 #include "base/interrupt.hpp"
+#include "build/cache/entry.hpp"
 #include "build/module_build.hpp"
-#include "cache/entry.hpp"
 
-namespace kiln {
+namespace kiln::build {
 namespace {
 
-Failure failure_from(const Finding& finding) {
+report::Failure failure_from(const probes::Finding& finding) {
   return {.cause = finding.cause,
-          .step = {Step::preflight},
+          .step = {report::Step::preflight},
           .summary = finding.summary(),
           .advice = finding.advice};
 }
 
 // Fails the modules that a finding concerns. False if that leaves nothing to do.
-bool refuse_some(BuildRecord& record, const Plan& plan) {
+bool refuse_some(report::BuildRecord& record, const recipes::Plan& plan) {
   std::set<std::string> lost;
   bool leaves_work = false;
   for (const auto& finding : record.findings) {
-    if (finding.status == Status::failed && finding.needed_by.empty()) return false;
+    if (finding.status == probes::Status::failed && finding.needed_by.empty()) return false;
   }
   for (std::size_t i = 0; i < plan.size(); ++i) {
-    ModuleResult& result = record.results[i];
+    report::ModuleResult& result = record.results[i];
     for (const auto& finding : record.findings) {
-      if (finding.status != Status::failed || result.failure || !has(finding.needed_by, result.module))
+      if (finding.status != probes::Status::failed || result.failure ||
+          !has(finding.needed_by, result.module))
         continue;
       result.already_installed = false;
       result.fail_with(failure_from(finding));
@@ -45,14 +46,14 @@ bool refuse_some(BuildRecord& record, const Plan& plan) {
   return leaves_work;
 }
 
-void refuse(BuildRecord& record) {
+void refuse(report::BuildRecord& record) {
   record.refused = true;
   for (auto& result : record.results) {
     if (result.already_installed || result.failure) continue;
     result.reason = "preflight refused the plan";
     for (const auto& finding : record.findings) {
       const bool concerns_it = finding.needed_by.empty() || has(finding.needed_by, result.module);
-      if (finding.status != Status::failed || !concerns_it || result.failure) continue;
+      if (finding.status != probes::Status::failed || !concerns_it || result.failure) continue;
       result.fail_with(failure_from(finding));
     }
   }
@@ -62,7 +63,7 @@ void refuse(BuildRecord& record) {
 // are ready, the one with the most work ahead of it goes first.
 class PlanRun {
  public:
-  PlanRun(const Session& session, const Plan& plan, std::vector<ModuleResult>& results)
+  PlanRun(const Session& session, const recipes::Plan& plan, std::vector<report::ModuleResult>& results)
       : session_(session), plan_(plan), results_(results), nodes_(plan.size()) {
     for (std::size_t i = 0; i < plan.size(); ++i) {
       positions_[plan[i].module] = i;
@@ -121,9 +122,9 @@ class PlanRun {
 
   // Its dependencies have finished. If it may not start, its result says why.
   bool may_start(std::size_t index) {
-    ModuleResult& result = results_[index];
+    report::ModuleResult& result = results_[index];
     for (const auto& module : plan_[index].all_dependencies()) {
-      if (const ModuleResult& needed = results_[positions_.at(module)]; !needed.ok()) {
+      if (const report::ModuleResult& needed = results_[positions_.at(module)]; !needed.ok()) {
         result.cause = Cause::missing_dependency;
         result.reason =
             fmt::format("needs {}, which {}", module, needed.failure ? "failed" : "was not built");
@@ -135,8 +136,8 @@ class PlanRun {
   }
 
   const Session& session_;
-  const Plan& plan_;
-  std::vector<ModuleResult>& results_;
+  const recipes::Plan& plan_;
+  std::vector<report::ModuleResult>& results_;
   std::vector<Node> nodes_;
   std::map<std::string, std::size_t> positions_;
   std::mutex mutex_;
@@ -147,24 +148,24 @@ class PlanRun {
 
 }  // namespace
 
-BuildRecord start_record(const Session& session, RunKind command) {
+report::BuildRecord start_record(const Session& session, report::RunKind command) {
   return {.command = command,
           .kiln_version = kiln_version(),
           .started_at = timestamp_now(),
-          .host = HostSummary::of(session.facts),
+          .host = report::HostSummary::of(session.facts),
           .module_path = session.store.module_entry(),
           .jobs = session.options.jobs,
           .budget = session.governor.budget()};
 }
 
-void note_versions(const Store& store, BuildRecord& record) {
+void note_versions(const store::Store& store, report::BuildRecord& record) {
   Strings modules;
   for (const auto& result : record.results) modules.push_back(result.module);
   record.versions = adopted_versions(store, modules);
 }
 
-void finish_record(const Session& session, BuildRecord& record) {
-  if (record.command != RunKind::run && !record.refused &&
+void finish_record(const Session& session, report::BuildRecord& record) {
+  if (record.command != report::RunKind::run && !record.refused &&
       (session.options.reports_when_idle || !record.had_nothing_to_do()))
     note_versions(session.store, record);
   record.seconds = seconds_since(session.start);
@@ -172,32 +173,34 @@ void finish_record(const Session& session, BuildRecord& record) {
   record.conclude();
 }
 
-void admit_plan(BuildRecord& record, const Plan& plan, const Store& store, const BuildOptions& options,
-                const Findings& preflight) {
+void admit_plan(report::BuildRecord& record, const recipes::Plan& plan, const store::Store& store,
+                const BuildOptions& options, const probes::Findings& preflight) {
   std::copy_if(preflight.begin(), preflight.end(), std::back_inserter(record.findings),
-               [](const Finding& finding) { return finding.status != Status::passed; });
-  for (const auto& step : plan) {
-    ModuleResult& result = record.results.emplace_back(
-        ModuleResult{.module = step.module, .recipe = step.recipe ? step.recipe->file : ""});
-    result.already_installed = work_for(step, store, options) == Work::nothing;
+               [](const probes::Finding& finding) { return finding.status != probes::Status::passed; });
+  for (const auto& planned : plan) {
+    report::ModuleResult& result = record.results.emplace_back(
+        report::ModuleResult{.module = planned.module, .recipe = planned.recipe ? planned.recipe->file : ""});
+    result.already_installed = work_for(planned, store, options) == Work::nothing;
     if (result.already_installed) result.reason = "already installed";
   }
-  if (count_status(preflight, Status::failed) > 0 &&
+  if (probes::count_status(preflight, probes::Status::failed) > 0 &&
       !(options.refuses_by_module && refuse_some(record, plan)))
     refuse(record);
 }
 
-BuildRecord start_plan(const Session& session, const Plan& plan, const Findings& preflight) {
-  BuildRecord record = start_record(session, RunKind::build);
+report::BuildRecord start_plan(const Session& session, const recipes::Plan& plan,
+                               const probes::Findings& preflight) {
+  report::BuildRecord record = start_record(session, report::RunKind::build);
   admit_plan(record, plan, session.store, session.options, preflight);
   return record;
 }
 
-BuildRecord build_plan(const Session& session, const Plan& plan, const Findings& preflight) {
-  BuildRecord record = start_plan(session, plan, preflight);
+report::BuildRecord build_plan(const Session& session, const recipes::Plan& plan,
+                               const probes::Findings& preflight) {
+  report::BuildRecord record = start_plan(session, plan, preflight);
   if (!record.refused) PlanRun(session, plan, record.results).run();
   finish_record(session, record);
   return record;
 }
 
-}  // namespace kiln
+}  // namespace kiln::build

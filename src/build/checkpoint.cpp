@@ -5,9 +5,9 @@
 
 #include "base/json.hpp"
 #include "base/pattern.hpp"
-#include "preflight/work.hpp"
+#include "build/preflight/work.hpp"
 
-namespace kiln {
+namespace kiln::build {
 namespace {
 
 std::int64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
@@ -85,4 +85,4 @@ Traces Traces::since(const Checkpoint& checkpoint, const fs::path& build_dir, co
           !checkpoint.boot.empty() && checkpoint.host == this_host() && checkpoint.boot != this_boot()};
 }
 
-}  // namespace kiln
+}  // namespace kiln::build

@@ -1,23 +1,23 @@
 #pragma once
 
-#include "easyblock/action.hpp"
-#include "plan/inputs.hpp"
-#include "record/step_name.hpp"
+#include "recipes/easyblock/action.hpp"
+#include "recipes/plan/inputs.hpp"
+#include "report/record/step_name.hpp"
 
-namespace kiln {
+namespace kiln::build {
 
 // How far a build got. It lives in the build folder, and goes with it.
 struct Checkpoint {
-  Inputs inputs;
-  Inputs effective_keys;        // as its steps got them; none in a checkpoint of the first algorithm
-  std::vector<StepName> done;   // the tasks, in order
-  std::size_t left_traces = 0;  // how many tasks had, in the build folder, when the last attempt began
+  recipes::Inputs inputs;
+  recipes::Inputs effective_keys;      // as its steps got them; none in a checkpoint of the first algorithm
+  std::vector<report::StepName> done;  // the tasks, in order
+  std::size_t left_traces = 0;         // how many tasks had, in the build folder, when the last attempt began
 
   // What those have found out.
   std::string source_dir;
   std::string start_dir;
   std::string last_dir;  // where the last install step ran
-  Adopted adopted;
+  recipes::Adopted adopted;
   StringMap renewable;  // fingerprints of the files that patches and local folders gave it
   std::vector<std::size_t>
       patched_components;  // their sources outlast an attempt, and must not be patched twice
@@ -50,4 +50,4 @@ struct Traces {
   static Traces since(const Checkpoint& checkpoint, const fs::path& build_dir, const fs::path& tree);
 };
 
-}  // namespace kiln
+}  // namespace kiln::build

@@ -1,18 +1,18 @@
 #include "build/from_cache.hpp"
 
+#include "build/cache/cache.hpp"
 #include "build/install_check.hpp"
-#include "cache/cache.hpp"
-#include "source/unpack.hpp"
-#include "verify/contents.hpp"
+#include "build/source/unpack.hpp"
+#include "store/verify/contents.hpp"
 
-namespace kiln {
+namespace kiln::build {
 namespace {
 
 // The plan foresaw what lies below it, and that may have turned out otherwise.
 Result<> check_still_fits(const ModuleJob& job, const CacheEntry& entry) {
-  if (const Inputs now = job.inputs(entry.inputs); now.digest() != entry.inputs.digest())
-    return fail("its Inputs differ in {}", describe(changes_between(entry.inputs, now)));
-  for (const auto& [module, version] : adopted_versions(job.session.store, job.step.all_dependencies())) {
+  if (const recipes::Inputs now = job.inputs(entry.inputs); now.digest() != entry.inputs.digest())
+    return fail("its Inputs differ in {}", recipes::describe(recipes::changes_between(entry.inputs, now)));
+  for (const auto& [module, version] : adopted_versions(job.session.store, job.planned.all_dependencies())) {
     if (value_of(entry.adopted, module) != version)
       return fail("it was built when {} stood for version {}, and here that is {}", module,
                   printable(value_of(entry.adopted, module)), version);
@@ -21,10 +21,10 @@ Result<> check_still_fits(const ModuleJob& job, const CacheEntry& entry) {
 }
 
 // A build only warns when a plugin lacks a library. An archive may lack none that it had where it was built.
-Result<> check_lacks_no_more(const Findings& findings, const CacheEntry& entry) {
-  for (const Finding& finding : findings) {
-    if (finding.subject != Subject::libraries) continue;
-    if (finding.status == Status::unknown) return fail("on this system {}", finding.found);
+Result<> check_lacks_no_more(const probes::Findings& findings, const CacheEntry& entry) {
+  for (const probes::Finding& finding : findings) {
+    if (finding.subject != probes::Subject::libraries) continue;
+    if (finding.status == probes::Status::unknown) return fail("on this system {}", finding.found);
     if (const auto more = entry.new_among(finding.lacks); !more.empty())
       return fail("on this system {}", more[0].text());
   }
@@ -33,10 +33,10 @@ Result<> check_lacks_no_more(const Findings& findings, const CacheEntry& entry) 
 
 // Takes the record's folder out of an unpacked tree, and returns what a new record keeps of it.
 Result<StringMap> take_provenance(const fs::path& tree) {
-  const fs::path own = record_file(tree).parent_path();
+  const fs::path own = store::record_file(tree).parent_path();
   StringMap kept;
   for (const auto& file : list_tree(own)) {
-    if (is_file(file) && file != record_file(tree) && file != manifest_file(tree))
+    if (is_file(file) && file != store::record_file(tree) && file != store::manifest_file(tree))
       kept[file.lexically_relative(own)] = KILN_TRY(read_file(file));
   }
   KILN_TRY(remove_tree(own));
@@ -45,81 +45,83 @@ Result<StringMap> take_provenance(const fs::path& tree) {
 
 // EasyBuild wrote its module and ran its checks, so only its libraries can be checked here.
 Result<> check_handed_over(ModuleJob& job, const fs::path& tree, Environment environment) {
-  KILN_TRY(job.session.store.load(job.step.dependencies, environment));
+  KILN_TRY(job.session.store.load(job.planned.dependencies, environment));
   for (const char* dir : {"lib", "lib64"}) prepend_path(environment, "LD_LIBRARY_PATH", job.tree() / dir);
-  const InstallView install{job.step.module, tree, job.tree(), job.build_dir(),
-                            job.runner.isolation_for(environment)};
-  for (const auto& finding : judge_contents(install, binaries_in(tree), environment, {}, Rigour::prebuilt)) {
-    if (finding.status != Status::passed) job.runner.warn(finding);
+  const store::InstallView install{job.planned.module, tree, job.tree(), job.build_dir(),
+                                   job.runner.isolation_for(environment)};
+  for (const auto& finding :
+       store::judge_contents(install, store::binaries_in(tree), environment, {}, store::Rigour::prebuilt)) {
+    if (finding.status != probes::Status::passed) job.runner.warn(finding);
   }
   return {};
 }
 
 Result<> install_archive(ModuleJob& job, const CacheEntry& entry, const fs::path& archive,
-                         Transaction& transaction) {
+                         store::Transaction& transaction) {
   StepRunner& runner = job.runner;
-  InstallRecord built;
+  store::InstallRecord built;
   StringMap kept;
-  KILN_TRY(runner.step({Step::unpack, "archive"}, [&]() -> Result<> {
+  KILN_TRY(runner.step({report::Step::unpack, "archive"}, [&]() -> Result<> {
     const fs::path tree = transaction.new_tree();
     const auto unpacked = unpack_install(archive, tree, job.session.options.max_unpacked);
     if (!unpacked)
       return fail("cannot unpack the archive: {}",
                   replace_all(unpacked.error().message, "the build folder", "its folder"));
-    if (fs::is_symlink(record_file(tree).parent_path()))
+    if (fs::is_symlink(store::record_file(tree).parent_path()))
       return fail("the archive has a link in place of its record");
-    built = KILN_TRY(load_record(tree));
+    built = KILN_TRY(store::load_record(tree));
     if (built.module != entry.module || built.inputs != entry.inputs.digest())
       return fail("the archive holds another install than its entry says");
     kept = KILN_TRY(take_provenance(tree));
     return transaction.open_tree();
   }));
-  InstallRecord record = job.new_record(entry.inputs);
+  store::InstallRecord record = job.new_record(entry.inputs);
   record.host = built.host;
   record.microarchitecture = built.microarchitecture;
   record.foreign_module = built.foreign_module;
   const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session, job.recipe));
   Environment environment = folders.environment_with(archive.parent_path());
   if (built.foreign_module.empty() && !job.handed_over) {
-    const Context context = KILN_TRY(job.first_context(environment));
+    const recipes::Context context = KILN_TRY(job.first_context(environment));
     KILN_TRY(check_install(job, context, folders, transaction.new_tree(), Checks::sanity_and_tests, record));
   } else if (built.foreign_module.empty() || job.session.store.hierarchical) {
     return fail("its module was written for another kind of tree, or by another easyblock");
   } else {
-    KILN_TRY(runner.step({Step::sanity},
+    KILN_TRY(runner.step({report::Step::sanity},
                          [&] { return check_handed_over(job, transaction.new_tree(), environment); }));
   }
   KILN_TRY(check_lacks_no_more(runner.result().warnings, entry));
   runner.surroundings().transaction = nullptr;
-  return runner.step({Step::module}, [&] { return transaction.commit(record, kept, job.recipe.group); });
+  return runner.step({report::Step::module},
+                     [&] { return transaction.commit(record, kept, job.recipe.group); });
 }
 
 }  // namespace
 
 Result<> install_from_cache(ModuleJob& job, const CacheEntry& entry) {
-  const Store& store = job.session.store;
+  const store::Store& store = job.session.store;
   const BuildOptions& options = job.session.options;
-  const std::string& module = job.step.module;
+  const std::string& module = job.planned.module;
   const ScratchDir scratch =
       KILN_TRY(ScratchDir::create(store.builds, store.beside_build_dir(module, "archive-").filename()));
   const fs::path archive = scratch.path() / entry.archive_name();
   KILN_TRY(take_archive(entry, store, archive));
   KILN_TRY(check_still_fits(job, entry));
   KILN_TRY(make_dirs(job.build_dir()));
-  using enum Transaction::Way;
-  auto transaction =
-      KILN_TRY(Transaction::begin(store, module, job.step.all_dependencies(), Transaction::Start::empty,
-                                  options.sandbox        ? view
-                                  : options.no_namespace ? in_place
-                                                         : view_if_rebuilding));
+  using enum store::Transaction::Way;
+  auto transaction = KILN_TRY(store::Transaction::begin(store, module, job.planned.all_dependencies(),
+                                                        store::Transaction::Start::empty,
+                                                        options.sandbox        ? view
+                                                        : options.no_namespace ? in_place
+                                                                               : view_if_rebuilding));
   job.runner.surroundings().transaction = transaction.get();
   Result<> done = install_archive(job, entry, archive, *transaction);
   job.runner.surroundings().transaction = nullptr;
   transaction.reset();
   // Nothing of an archive is worth resuming.
-  if (!is_being_installed(store, module)) (void)remove_tree(store.beside_tree(module, "new"));
+  if (!store::is_being_installed(store, module)) (void)remove_tree(store.beside_tree(module, "new"));
   (void)remove_tree(job.build_dir());
   return done;
 }
 
-}  // namespace kiln
+}  // namespace kiln::build

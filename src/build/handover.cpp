@@ -2,10 +2,10 @@
 
 #include "base/pattern.hpp"
 #include "base/secrets.hpp"
-#include "step/dependency_watch.hpp"
-#include "step/environment.hpp"
+#include "build/step/dependency_watch.hpp"
+#include "build/step/environment.hpp"
 
-namespace kiln {
+namespace kiln::build {
 namespace {
 
 std::string as_search_path(const std::vector<fs::path>& dirs) {
@@ -13,20 +13,20 @@ std::string as_search_path(const std::vector<fs::path>& dirs) {
 }
 
 // EasyBuild looks for a hidden module only when it is told to.
-std::string hidden_dependencies(const Store& store, const PlanStep& step) {
+std::string hidden_dependencies(const store::Store& store, const recipes::PlannedModule& planned) {
   Strings names;
-  for (const auto& module : step.all_dependencies()) {
+  for (const auto& module : planned.all_dependencies()) {
     if (store.name_to_load(module) != module) names.push_back(fs::path(module).parent_path());
   }
   return join(names, ",");
 }
 
-Strings easybuild_arguments(const Session& session, const PlanStep& step, const fs::path& modules,
-                            bool hidden) {
-  const Store& store = session.store;
+Strings easybuild_arguments(const Session& session, const recipes::PlannedModule& planned,
+                            const fs::path& modules, bool hidden) {
+  const store::Store& store = session.store;
   const BuildOptions& options = session.options;
-  const Recipe& recipe = *step.recipe;
-  const fs::path work = store.build_dir(step.module);
+  const recipes::Recipe& recipe = *planned.recipe;
+  const fs::path work = store.build_dir(planned.module);
   // kiln has done the planning, holds the lock, and keeps the old install safe.
   Strings words{
       recipe.file,    "--rebuild", "--disable-robot", "--ignore-locks", "--disable-show-progress-bar",
@@ -44,19 +44,19 @@ Strings easybuild_arguments(const Session& session, const PlanStep& step, const 
            {"robot-paths", as_search_path(options.recipe_path)},
            {"parallel", std::to_string(recipe.jobs_within(options.jobs))},
            {"modules-tool", lmod ? "Lmod" : "EnvironmentModules"},
-           {"module-syntax", store.syntax == ModuleSyntax::lua ? "Lua" : "Tcl"},
-           {"optarch", session.targets.optarch},
+           {"module-syntax", store.syntax == store::ModuleSyntax::lua ? "Lua" : "Tcl"},
+           {"optarch", session.choices.optarch},
            {"filter-deps", options.filter_deps},
-           {"hide-deps", hidden_dependencies(store, step)},
+           {"hide-deps", hidden_dependencies(store, planned)},
            {"accept-eula-for", join(options.accepted_eulas, ",")},
-           {"cuda-compute-capabilities", join(session.targets.capabilities_for(recipe), ",")}}) {
+           {"cuda-compute-capabilities", join(session.choices.capabilities_for(recipe), ",")}}) {
     if (!value.empty()) words.push_back(fmt::format("--{}={}", flag, value));
   }
   if (recipe.written_toolchain)
     append(words, {fmt::format("--try-toolchain={},{}", recipe.toolchain.name, recipe.toolchain.version),
                    "--disable-map-toolchains"});
-  if (session.targets.disable_rpath) words.emplace_back("--disable-rpath");
-  if (options.tier == Tier::none) words.emplace_back("--skip-test-step");
+  if (session.choices.disable_rpath) words.emplace_back("--disable-rpath");
+  if (options.tier == recipes::Tier::none) words.emplace_back("--skip-test-step");
   return words;
 }
 
@@ -67,17 +67,18 @@ void log_failed_output(const StepRunner& runner) {
   if (!found.empty()) runner.log(read_tail(trim(found[1]), 4 * kMiB));
 }
 
-Result<> run_easybuild(StepRunner& runner, const PlanStep& step, const fs::path& modules, bool hidden) {
+Result<> run_easybuild(StepRunner& runner, const recipes::PlannedModule& planned, const fs::path& modules,
+                       bool hidden) {
   const Session& session = runner.session();
-  const fs::path work = session.store.build_dir(step.module);
+  const fs::path work = session.store.build_dir(planned.module);
   KILN_TRY(make_dirs(work / "tmp"));
   ShellCommand command{
-      session.options.easybuild + " " + shell_join(easybuild_arguments(session, step, modules, hidden)), work,
-      step_environment(session)};
+      session.options.easybuild + " " + shell_join(easybuild_arguments(session, planned, modules, hidden)),
+      work, step_environment(session)};
   command.environment.insert(session.options.for_easybuild.begin(), session.options.for_easybuild.end());
   command.environment.erase("PYTHONNOUSERSITE");  // it may be installed with pip --user
   command.environment["MODULEPATH"] = session.store.tool.path_with(session.store.module_path());
-  const Watched watched = KILN_TRY(runner.run(command));
+  const governor::Watched watched = KILN_TRY(runner.run(command));
   if (watched.outcome.ok()) return {};
   log_failed_output(runner);
   return runner.command_failed(command, watched);
@@ -97,43 +98,44 @@ Environment easybuild_environment(const Environment& user) {
 
 // EasyBuild writes its module into the build folder, so that it too appears only with the commit.
 Result<> hand_over(ModuleJob& job) {
-  const Store& store = job.session.store;
-  const std::string& module = job.step.module;
+  const store::Store& store = job.session.store;
+  const std::string& module = job.planned.module;
   StepRunner& runner = job.runner;
   // Preflight has not asked this of a module that had an archive.
   if (job.session.options.easybuild.empty() || job.session.options.sandbox)
-    return runner.failing_step(Step::easybuild, {Cause::missing_dependency, "only EasyBuild can build it",
-                                                 "add --eb eb, and build without the sandbox"});
+    return runner.failing_step(report::Step::easybuild,
+                               {Cause::missing_dependency, "only EasyBuild can build it",
+                                "add --eb eb, and build without the sandbox"});
   KILN_TRY(clear_away(job.build_dir()));
   KILN_TRY(make_dirs(job.build_dir()));
   runner.jobs().dir = fs::weakly_canonical(job.build_dir());
   runner.surroundings().no_network = job.session.options.no_network;
-  const DependencyWatch watch(store, job.step.all_dependencies(), {});
+  const DependencyWatch watch(store, job.planned.all_dependencies(), {});
   const bool hidden = job.is_hidden();
   const auto build_into = [&](const fs::path& modules) {
-    const Result<> built =
-        runner.step({Step::easybuild}, [&] { return run_easybuild(runner, job.step, modules, hidden); });
+    const Result<> built = runner.step({report::Step::easybuild},
+                                       [&] { return run_easybuild(runner, job.planned, modules, hidden); });
     const Result<> intact = watch.check(runner);
     return built ? intact : built;
   };
   if (store.hierarchical) return build_into(store.modules);
 
-  const Inputs inputs = job.inputs();
+  const recipes::Inputs inputs = job.inputs();
   const StringMap provenance = KILN_TRY(job.provenance(inputs));
-  const auto transaction =
-      KILN_TRY(Transaction::begin(store, module, job.step.all_dependencies(), Transaction::Start::empty,
-                                  Transaction::Way::in_place_for_easybuild));
+  const auto transaction = KILN_TRY(store::Transaction::begin(
+      store, module, job.planned.all_dependencies(), store::Transaction::Start::empty,
+      store::Transaction::Way::in_place_for_easybuild));
   KILN_TRY(transaction->open_tree());
   const fs::path modules = job.build_dir() / "modules";
   KILN_TRY(build_into(modules));
-  return runner.step({Step::module}, [&]() -> Result<> {
-    InstallRecord record = job.new_record(inputs);
-    const std::string extension = store.syntax == ModuleSyntax::lua ? ".lua" : "";
+  return runner.step({report::Step::module}, [&]() -> Result<> {
+    store::InstallRecord record = job.new_record(inputs);
+    const std::string extension = store.syntax == store::ModuleSyntax::lua ? ".lua" : "";
     record.hidden = hidden;
     record.foreign_module[extension] =
-        KILN_TRY(read_file(modules / "all" / ((hidden ? hidden_name(module) : module) + extension)));
+        KILN_TRY(read_file(modules / "all" / ((hidden ? store::hidden_name(module) : module) + extension)));
     return transaction->commit(record, provenance);
   });
 }
 
-}  // namespace kiln
+}  // namespace kiln::build

@@ -1,52 +1,54 @@
 #include "build/install_check.hpp"
 
 #include "build/module_spec.hpp"
-#include "testing/sanity.hpp"
-#include "verify/contents.hpp"
+#include "build/testing/sanity.hpp"
+#include "store/verify/contents.hpp"
 
-namespace kiln {
+namespace kiln::build {
 namespace {
 
 Result<> check_contents(ModuleJob& job, const fs::path& tree, const Environment& loaded) {
-  const InstallView install{job.step.module, tree, job.tree(), job.build_dir(),
-                            job.runner.isolation_for(loaded)};
+  const store::InstallView install{job.planned.module, tree, job.tree(), job.build_dir(),
+                                   job.runner.isolation_for(loaded)};
   const Strings capabilities =
-      job.block.compiles_for_gpus ? job.session.targets.capabilities_for(job.recipe) : Strings{};
-  for (const auto& finding : judge_contents(install, binaries_in(tree), loaded, capabilities,
-                                            job.block.prebuilt ? Rigour::prebuilt : Rigour::main_files)) {
-    if (finding.status == Status::failed)
+      job.block.compiles_for_gpus ? job.session.choices.capabilities_for(job.recipe) : Strings{};
+  for (const auto& finding :
+       store::judge_contents(install, store::binaries_in(tree), loaded, capabilities,
+                             job.block.prebuilt ? store::Rigour::prebuilt : store::Rigour::main_files)) {
+    if (finding.status == probes::Status::failed)
       return job.runner.failed({Cause::link_error, finding.summary(), finding.advice});
-    if (finding.status != Status::passed) job.runner.warn(finding);
+    if (finding.status != probes::Status::passed) job.runner.warn(finding);
   }
   return {};
 }
 
 }  // namespace
 
-Result<> check_install(ModuleJob& job, const Context& context, const OwnFolders& folders,
-                       const fs::path& tree, Checks checks, InstallRecord& record) {
-  const Store& store = job.session.store;
+Result<> check_install(ModuleJob& job, const recipes::Context& context, const OwnFolders& folders,
+                       const fs::path& tree, Checks checks, store::InstallRecord& record) {
+  const store::Store& store = job.session.store;
   StepRunner& runner = job.runner;
-  const HiddenFolder build_folder(store, job.step.module);
-  TestPlace place{.scratch_root = store.beside_build_dir(job.step.module, "check"),
+  const HiddenFolder build_folder(store, job.planned.module);
+  TestPlace place{.scratch_root = store.beside_build_dir(job.planned.module, "check"),
                   .build_folder = &build_folder};
   runner.surroundings().no_network = false;
   runner.surroundings().writable = {job.build_dir(), place.scratch_root};
   if (value_of(context.templates, "python") == job.session.facts.software.python.path)
     record.python = job.session.facts.software.python.path;
 
-  Result<> done = runner.step({Step::sanity}, [&]() -> Result<> {
-    record.spec = KILN_TRY(make_module_spec(context, job.block, record.adopted, tree, job.step.dependencies));
+  Result<> done = runner.step({report::Step::sanity}, [&]() -> Result<> {
+    record.spec =
+        KILN_TRY(make_module_spec(context, job.block, record.adopted, tree, job.planned.dependencies));
     record.tests = job.recipe.tests;
     append(record.tests, job.block.tests);
-    Context for_later = context;
+    recipes::Context for_later = context;
     for_later.templates["parallel"] = "%(parallel)s";
-    for (auto& test : record.tests) test.run = KILN_TRY(for_later.expand(test.run, Quoting::shell));
+    for (auto& test : record.tests) test.run = KILN_TRY(for_later.expand(test.run, recipes::Quoting::shell));
 
     KILN_TRY(clear_away(place.scratch_root));
 
     place.environment = folders.environment_with(place.scratch_root / "home");
-    KILN_TRY(store.load(job.step.dependencies, place.environment));
+    KILN_TRY(store.load(job.planned.dependencies, place.environment));
     record.spec.apply_to(place.environment);
     KILN_TRY(build_folder.hide());
     const SanityChecks wanted = KILN_TRY(sanity_checks_of(context, job.block));
@@ -65,4 +67,4 @@ Result<> check_install(ModuleJob& job, const Context& context, const OwnFolders&
   return done;
 }
 
-}  // namespace kiln
+}  // namespace kiln::build

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "build/module_job.hpp"
-#include "step/environment.hpp"
+#include "build/step/environment.hpp"
 
-namespace kiln {
+namespace kiln::build {
 
 enum class Checks { sanity, sanity_and_tests };
 
 // Checks the install in `tree` as its users will get it: with only its module loaded, and without its build
 // folder. Gives `record` its module and its tests.
-Result<> check_install(ModuleJob& job, const Context& context, const OwnFolders& folders,
-                       const fs::path& tree, Checks checks, InstallRecord& record);
+Result<> check_install(ModuleJob& job, const recipes::Context& context, const OwnFolders& folders,
+                       const fs::path& tree, Checks checks, store::InstallRecord& record);
 
-}  // namespace kiln
+}  // namespace kiln::build

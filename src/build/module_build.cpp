@@ -1,38 +1,40 @@
 #include "build/module_build.hpp"
 
 #include "base/interrupt.hpp"
+#include "build/cache/cache.hpp"
 #include "build/from_cache.hpp"
 #include "build/handover.hpp"
 #include "build/module_only.hpp"
 #include "build/native_build.hpp"
-#include "cache/cache.hpp"
+#include "build/testing/hidden_folder.hpp"
+#include "build/testing/smoke_tests.hpp"
 #include "store/lock.hpp"
-#include "testing/hidden_folder.hpp"
-#include "testing/smoke_tests.hpp"
 
-namespace kiln {
+namespace kiln::build {
 
 namespace {
 
-std::optional<BuildOptions> options_of_step(const BuildOptions& common, const PlanStep& step) {
-  if (!step.requested && step.redo != Redo::module) return std::nullopt;
+std::optional<BuildOptions> options_of_step(const BuildOptions& common,
+                                            const recipes::PlannedModule& planned) {
+  if (!planned.requested && planned.redo != recipes::Redo::module) return std::nullopt;
   BuildOptions own = common;
-  own.targets = own.targets.with(step.own);
-  own.tier = step.own.tier.value_or(own.tier);
-  own.module_only = own.module_only || step.redo == Redo::module;
+  own.choices = own.choices.with(planned.own);
+  own.tier = planned.own.tier.value_or(own.tier);
+  own.module_only = own.module_only || planned.redo == recipes::Redo::module;
   return own;
 }
 
 }  // namespace
 
-ModuleBuild::ModuleBuild(const Session& session, const PlanStep& step, ModuleResult& result)
-    : own_options_(options_of_step(session.options, step)),
+ModuleBuild::ModuleBuild(const Session& session, const recipes::PlannedModule& planned,
+                         report::ModuleResult& result)
+    : own_options_(options_of_step(session.options, planned)),
       own_session_(own_options_ ? std::optional(Session{session.store, session.facts, *own_options_,
                                                         session.governor, session.observer, session.start})
                                 : std::nullopt),
-      job_(own_session_ ? *own_session_ : session, step, result),
-      has_archive_(step.cached != nullptr),
-      work_(work_for(step, session.store, session.options)) {}
+      job_(own_session_ ? *own_session_ : session, planned, result),
+      has_archive_(planned.cached != nullptr),
+      work_(work_for(planned, session.store, session.options)) {}
 
 void ModuleBuild::miss_archive(const std::string& why) {
   has_archive_ = false;
@@ -41,18 +43,18 @@ void ModuleBuild::miss_archive(const std::string& why) {
 }
 
 Result<bool> ModuleBuild::try_archive() {
-  ModuleResult& result = job_.runner.result();
-  const Result<> installed = has_archive_ ? install_from_cache(job_, *job_.step.cached) : Result<>();
+  report::ModuleResult& result = job_.runner.result();
+  const Result<> installed = has_archive_ ? install_from_cache(job_, *job_.planned.cached) : Result<>();
   result.from_cache = has_archive_ && installed;
   if (result.from_cache) return true;
   if (interrupted()) return fail("interrupted");
   if (has_archive_) {
     // What went wrong with the archive is no failure of the build that follows.
-    for (auto& step : result.steps) step.status = RunStatus::skipped;
+    for (auto& step : result.steps) step.status = report::RunStatus::skipped;
     result = {
         .module = result.module, .recipe = result.recipe, .seconds = result.seconds, .steps = result.steps};
     miss_archive(installed.error().message);
-    job_.runner.warn({"archive of " + result.module, Status::warning, "one that installs",
+    job_.runner.warn({"archive of " + result.module, probes::Status::warning, "one that installs",
                       installed.error().message, "push it again"});
     if (!job_.session.options.only_from_cache) KILN_TRY(fetch());
   }
@@ -62,36 +64,36 @@ Result<bool> ModuleBuild::try_archive() {
 
 Result<> ModuleBuild::fetch() {
   if (has_archive_) {
-    const Result<> downloaded = download_archive(*job_.step.cached, job_.session.store);
+    const Result<> downloaded = download_archive(*job_.planned.cached, job_.session.store);
     if (downloaded) return {};
     miss_archive(downloaded.error().message);
-  } else if (job_.runner.result().cache_miss.empty() && !job_.step.cache_miss.empty()) {
-    miss_archive(job_.step.cache_miss);
+  } else if (job_.runner.result().cache_miss.empty() && !job_.planned.cache_miss.empty()) {
+    miss_archive(job_.planned.cache_miss);
   }
   if (job_.session.options.only_from_cache) return {};
   const Fetcher fetcher(job_.recipe, job_.session.store, job_.session.options);
   if (work_ != Work::build || fetcher.needs_before_building(job_.handed_over).empty()) return {};
-  return job_.runner.step({Step::fetch}, [&] { return job_.obtain_files(); });
+  return job_.runner.step({report::Step::fetch}, [&] { return job_.obtain_files(); });
 }
 
 double ModuleBuild::expected_seconds() const {
   constexpr double kArchiveBytesASecond = 50e6;
-  if (has_archive_) return static_cast<double>(job_.step.cached->size) / kArchiveBytesASecond;
+  if (has_archive_) return static_cast<double>(job_.planned.cached->size) / kArchiveBytesASecond;
   constexpr double kSecondsForOneMiB = 8;  // of a compressed archive
-  const auto history = MemoryHistory::load(job_.session.store.history_file(job_.recipe.variant()));
+  const auto history = governor::MemoryHistory::load(job_.session.store.history_file(job_.recipe.variant()));
   double known = 0;
-  for (const auto& job : history.value_or(MemoryHistory{}).seconds) known += job.second;
+  for (const auto& job : history.value_or(governor::MemoryHistory{}).seconds) known += job.second;
   return 1 + (known > 0 ? known : kSecondsForOneMiB * static_cast<double>(job_.files.size()) / kMiB);
 }
 
 Result<> ModuleBuild::build_and_learn() {
   const fs::path file = job_.session.store.history_file(job_.recipe.variant());
-  JobContext& jobs = job_.runner.jobs();
+  governor::JobContext& jobs = job_.runner.jobs();
   jobs.version = job_.recipe.version;
-  const auto stored = MemoryHistory::load(file);  // preflight has warned of one that cannot be read
-  jobs.known = stored.value_or(MemoryHistory{});
-  jobs.shipped =
-      MemoryHistory::shipped_with(job_.recipe.file, job_.recipe.job_peaks).value_or(MemoryHistory{});
+  const auto stored = governor::MemoryHistory::load(file);  // preflight has warned of one that cannot be read
+  jobs.known = stored.value_or(governor::MemoryHistory{});
+  jobs.shipped = governor::MemoryHistory::shipped_with(job_.recipe.file, job_.recipe.job_peaks)
+                     .value_or(governor::MemoryHistory{});
   // Hours may have passed since the plan's files were verified.
   if (!job_.files.are_unchanged()) KILN_TRY(fetch());
   Result<> built = job_.handed_over ? hand_over(job_) : build_natively(job_);
@@ -107,16 +109,16 @@ Result<> ModuleBuild::build_and_learn() {
 }
 
 Result<> ModuleBuild::run_locked() {
-  const Store& store = job_.session.store;
-  const std::string& module = job_.step.module;
-  ModuleResult& result = job_.runner.result();
-  const ModuleLock lock = KILN_TRY(ModuleLock::take(
+  const store::Store& store = job_.session.store;
+  const std::string& module = job_.planned.module;
+  report::ModuleResult& result = job_.runner.result();
+  const store::ModuleLock lock = KILN_TRY(store::ModuleLock::take(
       store, module, [&](const std::string& holder) { job_.runner.note("waiting for " + holder); }));
   job_.runner.surroundings().lock = lock.descriptor();
-  KILN_TRY(recover_module(store, module));
+  KILN_TRY(store::recover_module(store, module));
   KILN_TRY(HiddenFolder(store, module).show());
   const Work work =
-      work_for(job_.step, store, job_.session.options);  // another kiln may have done it meanwhile
+      work_for(job_.planned, store, job_.session.options);  // another kiln may have done it meanwhile
   if (work == Work::nothing) {
     result.already_installed = true;
     result.reason = "installed meanwhile by another kiln";
@@ -128,7 +130,7 @@ Result<> ModuleBuild::run_locked() {
     if (!KILN_TRY(try_archive())) KILN_TRY(build_and_learn());
     note_tests(job_.session, result);
   }
-  result.status = RunStatus::success;
+  result.status = report::RunStatus::success;
   return {};
 }
 
@@ -141,7 +143,7 @@ void ModuleBuild::run() {
   }
   job_.runner.surroundings() = {};
   if (!done && !job_.runner.result().failure)
-    (void)job_.runner.step({Step::prepare}, [&]() -> Result<> { return done; });
+    (void)job_.runner.step({report::Step::prepare}, [&]() -> Result<> { return done; });
 }
 
-}  // namespace kiln
+}  // namespace kiln::build

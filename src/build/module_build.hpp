@@ -1,14 +1,14 @@
 #pragma once
 
 #include "build/module_job.hpp"
-#include "preflight/work.hpp"
+#include "build/preflight/work.hpp"
 
-namespace kiln {
+namespace kiln::build {
 
 // Does what one step of the plan needs, under its module's lock.
 class ModuleBuild {
  public:
-  ModuleBuild(const Session& session, const PlanStep& step, ModuleResult& result);
+  ModuleBuild(const Session& session, const recipes::PlannedModule& planned, report::ModuleResult& result);
 
   // Apart from run(), so that a whole plan's downloads can fail before its first compile.
   Result<> fetch();
@@ -32,4 +32,4 @@ class ModuleBuild {
   const Work work_;
 };
 
-}  // namespace kiln
+}  // namespace kiln::build

@@ -1,8 +1,8 @@
 #include "build/module_spec.hpp"
 
-#include "recipe/parts.hpp"
+#include "recipes/recipe/parts.hpp"
 
-namespace kiln {
+namespace kiln::build {
 namespace {
 
 // Each variable gets those of its folders that the install has a file in, however deep.
@@ -25,7 +25,7 @@ bool holds_a_file(const fs::path& dir) {
   });
 }
 
-void add_found_paths(const fs::path& tree, const fs::path& install_dir, ModuleSpec& spec) {
+void add_found_paths(const fs::path& tree, const fs::path& install_dir, store::ModuleSpec& spec) {
   for (const auto& [variable, globs] : kSearchPaths) {
     for (const auto& glob : globs) {
       if (std::error_code ignored;
@@ -43,7 +43,7 @@ void add_found_paths(const fs::path& tree, const fs::path& install_dir, ModuleSp
 }
 
 // What EasyBuild's modules have besides.
-void add_more_paths(const fs::path& tree, const fs::path& install_dir, ModuleSpec& spec) {
+void add_more_paths(const fs::path& tree, const fs::path& install_dir, store::ModuleSpec& spec) {
   const auto add = [&](const char* variable, const char* glob) {
     for (const auto& path : glob_paths(tree, glob))
       spec.paths[variable].push_back(install_dir / path.lexically_relative(tree));
@@ -62,8 +62,8 @@ void add_more_paths(const fs::path& tree, const fs::path& install_dir, ModuleSpe
     spec.paths["EBPYTHONPREFIXES"] = {install_dir};
 }
 
-Result<> add_stated_path(const Context& context, const Modulefile& stated, const fs::path& tree,
-                         const std::string& written, Strings& dirs) {
+Result<> add_stated_path(const recipes::Context& context, const recipes::Modulefile& stated,
+                         const fs::path& tree, const std::string& written, Strings& dirs) {
   const std::string path = KILN_TRY(context.expand(written));
   if (!stated.paths_are_wildcards || path.starts_with("/")) {
     add_once(dirs, absolute_path(context.install_dir / path));
@@ -74,8 +74,8 @@ Result<> add_stated_path(const Context& context, const Modulefile& stated, const
   return {};
 }
 
-Result<> add_stated(const Context& context, const Modulefile& stated, const fs::path& tree,
-                    ModuleSpec& spec) {
+Result<> add_stated(const recipes::Context& context, const recipes::Modulefile& stated, const fs::path& tree,
+                    store::ModuleSpec& spec) {
   for (const auto& [from, to] : {std::pair{&stated.variables, &spec.variables},
                                  {&stated.derived_variables, &spec.derived_variables},
                                  {&stated.aliases, &spec.aliases}}) {
@@ -97,7 +97,7 @@ Result<> add_stated(const Context& context, const Modulefile& stated, const fs::
   return {};
 }
 
-void add_identity(const Context& context, const Easyblock& block, ModuleSpec& spec) {
+void add_identity(const recipes::Context& context, const recipes::Easyblock& block, store::ModuleSpec& spec) {
   const std::string stem = variable_stem(context.recipe.name);
   const auto set = [&](const std::string& variable, const std::string& lender, const std::string& own) {
     const std::string borrowed =
@@ -112,17 +112,18 @@ void add_identity(const Context& context, const Easyblock& block, ModuleSpec& sp
 
 }  // namespace
 
-Result<ModuleSpec> make_module_spec(const Context& context, const Easyblock& block, const Adopted& adopted,
-                                    const fs::path& tree, const Strings& dependencies) {
-  const Recipe& recipe = context.recipe;
-  const Modulefile& stated = recipe.modulefile;
-  ModuleSpec spec{.name = recipe.name,
-                  .version = adopted.version.empty() ? recipe.version : adopted.version,
-                  .homepage = stated.homepage,
-                  .category = stated.category,
-                  .dependencies = dependencies,
-                  .variables = adopted.vars,
-                  .paths = adopted.paths};
+Result<store::ModuleSpec> make_module_spec(const recipes::Context& context, const recipes::Easyblock& block,
+                                           const recipes::Adopted& adopted, const fs::path& tree,
+                                           const Strings& dependencies) {
+  const recipes::Recipe& recipe = context.recipe;
+  const recipes::Modulefile& stated = recipe.modulefile;
+  store::ModuleSpec spec{.name = recipe.name,
+                         .version = adopted.version.empty() ? recipe.version : adopted.version,
+                         .homepage = stated.homepage,
+                         .category = stated.category,
+                         .dependencies = dependencies,
+                         .variables = adopted.vars,
+                         .paths = adopted.paths};
   spec.description = trim(KILN_TRY(context.expand(stated.description)));
   spec.load_message = trim(KILN_TRY(context.expand(stated.load_message)));
   for (const auto& [heading, written] : stated.help) {
@@ -142,9 +143,9 @@ Result<ModuleSpec> make_module_spec(const Context& context, const Easyblock& blo
   }
   for (const auto& dir : block.program_dirs)
     KILN_TRY(add_stated_path(context, stated, tree, dir, spec.paths["PATH"]));
-  for (const Recipe* one : with_its_components(recipe))
+  for (const recipes::Recipe* one : recipes::with_its_components(recipe))
     KILN_TRY(add_stated(context, one->modulefile, tree, spec));
   return spec;
 }
 
-}  // namespace kiln
+}  // namespace kiln::build

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "easyblock/easyblock.hpp"
+#include "recipes/easyblock/easyblock.hpp"
 #include "store/modulefile.hpp"
 
-namespace kiln {
+namespace kiln::build {
 
 // The module of an install, whose files are in `tree` for now.
-Result<ModuleSpec> make_module_spec(const Context& context, const Easyblock& block, const Adopted& adopted,
-                                    const fs::path& tree, const Strings& dependencies);
+Result<store::ModuleSpec> make_module_spec(const recipes::Context& context, const recipes::Easyblock& block,
+                                           const recipes::Adopted& adopted, const fs::path& tree,
+                                           const Strings& dependencies);
 
-}  // namespace kiln
+}  // namespace kiln::build

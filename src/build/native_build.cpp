@@ -5,12 +5,12 @@
 #include "build/added_extensions.hpp"
 #include "build/install_check.hpp"
 #include "build/resume.hpp"
+#include "build/step/dependency_watch.hpp"
+#include "build/step/shebang.hpp"
 #include "build/task_runner.hpp"
-#include "plan/key_inputs.hpp"
-#include "step/dependency_watch.hpp"
-#include "step/shebang.hpp"
+#include "recipes/plan/key_inputs.hpp"
 
-namespace kiln {
+namespace kiln::build {
 namespace {
 
 // A shorter build is not worth the wait for its files to reach the disk.
@@ -18,7 +18,7 @@ constexpr double kSecondsWorthKeeping = 60;
 
 class NativeBuild {
  public:
-  NativeBuild(ModuleJob& job, const OwnFolders& folders, const Context& context)
+  NativeBuild(ModuleJob& job, const OwnFolders& folders, const recipes::Context& context)
       : job_(job),
         options_(job.session.options),
         folders_(folders),
@@ -30,17 +30,19 @@ class NativeBuild {
     const StringMap provenance = KILN_TRY(job_.provenance(inputs_));
     const bool extends = keep_only_new_extensions();
     const Resumption resumption = KILN_TRY(resume_or_start(options_.resume && !extends));
-    const auto transaction = KILN_TRY(Transaction::begin(
-        job_.session.store, job_.step.module, job_.step.all_dependencies(),
-        resumption.keeps_tree ? Transaction::Start::from_failed_tree : Transaction::Start::empty, way()));
+    const auto transaction = KILN_TRY(
+        store::Transaction::begin(job_.session.store, job_.planned.module, job_.planned.all_dependencies(),
+                                  resumption.keeps_tree ? store::Transaction::Start::from_failed_tree
+                                                        : store::Transaction::Start::empty,
+                                  way()));
     if (extends) KILN_TRY(copy_install(transaction->new_tree()));
     job_.runner.surroundings().transaction = transaction.get();
-    InstallRecord record = job_.new_record(inputs_);
+    store::InstallRecord record = job_.new_record(inputs_);
     const Result<> built = build_and_check(resumption.first, *transaction, record);
     job_.runner.surroundings().transaction = nullptr;
     if (!built) return tl::unexpected(built.error());
     record.installed_at = timestamp_now();
-    KILN_TRY(job_.runner.step({Step::module},
+    KILN_TRY(job_.runner.step({report::Step::module},
                               [&] { return transaction->commit(record, provenance, job_.recipe.group); }));
     return remove_tree(Checkpoint::file_in(job_.build_dir()));
   }
@@ -60,26 +62,29 @@ class NativeBuild {
   }
 
  private:
-  fs::path failed_tree() const { return job_.session.store.beside_tree(job_.step.module, "new"); }
+  fs::path failed_tree() const { return job_.session.store.beside_tree(job_.planned.module, "new"); }
 
-  Transaction::Way way() const {
-    if (options_.sandbox) return Transaction::Way::view;
-    if (job_.recipe.builds_in_tree) return Transaction::Way::in_place;
-    return options_.no_namespace ? Transaction::Way::in_place : Transaction::Way::view_if_rebuilding;
+  store::Transaction::Way way() const {
+    if (options_.sandbox) return store::Transaction::Way::view;
+    if (job_.recipe.builds_in_tree) return store::Transaction::Way::in_place;
+    return options_.no_namespace ? store::Transaction::Way::in_place
+                                 : store::Transaction::Way::view_if_rebuilding;
   }
 
   // Whether the install lacks only some extensions. Then those are the only tasks.
   bool keep_only_new_extensions() {
     const fs::path tree = job_.tree();
-    const auto before = load_inputs(tree);
-    if (job_.step.redo != Redo::build || (options_.rebuild && job_.step.requested) || !before) return false;
-    const std::vector<const Recipe*> added = added_extensions(job_.recipe, *before, job_.inputs(*before));
-    const auto record = load_record(tree);
+    const auto before = store::load_inputs(tree);
+    if (job_.planned.redo != recipes::Redo::build || (options_.rebuild && job_.planned.requested) || !before)
+      return false;
+    const std::vector<const recipes::Recipe*> added =
+        added_extensions(job_.recipe, *before, job_.inputs(*before));
+    const auto record = store::load_record(tree);
     if (added.empty() || !record || !record->foreign_module.empty() || !record->adopted.version.empty() ||
-        load_manifest(tree).value_or(Manifest{}) != manifest_of(tree))
+        store::load_manifest(tree).value_or(store::Manifest{}) != store::manifest_of(tree))
       return false;
     std::erase_if(tasks_, [&](const Task& task) {
-      return task.stage != Stage::post_install && !has(added, task.part);
+      return task.stage != recipes::Stage::post_install && !has(added, task.part);
     });
     job_.runner.note(fmt::format("it keeps what is installed, and builds only {}",
                                  counted(added.size(), "new extension")));
@@ -88,7 +93,7 @@ class NativeBuild {
 
   Result<> copy_install(const fs::path& tree) const {
     KILN_TRY(copy_tree(job_.tree(), tree));
-    return remove_tree(record_file(tree).parent_path());
+    return remove_tree(store::record_file(tree).parent_path());
   }
 
   Result<Resumption> resume_or_start(bool resumes) {
@@ -108,7 +113,7 @@ class NativeBuild {
       KILN_TRY(clear_away(dir));
     }
     checkpoint_.inputs = inputs_;
-    checkpoint_.effective_keys = {effective_keys_of(job_.recipe)};
+    checkpoint_.effective_keys = {recipes::effective_keys_of(job_.recipe)};
     checkpoint_.done.resize(resumption.first);
     checkpoint_.left_traces = resumption.left_traces;
     checkpoint_.install_begun = checkpoint_.install_begun && resumption.keeps_tree;
@@ -121,13 +126,13 @@ class NativeBuild {
 
   // Without a namespace, such a step would otherwise meet the old install.
   bool touches_tree_early(const Task& task) const {
-    const CommandOptions& options =
-        task.stage == Stage::configure ? job_.recipe.configure : job_.recipe.build;
-    return (task.stage == Stage::configure || task.stage == Stage::build) &&
+    const recipes::CommandOptions& options =
+        task.stage == recipes::Stage::configure ? job_.recipe.configure : job_.recipe.build;
+    return (task.stage == recipes::Stage::configure || task.stage == recipes::Stage::build) &&
            contains(join(options.before, ""), "%(install");
   }
 
-  Result<> run_tasks(std::size_t first, Transaction& transaction) {
+  Result<> run_tasks(std::size_t first, store::Transaction& transaction) {
     const fs::path dir = job_.build_dir();
     if (first > 0) KILN_TRY(checkpoint_.save(dir, transaction.new_tree()));
     for (const Task& task : std::span(tasks_).subspan(first)) {
@@ -154,9 +159,9 @@ class NativeBuild {
     return scripts.empty() ? Result<>() : checkpoint_.save(job_.build_dir(), tree);
   }
 
-  Result<> build_and_check(std::size_t first, Transaction& transaction, InstallRecord& record) {
+  Result<> build_and_check(std::size_t first, store::Transaction& transaction, store::InstallRecord& record) {
     const DependencyWatch watch(job_.session.store,
-                                options_.sandbox ? Strings{} : job_.step.all_dependencies(),
+                                options_.sandbox ? Strings{} : job_.planned.all_dependencies(),
                                 task_runner_.context().environment);
     Result<> done = run_tasks(first, transaction);
     record.adopted = checkpoint_.adopted;
@@ -173,7 +178,7 @@ class NativeBuild {
   ModuleJob& job_;
   const BuildOptions& options_;
   const OwnFolders& folders_;
-  const Inputs inputs_;
+  const recipes::Inputs inputs_;
   std::vector<Task> tasks_;
   Checkpoint checkpoint_;
   TaskRunner task_runner_;
@@ -185,7 +190,7 @@ Result<> build_natively(ModuleJob& job) {
   if (const std::string message = trim(job.recipe.build_message); !message.empty()) job.runner.note(message);
   const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session, job.recipe));
   const fs::path dir = job.build_dir();
-  Context context = KILN_TRY(job.first_context(folders.environment_with(home_in(dir))));
+  recipes::Context context = KILN_TRY(job.first_context(folders.environment_with(home_in(dir))));
   context.sources = KILN_TRY(job.files.sources_of(job.recipe));
   job.runner.surroundings().no_network = job.session.options.no_network;
   job.runner.surroundings().writable = {dir};
@@ -195,4 +200,4 @@ Result<> build_natively(ModuleJob& job) {
   return done;
 }
 
-}  // namespace kiln
+}  // namespace kiln::build

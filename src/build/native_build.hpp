@@ -2,9 +2,9 @@
 
 #include "build/module_job.hpp"
 
-namespace kiln {
+namespace kiln::build {
 
 // Builds, checks and installs a recipe with kiln's own easyblocks. The caller holds the module's lock.
 Result<> build_natively(ModuleJob& job);
 
-}  // namespace kiln
+}  // namespace kiln::build

@@ -1,16 +1,16 @@
 #include "build/preview.hpp"
 
+#include "build/step/environment.hpp"
 #include "build/task_runner.hpp"
-#include "easyblock/post_install.hpp"
-#include "recipe/parts.hpp"
-#include "step/environment.hpp"
-#include "testing/sanity.hpp"
+#include "build/testing/sanity.hpp"
+#include "recipes/easyblock/post_install.hpp"
+#include "recipes/recipe/parts.hpp"
 
-namespace kiln {
+namespace kiln::build {
 namespace {
 
-void guess_folders(Context& context, const fs::path& below, const Easyblock& block) {
-  const Recipe& recipe = context.recipe;
+void guess_folders(recipes::Context& context, const fs::path& below, const recipes::Easyblock& block) {
+  const recipes::Recipe& recipe = context.recipe;
   for (const auto& source : recipe.sources) context.sources.emplace_back(source.filename);
   context.source_dir = below;
   if (!recipe.sources.empty() && block.unpacks)
@@ -20,9 +20,9 @@ void guess_folders(Context& context, const fs::path& below, const Easyblock& blo
       absolute_path(context.source_dir / context.expand(recipe.unpacking.start_dir).value_or(""));
 }
 
-Context guessed_context(const Recipe& recipe, const Easyblock& block, const Store& store,
-                        const BuildOptions& options) {
-  Context context{
+recipes::Context guessed_context(const recipes::Recipe& recipe, const recipes::Easyblock& block,
+                                 const store::Store& store, const BuildOptions& options) {
+  recipes::Context context{
       .recipe = recipe,
       .install_dir = store.tree(recipe.module()),
       .build_dir = recipe.builds_in_tree ? store.tree(recipe.module()) : store.build_dir(recipe.module())};
@@ -33,14 +33,14 @@ Context guessed_context(const Recipe& recipe, const Easyblock& block, const Stor
         store.tree(dependency.name + "/" + version);
     context.environment["EBVERSION" + variable_stem(dependency.name)] = dependency.version;
   }
-  add_recipe_variables(context, options, options.targets);
-  const ToolchainKind& toolchain = toolchain_kind(recipe.toolchain);
+  add_recipe_variables(context, options, options.choices);
+  const recipes::ToolchainKind& toolchain = recipes::toolchain_kind(recipe.toolchain);
   for (const auto& name : {name_of(toolchain.mpi), name_of(toolchain.maths)}) {
     if (!name.empty())
       context.environment.emplace("EBROOT" + variable_stem(name), store.tree(name + "/VERSION"));
   }
   context.templates.emplace("python", recipe.depends_on("Python") ? "python" : "python3");
-  for (const auto& name : late_template_names()) {
+  for (const auto& name : recipes::late_template_names()) {
     if (!has(Strings{"installdir", "builddir", "start_dir", "parallel"}, name))
       context.templates.emplace(name, "%(" + name + ")s");
   }
@@ -49,7 +49,7 @@ Context guessed_context(const Recipe& recipe, const Easyblock& block, const Stor
 }
 
 // What the easyblock sets for this command alone.
-std::string exports_of(const action::Run& run, const Context& context) {
+std::string exports_of(const recipes::action::Run& run, const recipes::Context& context) {
   std::string words;
   for (const auto& [name, value] : run.environment) {
     if (value_of(context.environment, name) != value)
@@ -60,38 +60,40 @@ std::string exports_of(const action::Run& run, const Context& context) {
 
 }  // namespace
 
-Result<Preview> preview_build(const Recipe& recipe, const Store& store, const BuildOptions& options) {
-  const Easyblock block = easyblock_for(recipe);
-  Context whole = guessed_context(recipe, block, store, options);
+Result<Preview> preview_build(const recipes::Recipe& recipe, const store::Store& store,
+                              const BuildOptions& options) {
+  const recipes::Easyblock block = recipes::easyblock_for(recipe);
+  recipes::Context whole = guessed_context(recipe, block, store, options);
   std::vector<PreviewedCommand> commands;
   fs::path last_dir = whole.start_dir;
   for (const Task& task : tasks_of(recipe, block, own_tests_for(options))) {
     whole.round = task.round;
-    Context context = task.part == nullptr ? whole : part_context(whole, *task.part);
-    const Easyblock own = easyblock_for(context.recipe);
-    if (task.stage == Stage::extensions)
+    recipes::Context context = task.part == nullptr ? whole : part_context(whole, *task.part);
+    const recipes::Easyblock own = recipes::easyblock_for(context.recipe);
+    if (task.stage == recipes::Stage::extensions)
       guess_folders(context, context.build_dir / context.recipe.unpacking.folder, own);
-    if (task.stage == Stage::install && task.part != nullptr)
+    if (task.stage == recipes::Stage::install && task.part != nullptr)
       guess_folders(context, context.build_dir, {.unpacks = false});
-    Actions actions;
+    recipes::Actions actions;
     for (const auto& step : steps_of(own, own_tests_for(options))) {
       if (task.part != nullptr || step.first == task.name.kind)
         append(actions, KILN_TRY(step.second(context)));
     }
-    if (task.part != nullptr || task.name.kind == Step::postinstall)
-      append(actions, KILN_TRY(post_install(context, last_dir)));
+    if (task.part != nullptr || task.name.kind == report::Step::postinstall)
+      append(actions, KILN_TRY(recipes::post_install(context, last_dir)));
     last_dir = own.installs_from ? own.installs_from(context) : context.start_dir;
     for (const auto& one : actions) {
-      const auto* run = std::get_if<action::Run>(&one.choice());
-      commands.push_back({task.name, (run == nullptr ? "" : exports_of(*run, context)) + describe(one),
+      const auto* run = std::get_if<recipes::action::Run>(&one.choice());
+      commands.push_back({task.name,
+                          (run == nullptr ? "" : exports_of(*run, context)) + recipes::describe(one),
                           run == nullptr ? fs::path() : run->dir});
     }
   }
   const SanityChecks checks = KILN_TRY(sanity_checks_of(whole, block));
-  for (const auto& script : checks.scripts) commands.push_back({{Step::sanity}, script});
+  for (const auto& script : checks.scripts) commands.push_back({{report::Step::sanity}, script});
   Preview preview{std::move(commands), checks.paths};
-  for (const Recipe* one : with_its_components(recipe)) {
-    const Modulefile& module = one->modulefile;
+  for (const recipes::Recipe* one : recipes::with_its_components(recipe)) {
+    const recipes::Modulefile& module = one->modulefile;
     for (const auto* variables : {&module.variables, &module.derived_variables}) {
       for (const auto& [name, value] : *variables) preview.variables[name] = KILN_TRY(whole.expand(value));
     }
@@ -103,4 +105,4 @@ Result<Preview> preview_build(const Recipe& recipe, const Store& store, const Bu
   return preview;
 }
 
-}  // namespace kiln
+}  // namespace kiln::build

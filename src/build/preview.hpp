@@ -1,19 +1,19 @@
 #pragma once
 
-#include "record/step_name.hpp"
-#include "step/options.hpp"
+#include "build/step/options.hpp"
+#include "report/record/step_name.hpp"
 
-namespace kiln {
+namespace kiln::build {
 
 struct PreviewedCommand {
-  StepName step;
+  report::StepName step;
   std::string run;
   fs::path dir;  // empty for what kiln does by itself
 };
 
 struct Preview {
   std::vector<PreviewedCommand> commands;
-  SanityPaths sanity_paths;
+  recipes::SanityPaths sanity_paths;
   // What the module gets besides the usual.
   StringMap variables;
   std::map<std::string, Strings> search_paths;
@@ -22,6 +22,7 @@ struct Preview {
 // What a build would do from configuring to its sanity commands. It needs no source and no dependency, so it
 // takes the sources to unpack to NAME-VERSION, and leaves a template as it is where only a build has its
 // value.
-Result<Preview> preview_build(const Recipe& recipe, const Store& store, const BuildOptions& options);
+Result<Preview> preview_build(const recipes::Recipe& recipe, const store::Store& store,
+                              const BuildOptions& options);
 
-}  // namespace kiln
+}  // namespace kiln::build

@@ -7,7 +7,7 @@
 #include <array>
 #include <csignal>
 
-namespace kiln {
+namespace kiln::build {
 
 Result<std::unique_ptr<Relay>> Relay::open(int to, const Fd& log) {
   if (isatty(to) != 0) return std::make_unique<Relay>(to, std::nullopt, log);
@@ -57,4 +57,4 @@ bool is_same_file(int first, int second) {
          one.st_ino == other.st_ino;
 }
 
-}  // namespace kiln
+}  // namespace kiln::build

@@ -4,7 +4,7 @@
 
 #include "base/files.hpp"
 
-namespace kiln {
+namespace kiln::build {
 
 // Takes a command's output to one of kiln's descriptors and to a log. A terminal is handed to the command as
 // it is, and the log goes without.
@@ -30,4 +30,4 @@ class Relay {
 
 bool is_same_file(int first, int second);
 
-}  // namespace kiln
+}  // namespace kiln::build

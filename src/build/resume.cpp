@@ -1,8 +1,8 @@
 #include "build/resume.hpp"
 
-#include "plan/key_inputs.hpp"
+#include "recipes/plan/key_inputs.hpp"
 
-namespace kiln {
+namespace kiln::build {
 namespace {
 
 template <typename Test>
@@ -11,20 +11,23 @@ std::size_t first_task(const std::vector<Task>& tasks, const Test& holds) {
 }
 
 // The first task that the input reaches; past the last for one that only the checks and the module read.
-std::size_t task_reached_by(const Input& input, const std::vector<Task>& tasks) {
-  if (input.stage == Stage::extensions && !input.part.empty())
+std::size_t task_reached_by(const recipes::Input& input, const std::vector<Task>& tasks) {
+  if (input.stage == recipes::Stage::extensions && !input.part.empty())
     return first_task(
         tasks, [&](const Task& task) { return task.part != nullptr && task.part->name == input.part; });
   return first_task(tasks, [&](const Task& task) { return task.stage >= input.stage; });
 }
 
 // Whether what that task has put in the build folder would outlive a change of that input.
-bool leaves_stale_files(const Task& task, const InputChange& change, const Easyblock& block) {
-  if (task.part != nullptr) return task.stage != Stage::extensions;  // an extension is unpacked again
+bool leaves_stale_files(const Task& task, const recipes::InputChange& change,
+                        const recipes::Easyblock& block) {
+  if (task.part != nullptr)
+    return task.stage != recipes::Stage::extensions;  // an extension is unpacked again
   const bool ran_shell_text =
       !change.before.empty() &&
       has(Strings{"pretestopts", "preinstallopts", "before_step.install"}, change.input.name);
-  return task.stage <= Stage::build || ran_shell_text || (task.stage == Stage::install && !block.build);
+  return task.stage <= recipes::Stage::build || ran_shell_text ||
+         (task.stage == recipes::Stage::install && !block.build);
 }
 
 Resumption afresh(std::string why) { return {.why_afresh = std::move(why)}; }
@@ -33,19 +36,22 @@ Resumption afresh(std::string why) { return {.why_afresh = std::move(why)}; }
 
 // Only the easyblock's rules know which steps a key reaches. So when keys have changed, what the rules make
 // of them is compared instead. Otherwise it is not: an easyblock counts by its revision.
-std::vector<InputChange> changes_since(const Checkpoint& checkpoint, const Inputs& inputs,
-                                       const Recipe& recipe) {
-  std::vector<InputChange> changes = changes_between(checkpoint.inputs, inputs);
-  const auto is_of_key = [](const InputChange& change) { return change.input.kind == InputKind::key; };
+std::vector<recipes::InputChange> changes_since(const Checkpoint& checkpoint, const recipes::Inputs& inputs,
+                                                const recipes::Recipe& recipe) {
+  std::vector<recipes::InputChange> changes = recipes::changes_between(checkpoint.inputs, inputs);
+  const auto is_of_key = [](const recipes::InputChange& change) {
+    return change.input.kind == recipes::InputKind::key;
+  };
   if (!checkpoint.effective_keys.items.empty() && std::erase_if(changes, is_of_key) > 0)
-    append(changes, changes_between(checkpoint.effective_keys, {effective_keys_of(recipe)}));
+    append(changes,
+           recipes::changes_between(checkpoint.effective_keys, {recipes::effective_keys_of(recipe)}));
   return changes;
 }
 
 Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces,
-                         const std::vector<InputChange>& changes, const std::vector<Task>& tasks,
-                         const Easyblock& block) {
-  const std::vector<StepName>& done = checkpoint.done;
+                         const std::vector<recipes::InputChange>& changes, const std::vector<Task>& tasks,
+                         const recipes::Easyblock& block) {
+  const std::vector<report::StepName>& done = checkpoint.done;
   if (checkpoint.inputs.items.empty()) return afresh("nothing says what the earlier attempt was built from");
   if (done.empty()) return {};
   if (traces.restarted) return afresh("the node has restarted, and files may have lost their content");
@@ -56,28 +62,28 @@ Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces,
   while (first < std::min(done.size(), tasks.size()) && done[first] == tasks[first].name) ++first;
   const std::size_t matching = first;
   const bool has_components = first_task(tasks, [](const Task& task) {
-                                return task.part != nullptr && task.stage == Stage::install;
+                                return task.part != nullptr && task.stage == recipes::Stage::install;
                               }) < tasks.size();
-  std::vector<InputChange> fatal;
+  std::vector<recipes::InputChange> fatal;
   for (const auto& change : changes) {
-    const Stage stage = change.input.stage;
-    if (stage == Stage::patches && !has_components) {
+    const recipes::Stage stage = change.input.stage;
+    if (stage == recipes::Stage::patches && !has_components) {
       resumption.renews_sources = true;
       first = std::min<std::size_t>(first, 1);
       continue;
     }
     const std::size_t reached = task_reached_by(change.input, tasks);
     const bool has_run = reached < resumption.left_traces;
-    if (stage <= Stage::patches ||
+    if (stage <= recipes::Stage::patches ||
         (reached < tasks.size() && has_run && leaves_stale_files(tasks[reached], change, block)))
       fatal.push_back(change);
     first = std::min(first, reached);
   }
-  if (!fatal.empty()) return afresh("what it is built from has changed: " + describe(fatal));
+  if (!fatal.empty()) return afresh("what it is built from has changed: " + recipes::describe(fatal));
 
   // The tree must hold what the tasks before `first` have put there, and nothing else.
   const std::size_t first_install = first_task(tasks, [](const Task& task) { return task.writes_tree(); });
-  const bool half_done = first < tasks.size() && tasks[first].stage == Stage::post_install;
+  const bool half_done = first < tasks.size() && tasks[first].stage == recipes::Stage::post_install;
   resumption.keeps_tree = !checkpoint.install_begun || (first == done.size() && first > first_install &&
                                                         !traces.tree_changed && !half_done);
   if (!resumption.keeps_tree) {
@@ -87,7 +93,7 @@ Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces,
   }
   for (std::size_t i = first; i < std::min(resumption.left_traces, tasks.size()); ++i) {
     // Renewing the sources undoes what configuring did to them.
-    if (tasks[i].edits_sources && !(resumption.renews_sources && tasks[i].stage == Stage::configure))
+    if (tasks[i].edits_sources && !(resumption.renews_sources && tasks[i].stage == recipes::Stage::configure))
       return afresh(tasks[i].name.text() + " would edit its files a second time");
   }
   // Each round unpacks over the one before.
@@ -96,4 +102,4 @@ Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces,
   return resumption;
 }
 
-}  // namespace kiln
+}  // namespace kiln::build

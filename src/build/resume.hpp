@@ -3,7 +3,7 @@
 #include "build/checkpoint.hpp"
 #include "build/tasks.hpp"
 
-namespace kiln {
+namespace kiln::build {
 
 // Where a resumed build goes on, so that it installs what a fresh one would.
 struct Resumption {
@@ -15,11 +15,11 @@ struct Resumption {
 };
 
 // What has changed since that attempt. `inputs` are in the terms of the checkpoint's.
-std::vector<InputChange> changes_since(const Checkpoint& checkpoint, const Inputs& inputs,
-                                       const Recipe& recipe);
+std::vector<recipes::InputChange> changes_since(const Checkpoint& checkpoint, const recipes::Inputs& inputs,
+                                                const recipes::Recipe& recipe);
 
 Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces,
-                         const std::vector<InputChange>& changes, const std::vector<Task>& tasks,
-                         const Easyblock& block);
+                         const std::vector<recipes::InputChange>& changes, const std::vector<Task>& tasks,
+                         const recipes::Easyblock& block);
 
-}  // namespace kiln
+}  // namespace kiln::build

@@ -1,29 +1,29 @@
 #include "build/task_runner.hpp"
 
 #include "build/module_spec.hpp"
-#include "easyblock/post_install.hpp"
-#include "recipe/parts.hpp"
-#include "source/crates.hpp"
-#include "source/patched_files.hpp"
-#include "step/perform.hpp"
+#include "build/source/crates.hpp"
+#include "build/source/patched_files.hpp"
+#include "build/step/perform.hpp"
+#include "recipes/easyblock/post_install.hpp"
+#include "recipes/recipe/parts.hpp"
 
-namespace kiln {
+namespace kiln::build {
 namespace {
 
-fs::path folder_of_install(const Easyblock& block, const Context& context) {
+fs::path folder_of_install(const recipes::Easyblock& block, const recipes::Context& context) {
   return block.installs_from && is_dir(block.installs_from(context)) ? block.installs_from(context)
                                                                      : context.start_dir;
 }
 
-Result<> check_folders_apart(const std::vector<Recipe>& components) {
-  std::map<std::string, const Recipe*> owners;
-  for (const Recipe& part : components) {
+Result<> check_folders_apart(const std::vector<recipes::Recipe>& components) {
+  std::map<std::string, const recipes::Recipe*> owners;
+  for (const recipes::Recipe& part : components) {
     if (part.sources.empty() || part.unpacking.start_dir.empty() || part.unpacking.start_dir == "." ||
         contains(part.unpacking.start_dir, "%("))
       continue;
-    const Recipe& owner = *owners.emplace(part.unpacking.start_dir, &part).first->second;
-    const Source& first = owner.sources[0];
-    const Source& second = part.sources[0];
+    const recipes::Recipe& owner = *owners.emplace(part.unpacking.start_dir, &part).first->second;
+    const recipes::Source& first = owner.sources[0];
+    const recipes::Source& second = part.sources[0];
     if (first.filename != second.filename &&
         (first.download_filename != second.download_filename || first.urls != second.urls))
       return fail(
@@ -34,7 +34,7 @@ Result<> check_folders_apart(const std::vector<Recipe>& components) {
   return {};
 }
 
-Strings local_files_of(const Context& context) {
+Strings local_files_of(const recipes::Context& context) {
   Strings paths;
   for (const auto& source : context.recipe.sources) {
     for (const auto& file :
@@ -47,17 +47,17 @@ Strings local_files_of(const Context& context) {
 }  // namespace
 
 OwnTests own_tests_for(const BuildOptions& options) {
-  return options.tier == Tier::none ? OwnTests::left_out : OwnTests::run;
+  return options.tier == recipes::Tier::none ? OwnTests::left_out : OwnTests::run;
 }
 
-TaskRunner::TaskRunner(ModuleJob& job, Context context, Checkpoint& checkpoint)
+TaskRunner::TaskRunner(ModuleJob& job, recipes::Context context, Checkpoint& checkpoint)
     : job_(job),
       first_context_(std::move(context)),
       checkpoint_(checkpoint),
       tests_(own_tests_for(job.session.options)) {}
 
-Context TaskRunner::context() const {
-  Context context = first_context_;
+recipes::Context TaskRunner::context() const {
+  recipes::Context context = first_context_;
   if (!checkpoint_.start_dir.empty()) {
     context.source_dir = checkpoint_.source_dir;
     context.start_dir = checkpoint_.start_dir;
@@ -65,18 +65,18 @@ Context TaskRunner::context() const {
   return context;
 }
 
-Result<> TaskRunner::carry_out(const Result<Actions>& actions, const fs::path& tree) {
+Result<> TaskRunner::carry_out(const Result<recipes::Actions>& actions, const fs::path& tree) {
   if (!actions) return tl::unexpected(actions.error());
   return perform(*actions, job_.runner, {job_.tree(), tree, checkpoint_.adopted});
 }
 
-Result<StringMap> TaskRunner::unpack_and_patch(Context& context) {
-  const Recipe& recipe = job_.recipe;
+Result<StringMap> TaskRunner::unpack_and_patch(recipes::Context& context) {
+  const recipes::Recipe& recipe = job_.recipe;
   StepRunner& runner = job_.runner;
-  const std::vector<Recipe>& components = parts_of(recipe).components;
+  const std::vector<recipes::Recipe>& components = recipes::parts_of(recipe).components;
   context.source_dir = context.start_dir = context.build_dir;
   if (!recipe.sources.empty() || !components.empty()) {
-    KILN_TRY(runner.step({Step::unpack}, [&]() -> Result<> {
+    KILN_TRY(runner.step({report::Step::unpack}, [&]() -> Result<> {
       if (context.round > 0) {
         KILN_TRY(clear_away(context.build_dir));
         KILN_TRY(make_dirs(home_in(context.build_dir)));
@@ -86,8 +86,8 @@ Result<StringMap> TaskRunner::unpack_and_patch(Context& context) {
                                                    job_.block.unpacks ? Extract::yes : Extract::no));
       // Components share the build folder, and all are unpacked before the first is built.
       KILN_TRY(check_folders_apart(components));
-      for (const Recipe& part : components) {
-        Context component = part_context(context, part);
+      for (const recipes::Recipe& part : components) {
+        recipes::Context component = part_context(context, part);
         component.sources = KILN_TRY(job_.files.sources_of(part));
         KILN_TRY(unpack_sources(component, runner, context.build_dir, Extract::yes));
       }
@@ -97,7 +97,7 @@ Result<StringMap> TaskRunner::unpack_and_patch(Context& context) {
   }
   Strings renewable = local_files_of(context);
   if (!recipe.patches.empty()) {
-    KILN_TRY(runner.step({Step::patch}, [&]() -> Result<> {
+    KILN_TRY(runner.step({report::Step::patch}, [&]() -> Result<> {
       append(renewable, KILN_TRY(files_patched_by(context.build_dir, [&] {
                return apply_patches(context, job_.files, runner, context.source_dir);
              })));
@@ -112,7 +112,7 @@ Result<StringMap> TaskRunner::unpack_and_patch(Context& context) {
 Result<std::string> TaskRunner::renew_sources() {
   const fs::path built = job_.build_dir();
   const ScratchDir scratch = KILN_TRY(ScratchDir::create(built, ".kiln-renewing-"));
-  Context fresh = first_context_;
+  recipes::Context fresh = first_context_;
   fresh.build_dir = scratch.path();
   StringMap now = KILN_TRY(unpack_and_patch(fresh));
   std::string why = why_objects_go(checkpoint_.renewable, now, fresh.build_dir, built,
@@ -130,17 +130,17 @@ Result<std::string> TaskRunner::renew_sources() {
   return "";
 }
 
-Result<> TaskRunner::unpack_extension(Context& extension) {
-  const Recipe& recipe = extension.recipe;
+Result<> TaskRunner::unpack_extension(recipes::Context& extension) {
+  const recipes::Recipe& recipe = extension.recipe;
   if (!recipe.sources.empty()) {
     fs::path dir = extension.build_dir / recipe.unpacking.folder;
     // The recipe's own sources may have that name.
-    if (path_exists(dir) && !path_exists(dir / kExtensionMark))
+    if (path_exists(dir) && !path_exists(dir / recipes::kExtensionMark))
       dir = extension.build_dir / ".extensions" / recipe.name;
     KILN_TRY(remove_tree(dir));
-    KILN_TRY(write_file(dir / kExtensionMark, ""));
+    KILN_TRY(write_file(dir / recipes::kExtensionMark, ""));
     extension.source_dir = KILN_TRY(unpack_sources(
-        extension, job_.runner, dir, easyblock_for(recipe).unpacks ? Extract::yes : Extract::no));
+        extension, job_.runner, dir, recipes::easyblock_for(recipe).unpacks ? Extract::yes : Extract::no));
   } else {
     extension.source_dir = extension.start_dir;
   }
@@ -152,35 +152,36 @@ Result<> TaskRunner::unpack_extension(Context& extension) {
 }
 
 Result<> TaskRunner::install_part(const Task& task, const fs::path& tree) {
-  const Context whole = context();
-  Context part = part_context(whole, *task.part);
+  const recipes::Context whole = context();
+  recipes::Context part = part_context(whole, *task.part);
   part.sources = KILN_TRY(job_.files.sources_of(part.recipe));
   // It sees what the tree holds so far, as if its module were loaded.
   KILN_TRY(make_module_spec(whole, job_.block, checkpoint_.adopted, tree, {})).apply_to(part.environment);
-  if (task.stage == Stage::extensions) {
+  if (task.stage == recipes::Stage::extensions) {
     KILN_TRY(unpack_extension(part));
   } else {
     part.source_dir = part.start_dir = KILN_TRY(start_dir_below(part, part.build_dir));
-    const std::size_t index = task.part - parts_of(job_.recipe).components.data();
+    const std::size_t index = task.part - recipes::parts_of(job_.recipe).components.data();
     if (!part.recipe.patches.empty() && !has(checkpoint_.patched_components, index)) {
       KILN_TRY(apply_patches(part, job_.files, job_.runner, part.start_dir));
       checkpoint_.patched_components.push_back(index);
       KILN_TRY(checkpoint_.save(job_.build_dir(), tree));
     }
   }
-  const Easyblock block = easyblock_for(part.recipe);
+  const recipes::Easyblock block = recipes::easyblock_for(part.recipe);
   for (const auto& step : steps_of(block, tests_)) KILN_TRY(carry_out(step.second(part), tree));
   checkpoint_.last_dir = folder_of_install(block, part);
   return finish_install(part, part.start_dir, tree);
 }
 
-Result<> TaskRunner::finish_install(const Context& context, const fs::path& last_dir, const fs::path& tree) {
-  KILN_TRY(carry_out(post_install(context, last_dir), tree));
+Result<> TaskRunner::finish_install(const recipes::Context& context, const fs::path& last_dir,
+                                    const fs::path& tree) {
+  KILN_TRY(carry_out(recipes::post_install(context, last_dir), tree));
   return apply_patches(context.recipe.post_install.patches, context, job_.files, job_.runner,
                        {context.install_dir, tree});
 }
 
-Result<> TaskRunner::run_step(Step kind, const Context& context, const fs::path& tree) {
+Result<> TaskRunner::run_step(report::Step kind, const recipes::Context& context, const fs::path& tree) {
   for (const auto& step : steps_of(job_.block, tests_)) {
     if (step.first == kind) KILN_TRY(carry_out(step.second(context), tree));
   }
@@ -189,9 +190,9 @@ Result<> TaskRunner::run_step(Step kind, const Context& context, const fs::path&
 }
 
 Result<> TaskRunner::run(const Task& task, const fs::path& tree) {
-  Context now = context();
+  recipes::Context now = context();
   now.round = task.round;
-  if (task.name.kind == Step::unpack) {
+  if (task.name.kind == report::Step::unpack) {
     checkpoint_.renewable = KILN_TRY(unpack_and_patch(now));
     checkpoint_.source_dir = now.source_dir;
     checkpoint_.last_dir = checkpoint_.start_dir = now.start_dir;
@@ -199,9 +200,9 @@ Result<> TaskRunner::run(const Task& task, const fs::path& tree) {
   }
   return job_.runner.step(task.name, [&]() -> Result<> {
     if (task.part != nullptr) return install_part(task, tree);
-    if (task.name.kind == Step::postinstall) return finish_install(now, checkpoint_.last_dir, tree);
+    if (task.name.kind == report::Step::postinstall) return finish_install(now, checkpoint_.last_dir, tree);
     return run_step(task.name.kind, now, tree);
   });
 }
 
-}  // namespace kiln
+}  // namespace kiln::build

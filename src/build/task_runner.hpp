@@ -4,13 +4,13 @@
 #include "build/module_job.hpp"
 #include "build/tasks.hpp"
 
-namespace kiln {
+namespace kiln::build {
 
 // Does the tasks of one build: it unpacks and patches, and has the easyblocks' Actions carried out.
 class TaskRunner {
  public:
   // What the tasks find out goes into `checkpoint`, and what it holds already is taken as done.
-  TaskRunner(ModuleJob& job, Context context, Checkpoint& checkpoint);
+  TaskRunner(ModuleJob& job, recipes::Context context, Checkpoint& checkpoint);
 
   // `tree` is where the install's files are for now.
   Result<> run(const Task& task, const fs::path& tree);
@@ -19,19 +19,19 @@ class TaskRunner {
   Result<std::string> renew_sources();
 
   // As the tasks so far have left it.
-  Context context() const;
+  recipes::Context context() const;
 
  private:
   // Returns the fingerprints for Checkpoint::renewable.
-  Result<StringMap> unpack_and_patch(Context& context);
-  Result<> finish_install(const Context& context, const fs::path& last_dir, const fs::path& tree);
-  Result<> run_step(Step kind, const Context& context, const fs::path& tree);
+  Result<StringMap> unpack_and_patch(recipes::Context& context);
+  Result<> finish_install(const recipes::Context& context, const fs::path& last_dir, const fs::path& tree);
+  Result<> run_step(report::Step kind, const recipes::Context& context, const fs::path& tree);
   Result<> install_part(const Task& task, const fs::path& tree);
-  Result<> unpack_extension(Context& extension);
-  Result<> carry_out(const Result<Actions>& actions, const fs::path& tree);
+  Result<> unpack_extension(recipes::Context& extension);
+  Result<> carry_out(const Result<recipes::Actions>& actions, const fs::path& tree);
 
   ModuleJob& job_;
-  const Context first_context_;
+  const recipes::Context first_context_;
   Checkpoint& checkpoint_;
   const OwnTests tests_;
 };
@@ -40,4 +40,4 @@ OwnTests own_tests_for(const BuildOptions& options);
 // A build's own HOME.
 inline fs::path home_in(const fs::path& build_dir) { return build_dir / ".kiln-home"; }
 
-}  // namespace kiln
+}  // namespace kiln::build

@@ -1,29 +1,30 @@
 #pragma once
 
-#include "easyblock/easyblock.hpp"
-#include "record/step_name.hpp"
+#include "recipes/easyblock/easyblock.hpp"
+#include "report/record/step_name.hpp"
 
-namespace kiln {
+namespace kiln::build {
 
 // One resumable piece of a build.
 struct Task {
-  StepName name;
-  Stage stage = Stage::sources;
+  report::StepName name;
+  recipes::Stage stage = recipes::Stage::sources;
   std::size_t round = 0;
-  const Recipe* part = nullptr;  // the component or extension that it installs
-  bool edits_sources = false;    // with shell text that must not run twice on one file
+  const recipes::Recipe* part = nullptr;  // the component or extension that it installs
+  bool edits_sources = false;             // with shell text that must not run twice on one file
 
-  bool writes_tree() const { return stage >= Stage::install; }
+  bool writes_tree() const { return stage >= recipes::Stage::install; }
 };
 
 // From unpacking to postinstallcmds, in order.
 enum class OwnTests { left_out, run };
-std::vector<Task> tasks_of(const Recipe& recipe, const Easyblock& block, OwnTests tests);
+std::vector<Task> tasks_of(const recipes::Recipe& recipe, const recipes::Easyblock& block, OwnTests tests);
 
 // The easyblock's steps that are to run, in order.
-std::vector<std::pair<Step, Easyblock::Step>> steps_of(const Easyblock& block, OwnTests tests);
+std::vector<std::pair<report::Step, recipes::Easyblock::Step>> steps_of(const recipes::Easyblock& block,
+                                                                        OwnTests tests);
 
 // For a component or an extension of `whole`, less its sources and folders.
-Context part_context(const Context& whole, const Recipe& part);
+recipes::Context part_context(const recipes::Context& whole, const recipes::Recipe& part);
 
-}  // namespace kiln
+}  // namespace kiln::build

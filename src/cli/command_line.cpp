@@ -5,7 +5,7 @@
 #include "base/installation.hpp"
 #include "cli/help.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
 // What other tools call it.
@@ -34,17 +34,17 @@ tl::unexpected<Error> unknown_command(const std::string& before, const std::stri
 }
 
 struct Arguments {
-  std::vector<std::pair<const Option*, std::string>> flags;
+  std::vector<std::pair<const build::Option*, std::string>> flags;
   Strings operands;
   bool wants_help = false;
 };
 
 Result<Arguments> arguments_of(const CommandSpec& command, Strings words) {
-  const std::vector<const Option*> options = command.options();
+  const std::vector<const build::Option*> options = command.options();
   std::vector<option> table;
   std::string letters = "-:h";  // operands keep their order, and getopt prints nothing
   Strings known{"--help"};
-  for (const Option* one : options) {
+  for (const build::Option* one : options) {
     table.push_back(
         {one->name.c_str(), one->value.empty() ? optional_argument : required_argument, nullptr, 0});
     if (one->letter != 0) letters += std::string(1, one->letter) + (one->value.empty() ? "" : ":");
@@ -72,7 +72,7 @@ Result<Arguments> arguments_of(const CommandSpec& command, Strings words) {
     if (code == ':') return fail("{} needs a value", flag);
     if (code == 1) found.operands.emplace_back(optarg);
     if (code == 'h') found.wants_help = true;
-    for (const Option* one : options) {
+    for (const build::Option* one : options) {
       if (code == 0 ? one == options[index] : one->letter == code)
         found.flags.emplace_back(one, optarg == nullptr ? "true" : optarg);
     }
@@ -99,7 +99,7 @@ Result<> read_arguments(CommandLine& line, const CommandSpec& command, const Str
     line.text = help_for(command);
     return {};
   }
-  std::map<const Option*, Strings> values;
+  std::map<const build::Option*, Strings> values;
   for (const auto& [option, value] : arguments.flags) values[option].push_back(value);
   for (const auto& [option, all] : values)
     KILN_TRY(line.settings.overrule(option->field, option->is_repeatable() ? all : Strings{all.back()}));
@@ -142,4 +142,4 @@ Result<CommandLine> parse_command_line(Strings words, Environment environment) {
               before);
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

@@ -1,11 +1,11 @@
 #include "cli/commands.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 
-std::vector<const Option*> CommandSpec::options() const {
-  std::vector<const Option*> all;
+std::vector<const build::Option*> CommandSpec::options() const {
+  std::vector<const build::Option*> all;
   for (const auto& name : split(option_names + " config json")) {
-    if (const Option* option = &option_named(name); !has(all, option)) all.push_back(option);
+    if (const build::Option* option = &build::option_named(name); !has(all, option)) all.push_back(option);
   }
   return all;
 }
@@ -38,4 +38,4 @@ std::vector<CommandSpec> all_commands() {
   return all;
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

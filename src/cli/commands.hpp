@@ -2,10 +2,10 @@
 
 #include "base/exit.hpp"
 #include "base/json.hpp"
-#include "settings/options.hpp"
-#include "setup/world.hpp"
+#include "build/settings/options.hpp"
+#include "build/setup/world.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 
 // What a command prints on standard output, and how it ends.
 struct Reply {
@@ -20,11 +20,11 @@ struct CommandSpec {
   std::string summary;
   std::string example;
   std::string option_names;  // separated by spaces
-  Result<Reply> (*run)(const Settings& settings, World& world);
+  Result<Reply> (*run)(const build::Settings& settings, build::World& world);
   std::string common_names;  // of the options that --help lists first
 
   // With those that every command has.
-  std::vector<const Option*> options() const;
+  std::vector<const build::Option*> options() const;
 };
 
 // One heading of `kiln --help`.
@@ -75,4 +75,4 @@ CommandSpec pr_status_command();
 CommandSpec settings_command();
 CommandSpec generate_command();
 
-}  // namespace kiln
+}  // namespace kiln::cli

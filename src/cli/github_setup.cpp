@@ -4,32 +4,32 @@
 
 #include "base/interrupt.hpp"
 #include "base/pattern.hpp"
+#include "build/setup/planning.hpp"
 #include "report/publishable.hpp"
-#include "setup/planning.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-std::string find_token(const Settings& settings, const std::string& api) {
+std::string find_token(const build::Settings& settings, const std::string& api) {
   for (const char* name : {"GITHUB_TOKEN", "GH_TOKEN"}) {
     if (std::string token = trim(value_of(settings.environment, name)); !token.empty()) return token;
   }
   // By host, so that an Enterprise server never gets the token for github.com.
   const std::string host =
-      replace_all(origin_of(api).substr(api.find("://") + 3), "api.github.com", "github.com");
+      replace_all(contribute::origin_of(api).substr(api.find("://") + 3), "api.github.com", "github.com");
   return trim(output_of({.argv = {"gh", "auth", "token", "--hostname", host},
                          .environment = settings.environment,
                          .timeout = Seconds(20)})
                   .value_or(""));
 }
 
-Secrets secrets_of(const Settings& settings, const Github& github) {
+Secrets secrets_of(const build::Settings& settings, const contribute::Github& github) {
   Secrets secrets(settings.environment);
   secrets.add(github.options().token);
   return secrets;
 }
 
-fs::path scratch_root(const Settings& settings, const Github& github) {
+fs::path scratch_root(const build::Settings& settings, const contribute::Github& github) {
   const std::string cache = value_of(settings.environment, "XDG_CACHE_HOME");
   return (settings.scratch.empty() ? settings.expand((cache.empty() ? "~/.cache" : cache) + "/kiln")
                                    : settings.scratch) /
@@ -38,16 +38,17 @@ fs::path scratch_root(const Settings& settings, const Github& github) {
 
 }  // namespace
 
-Result<Github> open_github(const Settings& settings, World& world, const std::string& repo) {
-  GithubOptions options{.repo = settings.repo.empty() ? repo : settings.repo};
+Result<contribute::Github> open_github(const build::Settings& settings, build::World& world,
+                                       const std::string& repo) {
+  contribute::GithubOptions options{.repo = settings.repo.empty() ? repo : settings.repo};
   if (!settings.github_api.empty()) options.api = settings.github_api;
   while (options.api.ends_with("/")) options.api.pop_back();
   options.patience = settings.github_wait.value_or(options.patience);
   if (!Pattern(R"(\w[\w-]*/\.?\w[\w.-]*)").matches(options.repo))
-    return settings.bad(&Settings::repo, "name the repository as OWNER/NAME");
+    return settings.bad(&build::Settings::repo, "name the repository as OWNER/NAME");
   if (!Pattern(R"(https://[^/@\s]+|http://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?)")
-           .matches(origin_of(options.api))) {
-    return settings.bad(&Settings::github_api,
+           .matches(contribute::origin_of(options.api))) {
+    return settings.bad(&build::Settings::github_api,
                         "it must be an https URL, or http on this machine, with no password in it");
   }
   if (!settings.dry_run) options.token = find_token(settings, options.api);
@@ -55,7 +56,7 @@ Result<Github> open_github(const Settings& settings, World& world, const std::st
   Secrets secrets(settings.environment);
   secrets.add(options.token);
   options.note = [secrets, &world](const std::string& line) { world.tell("kiln: " + secrets.mask(line)); };
-  return Github(options);
+  return contribute::Github(options);
 }
 
 Result<int> pull_number(const std::string& text) {
@@ -64,33 +65,36 @@ Result<int> pull_number(const std::string& text) {
   return static_cast<int>(number);
 }
 
-Result<Repository> open_repository(const Settings& settings, const Github& github) {
-  return Repository::open(scratch_root(settings, github) / "git", github, settings.environment);
+Result<contribute::Repository> open_repository(const build::Settings& settings,
+                                               const contribute::Github& github) {
+  return contribute::Repository::open(scratch_root(settings, github) / "git", github, settings.environment);
 }
 
-fs::path new_scratch_dir(const Settings& settings, const Github& github, const std::string& stem) {
+fs::path new_scratch_dir(const build::Settings& settings, const contribute::Github& github,
+                         const std::string& stem) {
   return scratch_root(settings, github) / fmt::format("{}-{}-{}", stem, compact_timestamp(), getpid());
 }
 
-tl::unexpected<Error> github_failed(const Settings& settings, const Github& github, const Error& error) {
+tl::unexpected<Error> github_failed(const build::Settings& settings, const contribute::Github& github,
+                                    const Error& error) {
   return fail(ErrorKind::github, "{}", secrets_of(settings, github).mask(error.message));
 }
 
-Reply upload_report(const Settings& settings, World& world, Github& github, int number,
-                    const BuildRecord& record, const fs::path& dir) {
+Reply upload_report(const build::Settings& settings, build::World& world, contribute::Github& github,
+                    int number, const report::BuildRecord& record, const fs::path& dir) {
   const Secrets secrets = secrets_of(settings, github);
-  const BuildRecord masked = without_secrets(record, secrets);
+  const report::BuildRecord masked = report::without_secrets(record, secrets);
   if (settings.dry_run) {
-    Reply upload{{{"posted", false}, {"requests", requests_for_report(github, number, masked)}}};
+    Reply upload{{{"posted", false}, {"requests", contribute::requests_for_report(github, number, masked)}}};
     for (const auto& request : upload.object["requests"]) {
-      const std::string text =
-          text_at(request, "/body/body") + text_at(request, "/body/files/report.md/content");
-      upload.text += fmt::format("==> POST {}\n{}\n", text_at(request, "/url"),
+      const std::string text = contribute::text_at(request, "/body/body") +
+                               contribute::text_at(request, "/body/files/report.md/content");
+      upload.text += fmt::format("==> POST {}\n{}\n", contribute::text_at(request, "/url"),
                                  text.empty() ? json_text(request["body"], 2) : text);
     }
     return upload;
   }
-  const auto posted = post_report(github, number, masked);
+  const auto posted = contribute::post_report(github, number, masked);
   if (posted) {
     for (const auto& warning : posted->warnings) github.options().note("warning: " + warning);
     Reply upload{*posted,
@@ -111,24 +115,26 @@ Reply upload_report(const Settings& settings, World& world, Github& github, int 
 }
 
 Result<Reply> contribute_recipes(
-    const Settings& settings, World& world, const Strings& files,
-    const std::function<Result<Contributed>(Github&, const Repository&, const Contribution&)>& act) {
-  Library library = KILN_TRY(open_library(settings, world, files));
-  Contribution contribution{.title = settings.title.value_or(""), .message = settings.message.value_or("")};
+    const build::Settings& settings, build::World& world, const Strings& files,
+    const std::function<Result<contribute::Contributed>(contribute::Github&, const contribute::Repository&,
+                                                        const contribute::Contribution&)>& act) {
+  recipes::RecipePath recipe_path = KILN_TRY(build::open_recipe_path(settings, world, files));
+  contribute::Contribution contribution{.title = settings.title.value_or(""),
+                                        .message = settings.message.value_or("")};
   contribution.recipe_dir = settings.recipe_dir;
   Strings errors;
   for (const auto& file : files) {
-    const auto recipe = library.resolve(file);
+    const auto recipe = recipe_path.resolve(file);
     recipe ? contribution.recipes.push_back(*recipe) : errors.push_back(recipe.error().message);
   }
   if (!errors.empty()) return fail("{}", join(errors, "\n"));
-  KILN_TRY(check_contribution(contribution));
+  KILN_TRY(contribute::check_contribution(contribution));
 
-  Github github = KILN_TRY(open_github(settings, world));
+  contribute::Github github = KILN_TRY(open_github(settings, world));
   if (github.options().token.empty())
     return fail("there is no token: set GITHUB_TOKEN or GH_TOKEN, or run `gh auth login`");
   catch_interrupts();
-  const Repository repository = KILN_TRY(open_repository(settings, github));
+  const contribute::Repository repository = KILN_TRY(open_repository(settings, github));
   const ScratchDir scratch = KILN_TRY(ScratchDir::create(scratch_root(settings, github), "commit-"));
   contribution.work_dir = scratch.path();
   const auto made = act(github, repository, contribution);
@@ -138,4 +144,4 @@ Result<Reply> contribute_recipes(
                                   made->number, made->commit.substr(0, 12), made->url)};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

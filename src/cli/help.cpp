@@ -1,6 +1,6 @@
 #include "cli/help.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
 constexpr std::size_t kColumns = 100;
@@ -20,9 +20,9 @@ std::string entry(const std::string& term, const std::string& text, std::size_t 
   return lines;
 }
 
-std::string section(const std::string& heading, const std::vector<const Option*>& options) {
+std::string section(const std::string& heading, const std::vector<const build::Option*>& options) {
   std::string text;
-  for (const Option* option : options) {
+  for (const build::Option* option : options) {
     const std::string letter = option->letter != 0 ? fmt::format("-{}, ", option->letter) : "";
     text += entry(trim(fmt::format("{}--{} {}", letter, option->name, option->value)), option->help, 32);
   }
@@ -54,15 +54,15 @@ std::string overview(const std::string& before) {
 std::string help_for(const CommandSpec& command) {
   std::string text = fmt::format("{}.\n\nUsage: {}\n", command.summary,
                                  trim(fmt::format("kiln {} [OPTION...] {}", command.name, command.operands)));
-  std::vector<const Option*> rest = command.options();
+  std::vector<const build::Option*> rest = command.options();
   if (command.common_names.empty() && rest.size() <= 10) {
     text += section("Options", rest);
   } else {
-    std::vector<const Option*> common;
-    for (const auto& name : split(command.common_names)) common.push_back(&option_named(name));
+    std::vector<const build::Option*> common;
+    for (const auto& name : split(command.common_names)) common.push_back(&build::option_named(name));
     text += section("Common options", common);
-    std::map<Heading, std::vector<const Option*>> by_heading;
-    for (const Option& option : all_options()) {
+    std::map<build::Heading, std::vector<const build::Option*>> by_heading;
+    for (const build::Option& option : build::all_options()) {
       if (has(rest, &option) && !has(common, &option)) by_heading[option.heading].push_back(&option);
     }
     for (const auto& [heading, options] : by_heading) text += section(name_of(heading), options);
@@ -70,4 +70,4 @@ std::string help_for(const CommandSpec& command) {
   return text + fmt::format("\nExample:\n  {}\n", command.example);
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

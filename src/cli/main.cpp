@@ -5,13 +5,13 @@
 
 #include "base/interrupt.hpp"
 #include "base/secrets.hpp"
+#include "build/settings/layers.hpp"
 #include "cli/command_line.hpp"
 #include "cli/help.hpp"
 #include "cli/replies.hpp"
 #include "cli/terminal.hpp"
-#include "settings/layers.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
 // It also wipes the GitHub token from this process, where a build step could read it in /proc/PID/environ.
@@ -30,9 +30,9 @@ Environment take_environment() {
   return environment;
 }
 
-Result<Reply> run_command_line(CommandLine& line, World& world) {
+Result<Reply> run_command_line(CommandLine& line, build::World& world) {
   if (!line.command) return Reply{{}, line.text};
-  world.warn_of_unreadable(KILN_TRY(inherit_settings(line.settings)));
+  world.warn_of_unreadable(KILN_TRY(build::inherit_settings(line.settings)));
   return line.command->run(line.settings, world);
 }
 
@@ -53,13 +53,13 @@ int run_kiln(const Strings& words) {
 }
 
 }  // namespace
-}  // namespace kiln
+}  // namespace kiln::cli
 
 int main(int argc, char** argv) {
   constexpr int kFailed = static_cast<int>(kiln::Exit::failed);
   std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive converts file names to this
   try {
-    const int code = kiln::run_kiln({argv + 1, argv + argc});
+    const int code = kiln::cli::run_kiln({argv + 1, argv + argc});
     const bool is_written = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
     kiln::die_if_typed();
     if (is_written) return code;

@@ -3,7 +3,7 @@
 #include "base/installation.hpp"
 #include "cli/commands.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
 std::string roff(const std::string& text) {
@@ -12,7 +12,7 @@ std::string roff(const std::string& text) {
 
 Strings flags_of(const CommandSpec& command) {
   Strings flags;
-  for (const Option* option : command.options()) flags.push_back("--" + option->name);
+  for (const build::Option* option : command.options()) flags.push_back("--" + option->name);
   return flags;
 }
 
@@ -41,7 +41,7 @@ A RECIPE is a file, a name, or name/version.
                         roff(join(flags_of(command), " ")));
   }
   page += ".SH OPTIONS\n";
-  for (const auto& option : all_options()) {
+  for (const auto& option : build::all_options()) {
     page +=
         fmt::format(".TP\n\\fB{}\\fR {}\n{}.{}\n",
                     roff((option.letter != 0 ? fmt::format("-{}, --", option.letter) : "--") + option.name),
@@ -78,7 +78,7 @@ std::string bash_completion() {
     cases += fmt::format("    '{}') words='{}' flags=--help ;;\n", before.empty() ? "" : before + " ",
                          join(words, " "));
   std::string choices;
-  for (const auto& option : all_options()) {
+  for (const auto& option : build::all_options()) {
     if (option.value.empty()) continue;
     choices += fmt::format("    --{}) words='{}' operands='' ;;\n", option.name,
                            contains(option.value, "|") ? join(split(option.value, "|"), " ") : "");
@@ -104,4 +104,4 @@ complete -o default -F _kiln kiln
                      cases, choices);
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

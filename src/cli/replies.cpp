@@ -1,21 +1,21 @@
 #include "cli/replies.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 
 std::string printed_form(const Reply& reply, bool as_json) {
   return as_json && !reply.object.is_null() ? json_text(with_schema(reply.object), 2) + "\n" : reply.text;
 }
 
-Result<> write_output(const Settings& settings, std::string_view text) {
+Result<> write_output(const build::Settings& settings, std::string_view text) {
   return blame(ErrorKind::system, write_user_file(settings.output, text));
 }
 
-Reply reply_for(const SavedRun& run, Installed installed) {
-  const BuildRecord& record = run.record;
-  Reply reply{record, render_summary(record, installed), run.exit};
+Reply reply_for(const build::SavedRun& run, report::Installed installed) {
+  const report::BuildRecord& record = run.record;
+  Reply reply{record, report::render_summary(record, installed), run.exit};
   reply.object["report_dir"] = run.dir.empty() ? Json() : Json(run.dir.string());
   if (!run.dir.empty()) reply.text += fmt::format("Report: {}\n", (run.dir / "report.md").string());
-  if (record.status == RunStatus::success && record.command == RunKind::build)
+  if (record.status == report::RunStatus::success && record.command == report::RunKind::build)
     reply.text += fmt::format("Modules: module use {}\n", shell_quote(record.module_path));
   return reply;
 }
@@ -48,4 +48,4 @@ void add_target(Reply& all, Reply one, const std::string& target) {
          is_worst ? one.exit : all.exit};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

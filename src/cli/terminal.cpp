@@ -8,7 +8,7 @@
 
 #include "base/interrupt.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 constexpr const char* kEraseLine = "\r\033[K";
 }
@@ -16,9 +16,10 @@ constexpr const char* kEraseLine = "\r\033[K";
 Terminal::Terminal(const Environment& environment)
     : live_(isatty(STDERR_FILENO) != 0 && value_of(environment, "TERM") != "dumb"), secrets_(environment) {}
 
-Result<std::shared_ptr<Supervisor>> Terminal::start_governor(const GovernorOptions& options) {
+Result<std::shared_ptr<governor::Supervisor>> Terminal::start_governor(
+    const governor::GovernorOptions& options) {
   catch_interrupts();
-  return std::shared_ptr<Supervisor>(KILN_TRY(Governor::start(options)));
+  return std::shared_ptr<governor::Supervisor>(KILN_TRY(governor::Governor::start(options)));
 }
 
 void Terminal::tell(const std::string& line) {
@@ -58,8 +59,8 @@ void Terminal::note(const std::string& module, const std::string& text) {
   tell(fmt::format("== {}: {}", module, secrets_.mask(text)));
 }
 
-void Terminal::step_started(const std::string& module, const StepName& step) {
-  if (!live_ && step.kind != Step::test) note(module, step.text());
+void Terminal::step_started(const std::string& module, const report::StepName& step) {
+  if (!live_ && step.kind != report::Step::test) note(module, step.text());
   const std::lock_guard lock(mutex_);
   running_[module] = {step.text()};
   draw();
@@ -79,23 +80,24 @@ void Terminal::step_running(const std::string& module, const std::string& progre
   note(module, line);
 }
 
-void Terminal::step_finished(const std::string& module, const StepRecord& step) {
+void Terminal::step_finished(const std::string& module, const report::StepRecord& step) {
   {
     const std::lock_guard lock(mutex_);
     running_.erase(module);
     draw();
   }
-  if (step.name.kind == Step::test || (step.status == RunStatus::success && step.seconds < 1)) return;
+  if (step.name.kind == report::Step::test || (step.status == report::RunStatus::success && step.seconds < 1))
+    return;
   note(module, fmt::format("{} {} {}, peak {}", step.name.text(),
-                           step.status == RunStatus::success ? "took"
-                           : interrupted()                   ? "was interrupted after"
-                                                             : "FAILED after",
+                           step.status == report::RunStatus::success ? "took"
+                           : interrupted()                           ? "was interrupted after"
+                                                                     : "FAILED after",
                            format_duration(step.seconds), format_size(step.peak_memory)));
 }
 
-void Terminal::test_finished(const std::string& module, const TestRecord& test) {
+void Terminal::test_finished(const std::string& module, const report::TestRecord& test) {
   note(module, fmt::format("test {} {}{}", test.name, name_of(test.status),
                            test.reason.empty() ? "" : ": " + test.reason));
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

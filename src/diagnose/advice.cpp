@@ -3,7 +3,7 @@
 #include "diagnose/providers.hpp"
 #include "diagnose/summary.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 // The first group that is not empty, from the decisive line or else from another; the whole match if there is
@@ -164,4 +164,4 @@ std::string advise(const Lead& lead, const Culprit& culprit, Audience audience) 
   return advice;
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -2,9 +2,9 @@
 
 #include "diagnose/inquiry.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 // What to do next, from what the evidence names.
 std::string advise(const Lead& lead, const Culprit& culprit, Audience audience);
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-namespace kiln {
+namespace kiln::diagnose {
 
 const CauseFacts& about(Cause cause) {
   static const std::vector<CauseFacts> causes = {
@@ -165,4 +165,4 @@ const CauseFacts& about(Cause cause) {
   return causes.back();
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

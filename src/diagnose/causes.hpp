@@ -4,7 +4,7 @@
 
 #include "base/cause.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 enum class Blame { unclear, node, recipe };
 KILN_NAMES(Blame, "unclear", "node", "recipe")
@@ -19,4 +19,4 @@ struct CauseFacts {
 
 const CauseFacts& about(Cause cause);
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

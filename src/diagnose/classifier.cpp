@@ -4,7 +4,7 @@
 
 #include "diagnose/line_shape.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 bool condition_holds(std::optional<Pattern>& compiled, std::string_view expression, std::string_view line) {
@@ -61,4 +61,4 @@ LineClassifier::Match LineClassifier::classify(std::string_view line) {
   return {};
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

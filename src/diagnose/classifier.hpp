@@ -4,7 +4,7 @@
 #include "diagnose/phrase_index.hpp"
 #include "diagnose/site_rules.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 // Applies the rules to one line at a time. Each thread needs its own.
 class LineClassifier {
@@ -34,4 +34,4 @@ class LineClassifier {
   std::vector<int> candidates_;
 };
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

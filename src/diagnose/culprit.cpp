@@ -4,7 +4,7 @@
 
 #include "diagnose/roster.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 bool signal_fits(Cause cause, int signal) {
@@ -217,4 +217,4 @@ Culprit Roster::silent_one() const {
   return lost_peers_.size() == 1 ? as_culprit({.host = *lost_peers_.begin()}) : Culprit{};
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -6,7 +6,7 @@
 #include "diagnose/roster.hpp"
 #include "diagnose/summary.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 // Between logs there is no order of lines. So of two that weigh the same, the deeper cause goes first, and
@@ -139,4 +139,4 @@ Result<Diagnosis> diagnose_job(const std::vector<LogSource>& logs, const Diagnos
   return job.conclude(reader.classifier());
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

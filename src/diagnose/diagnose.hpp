@@ -4,7 +4,7 @@
 #include "diagnose/causes.hpp"
 #include "diagnose/site_rules.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 struct LogLine {
   std::int64_t line = 0;  // from 1
@@ -55,4 +55,4 @@ Result<Diagnosis> diagnose_job(const std::vector<LogSource>& logs, const Diagnos
 // The files among `paths`, and those in its folders that may be logs.
 Result<std::vector<LogSource>> logs_in(const Strings& paths);
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -3,7 +3,7 @@
 #include "diagnose/causes.hpp"
 #include "diagnose/vocabulary.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 constexpr std::size_t kLastWords = 8;      // an error label among so many last lines is a failure
@@ -153,4 +153,4 @@ std::pair<std::vector<LogLine>, std::int64_t> Ending::last_errors() const {
   return {errors, telling != nullptr ? telling->source.line : 0};
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -5,7 +5,7 @@
 #include "diagnose/diagnose.hpp"
 #include "diagnose/line_shape.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 // Reads the last lines of a log by their shape and vocabulary, which is too slow for the whole of it.
 class Ending {
@@ -36,4 +36,4 @@ class Ending {
   std::size_t start_ = 0;  // after the last success
 };
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -3,7 +3,7 @@
 #include "diagnose/causes.hpp"
 #include "diagnose/vocabulary.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 constexpr std::ptrdiff_t kCluesOfAKind = 4;
@@ -344,4 +344,4 @@ Lead Inquiry::conclude(LineClassifier& classifier) {
   return unexplained(ending);
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

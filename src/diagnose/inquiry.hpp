@@ -7,7 +7,7 @@
 #include "diagnose/ending.hpp"
 #include "diagnose/log_reader.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 // What one log shows.
 struct Lead {
@@ -75,4 +75,4 @@ class Inquiry {
   bool failed_ = false;         // likewise, but one passing test is not enough
 };
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

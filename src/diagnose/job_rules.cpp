@@ -1,6 +1,6 @@
 #include "diagnose/rules.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 std::vector<Rule> rules_of_schedulers_and_hardware() {
   using enum Sign;
@@ -169,4 +169,4 @@ std::vector<Rule> rules_of_programs() {
   };
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

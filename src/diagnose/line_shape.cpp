@@ -5,7 +5,7 @@
 #include "base/pattern.hpp"
 #include "diagnose/rules.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 // Something gave up, with or without a reason.
@@ -135,4 +135,4 @@ LineShape shape_of(std::string_view line) {
   return harmless ? LineShape::remark : LineShape::plain;
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace kiln {
+namespace kiln::diagnose {
 
 // What kind of line it is, whatever it is about.
 enum class LineShape {
@@ -29,4 +29,4 @@ bool is_survived(std::string_view line);
 // Prose, advice, a test's name and the like: no report that memory ran out.
 bool only_mentions_memory(std::string_view line);
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -1,7 +1,7 @@
 #include "base/pattern.hpp"
 #include "diagnose/diagnose.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 // A job's folder also holds its scripts, settings and checkpoints, and a script may have any words.
@@ -33,4 +33,4 @@ Result<std::vector<LogSource>> logs_in(const Strings& paths) {
   return logs;
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

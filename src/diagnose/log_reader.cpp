@@ -6,7 +6,7 @@
 #include <atomic>
 #include <thread>
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 constexpr std::size_t kLongestPart = 16 * kKiB;
@@ -130,4 +130,4 @@ void LogReader::finish() {
   filled_ = 0;
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

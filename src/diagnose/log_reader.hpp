@@ -5,7 +5,7 @@
 
 #include "diagnose/classifier.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 struct ClassifiedLine {
   std::int64_t number;  // from 1
@@ -55,4 +55,4 @@ class LogReader {
   std::int64_t lines_before_ = 0;  // in that log
 };
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

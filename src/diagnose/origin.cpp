@@ -2,7 +2,7 @@
 
 #include "base/pattern.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 struct OriginForm {
@@ -112,4 +112,4 @@ std::string time_in(std::string_view line) {
                        : fmt::format("{:0>2}{} {}.{}", parts[1] + parts[2], parts[3], parts[4], parts[5]);
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace kiln {
+namespace kiln::diagnose {
 
 // Whom one line is from or about.
 struct Origin {
@@ -27,4 +27,4 @@ std::string device_in(std::string_view line);
 // Month, day and time of day, in a form that sorts; empty if the line has none.
 std::string time_in(std::string_view line);
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -3,7 +3,7 @@
 #include <cassert>
 #include <cstring>
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 inline std::uint32_t slot_of(const char* four_bytes) {
@@ -82,4 +82,4 @@ void PhraseIndex::find(std::string_view text, std::vector<int>& owners) const {
   }
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 // Finds any of many phrases, whatever their case, for one table look-up in two bytes of text.
 class PhraseIndex {
@@ -27,4 +27,4 @@ class PhraseIndex {
   std::vector<Entry> entries_ = std::vector<Entry>(1);  // entry 0 ends a chain
 };
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -2,7 +2,7 @@
 
 #include "base/pattern.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 constexpr Provider kProviders[] = {
@@ -85,4 +85,4 @@ const Provider* provider_of_symbol(const std::string& symbol) {
   return nullptr;
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace kiln {
+namespace kiln::diagnose {
 
 // A library that programs on clusters often lack.
 struct Provider {
@@ -18,4 +18,4 @@ struct Provider {
 const Provider* provider_of_file(const std::string& file);
 const Provider* provider_of_symbol(const std::string& symbol);
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -6,7 +6,7 @@
 
 #include "base/pattern.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 constexpr std::size_t kMostDeaths = 100'000;
@@ -147,4 +147,4 @@ void Roster::read_death(const LogLine& line, Origin who) {
   }
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -6,7 +6,7 @@
 #include "diagnose/log_reader.hpp"
 #include "diagnose/origin.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 // Who ran where in a job, who only suffered from another's failure, and how each ended.
 class Roster {
@@ -69,4 +69,4 @@ class Roster {
   bool tasks_are_launchers_ = false;
 };
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 const char* const kLinePrefix =
     R"(^(?:(?:\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[\d.,:+Z]+\]?:?|\[?\d\d:\d\d:\d\d[.,\d]*\]?|\[ *\d+\.\d+\])"
@@ -540,4 +540,4 @@ const std::vector<Rule>& diagnosis_rules() {
   return rules;
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

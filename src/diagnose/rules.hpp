@@ -5,7 +5,7 @@
 
 #include "base/cause.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 // What a line means for the diagnosis.
 enum class Sign {
@@ -53,4 +53,4 @@ extern const char* const kQuotedLine;
 // Warnings, and errors that the program says it survives.
 extern const char* const kSurvivedLine;
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -3,7 +3,7 @@
 #include "base/pattern.hpp"
 #include "base/yaml.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 void check_site_pattern(const Value& entry, Problems& problems) {
@@ -69,4 +69,4 @@ Result<SiteRules> SiteRules::load(const std::vector<fs::path>& files) {
   return site;
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

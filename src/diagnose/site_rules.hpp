@@ -6,7 +6,7 @@
 #include "base/files.hpp"
 #include "diagnose/rules.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 // A site's own rules, which go before kiln's.
 class SiteRules {
@@ -21,4 +21,4 @@ class SiteRules {
   std::shared_ptr<std::deque<std::string>> texts_;  // which the rules point into
 };
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

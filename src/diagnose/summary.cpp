@@ -3,7 +3,7 @@
 #include "base/pattern.hpp"
 #include "diagnose/line_shape.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 // '@' stands for a size. Of the wordings for one label, the first that is found counts.
@@ -54,4 +54,4 @@ std::string summarise(Cause cause, const std::vector<LogLine>& evidence, const L
          (detail.empty() ? "" : ": " + detail);
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -3,7 +3,7 @@
 #include "diagnose/causes.hpp"
 #include "diagnose/diagnose.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 
 // One line: the cause and whose it is, then the sizes in the evidence if memory ran out, or else the decisive
 // line.
@@ -12,4 +12,4 @@ std::string summarise(Cause cause, const std::vector<LogLine>& evidence, const L
 // Like "3.06 GiB requested, 1.92 GiB free"; empty if the lines give none.
 std::string sizes_in(const std::vector<LogLine>& evidence);
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

@@ -4,7 +4,7 @@
 
 #include "base/pattern.hpp"
 
-namespace kiln {
+namespace kiln::diagnose {
 namespace {
 
 // A message must hold a subject word and a failure word, in any order, and none of the exceptions.
@@ -221,4 +221,4 @@ Cause cause_by_vocabulary(std::string_view message) {
   return {};
 }
 
-}  // namespace kiln
+}  // namespace kiln::diagnose

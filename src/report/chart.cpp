@@ -4,7 +4,7 @@
 
 #include "report/markup.hpp"
 
-namespace kiln {
+namespace kiln::report {
 namespace {
 
 constexpr double kChartWidth = 960;
@@ -121,7 +121,7 @@ std::string render_memory_chart(const BuildRecord& record) {
         "<path d=\"M{:.1f} {}l-5 -9h10z\" fill=\"#bc4c00\"><title>{} was {} at {}, and ran "
         "again</title></path>\n",
         scale.x(rerun.time), kPlotBottom, markup_text(rerun.file),
-        rerun.reason == RerunReason::killed ? "killed" : "stopped", format_size(rerun.size));
+        rerun.reason == governor::RerunReason::killed ? "killed" : "stopped", format_size(rerun.size));
   }
   if (!record.memory.reruns.empty())
     svg += svg_label(kPlotLeft, kPlotTop - 8, "start", "\u25bc a job was stopped, and ran again later",
@@ -134,4 +134,4 @@ std::string render_memory_chart(const BuildRecord& record) {
       kChartWidth, height, svg);
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

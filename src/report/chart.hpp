@@ -1,10 +1,10 @@
 #pragma once
 
-#include "record/record.hpp"
+#include "report/record/record.hpp"
 
-namespace kiln {
+namespace kiln::report {
 
 // Memory over time against the budget, with steps and reruns marked: one SVG element that stands alone.
 std::string render_memory_chart(const BuildRecord& record);
 
-}  // namespace kiln
+}  // namespace kiln::report

@@ -1,7 +1,7 @@
 #include "report/table.hpp"
 #include "report/terminal.hpp"
 
-namespace kiln {
+namespace kiln::report {
 namespace {
 
 std::string or_unknown(const std::string& text) { return text.empty() ? "unknown" : text; }
@@ -15,8 +15,8 @@ std::string numa_text(const std::vector<int>& nodes) {
   return nodes.empty() ? "" : "NUMA node " + join(numbers, ",");
 }
 
-void add_verbs_rows(const VerbsFacts& verbs, std::vector<Strings>& rows) {
-  rows.push_back({"Verbs", state_name(verbs.state) + in_brackets(verbs.reason) + "; memlock " +
+void add_verbs_rows(const probes::VerbsFacts& verbs, std::vector<Strings>& rows) {
+  rows.push_back({"Verbs", probes::state_name(verbs.state) + in_brackets(verbs.reason) + "; memlock " +
                                size_text(verbs.memlock)});
   for (const auto& device : verbs.devices) {
     rows.push_back({"", fmt::format("{}: firmware {}{}", device.name, or_unknown(device.firmware),
@@ -31,12 +31,13 @@ void add_verbs_rows(const VerbsFacts& verbs, std::vector<Strings>& rows) {
   }
 }
 
-void add_cuda_rows(const CudaFacts& cuda, std::vector<Strings>& rows) {
-  rows.push_back({"CUDA", state_name(cuda.state) + in_brackets(cuda.reason)});
-  rows.push_back({"", fmt::format("toolkit {}{}; driver {}{}", cuda.toolkit.value_or("none"),
-                                  in_brackets(cuda.toolkit_root),
-                                  cuda.driver.value_or(cuda.state == State::absent ? "none" : "unknown"),
-                                  in_brackets(cuda.driver_release))});
+void add_cuda_rows(const probes::CudaFacts& cuda, std::vector<Strings>& rows) {
+  rows.push_back({"CUDA", probes::state_name(cuda.state) + in_brackets(cuda.reason)});
+  rows.push_back(
+      {"",
+       fmt::format("toolkit {}{}; driver {}{}", cuda.toolkit.value_or("none"), in_brackets(cuda.toolkit_root),
+                   cuda.driver.value_or(cuda.state == probes::State::absent ? "none" : "unknown"),
+                   in_brackets(cuda.driver_release))});
   for (const auto& gpu : cuda.devices) {
     rows.push_back(
         {"", fmt::format("GPU {}: {}, {}, compute capability {}{}", gpu.index, gpu.name,
@@ -44,8 +45,8 @@ void add_cuda_rows(const CudaFacts& cuda, std::vector<Strings>& rows) {
   }
 }
 
-void add_health_rows(const Facts& facts, std::vector<Strings>& rows) {
-  for (const GpuCard& card : facts.gpus) {
+void add_health_rows(const probes::Facts& facts, std::vector<Strings>& rows) {
+  for (const probes::GpuCard& card : facts.gpus) {
     Strings parts{trim(card.vendor + " " + card.architecture), card.model};
     if (card.partitions > 1 || card.mig == true)
       parts.push_back(counted(card.partitions.value_or(0), "partition"));
@@ -59,7 +60,7 @@ void add_health_rows(const Facts& facts, std::vector<Strings>& rows) {
     rows.push_back({"Kernel", facts.kernel_log.error.empty()
                                   ? "no event"
                                   : "log unknown" + in_brackets(facts.kernel_log.error)});
-  for (const KernelEvent& event : facts.events) {
+  for (const probes::KernelEvent& event : facts.events) {
     rows.push_back({&event == facts.events.data() ? "Kernel" : "",
                     fmt::format("{}: {}{}{}", event.acknowledged ? "acknowledged" : name_of(event.severity),
                                 event.code, event.device.empty() ? "" : " on " + event.device,
@@ -69,9 +70,9 @@ void add_health_rows(const Facts& facts, std::vector<Strings>& rows) {
 
 }  // namespace
 
-std::string render_facts(const Facts& facts) {
-  const CpuFacts& cpu = facts.cpu;
-  const MemoryFacts& memory = facts.memory;
+std::string render_facts(const probes::Facts& facts) {
+  const probes::CpuFacts& cpu = facts.cpu;
+  const probes::MemoryFacts& memory = facts.memory;
   std::vector<Strings> rows{
       {"Host", facts.host + in_brackets(facts.os.name +
                                         (facts.os.kernel.empty() ? "" : " on kernel " + facts.os.kernel))},
@@ -99,4 +100,4 @@ std::string render_facts(const Facts& facts) {
   return aligned(rows);
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

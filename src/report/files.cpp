@@ -5,7 +5,7 @@
 #include "report/junit.hpp"
 #include "report/markdown.hpp"
 
-namespace kiln {
+namespace kiln::report {
 
 Result<> write_reports(const BuildRecord& record, const fs::path& dir, ChosenBy chosen_by) {
   const auto save = [&](const char* name, const std::string& text) {
@@ -17,4 +17,4 @@ Result<> write_reports(const BuildRecord& record, const fs::path& dir, ChosenBy 
   return save("report.md", render_markdown(record));
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "record/record.hpp"
+#include "report/record/record.hpp"
 
-namespace kiln {
+namespace kiln::report {
 
 // Who chose a folder. Links are followed only in one that the user has named.
 enum class ChosenBy { kiln, user };
@@ -10,4 +10,4 @@ enum class ChosenBy { kiln, user };
 // Writes report.json and its renderings.
 Result<> write_reports(const BuildRecord& record, const fs::path& dir, ChosenBy chosen_by = ChosenBy::kiln);
 
-}  // namespace kiln
+}  // namespace kiln::report

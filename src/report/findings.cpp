@@ -2,24 +2,24 @@
 
 #include "report/table.hpp"
 
-namespace kiln {
+namespace kiln::report {
 namespace {
 
 constexpr std::size_t kMostNamed = 5;
 
 // Findings that did not pass, with the same status, and the same thing expected and found.
 struct KindOfProblem {
-  const Finding* first;
+  const probes::Finding* first;
   Strings names;
   Strings modules;
   Strings advice;
 };
 
-std::vector<KindOfProblem> kinds_among(const Findings& findings) {
+std::vector<KindOfProblem> kinds_among(const probes::Findings& findings) {
   std::vector<KindOfProblem> kinds;
-  std::map<std::tuple<Status, std::string, std::string>, std::size_t> positions;
-  for (const Finding& finding : findings) {
-    if (finding.status == Status::passed) continue;
+  std::map<std::tuple<probes::Status, std::string, std::string>, std::size_t> positions;
+  for (const probes::Finding& finding : findings) {
+    if (finding.status == probes::Status::passed) continue;
     const auto [position, is_new] =
         positions.try_emplace({finding.status, finding.expected, finding.found}, kinds.size());
     KindOfProblem& kind = is_new ? kinds.emplace_back(KindOfProblem{&finding}) : kinds[position->second];
@@ -47,10 +47,10 @@ std::string labelled(const std::string& label, const std::string& text) {
                                     replace_all(text, "\n", "\n" + std::string(15, ' ')));
 }
 
-std::string render_findings(const Findings& findings) {
+std::string render_findings(const probes::Findings& findings) {
   std::vector<Strings> passed;
   for (const auto& finding : findings) {
-    if (finding.status == Status::passed) passed.push_back({"passed ", finding.name, finding.found});
+    if (finding.status == probes::Status::passed) passed.push_back({"passed ", finding.name, finding.found});
   }
   std::string text = aligned(passed);
   for (const KindOfProblem& kind : kinds_among(findings)) {
@@ -62,11 +62,11 @@ std::string render_findings(const Findings& findings) {
   return text;
 }
 
-Strings warning_lines(const Findings& findings) {
+Strings warning_lines(const probes::Findings& findings) {
   Strings lines;
   for (const KindOfProblem& kind : kinds_among(findings)) {
-    if (kind.first->status == Status::failed) continue;
-    Finding all = *kind.first;
+    if (kind.first->status == probes::Status::failed) continue;
+    probes::Finding all = *kind.first;
     all.name = first_few(kind.names, kMostNamed);
     const bool names_them = kind.modules.empty() || contains(all.summary(), kind.modules[0]);
     lines.push_back(fmt::format("{}{} ({})", all.summary(),
@@ -76,4 +76,4 @@ Strings warning_lines(const Findings& findings) {
   return lines;
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

@@ -5,7 +5,7 @@
 #include "report/markup.hpp"
 #include "report/wording.hpp"
 
-namespace kiln {
+namespace kiln::report {
 namespace {
 
 std::string paragraph(const std::string& label, const std::string& text) {
@@ -140,4 +140,4 @@ std::string render_html(const BuildRecord& record) {
                    join(sections, ""));
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

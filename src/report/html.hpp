@@ -1,9 +1,9 @@
 #pragma once
 
-#include "record/record.hpp"
+#include "report/record/record.hpp"
 
-namespace kiln {
+namespace kiln::report {
 
 std::string render_html(const BuildRecord& record);
 
-}  // namespace kiln
+}  // namespace kiln::report

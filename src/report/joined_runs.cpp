@@ -1,18 +1,20 @@
 #include "report/joined_runs.hpp"
 
-namespace kiln {
+namespace kiln::report {
 namespace {
 
-MemoryUsage joined_usage(MemoryUsage usage, const MemoryUsage& later, double offset) {
+governor::MemoryUsage joined_usage(governor::MemoryUsage usage, const governor::MemoryUsage& later,
+                                   double offset) {
   const int jobs = usage.jobs + later.jobs;
   for (const auto& [time, size] : later.timeline) usage.add_sample(offset + time, size);
-  for (Rerun rerun : later.reruns) {
+  for (governor::Rerun rerun : later.reruns) {
     rerun.time += offset;
     usage.reruns.push_back(std::move(rerun));
   }
   for (const auto& job : later.heaviest) {
-    std::erase_if(usage.heaviest,
-                  [&](const JobRecord& one) { return one.module == job.module && one.file == job.file; });
+    std::erase_if(usage.heaviest, [&](const governor::JobRecord& one) {
+      return one.module == job.module && one.file == job.file;
+    });
   }
   for (const auto& job : later.heaviest) usage.add_job(job);
   usage.jobs = jobs;
@@ -70,4 +72,4 @@ Result<BuildRecord> join_runs(std::vector<BuildRecord> runs) {
   return whole;
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

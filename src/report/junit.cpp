@@ -3,7 +3,7 @@
 #include "report/markdown.hpp"
 #include "report/markup.hpp"
 
-namespace kiln {
+namespace kiln::report {
 
 std::string render_junit(const std::vector<JunitSuite>& suites) {
   std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"kiln\">\n";
@@ -57,4 +57,4 @@ std::string render_junit(const BuildRecord& record) {
   return render_junit(suites);
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "record/record.hpp"
+#include "report/record/record.hpp"
 
-namespace kiln {
+namespace kiln::report {
 
 struct JunitCase {
   std::string name;
@@ -21,4 +21,4 @@ std::string render_junit(const std::vector<JunitSuite>& suites);
 // A suite for each module: its build, then its tests.
 std::string render_junit(const BuildRecord& record);
 
-}  // namespace kiln
+}  // namespace kiln::report

@@ -2,7 +2,7 @@
 
 #include "report/wording.hpp"
 
-namespace kiln {
+namespace kiln::report {
 namespace {
 
 std::string markdown_row(const Strings& cells) {
@@ -123,4 +123,4 @@ std::string render_markdown(const BuildRecord& record) {
   return text;
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

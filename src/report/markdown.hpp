@@ -1,8 +1,8 @@
 #pragma once
 
-#include "record/record.hpp"
+#include "report/record/record.hpp"
 
-namespace kiln {
+namespace kiln::report {
 
 std::string render_markdown(const BuildRecord& record);
 
@@ -13,4 +13,4 @@ std::string markdown_block(const std::string& text);
 
 std::string evidence_text(const Failure& failure);
 
-}  // namespace kiln
+}  // namespace kiln::report

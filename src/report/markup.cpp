@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace kiln {
+namespace kiln::report {
 namespace {
 
 constexpr const char* kPageStyle = R"(
@@ -53,4 +53,4 @@ std::string html_page(const std::string& title, const std::string& body) {
       markup_text(title), kPageStyle, body);
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 
-namespace kiln {
+namespace kiln::report {
 
 // Text for the content or a quoted attribute of HTML, SVG or XML.
 std::string markup_text(const std::string& text);
@@ -13,4 +13,4 @@ std::string html_table(const Strings& heading, const std::vector<Strings>& rows)
 // A whole page that loads nothing from elsewhere.
 std::string html_page(const std::string& title, const std::string& body);
 
-}  // namespace kiln
+}  // namespace kiln::report

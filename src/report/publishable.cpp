@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 
-namespace kiln {
+namespace kiln::report {
 namespace {
 
 void mask_all_text(Json& json, const Secrets& secrets) {
@@ -32,4 +32,4 @@ BuildRecord without_secrets(const BuildRecord& record, const Secrets& secrets) {
   return json.get<BuildRecord>();
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

@@ -1,6 +1,6 @@
 #include "report/table.hpp"
 
-namespace kiln {
+namespace kiln::report {
 
 std::string aligned(const std::vector<Strings>& rows, const std::string& indent) {
   const auto width_of = [](const std::string& cell) -> std::size_t {
@@ -23,4 +23,4 @@ std::string aligned(const std::vector<Strings>& rows, const std::string& indent)
   return text;
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

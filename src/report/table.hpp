@@ -2,9 +2,9 @@
 
 #include "base/text.hpp"
 
-namespace kiln {
+namespace kiln::report {
 
 // Rows with their columns lined up, for a terminal.
 std::string aligned(const std::vector<Strings>& rows, const std::string& indent = "");
 
-}  // namespace kiln
+}  // namespace kiln::report

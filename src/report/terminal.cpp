@@ -3,7 +3,7 @@
 #include "report/table.hpp"
 #include "report/wording.hpp"
 
-namespace kiln {
+namespace kiln::report {
 namespace {
 
 std::string render_failure(const std::string& module, const Failure& failure) {
@@ -68,4 +68,4 @@ std::string render_summary(const BuildRecord& record, Installed shown) {
                             record.host.line(), cost_line(record), governed);
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

@@ -1,6 +1,6 @@
 #include "report/wording.hpp"
 
-namespace kiln {
+namespace kiln::report {
 
 std::string verdict_word(const BuildRecord& record) { return upper(name_of(record.status)); }
 
@@ -16,18 +16,19 @@ std::string score_line(const BuildRecord& record) {
                      succeeded, tried);
 }
 
-std::string test_tally(const std::vector<TestRecord>& tests, Tier tier) {
+std::string test_tally(const std::vector<TestRecord>& tests, recipes::Tier tier) {
   Strings parts;
   for (const TestStatus status : {TestStatus::passed, TestStatus::failed, TestStatus::skipped}) {
     const auto count = std::count_if(tests.begin(), tests.end(), [&](const TestRecord& test) {
-      return test.status == status && (tier == Tier::all || test.tier == tier);
+      return test.status == status && (tier == recipes::Tier::all || test.tier == tier);
     });
     if (count > 0) parts.push_back(fmt::format("{} {}", count, name_of(status)));
   }
   for (const auto& [word, list] :
        {std::pair{"flaky", &TestRecord::flaky}, {"tolerated", &TestRecord::tolerated}}) {
     std::size_t count = 0;
-    for (const auto& test : tests) count += tier == Tier::all || test.tier == tier ? (test.*list).size() : 0;
+    for (const auto& test : tests)
+      count += tier == recipes::Tier::all || test.tier == tier ? (test.*list).size() : 0;
     if (count > 0) parts.push_back(fmt::format("{} {}", counted(count, "case"), word));
   }
   return join(parts, ", ");
@@ -52,7 +53,7 @@ std::string cost_line(const BuildRecord& record) {
 }
 
 std::string governor_line(const BuildRecord& record) {
-  const MemoryUsage& memory = record.memory;
+  const governor::MemoryUsage& memory = record.memory;
   Strings parts;
   if (!memory.heaviest.empty()) {
     parts.push_back(fmt::format("{} governed, {}, {}", counted(memory.jobs, "job"),
@@ -80,7 +81,7 @@ std::string versions_line(const BuildRecord& record) {
 }
 
 std::string memory_advice(const BuildRecord& record) {
-  const MemoryUsage& memory = record.memory;
+  const governor::MemoryUsage& memory = record.memory;
   if (record.status != RunStatus::success || memory.least == 0) return "";
   if (memory.enough <= memory.least)
     return fmt::format("This work fits in {}, and more memory would not make it faster.",
@@ -106,4 +107,4 @@ std::vector<Strings> attempt_rows(const BuildRecord& record) {
   return rows;
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

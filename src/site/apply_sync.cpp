@@ -1,10 +1,10 @@
 #include "base/interrupt.hpp"
-#include "setup/open_store.hpp"
+#include "build/setup/open_store.hpp"
 #include "site/cpu_targets.hpp"
 #include "site/prune.hpp"
 #include "site/sync.hpp"
 
-namespace kiln {
+namespace kiln::site {
 namespace {
 
 Result<> save_lock(const Site& site, const TreePlan& plan) {
@@ -15,33 +15,34 @@ Result<> save_lock(const Site& site, const TreePlan& plan) {
 
 // Files without a checksum are known for sure only once they have been built. It returns how the lock has
 // changed.
-Result<Strings> renew_lock(TreePlan& plan, World& world) {
+Result<Strings> renew_lock(TreePlan& plan, build::World& world) {
   const LockedTree foreseen = plan.lock;
-  PlannedBuild& build = plan.build;
-  plan.lock.modules = planned_inputs(build.plan, build.store, build.options,
-                                     KILN_TRY(targets_of(build, world)), foreseen.loose_files());
+  build::PlannedBuild& build = plan.build;
+  plan.lock.modules =
+      build::planned_inputs(build.plan, build.store, build.options, KILN_TRY(build::choices_of(build, world)),
+                            foreseen.loose_files());
   return foreseen.differences_to(plan.lock);
 }
 
-Result<SavedRun> build_tree(const TreePlan& plan, World& world) {
-  FinishedBuild built = KILN_TRY(apply_build(plan.build, world));
+Result<build::SavedRun> build_tree(const TreePlan& plan, build::World& world) {
+  build::FinishedBuild built = KILN_TRY(build::apply_build(plan.build, world));
   for (auto& result : built.record.results) result.target = plan.target;
   if (built.record.had_nothing_to_do() && !plan.build.options.reports_when_idle)
-    return SavedRun{std::move(built.record)};
-  return save_run(plan.build.settings, world, std::move(built.record), built.log_dir);
+    return build::SavedRun{std::move(built.record)};
+  return build::save_run(plan.build.settings, world, std::move(built.record), built.log_dir);
 }
 
 // An error ends it, and what was done until then stays in the outcome.
-Result<> apply_tree(const Site& site, TreeSync& sync, TreeOutcome& outcome, World& world) {
-  const PlannedBuild& build = sync.plan.build;
+Result<> apply_tree(const Site& site, TreeSync& sync, TreeOutcome& outcome, build::World& world) {
+  const build::PlannedBuild& build = sync.plan.build;
   if (build.settings.lock_only) return blame(ErrorKind::system, save_lock(site, sync.plan));
-  const SavedRun& run = outcome.run.emplace(KILN_TRY(build_tree(sync.plan, world)));
+  const build::SavedRun& run = outcome.run.emplace(KILN_TRY(build_tree(sync.plan, world)));
   outcome.exit = run.exit;
   if (!build.settings.only.empty() || interrupted()) return {};
 
-  const bool has_built =
-      std::any_of(run.record.results.begin(), run.record.results.end(),
-                  [](const ModuleResult& result) { return result.status == RunStatus::success; });
+  const bool has_built = std::any_of(
+      run.record.results.begin(), run.record.results.end(),
+      [](const report::ModuleResult& result) { return result.status == report::RunStatus::success; });
   const Strings lock_changes = has_built ? KILN_TRY(renew_lock(sync.plan, world)) : Strings{};
   if (build.settings.locked && !lock_changes.empty()) {
     outcome.surprises = lock_changes;
@@ -64,10 +65,10 @@ Result<> apply_tree(const Site& site, TreeSync& sync, TreeOutcome& outcome, Worl
 Result<fs::path> write_login_script(const Site& site) {
   std::vector<TargetTree> trees;
   for (const auto& target : site.file.targets) {
-    const Store store = KILN_TRY(store_of(KILN_TRY(site.tree_of(target)).settings));
+    const store::Store store = KILN_TRY(build::store_of(KILN_TRY(site.tree_of(target)).settings));
     trees.push_back({target.name, target.cpu, target.capabilities(), store.module_entry()});
   }
-  const fs::path file = KILN_TRY(store_of(site.common)).prefix / "init.sh";
+  const fs::path file = KILN_TRY(build::store_of(site.common)).prefix / "init.sh";
   const std::string script = login_script(trees);
   if (read_file(file).value_or("") != script) KILN_TRY(write_file(file, script));
   return file;
@@ -75,7 +76,7 @@ Result<fs::path> write_login_script(const Site& site) {
 
 }  // namespace
 
-SyncOutcome apply_sync(SyncPlan& plan, World& world) {
+SyncOutcome apply_sync(SyncPlan& plan, build::World& world) {
   SyncOutcome all;
   for (TreeSync& sync : plan.trees) {
     if (interrupted()) break;
@@ -85,10 +86,10 @@ SyncOutcome apply_sync(SyncPlan& plan, World& world) {
       if (outcome.exit == Exit::success) outcome.exit = exit_for(done.error());
     }
   }
-  const Settings& settings = plan.site.common;
+  const build::Settings& settings = plan.site.common;
   if (!plan.site.file.targets.empty() && !settings.lock_only && settings.only.empty())
     all.login_script = write_login_script(plan.site);
   return all;
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -2,9 +2,9 @@
 
 #include "base/pattern.hpp"
 #include "base/yaml.hpp"
-#include "recipe/document.hpp"
+#include "recipes/recipe/document.hpp"
 
-namespace kiln {
+namespace kiln::site {
 namespace {
 
 std::string index_of_easyblock(const std::string& easyblock) {
@@ -50,11 +50,11 @@ void add_parts_of(const Value& recipe, Described& described) {
 }
 
 Described describe_own(const fs::path& tree) {
-  const auto record = load_record(tree);
+  const auto record = store::load_record(tree);
   if (!record) return {.doubt = record.error().message};
-  const ModuleSpec& spec = record->spec;
+  const store::ModuleSpec& spec = record->spec;
   Described described{spec.version, spec.description, spec.homepage, spec.category};
-  const fs::path resolved = record_file(tree).replace_filename("resolved.yaml");
+  const fs::path resolved = store::record_file(tree).replace_filename("resolved.yaml");
   const auto text = read_file(resolved);
   static const Pattern easyblock("(?m)^easyblock: (.*)");
   static const Pattern of_interest("(?m)^(exts_list|components|crates):");
@@ -79,8 +79,8 @@ Described describe_own(const fs::path& tree) {
           {extension.substr(0, hyphen), extension.substr(std::min(hyphen + 1, extension.size()))});
     }
   }
-  for (const Input& input : load_inputs(tree).value_or(Inputs{}).items) {
-    if (input.kind != InputKind::file) continue;
+  for (const recipes::Input& input : store::load_inputs(tree).value_or(recipes::Inputs{}).items) {
+    if (input.kind != recipes::InputKind::file) continue;
     if (input.part.empty()) described.files[input.name] = input.value;
     for (Contained& part : described.parts) {
       if (part.name == input.part && part.role != Contained::Role::crate) part.sources.push_back(input.value);
@@ -89,10 +89,10 @@ Described describe_own(const fs::path& tree) {
   return described;
 }
 
-Described describe_easybuilds(const fs::path& tree, const Catalogue& catalogue) {
+Described describe_easybuilds(const fs::path& tree, const recipes::EasyblockSet& easyblocks) {
   const std::vector<fs::path> files = glob_paths(tree, "easybuild/*.eb");
   if (files.empty()) return {.doubt = "it has not kept its recipe"};
-  const auto recipe = read_document(files[0], catalogue.constants(), catalogue);
+  const auto recipe = recipes::read_document(files[0], easyblocks.constants(), easyblocks);
   if (!recipe) return {.doubt = recipe.error().describe()};
   const Value& keys = *recipe;
   Described described{keys["version"].text, keys["description"].text, keys["homepage"].text,
@@ -105,13 +105,14 @@ Described describe_easybuilds(const fs::path& tree, const Catalogue& catalogue) 
 
 }  // namespace
 
-Described describe_install(const Store& store, const Install& install, const Catalogue& catalogue) {
+Described describe_install(const store::Store& store, const store::Install& install,
+                           const recipes::EasyblockSet& easyblocks) {
   const fs::path tree = store.tree(install.module);
   Described described =
-      install.tool == Install::Tool::kiln ? describe_own(tree) : describe_easybuilds(tree, catalogue);
+      install.tool == store::Install::Tool::kiln ? describe_own(tree) : describe_easybuilds(tree, easyblocks);
   described.description = join(split(described.description), " ");
   if (described.version.empty()) described.version = fs::path(install.module).filename();
   return described;
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

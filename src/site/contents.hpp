@@ -1,9 +1,9 @@
 #pragma once
 
-#include "recipe/catalogue.hpp"
+#include "recipes/recipe/easyblock_set.hpp"
 #include "store/inventory.hpp"
 
-namespace kiln {
+namespace kiln::site {
 
 // Software that stands inside an install.
 struct Contained {
@@ -29,6 +29,7 @@ struct Described {
   std::string doubt;  // why the parts may not be all
 };
 
-Described describe_install(const Store& store, const Install& install, const Catalogue& catalogue);
+Described describe_install(const store::Store& store, const store::Install& install,
+                           const recipes::EasyblockSet& easyblocks);
 
-}  // namespace kiln
+}  // namespace kiln::site

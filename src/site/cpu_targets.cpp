@@ -2,7 +2,7 @@
 
 #include "probes/cpu.hpp"
 
-namespace kiln {
+namespace kiln::site {
 namespace {
 
 constexpr std::string_view kLoginScript = R"sh(# shellcheck shell=sh
@@ -57,21 +57,21 @@ Result<std::string> compiler_flags_for(const std::string& cpu) {
       {"zen", "znver1"},         {"icelake", "icelake-server"}, {"mic_knl", "knl"},
       {"k10", "amdfam10"},       {"bulldozer", "bdver1"},       {"piledriver", "bdver2"},
       {"steamroller", "bdver3"}, {"excavator", "bdver4"},       {"thunderx2", "thunderx2t99"}};
-  if (!has(microarchitecture_names(), cpu))
+  if (!has(probes::microarchitecture_names(), cpu))
     return fail("kiln knows no CPU '{}'; give the target a 'cpu', as `kiln probe` names it{}", cpu,
-                suggestion(cpu, microarchitecture_names()));
-  if (cpu.starts_with("armv") || descends_from(cpu, "ppc64") || descends_from(cpu, "ppc64le"))
+                suggestion(cpu, probes::microarchitecture_names()));
+  if (cpu.starts_with("armv") || probes::descends_from(cpu, "ppc64") || probes::descends_from(cpu, "ppc64le"))
     return fail("a login cannot tell a {} CPU by its flags; give such nodes a site file of their own", cpu);
   if (cpu == "aarch64") return "-march=armv8-a";
   const std::string name = other_names.contains(cpu)
                                ? other_names.at(cpu)
                                : replace_all(replace_all(cpu, "zen", "znver"), "_", "-");
-  return (descends_from(cpu, "aarch64") ? "-mcpu=" : "-march=") + name;
+  return (probes::descends_from(cpu, "aarch64") ? "-mcpu=" : "-march=") + name;
 }
 
 std::string login_script(std::vector<TargetTree> trees) {
   std::stable_sort(trees.begin(), trees.end(), [](const TargetTree& a, const TargetTree& b) {
-    return flags_of_cpu(a.cpu).size() > flags_of_cpu(b.cpu).size();
+    return probes::flags_of_cpu(a.cpu).size() > probes::flags_of_cpu(b.cpu).size();
   });
   std::string forgetting;
   std::string with_gpus;
@@ -80,7 +80,7 @@ std::string login_script(std::vector<TargetTree> trees) {
   for (const TargetTree& tree : trees) {
     const auto line = [&](const std::string& gpus) {
       return fmt::format("kiln_try {} {}\n", shell_join({tree.name, tree.modules, gpus}),
-                         join(flags_of_cpu(tree.cpu), " "));
+                         join(probes::flags_of_cpu(tree.cpu), " "));
     };
     forgetting += "kiln_forget " +
                   shell_quote(tree.modules.filename() == "Core" ? tree.modules.parent_path() : tree.modules) +
@@ -94,4 +94,4 @@ std::string login_script(std::vector<TargetTree> trees) {
                      forgetting + with_gpus + without + last_resorts);
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -2,7 +2,7 @@
 
 #include "site/site_file.hpp"
 
-namespace kiln {
+namespace kiln::site {
 
 // What GCC and Clang take to compile for that microarchitecture.
 Result<std::string> compiler_flags_for(const std::string& cpu);
@@ -17,4 +17,4 @@ struct TargetTree {
 // A POSIX shell script for a login to source. It puts the best tree that the node can run on the MODULEPATH.
 std::string login_script(std::vector<TargetTree> trees);
 
-}  // namespace kiln
+}  // namespace kiln::site

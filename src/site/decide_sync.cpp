@@ -1,14 +1,14 @@
 #include <unistd.h>
 
-#include "preflight/work.hpp"
+#include "build/preflight/work.hpp"
+#include "build/settings/options.hpp"
+#include "build/setup/slurm_options.hpp"
+#include "build/slurm/slurm_build.hpp"
 #include "probes/cpu.hpp"
-#include "settings/options.hpp"
-#include "setup/slurm_options.hpp"
 #include "site/prune.hpp"
 #include "site/sync.hpp"
-#include "slurm/slurm_build.hpp"
 
-namespace kiln {
+namespace kiln::site {
 namespace {
 
 void compare_with_lock(const Site& site, TreeSync& sync) {
@@ -30,9 +30,9 @@ Result<> check_lock_is_writable(const fs::path& file) {
 }
 
 // What --locked refuses.
-std::optional<Finding> judge_lock(const Site& site, const TreeSync& sync) {
+std::optional<probes::Finding> judge_lock(const Site& site, const TreeSync& sync) {
   const auto refusal = [](const std::string& expected, const std::string& found, const std::string& advice) {
-    return because(Cause::version_mismatch, verdict("lock", false, expected, found, advice));
+    return probes::because(Cause::version_mismatch, probes::verdict("lock", false, expected, found, advice));
   };
   const std::string file = site.file.lock_file().filename();
   const std::string& target = sync.plan.target;
@@ -50,27 +50,30 @@ std::optional<Finding> judge_lock(const Site& site, const TreeSync& sync) {
 }
 
 // Builds run the programs that they have made.
-std::optional<Finding> judge_cpu(const SiteTree& tree, const PlannedBuild& build) {
+std::optional<probes::Finding> judge_cpu(const SiteTree& tree, const build::PlannedBuild& build) {
   const std::string here = build.facts_for_inputs ? build.facts_for_inputs->cpu.microarchitecture : "";
-  const bool builds = std::any_of(build.plan.begin(), build.plan.end(), [&](const PlanStep& step) {
-    return work_for(step, build.store, build.options) != Work::nothing;
-  });
-  const Strings flags = flags_of_cpu(here);
-  const Strings needed = flags_of_cpu(tree.cpu);
+  const bool builds =
+      std::any_of(build.plan.begin(), build.plan.end(), [&](const recipes::PlannedModule& planned) {
+        return build::work_for(planned, build.store, build.options) != build::Work::nothing;
+      });
+  const Strings flags = probes::flags_of_cpu(here);
+  const Strings needed = probes::flags_of_cpu(tree.cpu);
   if (!builds || build.slurm ||
       std::all_of(needed.begin(), needed.end(), [&](const std::string& flag) { return has(flags, flag); }))
     return std::nullopt;
-  return because(
+  return probes::because(
       Cause::illegal_instruction,
-      verdict("cpu of " + tree.target, false, "one that runs code for " + tree.cpu, here,
-              "sync it on such a node, or give it a partition and add --slurm; --target chooses others"));
+      probes::verdict(
+          "cpu of " + tree.target, false, "one that runs code for " + tree.cpu, here,
+          "sync it on such a node, or give it a partition and add --slurm; --target chooses others"));
 }
 
 // A Slurm job reads the file itself, so it gets only the settings of this run.
-Result<std::optional<SlurmOptions>> slurm_jobs_for(const Site& site, const SiteTree& tree) {
-  auto slurm = KILN_TRY(slurm_options(tree.settings, "sync", {}));
+Result<std::optional<build::SlurmOptions>> slurm_jobs_for(const Site& site, const SiteTree& tree) {
+  auto slurm = KILN_TRY(build::slurm_options(tree.settings, "sync", {}));
   if (!slurm) return slurm;
-  append(slurm->command, repeated_options(site.of_run, split(kLocalBuildOptions + "no-sandbox locked")));
+  append(slurm->command,
+         build::repeated_options(site.of_run, split(build::kLocalBuildOptions + "no-sandbox locked")));
   if (!tree.target.empty()) append(slurm->command, {"--target", tree.target});
   slurm->operands = {site.file.file};
   return slurm;
@@ -79,37 +82,38 @@ Result<std::optional<SlurmOptions>> slurm_jobs_for(const Site& site, const SiteT
 // What preflight refuses is no change.
 Result<std::vector<Change>> changes_of(const TreeSync& sync) {
   using enum Change::Action;
-  const PlannedBuild& build = sync.plan.build;
+  const build::PlannedBuild& build = sync.plan.build;
   std::map<std::string, Strings> reasons;
   for (const auto& entry : sync.plan.outdated) reasons[entry.module] = entry.reasons;
   std::vector<Change> changes;
   std::set<std::string> usable;
   for (std::size_t i = 0; i < build.plan.size(); ++i) {
-    const PlanStep& step = build.plan[i];
-    const Work work = work_for(step, build.store, build.options);
-    if (sync.foreseen.results[i].status == RunStatus::success) {
-      changes.push_back({step.installed ? update : install, step.module, reasons[step.module],
-                         step.cached != nullptr, work == Work::write_module});
-    } else if (work == Work::nothing && !reasons[step.module].empty()) {
-      changes.push_back({outdated, step.module, reasons[step.module]});
+    const recipes::PlannedModule& planned = build.plan[i];
+    const build::Work work = build::work_for(planned, build.store, build.options);
+    if (sync.foreseen.results[i].status == report::RunStatus::success) {
+      changes.push_back({planned.installed ? update : install, planned.module, reasons[planned.module],
+                         planned.cached != nullptr, work == build::Work::write_module});
+    } else if (work == build::Work::nothing && !reasons[planned.module].empty()) {
+      changes.push_back({outdated, planned.module, reasons[planned.module]});
     }
-    if (sync.foreseen.results[i].status == RunStatus::success || build.store.has_module_file(step.module))
-      usable.insert(step.module);
+    if (sync.foreseen.results[i].status == report::RunStatus::success ||
+        build.store.has_module_file(planned.module))
+      usable.insert(planned.module);
   }
   if (sync.foreseen.refused || !build.settings.only.empty()) return changes;
   for (const auto& module : sync.plan.defaults) {
     if (usable.contains(module) && !build.store.is_default(module)) changes.push_back({make_default, module});
   }
-  const bool prunes = build.settings.prune && sync.foreseen.status == RunStatus::success;
+  const bool prunes = build.settings.prune && sync.foreseen.status == report::RunStatus::success;
   for (const auto& module : prunes ? KILN_TRY(plan_prune(build)) : Strings{})
     changes.push_back({remove, module});
   return changes;
 }
 
-Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, World& world) {
+Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, build::World& world) {
   TreeSync sync{KILN_TRY(plan_tree(site, tree, world))};
-  PlannedBuild& build = sync.plan.build;
-  const Settings& settings = build.settings;
+  build::PlannedBuild& build = sync.plan.build;
+  const build::Settings& settings = build.settings;
   build.options.refuses_by_module = true;
   // One that runs every hour would fill the store with reports.
   build.options.reports_when_idle = !settings.report_dir.empty();
@@ -118,16 +122,16 @@ Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, World& worl
   if (sync.writes_lock) KILN_TRY(check_lock_is_writable(site.file.lock_file()));
   if (settings.lock_only) return sync;
 
-  if (settings.update) redo_outdated(build, sync.plan.outdated);
-  if (!settings.only.empty()) build.plan = KILN_TRY(plan_of_one(build.plan, settings.only));
-  KILN_TRY(consult_caches(build, world));
+  if (settings.update) build::redo_outdated(build, sync.plan.outdated);
+  if (!settings.only.empty()) build.plan = KILN_TRY(build::plan_of_one(build.plan, settings.only));
+  KILN_TRY(build::consult_caches(build, world));
   build.slurm = KILN_TRY(slurm_jobs_for(site, tree));
   for (const auto& finding :
        {settings.locked ? judge_lock(site, sync) : std::nullopt, judge_cpu(tree, build)}) {
     if (finding) build.findings.push_back(*finding);
   }
-  KILN_TRY(judge_build(build, world));
-  sync.foreseen = foresee_build(build);
+  KILN_TRY(build::judge_build(build, world));
+  sync.foreseen = build::foresee_build(build);
   sync.changes = KILN_TRY(changes_of(sync));
   return sync;
 }
@@ -151,15 +155,15 @@ Strings TreeSync::modules_to(Change::Action action) const {
   return modules;
 }
 
-Result<SyncPlan> decide_sync(const fs::path& file, const Settings& settings, World& world) {
+Result<SyncPlan> decide_sync(const fs::path& file, const build::Settings& settings, build::World& world) {
   if (settings.locked && settings.lock_only)
-    return settings.bad(&Settings::locked, "it forbids what --lock-only does");
+    return settings.bad(&build::Settings::locked, "it forbids what --lock-only does");
   if (settings.prune && !settings.only.empty())
-    return settings.bad(&Settings::prune, "it needs the whole plan, and not --only");
+    return settings.bad(&build::Settings::prune, "it needs the whole plan, and not --only");
   SyncPlan plan{KILN_TRY(open_site(file, settings, world))};
   for (const SiteTree& tree : plan.site.trees)
     plan.trees.push_back(KILN_TRY(decide_tree(plan.site, tree, world)));
   return plan;
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -1,17 +1,18 @@
 #pragma once
 
-#include "plan/plan.hpp"
+#include "recipes/plan/plan.hpp"
 #include "store/inventory.hpp"
 
-namespace kiln {
+namespace kiln::site {
 
 struct InstalledPlan {
-  Plan plan;
+  recipes::Plan plan;
   StringMap unchecked;  // why, by module
 };
 
 // kiln's installs with the dependencies that they have, and with their recipes as those are now. A recipe
 // comes from the recipe path, or else from where it lay when it was built.
-InstalledPlan plan_of_installs(const Store& store, const Inventory& inventory, Library& library);
+InstalledPlan plan_of_installs(const store::Store& store, const store::Inventory& inventory,
+                               recipes::RecipePath& recipe_path);
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -1,53 +1,55 @@
 #include "site/prune.hpp"
 
-#include "preflight/work.hpp"
+#include "build/preflight/work.hpp"
 #include "store/remove.hpp"
 
-namespace kiln {
+namespace kiln::site {
 namespace {
 
 // An outdated install that stays keeps what it was built with, and so does another tool's.
-Result<Strings> unneeded_among(Strings candidates, const PlannedBuild& build, const Inventory& inventory) {
+Result<Strings> unneeded_among(Strings candidates, const build::PlannedBuild& build,
+                               const store::Inventory& inventory) {
   Strings wanted;
-  for (const auto& step : build.plan) wanted.push_back(step.module);
+  for (const auto& planned : build.plan) wanted.push_back(planned.module);
   for (const auto& [module, install] : inventory) {
-    if (install.tool != Install::Tool::kiln) wanted.push_back(module);
+    if (install.tool != store::Install::Tool::kiln) wanted.push_back(module);
   }
-  const Strings needed = with_dependencies(inventory, wanted, NeededFor::running);
+  const Strings needed = store::with_dependencies(inventory, wanted, store::NeededFor::running);
   const std::set<std::string> staying(needed.begin(), needed.end());
   std::erase_if(candidates, [&](const std::string& module) {
     if (staying.contains(module) || !inventory.contains(module)) return true;
     // A link to an install, or a copy of one, is the admin's.
-    const auto record = load_record(build.store.tree(module));
+    const auto record = store::load_record(build.store.tree(module));
     return record && record->module != module;
   });
-  return candidates.empty() ? candidates : removable_among(build.store, inventory, candidates);
+  return candidates.empty() ? candidates : store::removable_among(build.store, inventory, candidates);
 }
 
 }  // namespace
 
-Result<Strings> plan_prune(const PlannedBuild& build) {
-  Inventory inventory = inventory_of(build.store);
+Result<Strings> plan_prune(const build::PlannedBuild& build) {
+  store::Inventory inventory = store::inventory_of(build.store);
   Strings installed;
   for (const auto& entry : inventory) installed.push_back(entry.first);
-  for (const auto& step : build.plan) {
-    if (step.redo != Redo::nothing || work_for(step, build.store, build.options) == Work::build)
-      inventory[step.module] = {.module = step.module, .dependencies = step.dependencies};
+  for (const auto& planned : build.plan) {
+    if (planned.redo != recipes::Redo::nothing ||
+        build::work_for(planned, build.store, build.options) == build::Work::build)
+      inventory[planned.module] = {.module = planned.module, .dependencies = planned.dependencies};
   }
   return unneeded_among(installed, build, inventory);
 }
 
-Result<Strings> apply_prune(const PlannedBuild& build, const Strings& planned, World& world) {
+Result<Strings> apply_prune(const build::PlannedBuild& build, const Strings& planned, build::World& world) {
   const Strings leaving =
-      planned.empty() ? planned : KILN_TRY(unneeded_among(planned, build, inventory_of(build.store)));
+      planned.empty() ? planned : KILN_TRY(unneeded_among(planned, build, store::inventory_of(build.store)));
   if (leaving.empty()) return leaving;
-  const Dependents needed =
-      KILN_TRY(remove_modules(build.store, leaving, [&](const std::string& line) { world.tell(line); }));
+  const store::Dependents needed = KILN_TRY(
+      store::remove_modules(build.store, leaving, [&](const std::string& line) { world.tell(line); }));
   if (!needed.empty())
     return fail("nothing was pruned: {} has come to need {} meanwhile", needed.begin()->second[0],
                 needed.begin()->first);
-  refresh_module_cache(build, world);
+  build::refresh_module_cache(build, world);
   return leaving;
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "setup/building.hpp"
+#include "build/setup/building.hpp"
 
-namespace kiln {
+namespace kiln::site {
 
 // kiln's installs that nothing needs any more once this build has succeeded.
-Result<Strings> plan_prune(const PlannedBuild& build);
+Result<Strings> plan_prune(const build::PlannedBuild& build);
 // Removes those of `planned` that are still not needed, and returns them.
-Result<Strings> apply_prune(const PlannedBuild& build, const Strings& planned, World& world);
+Result<Strings> apply_prune(const build::PlannedBuild& build, const Strings& planned, build::World& world);
 
-}  // namespace kiln
+}  // namespace kiln::site

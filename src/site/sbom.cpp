@@ -7,7 +7,7 @@
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
 
-namespace kiln {
+namespace kiln::site {
 namespace {
 
 std::string percent_encoded(const std::string& text) {
@@ -42,7 +42,7 @@ Json part_component(const Contained& part, const std::string& reference) {
 }
 
 // `parts` gets the references of what it contains.
-Json install_component(const Store& store, const Install& install, const Described& described,
+Json install_component(const store::Store& store, const store::Install& install, const Described& described,
                        Strings& parts) {
   static const Pattern plain_url(R"(https?://[\w.~:/?#@!$&'()*+,;=-]+)");
   Json component{{"type", "application"},
@@ -96,9 +96,9 @@ std::string random_uuid() {
 
 }  // namespace
 
-Sbom make_sbom(const Store& store, const Inventory& inventory, const Strings& modules,
-               const Catalogue& catalogue) {
-  Strings all = with_dependencies(inventory, modules, NeededFor::building_or_running);
+Sbom make_sbom(const store::Store& store, const store::Inventory& inventory, const Strings& modules,
+               const recipes::EasyblockSet& easyblocks) {
+  Strings all = store::with_dependencies(inventory, modules, store::NeededFor::building_or_running);
   std::sort(all.begin(), all.end());
   // Each is turned into text at once: a tree of JSON values would take ten times the memory.
   Strings components(all.size());
@@ -107,7 +107,7 @@ Sbom make_sbom(const Store& store, const Inventory& inventory, const Strings& mo
   in_parallel(all.size(), [&](std::size_t i) {
     const auto install = inventory.find(all[i]);
     if (install == inventory.end()) return void(components[i] = json_text(absent_component(all[i])));
-    const Described described = describe_install(store, install->second, catalogue);
+    const Described described = describe_install(store, install->second, easyblocks);
     Strings below = install->second.all_dependencies();
     components[i] = json_text(install_component(store, install->second, described, below));
     edges[i] = json_text({{"ref", all[i]}, {"dependsOn", below}});
@@ -132,4 +132,4 @@ Sbom make_sbom(const Store& store, const Inventory& inventory, const Strings& mo
       doubts};
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -2,7 +2,7 @@
 
 #include "site/contents.hpp"
 
-namespace kiln {
+namespace kiln::site {
 
 struct Sbom {
   std::string text;  // CycloneDX 1.6, as JSON
@@ -10,7 +10,7 @@ struct Sbom {
 };
 
 // Of those modules and all that they were built with. A module that is not installed is listed by its name.
-Sbom make_sbom(const Store& store, const Inventory& inventory, const Strings& modules,
-               const Catalogue& catalogue);
+Sbom make_sbom(const store::Store& store, const store::Inventory& inventory, const Strings& modules,
+               const recipes::EasyblockSet& easyblocks);
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -1,11 +1,11 @@
 #include "site/site_file.hpp"
 
 #include "base/yaml.hpp"
-#include "plan/library.hpp"
-#include "recipe/document.hpp"
+#include "recipes/plan/recipe_path.hpp"
+#include "recipes/recipe/document.hpp"
 #include "site/cpu_targets.hpp"
 
-namespace kiln {
+namespace kiln::site {
 namespace {
 
 const Strings kEntryOptions =
@@ -62,8 +62,8 @@ class SiteReader {
       return complain(item,
                       "an entry is a recipe, or 'RECIPE:' with its 'options' indented further below it");
     SiteEntry entry{item.is_map() ? item.items[0].key : item.text, item.where};
-    if (is_easyconfig && !has_recipe_extension(entry.recipe)) entry.recipe += ".eb";
-    if (has_recipe_extension(entry.recipe) &&
+    if (is_easyconfig && !recipes::has_recipe_extension(entry.recipe)) entry.recipe += ".eb";
+    if (recipes::has_recipe_extension(entry.recipe) &&
         (is_file(site_.folder() / entry.recipe) || contains(entry.recipe, "/")))
       entry.recipe = absolute_path(site_.folder() / entry.recipe);
     const Value details = item.is_map() ? item.items[0] : Value();
@@ -126,7 +126,7 @@ class SiteReader {
     known.emplace_back("cpu");
     check_keys(target.settings, known, problems);
     std::erase_if(target.settings.items, [](const Value& setting) { return setting.key == "cpu"; });
-    if (!module_part_fault(target.name).empty() || target.name == "sources")
+    if (!recipes::module_part_fault(target.name).empty() || target.name == "sources")
       return complain(item, fmt::format("'{}' cannot be the name of a target's folder", target.name));
     const auto flags = compiler_flags_for(target.cpu);
     if (!flags) return complain(item, flags.error().message);
@@ -145,7 +145,8 @@ Strings SiteTarget::capabilities() const {
 }
 
 bool looks_like_site_file(const fs::path& file) {
-  const Value keys = is_file(file) && !is_easyconfig(file) ? read_yaml(file).value_or(Value()) : Value();
+  const Value keys =
+      is_file(file) && !recipes::is_easyconfig(file) ? read_yaml(file).value_or(Value()) : Value();
   return keys["version"].is_null() && !(keys["modules"].is_null() && keys["easyconfigs"].is_null());
 }
 
@@ -167,4 +168,4 @@ Result<SiteFile> read_site_file(const fs::path& file, const Strings& settings) {
   return site;
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -2,7 +2,7 @@
 
 #include "base/value.hpp"
 
-namespace kiln {
+namespace kiln::site {
 
 // One module that a site wants.
 struct SiteEntry {
@@ -41,4 +41,4 @@ bool looks_like_site_file(const fs::path& file);
 // `settings` are the names that it may have besides its own keys.
 Result<SiteFile> read_site_file(const fs::path& file, const Strings& settings);
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -5,11 +5,11 @@
 
 #include "base/json.hpp"
 
-namespace kiln {
+namespace kiln::site {
 namespace {
 
-std::string how_locked_differs(const PlannedInputs& locked, const PlannedInputs& now,
-                               const InputsDigests& digests_now) {
+std::string how_locked_differs(const build::PlannedInputs& locked, const build::PlannedInputs& now,
+                               const build::InputsDigests& digests_now) {
   if (locked.digests.own.empty() != digests_now.own.empty())
     return "kiln builds it on one of the two machines, and the other has it from elsewhere";
   for (const auto& [name, reason] : now.revisions) {
@@ -19,16 +19,16 @@ std::string how_locked_differs(const PlannedInputs& locked, const PlannedInputs&
     if (!now.revisions.contains(entry.first))
       return "it needs " + entry.first + ", which this kiln does not have";
   }
-  Inputs before;
-  Inputs after;
+  recipes::Inputs before;
+  recipes::Inputs after;
   for (const auto& [planned, inputs] : {std::pair{&locked, &before}, {&now, &after}}) {
     for (const auto& [name, value] : planned->flags)
-      inputs->items.push_back({InputKind::flag, "", name, value});
+      inputs->items.push_back({recipes::InputKind::flag, "", name, value});
     for (const auto& [name, value] : planned->loose_files)
-      inputs->items.push_back({InputKind::file, "", name, value});
+      inputs->items.push_back({recipes::InputKind::file, "", name, value});
   }
-  if (const auto changes = changes_between(before, after); !changes.empty())
-    return "it differs in " + describe(changes);
+  if (const auto changes = recipes::changes_between(before, after); !changes.empty())
+    return "it differs in " + recipes::describe(changes);
   return locked.digests.own == digests_now.own ? "a dependency differs"
                                                : "its recipe, rules or easyblock differ";
 }
@@ -66,7 +66,8 @@ Strings LockedTree::differences_to(const LockedTree& now) const {
       lines.push_back(module + ": it is not in the lock");
       continue;
     }
-    const InputsDigests digests = algorithm == now.algorithm ? planned.digests : planned.first_digests();
+    const build::InputsDigests digests =
+        algorithm == now.algorithm ? planned.digests : planned.first_digests();
     if (locked->second.digests.whole != digests.whole)
       lines.push_back(module + ": " + how_locked_differs(locked->second, planned, digests));
   }
@@ -87,11 +88,11 @@ Result<SiteLock> read_site_lock(const fs::path& file) {
   try {
     for (const Json& stored : json->at("trees")) {
       LockedTree& tree = lock[stored.at("target")];
-      tree.algorithm = stored.value("algorithm", kFirstAlgorithm);
-      if (tree.algorithm > kInputsAlgorithm) return fail("{}: a newer kiln wrote it", file.string());
+      tree.algorithm = stored.value("algorithm", recipes::kFirstAlgorithm);
+      if (tree.algorithm > recipes::kInputsAlgorithm) return fail("{}: a newer kiln wrote it", file.string());
       stored.at("versions").get_to(tree.versions);
       for (const Json& entry : stored.at("modules")) {
-        PlannedInputs& planned = tree.modules[entry.at("module")];
+        build::PlannedInputs& planned = tree.modules[entry.at("module")];
         planned.digests = {entry.at("inputs"), entry.at("own_inputs")};
         read_field(entry, "revisions", planned.revisions);
         read_field(entry, "flags", planned.flags);
@@ -119,4 +120,4 @@ Result<> update_site_lock(const fs::path& file, const std::string& target, const
   return read_file(file).value_or("") == text ? Result<>() : write_user_file(file, text);
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

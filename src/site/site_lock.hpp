@@ -1,14 +1,14 @@
 #pragma once
 
-#include "preflight/plan_inputs.hpp"
+#include "build/preflight/plan_inputs.hpp"
 
-namespace kiln {
+namespace kiln::site {
 
 // What one tree of a site is made from.
 struct LockedTree {
   StringMap versions;  // that names alone stand for
-  std::map<std::string, PlannedInputs> modules;
-  int algorithm = kInputsAlgorithm;  // of their digests
+  std::map<std::string, build::PlannedInputs> modules;
+  int algorithm = recipes::kInputsAlgorithm;  // of their digests
 
   std::map<std::string, StringMap> loose_files() const;
   // One line for each module of either that is not the same in both. This one is the older of the two, and
@@ -25,4 +25,4 @@ Result<SiteLock> read_site_lock(const fs::path& file);
 Result<> update_site_lock(const fs::path& file, const std::string& target, const LockedTree& tree,
                           const Strings& targets);
 
-}  // namespace kiln
+}  // namespace kiln::site

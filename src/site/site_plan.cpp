@@ -1,29 +1,31 @@
 #include "site/site_plan.hpp"
 
 #include "base/version.hpp"
-#include "plan/resolver.hpp"
-#include "settings/layers.hpp"
-#include "setup/build_options.hpp"
-#include "source/fetch.hpp"
+#include "build/settings/layers.hpp"
+#include "build/setup/build_options.hpp"
+#include "build/source/fetch.hpp"
+#include "recipes/plan/resolver.hpp"
 
-namespace kiln {
+namespace kiln::site {
 namespace {
 
-Result<PlanRequest> request_for(const SiteEntry& entry, const SiteFile& file, const Settings& common,
-                                const Library& library) {
-  PlanRequest request{entry.recipe, entry.where};
+Result<recipes::PlanRequest> request_for(const SiteEntry& entry, const SiteFile& file,
+                                         const build::Settings& common,
+                                         const recipes::RecipePath& recipe_path) {
+  recipes::PlanRequest request{entry.recipe, entry.where};
   if (!entry.rules.items.empty())
-    request.easyblocks = KILN_TRY(catalogue_for(common, library.constants(), entry.rules, file.folder()));
+    request.easyblocks =
+        KILN_TRY(build::open_easyblocks(common, recipe_path.constants(), entry.rules, file.folder()));
   if (entry.options.items.empty()) return request;
-  Settings own{.environment = common.environment};
-  KILN_TRY(adopt_settings(own, entry.options, file.folder()));
-  if (own.is_set(&Settings::optarch)) request.own.optarch = own.optarch;
-  if (own.is_set(&Settings::disable_rpath)) request.own.disable_rpath = own.disable_rpath;
+  build::Settings own{.environment = common.environment};
+  KILN_TRY(build::adopt_settings(own, entry.options, file.folder()));
+  if (own.is_set(&build::Settings::optarch)) request.own.optarch = own.optarch;
+  if (own.is_set(&build::Settings::disable_rpath)) request.own.disable_rpath = own.disable_rpath;
   request.own.tier = own.tier;
-  request.own.cuda_compute_capabilities = KILN_TRY(targets_asked_for(own)).cuda_compute_capabilities;
-  request.try_toolchain = KILN_TRY(toolchain_to_try(own));
-  request.filters = KILN_TRY(filters_of(own));
-  if (!request.filters.empty()) append(request.filters, KILN_TRY(filters_of(common)));
+  request.own.cuda_compute_capabilities = KILN_TRY(build::choices_asked_for(own)).cuda_compute_capabilities;
+  request.try_toolchain = KILN_TRY(build::toolchain_to_try(own));
+  request.filters = KILN_TRY(build::filters_of(own));
+  if (!request.filters.empty()) append(request.filters, KILN_TRY(build::filters_of(common)));
   return request;
 }
 
@@ -34,10 +36,10 @@ const LockedTree& locked_tree(const Site& site, const std::string& target) {
 
 // A recipe that is gone may have been replaced by a newer one. If there are only older ones, a folder is
 // missing.
-Result<> check_no_step_back(const Site& site, const LockedTree& locked, const Library& library,
-                            World& world) {
+Result<> check_no_step_back(const Site& site, const LockedTree& locked,
+                            const recipes::RecipePath& recipe_path, build::World& world) {
   for (const auto& [name, version] : locked.versions) {
-    const std::string now = value_of(library.chosen_versions, name);
+    const std::string now = value_of(recipe_path.chosen_versions, name);
     if (now == version) continue;
     const std::string gone = fmt::format("{} has {}/{}, whose recipe is not on the recipe path",
                                          site.file.lock_file().string(), name, version);
@@ -47,8 +49,8 @@ Result<> check_no_step_back(const Site& site, const LockedTree& locked, const Li
   return {};
 }
 
-Result<Strings> defaults_among(const std::vector<PlanRequest>& requests, const SiteFile& file,
-                               const Store& store) {
+Result<Strings> defaults_among(const std::vector<recipes::PlanRequest>& requests, const SiteFile& file,
+                               const store::Store& store) {
   Strings defaults;
   for (std::size_t i = 0; i < requests.size(); ++i) {
     if (!file.entries[i].is_default) continue;
@@ -64,30 +66,30 @@ Result<Strings> defaults_among(const std::vector<PlanRequest>& requests, const S
 }
 
 // Only its content can show that a file with no checksum of its own is the one in the lock.
-void obtain_loose_files(const PlannedBuild& build, World& world) {
-  for (const auto& step : build.plan) {
-    if (step.installed || !step.recipe) continue;
-    const Fetcher fetcher(*step.recipe, build.store, build.options);
-    const auto say = [&](const std::string& line) { world.note(step.module, line); };
-    for (const Source* source : fetcher.needs()) {
+void obtain_loose_files(const build::PlannedBuild& build, build::World& world) {
+  for (const auto& planned : build.plan) {
+    if (planned.installed || !planned.recipe) continue;
+    const build::Fetcher fetcher(*planned.recipe, build.store, build.options);
+    const auto say = [&](const std::string& line) { world.note(planned.module, line); };
+    for (const recipes::Source* source : fetcher.needs()) {
       if (source->checksums.size() != 1 && fetcher.local_copies(*source).empty())
         (void)fetcher.obtain(*source, say);  // the build says why not
     }
   }
 }
 
-Result<Problems> problems_in_tree(const Site& site, const SiteTree& tree, World& world) {
-  KILN_TRY(targets_asked_for(tree.settings));
-  Library library = KILN_TRY(open_library(tree.settings, world, tree.settings.operands));
-  const Store nowhere;
-  const PlanOptions options = KILN_TRY(plan_options(tree.settings, nowhere, {}));
-  Resolver resolver(library, options);
+Result<Problems> problems_in_tree(const Site& site, const SiteTree& tree, build::World& world) {
+  KILN_TRY(build::choices_asked_for(tree.settings));
+  recipes::RecipePath recipe_path =
+      KILN_TRY(build::open_recipe_path(tree.settings, world, tree.settings.operands));
+  const store::Store nowhere;
+  const recipes::PlanOptions options = KILN_TRY(build::plan_options(tree.settings, nowhere, {}));
+  recipes::Resolver resolver(recipe_path, options);
   Problems problems;
   for (const auto& entry : site.file.entries) {
     const auto recipe =
-        request_for(entry, site.file, tree.settings, library).and_then([&](const PlanRequest& request) {
-          return resolver.resolve_request(request);
-        });
+        request_for(entry, site.file, tree.settings, recipe_path)
+            .and_then([&](const recipes::PlanRequest& request) { return resolver.resolve_request(request); });
     if (!recipe) append(problems, problems_of(recipe.error(), entry.where));
   }
   return problems;
@@ -95,48 +97,50 @@ Result<Problems> problems_in_tree(const Site& site, const SiteTree& tree, World&
 
 }  // namespace
 
-Result<TreePlan> plan_tree(const Site& site, const SiteTree& tree, World& world, Depth depth) {
-  const Settings& settings = tree.settings;
-  TreePlan made{tree.target, KILN_TRY(PlannedBuild::start(settings, world))};
-  Library library = KILN_TRY(open_library(settings, world, settings.operands));
+Result<TreePlan> plan_tree(const Site& site, const SiteTree& tree, build::World& world, build::Depth depth) {
+  const build::Settings& settings = tree.settings;
+  TreePlan made{tree.target, KILN_TRY(build::PlannedBuild::start(settings, world))};
+  recipes::RecipePath recipe_path = KILN_TRY(build::open_recipe_path(settings, world, settings.operands));
   const LockedTree& locked = locked_tree(site, tree.target);
-  if (settings.locked || !settings.update) library.chosen_versions = locked.versions;
+  if (settings.locked || !settings.update) recipe_path.chosen_versions = locked.versions;
 
-  std::vector<PlanRequest> requests;
+  std::vector<recipes::PlanRequest> requests;
   for (const auto& entry : site.file.entries)
-    requests.push_back(KILN_TRY(request_for(entry, site.file, settings, library)));
-  Result<Plan> plan = make_plan(requests, library, KILN_TRY(plan_options(settings, made.build.store, depth)));
-  world.warn_of_unreadable(library.unreadable());
+    requests.push_back(KILN_TRY(request_for(entry, site.file, settings, recipe_path)));
+  Result<recipes::Plan> plan = recipes::make_plan(
+      requests, recipe_path, KILN_TRY(build::plan_options(settings, made.build.store, depth)));
+  world.warn_of_unreadable(recipe_path.unreadable());
   made.build.plan = KILN_TRY(std::move(plan));
   made.defaults = KILN_TRY(defaults_among(requests, site.file, made.build.store));
-  if (!settings.update && !settings.locked) KILN_TRY(check_no_step_back(site, locked, library, world));
-  for (const auto& name : library.names_alone) made.versions[name] = library.chosen_versions.at(name);
+  if (!settings.update && !settings.locked) KILN_TRY(check_no_step_back(site, locked, recipe_path, world));
+  for (const auto& name : recipe_path.names_alone) made.versions[name] = recipe_path.chosen_versions.at(name);
   return made;
 }
 
-Result<> hold_against_store(const Site& site, TreePlan& plan, World& world) {
-  PlannedBuild& build = plan.build;
+Result<> hold_against_store(const Site& site, TreePlan& plan, build::World& world) {
+  build::PlannedBuild& build = plan.build;
   if (build.settings.locked && !build.settings.dry_run && build.settings.cache.empty())
     obtain_loose_files(build, world);
-  const Targets targets = KILN_TRY(targets_of(build, world));
+  const recipes::BuildChoices choices = KILN_TRY(build::choices_of(build, world));
   plan.lock.versions = plan.versions;
-  plan.lock.modules = planned_inputs(build.plan, build.store, build.options, targets,
-                                     locked_tree(site, plan.target).loose_files());
+  plan.lock.modules = build::planned_inputs(build.plan, build.store, build.options, choices,
+                                            locked_tree(site, plan.target).loose_files());
   for (const auto& [module, planned] : plan.lock.modules) {
     if (planned.is_current) build.current.insert(module);
   }
-  plan.outdated = outdated_in(build.plan, build.store, build.options, targets, {build.current});
+  plan.outdated = build::outdated_in(build.plan, build.store, build.options, choices, {build.current});
   return {};
 }
 
-Result<PlannedOperands> plan_recipes_or_site(const Settings& settings, World& world, Depth depth) {
+Result<PlannedOperands> plan_recipes_or_site(const build::Settings& settings, build::World& world,
+                                             build::Depth depth) {
   const auto file = std::find_if(settings.operands.begin(), settings.operands.end(), looks_like_site_file);
   PlannedOperands planned;
   if (file == settings.operands.end()) {
-    if (!settings.target.empty()) return settings.bad(&Settings::target, "it needs a site file");
-    PlannedBuild& build =
-        planned.trees.emplace_back(TreePlan{"", KILN_TRY(PlannedBuild::start(settings, world))}).build;
-    build.plan = KILN_TRY(plan_operands(settings, world, build.store, depth));
+    if (!settings.target.empty()) return settings.bad(&build::Settings::target, "it needs a site file");
+    build::PlannedBuild& build =
+        planned.trees.emplace_back(TreePlan{"", KILN_TRY(build::PlannedBuild::start(settings, world))}).build;
+    build.plan = KILN_TRY(build::plan_operands(settings, world, build.store, depth));
     return planned;
   }
   if (settings.operands.size() > 1) return fail("{} is a site file; name it alone", *file);
@@ -146,7 +150,7 @@ Result<PlannedOperands> plan_recipes_or_site(const Settings& settings, World& wo
   return planned;
 }
 
-Problems problems_in_site(const fs::path& file, const Settings& settings, World& world) {
+Problems problems_in_site(const fs::path& file, const build::Settings& settings, build::World& world) {
   const Position whole{std::make_shared<const std::string>(file)};
   const Result<Site> site = open_site(file, settings, world);
   if (!site) return problems_of(site.error(), whole);
@@ -161,4 +165,4 @@ Problems problems_in_site(const fs::path& file, const Settings& settings, World&
   return all;
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

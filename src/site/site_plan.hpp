@@ -2,36 +2,38 @@
 
 // From a site's file to the plan of each of its trees.
 
-#include "preflight/changes.hpp"
-#include "setup/building.hpp"
+#include "build/preflight/changes.hpp"
+#include "build/setup/building.hpp"
 #include "site/site_trees.hpp"
 
-namespace kiln {
+namespace kiln::site {
 
 struct TreePlan {
   std::string target;
-  PlannedBuild build;
+  build::PlannedBuild build;
   Strings defaults;    // the modules that are to be the defaults of their names
   StringMap versions;  // that names alone stand for
 
   // hold_against_store() sets these.
   LockedTree lock;  // as it would be now
-  std::vector<Outdated> outdated;
+  std::vector<build::Outdated> outdated;
 };
 
 // Names alone keep the versions that the lock has, unless --update moves them.
-Result<TreePlan> plan_tree(const Site& site, const SiteTree& tree, World& world, Depth depth = {});
+Result<TreePlan> plan_tree(const Site& site, const SiteTree& tree, build::World& world,
+                           build::Depth depth = {});
 // Works out the Inputs of each module, and which installs have others.
-Result<> hold_against_store(const Site& site, TreePlan& plan, World& world);
+Result<> hold_against_store(const Site& site, TreePlan& plan, build::World& world);
 
 // For a command that takes either recipes or one site file: the plan of the recipes, or one for each tree.
 struct PlannedOperands {
   std::optional<Site> site;
   std::vector<TreePlan> trees;
 };
-Result<PlannedOperands> plan_recipes_or_site(const Settings& settings, World& world, Depth depth = {});
+Result<PlannedOperands> plan_recipes_or_site(const build::Settings& settings, build::World& world,
+                                             build::Depth depth = {});
 
 // What is wrong with a site file, its lock or the recipes that it names. It looks at no store.
-Problems problems_in_site(const fs::path& file, const Settings& settings, World& world);
+Problems problems_in_site(const fs::path& file, const build::Settings& settings, build::World& world);
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -1,22 +1,22 @@
 #include "site/site_trees.hpp"
 
-#include "settings/layers.hpp"
-#include "settings/options.hpp"
-#include "setup/open_store.hpp"
+#include "build/settings/layers.hpp"
+#include "build/settings/options.hpp"
+#include "build/setup/open_store.hpp"
 
-namespace kiln {
+namespace kiln::site {
 namespace {
 
-Result<Settings> with_settings_of(const SiteFile& file, Settings settings) {
-  KILN_TRY(adopt_settings(settings, file.settings, file.folder()));
+Result<build::Settings> with_settings_of(const SiteFile& file, build::Settings settings) {
+  KILN_TRY(build::adopt_settings(settings, file.settings, file.folder()));
   settings.operands.clear();
   for (const auto& entry : file.entries) {
     if (entry.recipe.starts_with("/")) settings.operands.push_back(entry.recipe);
   }
-  if (settings.no_sandbox && !settings.is_flag(&Settings::sandbox)) {
-    KILN_TRY(settings.state(&Settings::sandbox, {{"false"}, "no-sandbox"}));
-  } else if (!settings.is_set(&Settings::sandbox)) {
-    KILN_TRY(settings.state(&Settings::sandbox, {{"true"}, "the default for a site file"}));
+  if (settings.no_sandbox && !settings.is_flag(&build::Settings::sandbox)) {
+    KILN_TRY(settings.state(&build::Settings::sandbox, {{"false"}, "no-sandbox"}));
+  } else if (!settings.is_set(&build::Settings::sandbox)) {
+    KILN_TRY(settings.state(&build::Settings::sandbox, {{"true"}, "the default for a site file"}));
   }
   return settings;
 }
@@ -24,27 +24,28 @@ Result<Settings> with_settings_of(const SiteFile& file, Settings settings) {
 }  // namespace
 
 Strings site_settings() {
-  Strings names = split(kBuildOptions + "no-sandbox");
-  std::erase_if(names,
-                [](const std::string& name) { return option_named(name).kind != Option::Kind::setting; });
+  Strings names = split(build::kBuildOptions + "no-sandbox");
+  std::erase_if(names, [](const std::string& name) {
+    return build::option_named(name).kind != build::Option::Kind::setting;
+  });
   names.emplace_back("tier");
   return names;
 }
 
 Result<SiteTree> Site::tree_of(const SiteTarget& target) const {
-  if (common.is_flag(&Settings::optarch))
-    return common.bad(&Settings::optarch, "each target has its own; set it there");
+  if (common.is_flag(&build::Settings::optarch))
+    return common.bad(&build::Settings::optarch, "each target has its own; set it there");
   SiteTree tree{target.name, target.cpu, common};
-  Settings& own = tree.settings;
-  KILN_TRY(adopt_settings(own, target.settings, file.folder()));
-  const fs::path prefix = prefix_of(common);
+  build::Settings& own = tree.settings;
+  KILN_TRY(build::adopt_settings(own, target.settings, file.folder()));
+  const fs::path prefix = build::prefix_of(common);
   const std::string origin = "the target " + target.name;
-  if (!own.is_set(&Settings::sourcepath))
-    KILN_TRY(own.state(&Settings::sourcepath, {{prefix / "sources"}, origin}));
-  KILN_TRY(own.state(&Settings::prefix, {{prefix / target.name}, origin}));
-  for (const auto folder :
-       {&Settings::installpath_software, &Settings::installpath_modules, &Settings::report_dir}) {
-    const bool is_of_a_slurm_job = folder == &Settings::report_dir && !common.only.empty();
+  if (!own.is_set(&build::Settings::sourcepath))
+    KILN_TRY(own.state(&build::Settings::sourcepath, {{prefix / "sources"}, origin}));
+  KILN_TRY(own.state(&build::Settings::prefix, {{prefix / target.name}, origin}));
+  for (const auto folder : {&build::Settings::installpath_software, &build::Settings::installpath_modules,
+                            &build::Settings::report_dir}) {
+    const bool is_of_a_slurm_job = folder == &build::Settings::report_dir && !common.only.empty();
     if (!(common.*folder).empty() && !is_of_a_slurm_job)
       KILN_TRY(own.state(folder, {{common.*folder / target.name}, origin}));
   }
@@ -59,7 +60,7 @@ Result<SiteTree> Site::tree_of(const SiteTarget& target) const {
   return tree;
 }
 
-Result<Site> open_site(const fs::path& file, const Settings& settings, World& world) {
+Result<Site> open_site(const fs::path& file, const build::Settings& settings, build::World& world) {
   Site site{.file = KILN_TRY(read_site_file(file, site_settings())), .of_run = settings};
   for (const auto& note : site.file.notes) world.tell("kiln: " + note);
   if (path_exists(site.file.lock_file())) site.lock = KILN_TRY(read_site_lock(site.file.lock_file()));
@@ -72,11 +73,12 @@ Result<Site> open_site(const fs::path& file, const Settings& settings, World& wo
   }
   for (const auto& name : settings.target) {
     if (!has(names, name))
-      return settings.bad(&Settings::target, fmt::format("{} has no target '{}'{}", site.file.file.string(),
-                                                         name, suggestion(name, names)));
+      return settings.bad(
+          &build::Settings::target,
+          fmt::format("{} has no target '{}'{}", site.file.file.string(), name, suggestion(name, names)));
   }
   if (names.empty()) site.trees.push_back({"", "", site.common});
   return site;
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

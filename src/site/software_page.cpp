@@ -5,7 +5,7 @@
 #include "report/markup.hpp"
 #include "store/notes.hpp"
 
-namespace kiln {
+namespace kiln::site {
 namespace {
 
 constexpr std::string_view kSearchBox = R"(<style>
@@ -48,9 +48,10 @@ search();
 )";
 
 // In a hierarchy, the compiler and the MPI of its level go first.
-std::string load_command(const Store& store, const Inventory& inventory, const std::string& module) {
+std::string load_command(const store::Store& store, const store::Inventory& inventory,
+                         const std::string& module) {
   Strings words{"module", "load"};
-  const ModulePlace place = store.place_of(module);
+  const store::ModulePlace place = store.place_of(module);
   const Strings level = split(place.dir.lexically_relative(store.module_path()).string(), "/");
   for (std::size_t i = 1; store.hierarchical && i + 1 < level.size(); i += 2) {
     std::string gate = level[i] + "/" + level[i + 1];
@@ -63,9 +64,9 @@ std::string load_command(const Store& store, const Inventory& inventory, const s
   return shell_join(words);
 }
 
-std::string test_cell(const Store& store, const Install& install) {
-  const auto record = load_record(store.tree(install.module));
-  const std::optional<LastTest> test = record ? last_test_of(store, *record) : std::nullopt;
+std::string test_cell(const store::Store& store, const store::Install& install) {
+  const auto record = store::load_record(store.tree(install.module));
+  const std::optional<store::LastTest> test = record ? store::last_test_of(store, *record) : std::nullopt;
   if (!test)
     return fmt::format("<span class=\"note\">{}</span>",
                        record && record->tests.empty() ? "It has no tests" : "No test result");
@@ -76,7 +77,7 @@ std::string test_cell(const Store& store, const Install& install) {
   }
   return fmt::format("<span class=\"{}\">Tests: {} <span class=\"note\">on {}</span></span>",
                      test->failed > 0 ? "failed" : "success", join(counts, ", "),
-                     markup_text(test->at.substr(0, 10)));
+                     report::markup_text(test->at.substr(0, 10)));
 }
 
 struct PageRow {
@@ -86,25 +87,28 @@ struct PageRow {
   std::string html;  // empty for one that users do not see
 };
 
-PageRow page_row(const Store& store, const Inventory& inventory, const Install& install,
-                 const Catalogue& catalogue) {
+PageRow page_row(const store::Store& store, const store::Inventory& inventory, const store::Install& install,
+                 const recipes::EasyblockSet& easyblocks) {
   if (!store.has_module_file(install.module) || store.name_to_load(install.module) != install.module)
     return {};
-  const Described described = describe_install(store, install, catalogue);
+  const Described described = describe_install(store, install, easyblocks);
   const bool has_link =
       described.homepage.starts_with("https://") || described.homepage.starts_with("http://");
-  const std::string name = markup_text(install.name());
+  const std::string name = report::markup_text(install.name());
   Strings parts;
   for (const Contained& part : described.parts) {
-    if (part.role != Contained::Role::crate) parts.push_back(markup_text(part.name + " " + part.version));
+    if (part.role != Contained::Role::crate)
+      parts.push_back(report::markup_text(part.name + " " + part.version));
   }
   return {install.name(), fs::path(install.module).filename(),
           fmt::format(
               "<header><h2>{} <small>{}</small></h2><p>{}</p></header>\n",
-              has_link ? fmt::format("<a href=\"{}\">{}</a>", markup_text(described.homepage), name) : name,
-              markup_text(described.category), markup_text(described.description)),
+              has_link ? fmt::format("<a href=\"{}\">{}</a>", report::markup_text(described.homepage), name)
+                       : name,
+              report::markup_text(described.category), report::markup_text(described.description)),
           fmt::format("<div class=\"version\"><code>{}</code> {} {}</div>\n",
-                      markup_text(load_command(store, inventory, install.module)), test_cell(store, install),
+                      report::markup_text(load_command(store, inventory, install.module)),
+                      test_cell(store, install),
                       parts.empty() ? ""
                                     : fmt::format("<details><summary>With {}</summary> {}</details>",
                                                   counted(parts.size(), "package"), join(parts, ", ")))};
@@ -112,13 +116,13 @@ PageRow page_row(const Store& store, const Inventory& inventory, const Install& 
 
 }  // namespace
 
-SoftwarePage software_page(const Store& store, const Inventory& inventory, const Catalogue& catalogue,
-                           const std::string& title) {
-  std::vector<const Install*> installs;
+SoftwarePage software_page(const store::Store& store, const store::Inventory& inventory,
+                           const recipes::EasyblockSet& easyblocks, const std::string& title) {
+  std::vector<const store::Install*> installs;
   for (const auto& entry : inventory) installs.push_back(&entry.second);
   std::vector<PageRow> rows(installs.size());
   in_parallel(rows.size(),
-              [&](std::size_t i) { rows[i] = page_row(store, inventory, *installs[i], catalogue); });
+              [&](std::size_t i) { rows[i] = page_row(store, inventory, *installs[i], easyblocks); });
   std::erase_if(rows, [](const PageRow& row) { return row.html.empty(); });
   std::stable_sort(rows.begin(), rows.end(), [](const PageRow& a, const PageRow& b) {
     return a.name == b.name ? compare_versions(a.version, b.version) > 0
@@ -127,14 +131,14 @@ SoftwarePage software_page(const Store& store, const Inventory& inventory, const
   std::string body = fmt::format(
       "<h1>{}</h1>\n<p class=\"note\">As of {}. If <code>module avail</code> lacks these, run <code>module "
       "use {}</code>.</p>\n{}",
-      markup_text(title), timestamp_now().substr(0, 10), markup_text(shell_quote(store.module_entry())),
-      kSearchBox);
+      report::markup_text(title), timestamp_now().substr(0, 10),
+      report::markup_text(shell_quote(store.module_entry())), kSearchBox);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (i == 0 || rows[i - 1].name != rows[i].name) body += "<section>" + rows[i].heading;
     body += rows[i].html;
     if (i + 1 == rows.size() || rows[i + 1].name != rows[i].name) body += "</section>\n";
   }
-  return {html_page(title, body.append(kSearchScript)), rows.size()};
+  return {report::html_page(title, body.append(kSearchScript)), rows.size()};
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -2,7 +2,7 @@
 
 #include "site/contents.hpp"
 
-namespace kiln {
+namespace kiln::site {
 
 struct SoftwarePage {
   std::string html;  // one file, which loads nothing from elsewhere
@@ -11,7 +11,7 @@ struct SoftwarePage {
 
 // For a site's users: each module that `module avail` or `module spider` shows, how to load it, and its last
 // test.
-SoftwarePage software_page(const Store& store, const Inventory& inventory, const Catalogue& catalogue,
-                           const std::string& title);
+SoftwarePage software_page(const store::Store& store, const store::Inventory& inventory,
+                           const recipes::EasyblockSet& easyblocks, const std::string& title);
 
-}  // namespace kiln
+}  // namespace kiln::site

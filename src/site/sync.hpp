@@ -2,10 +2,10 @@
 
 // `kiln sync` decides all that it will do before it does any of it. A dry run prints the decision.
 
-#include "setup/saved_run.hpp"
+#include "build/setup/saved_run.hpp"
 #include "site/site_plan.hpp"
 
-namespace kiln {
+namespace kiln::site {
 
 struct Change {
   enum class Action { install, update, outdated, make_default, remove };
@@ -23,7 +23,7 @@ struct TreeSync {
   TreePlan plan;
   Strings lock_changes;  // how the plan differs from the lock
   bool writes_lock = false;
-  BuildRecord foreseen;  // the result, if every build that preflight allows succeeds
+  report::BuildRecord foreseen;  // the result, if every build that preflight allows succeeds
   std::vector<Change> changes;
 
   Strings modules_to(Change::Action action) const;
@@ -35,14 +35,14 @@ struct SyncPlan {
 };
 
 // It changes neither the store nor the lock.
-Result<SyncPlan> decide_sync(const fs::path& file, const Settings& settings, World& world);
+Result<SyncPlan> decide_sync(const fs::path& file, const build::Settings& settings, build::World& world);
 
 // What came of it in one tree.
 struct TreeOutcome {
   std::string target;
   Exit exit = Exit::success;
-  std::optional<SavedRun> run;  // nothing with --lock-only, or if the build could not start
-  Strings surprises;            // with --locked: how what was built differs from the lock
+  std::optional<build::SavedRun> run;  // nothing with --lock-only, or if the build could not start
+  Strings surprises;                   // with --locked: how what was built differs from the lock
   Strings new_defaults;
   Strings removed;
   std::string error;  // that ended it, before or after the builds
@@ -54,9 +54,9 @@ struct SyncOutcome {
 };
 
 // A failure in one tree does not stop the others.
-SyncOutcome apply_sync(SyncPlan& plan, World& world);
+SyncOutcome apply_sync(SyncPlan& plan, build::World& world);
 
 // The first twenty, and a count of the rest.
 std::string first_lines(Strings lines);
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -3,7 +3,7 @@
 #include "store/lock.hpp"
 #include "store/transaction.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 Result<std::vector<fs::path>> clean_store(const Store& store, DryRun dry_run) {
   std::vector<fs::path> removed;
@@ -35,4 +35,4 @@ Result<std::vector<fs::path>> clean_store(const Store& store, DryRun dry_run) {
   return removed;
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

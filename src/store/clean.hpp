@@ -2,7 +2,7 @@
 
 #include "store/store.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 enum class DryRun { no, yes };
 
@@ -10,4 +10,4 @@ enum class DryRun { no, yes };
 // being built. Returns their paths.
 Result<std::vector<fs::path>> clean_store(const Store& store, DryRun dry_run);
 
-}  // namespace kiln
+}  // namespace kiln::store

@@ -7,7 +7,7 @@
 
 #include "base/parallel.hpp"
 
-namespace kiln {
+namespace kiln::store {
 namespace {
 
 std::string time_written(const fs::path& file) {
@@ -110,4 +110,4 @@ void read_easybuild_installs(const Store& store, Inventory& inventory) {
   in_parallel(theirs.size(), [&](std::size_t i) { reader.read(*theirs[i]); });
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

@@ -2,7 +2,7 @@
 
 #include "base/pattern.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 bool is_hierarchical(const fs::path& dir) {
   return is_dir(dir / "Core") && !glob_paths(dir, "Core/*/").empty();
@@ -39,4 +39,4 @@ std::optional<ModulePlace> find_in_hierarchy(const fs::path& dir, const std::str
   return std::nullopt;
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

@@ -4,7 +4,7 @@
 
 #include "store/store.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 bool is_hierarchical(const fs::path& dir);
 // Whether it has a module that stands in no level.
@@ -18,4 +18,4 @@ bool leads_to(const fs::path& file, const fs::path& tree);
 std::optional<ModulePlace> find_in_hierarchy(const fs::path& dir, const std::string& module,
                                              const fs::path& tree);
 
-}  // namespace kiln
+}  // namespace kiln::store

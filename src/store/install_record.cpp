@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 KILN_JSON(InstallRecord, module, transaction, installed_at, kiln_version, host, microarchitecture,
           recipe_file, recipe_digest, files_digest, inputs, inputs_for_dependents, inputs_algorithm,
@@ -41,8 +41,8 @@ Result<> save_record(const fs::path& tree, const InstallRecord& record,
   return saved;
 }
 
-Result<Inputs> load_inputs(const fs::path& tree) {
-  return load_document<Inputs>(record_file(tree).replace_filename(kInputsFile));
+Result<recipes::Inputs> load_inputs(const fs::path& tree) {
+  return load_document<recipes::Inputs>(record_file(tree).replace_filename(kInputsFile));
 }
 
 std::string moved_from(const InstallRecord& record, const fs::path& tree) {
@@ -63,4 +63,4 @@ std::string moved_from(const InstallRecord& record, const fs::path& tree) {
   return named.empty() || std::any_of(named.begin(), named.end(), is_it) ? "" : named[0];
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

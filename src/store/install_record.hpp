@@ -1,13 +1,13 @@
 #pragma once
 
-#include "easyblock/action.hpp"
-#include "plan/first_algorithm.hpp"
-#include "plan/placement.hpp"
-#include "recipe/test_spec.hpp"
+#include "recipes/easyblock/action.hpp"
+#include "recipes/plan/first_algorithm.hpp"
+#include "recipes/plan/placement.hpp"
+#include "recipes/recipe/test_spec.hpp"
 #include "store/manifest.hpp"
 #include "store/modulefile.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 // Kept inside the install, so that the two are swapped in together. A tree with a record is complete.
 struct InstallRecord {
@@ -23,20 +23,20 @@ struct InstallRecord {
   std::string files_digest;  // of its local folders and of files without a checksum
   std::string inputs;        // their digest; empty for an install from before Inputs
   std::string inputs_for_dependents;
-  int inputs_algorithm = kFirstAlgorithm;  // whose records do not name it
-  std::string install_dir;                 // that its module leads to
-  std::string optarch;                     // if its toolchain took one
-  std::string python;                      // the host's, if the build used it
+  int inputs_algorithm = recipes::kFirstAlgorithm;  // whose records do not name it
+  std::string install_dir;                          // that its module leads to
+  std::string optarch;                              // if its toolchain took one
+  std::string python;                               // the host's, if the build used it
   Strings build_dependencies;
   Strings cuda_compute_capabilities;
-  Adopted adopted;
+  recipes::Adopted adopted;
   std::string module_class;  // a folder beside all/ that links to its module, as in EasyBuild's trees
   bool hidden = false;       // its module is NAME/.VERSION
-  Placement place;           // in a hierarchical tree
+  recipes::Placement place;  // in a hierarchical tree
   ModuleSpec spec;
   // The module as EasyBuild wrote it, by the extension of its file. `spec` then has only the dependencies.
   StringMap foreign_module;
-  std::vector<TestSpec> tests;  // with all templates but %(parallel)s resolved
+  std::vector<recipes::TestSpec> tests;  // with all templates but %(parallel)s resolved
 };
 KILN_DECLARE_JSON(InstallRecord)
 
@@ -47,10 +47,10 @@ Result<InstallRecord> load_record(const fs::path& tree);
 Result<> save_record(const fs::path& tree, const InstallRecord& record,
                      const std::optional<Manifest>& manifest, const StringMap& kept, const fs::path& to_sync);
 // The Inputs that it was built from.
-Result<Inputs> load_inputs(const fs::path& tree);
+Result<recipes::Inputs> load_inputs(const fs::path& tree);
 inline const std::string kInputsFile = "inputs.json";
 
 // Where its module leads, if that is not `tree`; otherwise empty.
 std::string moved_from(const InstallRecord& record, const fs::path& tree);
 
-}  // namespace kiln
+}  // namespace kiln::store

@@ -2,60 +2,60 @@
 
 #include "base/json.hpp"
 #include "base/sha256.hpp"
-#include "plan/first_algorithm.hpp"
+#include "recipes/plan/first_algorithm.hpp"
 
-namespace kiln {
+namespace kiln::store {
 namespace {
 
-bool is_key_input(const Input& input) { return input.kind == InputKind::key; }
+bool is_key_input(const recipes::Input& input) { return input.kind == recipes::InputKind::key; }
 
-void change_algorithm(Inputs& inputs, const Recipe& recipe, int algorithm) {
+void change_algorithm(recipes::Inputs& inputs, const recipes::Recipe& recipe, int algorithm) {
   std::erase_if(inputs.items, is_key_input);
-  append(inputs.items, keys_by_algorithm(recipe, algorithm));
+  append(inputs.items, recipes::keys_by_algorithm(recipe, algorithm));
   inputs.algorithm = algorithm;
 }
 
 // As far as dependents can tell.
-bool has_the_keys_of(const Inputs& inputs, const Recipe& recipe) {
-  Inputs now = inputs;
+bool has_the_keys_of(const recipes::Inputs& inputs, const recipes::Recipe& recipe) {
+  recipes::Inputs now = inputs;
   change_algorithm(now, recipe, inputs.algorithm);
-  const std::vector<InputChange> changes = changes_between(inputs, now);
+  const std::vector<recipes::InputChange> changes = recipes::changes_between(inputs, now);
   return std::none_of(changes.begin(), changes.end(),
-                      [](const InputChange& change) { return change.input.reaches_dependents(); });
+                      [](const recipes::InputChange& change) { return change.input.reaches_dependents(); });
 }
 
 }  // namespace
 
-InstalledInputs::InstalledInputs(Store store, std::shared_ptr<const RecipesByModule> recipes)
+InstalledInputs::InstalledInputs(Store store, std::shared_ptr<const recipes::RecipesByModule> recipes)
     : store_(std::move(store)),
-      recipes_(recipes ? std::move(recipes) : std::make_shared<const RecipesByModule>()) {}
+      recipes_(recipes ? std::move(recipes) : std::make_shared<const recipes::RecipesByModule>()) {}
 
-Inputs InstalledInputs::complete(Inputs own, const Recipe& recipe, const Strings& dependencies,
-                                 const Inputs& earlier) {
-  if (earlier.algorithm == kFirstAlgorithm) change_algorithm(own, recipe, kFirstAlgorithm);
+recipes::Inputs InstalledInputs::complete(recipes::Inputs own, const recipes::Recipe& recipe,
+                                          const Strings& dependencies, const recipes::Inputs& earlier) {
+  if (earlier.algorithm == recipes::kFirstAlgorithm) change_algorithm(own, recipe, recipes::kFirstAlgorithm);
   for (const auto& module : dependencies) {
-    const Input* before = earlier.find(InputKind::dependency, "", module);
+    const recipes::Input* before = earlier.find(recipes::InputKind::dependency, "", module);
     const bool stays = before != nullptr && was_built_on_these_installs(*before);
-    own.items.push_back(
-        {InputKind::dependency, "", module, stays ? before->value : digest_of(module, own.algorithm)});
+    own.items.push_back({recipes::InputKind::dependency, "", module,
+                         stays ? before->value : digest_of(module, own.algorithm)});
   }
   return own;
 }
 
-void InstalledInputs::note_installs(Inputs& inputs) {
-  for (Input& input : inputs.items) {
-    if (input.kind != InputKind::dependency) continue;
+void InstalledInputs::note_installs(recipes::Inputs& inputs) {
+  for (recipes::Input& input : inputs.items) {
+    if (input.kind != recipes::InputKind::dependency) continue;
     if (const std::string recorded = digest_of(input.name, kAsRecorded); recorded != input.value)
       input.note = recorded;
   }
 }
 
-void InstalledInputs::expect(const std::string& module, Inputs inputs, const Strings& loads) {
+void InstalledInputs::expect(const std::string& module, recipes::Inputs inputs, const Strings& loads) {
   installs_[module] = {inputs.algorithm, inputs.digest_for_dependents(), loads, std::move(inputs)};
 }
 
 void InstalledInputs::expect_change(const std::string& module, const Strings& loads) {
-  installs_[module] = {kInputsAlgorithm, "changed", loads, Inputs{}};
+  installs_[module] = {recipes::kInputsAlgorithm, "changed", loads, recipes::Inputs{}};
 }
 
 void InstalledInputs::look_at(const std::string& module) {
@@ -87,10 +87,11 @@ std::string InstalledInputs::own_digest_of(const std::string& module, int algori
   if (algorithm == kAsRecorded || algorithm == install.algorithm || install.own_digest.empty() ||
       recipe == recipes_->end())
     return install.own_digest;
-  Result<Inputs> inputs = install.expected ? *install.expected : load_inputs(store_.usable_tree(module));
+  Result<recipes::Inputs> inputs =
+      install.expected ? *install.expected : load_inputs(store_.usable_tree(module));
   if (!inputs || !has_the_keys_of(*inputs, *recipe->second)) return install.own_digest;
-  for (Input& input : inputs->items) {
-    if (input.kind == InputKind::dependency &&
+  for (recipes::Input& input : inputs->items) {
+    if (input.kind == recipes::InputKind::dependency &&
         (was_built_on_these_installs(input) || input.value == digest_of(input.name, inputs->algorithm)))
       input.value = digest_of(input.name, algorithm);
   }
@@ -98,9 +99,9 @@ std::string InstalledInputs::own_digest_of(const std::string& module, int algori
   return inputs->digest_for_dependents();
 }
 
-bool InstalledInputs::was_built_on_these_installs(const Input& dependency) {
+bool InstalledInputs::was_built_on_these_installs(const recipes::Input& dependency) {
   return (dependency.note.empty() ? dependency.value : dependency.note) ==
          digest_of(dependency.name, kAsRecorded);
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

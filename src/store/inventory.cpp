@@ -7,7 +7,7 @@
 #include "store/easybuild_installs.hpp"
 #include "store/journal.hpp"
 
-namespace kiln {
+namespace kiln::store {
 namespace {
 
 Strings needed_by(const Install& install, NeededFor needs) {
@@ -90,4 +90,4 @@ Strings with_dependencies(const Inventory& inventory, const Strings& modules, Ne
   return order;
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

@@ -2,7 +2,7 @@
 
 #include "store/store.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 // One install of a store, whoever made it.
 struct Install {
@@ -32,4 +32,4 @@ StringMap dependents_in(const Inventory& inventory, const Strings& modules, Need
 // Those modules and all that they need, dependencies first. Some may not be installed.
 Strings with_dependencies(const Inventory& inventory, const Strings& modules, NeededFor needs);
 
-}  // namespace kiln
+}  // namespace kiln::store

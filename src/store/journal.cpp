@@ -6,7 +6,7 @@
 #include "base/json.hpp"
 #include "store/lock.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 KILN_JSON(Journal, module, id, software, modules, tcl, had_tree, dependencies, tree_id, by_easybuild,
           hierarchical)
@@ -185,4 +185,4 @@ Strings recover_store(const Store& store) {
   return notes;
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

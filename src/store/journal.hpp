@@ -2,7 +2,7 @@
 
 #include "store/store.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 // What the next kiln needs to finish or undo a transaction whose owner died.
 //
@@ -46,4 +46,4 @@ Result<> recover_module(const Store& store, const std::string& module);
 // The same for every module that nobody is working on. Returns what it has to say of each.
 Strings recover_store(const Store& store);
 
-}  // namespace kiln
+}  // namespace kiln::store

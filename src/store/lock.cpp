@@ -10,7 +10,7 @@
 #include "base/interrupt.hpp"
 #include "base/pattern.hpp"
 
-namespace kiln {
+namespace kiln::store {
 namespace {
 
 // Never deleted: a waiter may have it open, and would then lock a file that nobody else sees.
@@ -70,4 +70,4 @@ Result<ModuleLock> ModuleLock::take(const Store& store, const std::string& modul
   }
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

@@ -4,7 +4,7 @@
 
 #include "store/store.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 // The right to change one module of a store. It is a POSIX record lock, so it works on NFS and dies with
 // its owner.
@@ -25,4 +25,4 @@ class ModuleLock {
   Fd file_;
 };
 
-}  // namespace kiln
+}  // namespace kiln::store

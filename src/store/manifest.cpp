@@ -3,7 +3,7 @@
 #include "base/parallel.hpp"
 #include "base/sha256.hpp"
 
-namespace kiln {
+namespace kiln::store {
 namespace {
 
 // Fields end in NUL, because a file's name may hold anything else, and need not be UTF-8 as JSON must.
@@ -56,4 +56,4 @@ Result<Manifest> load_manifest(const fs::path& tree) {
   return manifest;
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 // Every file of an install, by its relative path: its SHA-256 with " x" if it is executable, or "-> TARGET"
 // for a link. kiln's own records and Python's caches are left out.
@@ -18,4 +18,4 @@ fs::path manifest_file(const fs::path& tree);
 Result<> save_manifest(const fs::path& tree, const Manifest& manifest);
 Result<Manifest> load_manifest(const fs::path& tree);
 
-}  // namespace kiln
+}  // namespace kiln::store

@@ -6,7 +6,7 @@
 #include "base/json.hpp"
 #include "base/pattern.hpp"
 
-namespace kiln {
+namespace kiln::store {
 namespace {
 
 // What programs search while one of these is unset, and what a module must therefore start from. An empty
@@ -156,4 +156,4 @@ Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
   return text;
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

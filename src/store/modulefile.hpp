@@ -3,7 +3,7 @@
 #include "base/json_fwd.hpp"
 #include "base/process.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 enum class ModuleSyntax { lua, tcl };
 KILN_NAMES(ModuleSyntax, "lua", "tcl")
@@ -46,4 +46,4 @@ const std::string& footer_in(ModuleSyntax syntax, const auto& module) {
 // From the templates in modulefiles/.
 Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax);
 
-}  // namespace kiln
+}  // namespace kiln::store

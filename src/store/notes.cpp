@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 KILN_JSON(LastTest, transaction, at, host, passed, failed, skipped)
 
@@ -52,4 +52,4 @@ Result<> forget_notes(const Store& store, const std::string& module) {
   return remove_tree(last_test_file(store, module));
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

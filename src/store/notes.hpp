@@ -5,7 +5,7 @@
 
 #include "store/store.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 // Nobody has asked for it by name: it came with another module.
 bool came_as_dependency(const Store& store, const std::string& module);
@@ -30,4 +30,4 @@ Result<> note_module_folder(const Store& store);
 
 Result<> forget_notes(const Store& store, const std::string& module);
 
-}  // namespace kiln
+}  // namespace kiln::store

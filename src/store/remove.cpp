@@ -10,7 +10,7 @@
 #include "store/notes.hpp"
 #include "store/transaction.hpp"
 
-namespace kiln {
+namespace kiln::store {
 namespace {
 
 // What a module that loads the name alone needs: nothing, as long as one version stays.
@@ -57,7 +57,7 @@ void add_users_in_hierarchy(const Store& store, const Strings& modules, Dependen
       if (module_origin(dir, name) != ModuleOrigin::other || contains(read_value(file), "EBDEVEL")) continue;
       const Strings loads = modules_loaded_by(dir, name);
       for (const auto& record : records) {
-        const Placement& place = record.place;
+        const recipes::Placement& place = record.place;
         const bool sees_it = place.level == level || place.level == "Core";
         if (place.opens == level || (sees_it && (has(loads, place.name) || has(loads, record.spec.name))))
           add_once(dependents[record.module], level + "/" + name);
@@ -175,4 +175,4 @@ Result<> remove_module(const Store& store, const std::string& module) {
                   : sync_path(store.tree(module).parent_path());
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

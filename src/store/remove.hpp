@@ -4,7 +4,7 @@
 
 #include "store/inventory.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 using Dependents = std::map<std::string, Strings>;
 // For each of `modules`, the others that need it to run: installed, being installed, or another tool's.
@@ -26,4 +26,4 @@ Strings dependents_first(const Inventory& inventory, const Strings& modules);
 // caller holds the lock.
 Result<> remove_module(const Store& store, const std::string& module);
 
-}  // namespace kiln
+}  // namespace kiln::store

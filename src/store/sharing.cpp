@@ -6,7 +6,7 @@
 
 #include <limits>
 
-namespace kiln {
+namespace kiln::store {
 namespace {
 
 Result<> share_entry(const Sharing& sharing, const fs::path& path) {
@@ -69,4 +69,4 @@ Result<gid_t> group_named(const std::string& name) {
   return id;
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

@@ -4,7 +4,7 @@
 
 #include "base/files.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 // Who else may read and change what kiln writes.
 struct Sharing {
@@ -26,4 +26,4 @@ Result<> take_write_rights(const fs::path& tree);
 
 Result<gid_t> group_named(const std::string& name);
 
-}  // namespace kiln
+}  // namespace kiln::store

@@ -3,7 +3,7 @@
 #include "base/json.hpp"
 #include "base/pattern.hpp"
 
-namespace kiln {
+namespace kiln::store {
 namespace {
 
 constexpr std::string_view kSignature = "Written by kiln";
@@ -187,4 +187,4 @@ Strings modules_loaded_by(const fs::path& dir, const std::string& module) {
   return loaded;
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

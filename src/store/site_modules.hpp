@@ -4,7 +4,7 @@
 
 #include "base/process.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 struct ModuleTool {
   fs::path command;                   // Lmod's or Environment Modules'; empty when there is none
@@ -45,4 +45,4 @@ bool is_default_version(const fs::path& dir, const std::string& target);
 // If `target` is the default version of its name.
 Result<> unset_default(const fs::path& dir, const std::string& target);
 
-}  // namespace kiln
+}  // namespace kiln::store

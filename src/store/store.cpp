@@ -7,7 +7,7 @@
 #include "store/hierarchy.hpp"
 #include "store/journal.hpp"
 
-namespace kiln {
+namespace kiln::store {
 namespace {
 
 // Of the folder of one name and of its versions, each as "PATH: why".
@@ -215,7 +215,7 @@ Result<> Store::load(const Strings& modules_to_load, Environment& environment) c
   const bool all_by_tool = hierarchical && !loading.through_tool.empty();
   std::multimap<int, std::string> by_depth;
   for (const auto& module : all_by_tool ? loading.all : loading.through_tool)
-    by_depth.emplace(depth_of_level(place_of(module).dir.lexically_relative(module_path())),
+    by_depth.emplace(recipes::depth_of_level(place_of(module).dir.lexically_relative(module_path())),
                      name_for_tool(module));
   Strings names;
   for (const auto& entry : by_depth) names.push_back(entry.second);
@@ -225,4 +225,4 @@ Result<> Store::load(const Strings& modules_to_load, Environment& environment) c
   return {};
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

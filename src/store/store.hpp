@@ -4,7 +4,7 @@
 #include "store/sharing.hpp"
 #include "store/site_modules.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 // Where a module's files are: DIR/NAME and DIR/NAME.lua, or the same with a hidden name.
 struct ModulePlace {
@@ -104,4 +104,4 @@ struct Store {
   Result<> link_from_class_folder(const InstallRecord& record, const std::string& name) const;
 };
 
-}  // namespace kiln
+}  // namespace kiln::store

@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-namespace kiln {
+namespace kiln::store {
 
 Result<std::unique_ptr<Transaction>> Transaction::begin(const Store& store, const std::string& module,
                                                         const Strings& dependencies, Start start, Way way) {
@@ -104,4 +104,4 @@ Result<> Transaction::commit(InstallRecord record, const StringMap& kept, const 
   return settle(store_, journal_, AtFinalPath::our_tree);
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

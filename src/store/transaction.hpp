@@ -2,7 +2,7 @@
 
 #include "store/journal.hpp"
 
-namespace kiln {
+namespace kiln::store {
 
 // One install. Until commit() the old tree and module stay as they are or can be put back; if this object
 // goes first, they are. The caller holds the module's lock.
@@ -40,4 +40,4 @@ class Transaction {
   Place place_ = Place::staged;
 };
 
-}  // namespace kiln
+}  // namespace kiln::store

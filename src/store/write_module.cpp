@@ -3,7 +3,7 @@
 #include "store/hierarchy.hpp"
 #include "store/store.hpp"
 
-namespace kiln {
+namespace kiln::store {
 namespace {
 
 Result<> write_if_different(const fs::path& file, const std::string& text) {
@@ -104,4 +104,4 @@ Result<> Store::set_default(const std::string& module) const {
   return record && !hierarchical ? link_from_class_folder(*record, name_to_load(module)) : Result<>();
 }
 
-}  // namespace kiln
+}  // namespace kiln::store

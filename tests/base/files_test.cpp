@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-using namespace kiln;
+namespace kiln {
 
 namespace {
 
@@ -91,3 +91,5 @@ TEST_CASE_FIXTURE(FilesFolder, "a_folder_or_a_loop_of_links_is_refused_by_its_na
     CHECK(contains(write_user_file(place, "").error().message, "cannot write " + place.string()));
   CHECK(fs::is_symlink(page));
 }
+
+}  // namespace kiln

@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-using namespace kiln;
+namespace kiln {
 
 TEST_CASE("a_command_takes_its_descendants_with_it") {
   const std::string pid = trim(output_of({.argv = {"/bin/sh", "-c", "setsid sleep 100 & echo $!"}}).value());
@@ -18,3 +18,5 @@ TEST_CASE("outcomes_tell_exit_signal_and_timeout_apart") {
   CHECK(outcome("trap 'exit 0' TERM; sleep 100", 0.5).timed_out);
   CHECK(capture({.argv = {"no-such-program"}})->outcome.exit_code == 127);
 }
+
+}  // namespace kiln

@@ -5,9 +5,9 @@
 #include "base/process.hpp"
 #include "base/version.hpp"
 #include "base/yaml.hpp"
-#include "recipe/templates.hpp"
+#include "recipes/recipe/templates.hpp"
 
-using namespace kiln;
+namespace kiln {
 
 namespace {
 
@@ -57,8 +57,8 @@ TEST_CASE("bash_gets_back_every_quoted_word_wherever_it_stands") {
   std::string expected;
   for (int round = 0; round < 300; ++round) {
     const std::string word = random_text(random, kAwkward, 6);
-    script += resolve_late(R"( %(installdir)s "%(installdir)s" '%(installdir)s')", {{"installdir", word}},
-                           Quoting::shell)
+    script += recipes::resolve_late(R"( %(installdir)s "%(installdir)s" '%(installdir)s')",
+                                    {{"installdir", word}}, recipes::Quoting::shell)
                   .value();
     for (int i = 0; i < 3; ++i) expected += word + '\0';
   }
@@ -74,3 +74,5 @@ TEST_CASE("yaml_gets_back_every_text") {
     REQUIRE(parse_yaml(yaml_text(map), "f").value()["key"].text == map["key"].text);
   }
 }
+
+}  // namespace kiln

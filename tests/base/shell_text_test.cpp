@@ -5,7 +5,7 @@
 #include "base/process.hpp"
 #include "base/secrets.hpp"
 
-using namespace kiln;
+namespace kiln {
 
 TEST_CASE("a_word_reaches_bash_whole_after_any_script") {
   const std::string word = "/a b/it's \"$(false)\" `x` \\";
@@ -45,3 +45,5 @@ TEST_CASE("the_token_goes_under_any_name") {
                          {"CI_STAGE", "nightly"}};
   CHECK(without_token(user, "gho_other5678") == Environment{{"CI_STAGE", "nightly"}});
 }
+
+}  // namespace kiln

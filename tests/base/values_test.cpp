@@ -4,7 +4,7 @@
 #include "base/version.hpp"
 #include "base/yaml.hpp"
 
-using namespace kiln;
+namespace kiln {
 
 TEST_CASE("sizes_are_powers_of_1024_however_they_are_typed") {
   for (const char* text : {"4G", "4 GiB", "4096MB", "4gb", "4294967296"})
@@ -50,3 +50,5 @@ TEST_CASE("yaml_faults_name_their_line_and_cause") {
     CHECK(parsed.error().describe().substr(0, example.second.size()) == example.second);
   }
 }
+
+}  // namespace kiln

@@ -3,7 +3,7 @@
 #include "store/transaction.hpp"
 #include "tests/support/fake_site.hpp"
 
-using namespace kiln;
+namespace kiln::build {
 
 TEST_CASE("a_build_has_a_home_and_a_tmpdir_of_its_own") {
   FakeSite site;
@@ -71,11 +71,11 @@ TEST_CASE("any_change_to_a_dependency_fails_the_build_and_is_named") {
       change.second(site.tree("base/1"));
       return 0;
     });
-    const ModuleResult result = site.build("a");
+    const report::ModuleResult result = site.build("a");
     CHECK(result.ok() == change.first.empty());
     CHECK_MESSAGE(contains(result.reason, change.first), result.reason);
     CHECK(site.store.has_tree("a/1") == result.ok());
-    CHECK_FALSE(result.failure.value_or(Failure{}).resumable);
+    CHECK_FALSE(result.failure.value_or(report::Failure{}).resumable);
   }
 }
 
@@ -83,11 +83,11 @@ TEST_CASE("a_recipe_is_not_blamed_for_another_kilns_rebuild_of_its_dependency") 
   FakeSite site;
   site.yaml("base/1");
   site.yaml("a/1", "dependencies: [base/1]\npostinstallcmds: [meanwhile]");
-  std::unique_ptr<Transaction> other;
+  std::unique_ptr<store::Transaction> other;
   site.on("meanwhile", [&](const Command& /*command*/) {
-    other =
-        Transaction::begin(site.store, "base/1", {}, Transaction::Start::empty, Transaction::Way::in_place)
-            .value();
+    other = store::Transaction::begin(site.store, "base/1", {}, store::Transaction::Start::empty,
+                                      store::Transaction::Way::in_place)
+                .value();
     return other->open_tree() ? 0 : 1;
   });
   CHECK(contains(site.build("a").reason, "another kiln is installing base/1"));
@@ -124,7 +124,7 @@ TEST_CASE("only_a_check_that_names_the_build_folder_has_it") {
       return word == "smoke" ? 1 : 0;
     });
   }
-  CHECK(contains(site.build("a").failure.value_or(Failure{}).advice, "without the build folder"));
+  CHECK(contains(site.build("a").failure.value_or(report::Failure{}).advice, "without the build folder"));
   CHECK(with_folder == Strings{"named"});
   CHECK(is_dir(site.store.build_dir("a/1")));
 }
@@ -141,7 +141,7 @@ TEST_CASE("a_program_that_links_into_the_build_folder_fails_the_build") {
   CHECK(contains(site.build("a").reason, "bin/a links into it"));
   folder = "examples";
   CHECK(site.build("a").ok());
-  CHECK(finding_named(site.record.findings, "build folder").status == Status::warning);
+  CHECK(finding_named(site.record.findings, "build folder").status == probes::Status::warning);
 }
 
 TEST_CASE("a_failure_stops_only_what_depends_on_it") {
@@ -151,7 +151,7 @@ TEST_CASE("a_failure_stops_only_what_depends_on_it") {
   site.yaml("top/1", "dependencies: [bad/1, other/1]");
   site.fail_on("broken");
   CHECK(site.build("top").reason == "needs bad/1, which failed");
-  CHECK(site.record.results[0].failure.value_or(Failure{}).step.kind == Step::postinstall);
+  CHECK(site.record.results[0].failure.value_or(report::Failure{}).step.kind == report::Step::postinstall);
   CHECK(site.record.results[1].ok());
 }
 
@@ -179,3 +179,5 @@ TEST_CASE("the_module_with_the_most_work_ahead_of_it_starts_first") {
   CHECK(site.build("all").ok());
   CHECK(join(order, " ") == "base heavy alone");
 }
+
+}  // namespace kiln::build

@@ -4,7 +4,7 @@
 
 #include "tests/support/fake_site.hpp"
 
-using namespace kiln;
+namespace kiln::build {
 
 namespace {
 
@@ -19,7 +19,7 @@ void fail_halfway(FakeSite& site, const std::string& keys, const std::string& wh
     return put(site.store.build_dir("a/1") / "src/a.o") + (where == "make -j" ? 1 : 0);
   });
   if (where != "make -j") site.fail_on(where);
-  REQUIRE(site.build("a").failure.value_or(Failure{}).resumable);
+  REQUIRE(site.build("a").failure.value_or(report::Failure{}).resumable);
   site.forget("make -j");
   site.forget(where);
 }
@@ -47,10 +47,10 @@ TEST_CASE("resuming_keeps_objects_only_while_their_inputs_stand") {
       {false, [](FakeSite& site) { fs::remove(site.root() / "recipes/src/a.c"); }},
       {false, [&](FakeSite& site) { site.yaml("a/1", keys + "configopts: --enable-debug"); }},
       {false, [&](FakeSite& site) { site.yaml("a/1", keys + "buildopts: CFLAGS=-O0"); }},
-      {false, [](FakeSite& site) { site.options.targets.optarch = "GENERIC"; }},
+      {false, [](FakeSite& site) { site.options.choices.optarch = "GENERIC"; }},
       {false,
        [](FakeSite& site) {
-         site.options.targets.variables = {{"CFLAGS", "-O0"}};
+         site.options.choices.variables = {{"CFLAGS", "-O0"}};
        }},
       {false,
        [](FakeSite& site) {
@@ -144,7 +144,7 @@ TEST_CASE("an_install_that_is_done_again_starts_from_an_empty_tree") {
   fail_halfway(site, kMake + "installopts: old\nsanity_check_commands: [check]", "check");
   site.yaml("a/1", kMake + "installopts: new");
   CHECK(keeps_objects(site));
-  CHECK(unpacked_entries(site.tree("a/1")) ==
+  CHECK(recipes::unpacked_entries(site.tree("a/1")) ==
         std::vector{site.tree("a/1") / ".kiln", site.tree("a/1") / "new"});
 }
 
@@ -192,8 +192,8 @@ TEST_CASE("module_only_leaves_a_failed_rebuild_as_it_is") {
 }
 
 TEST_CASE("files_are_not_trusted_after_the_node_went_down") {
-  const Checkpoint checkpoint{.inputs = {{{.name = "name"}}}, .done = {{Step::unpack}}};
-  const std::vector<Task> tasks{{{Step::unpack}}, {{Step::build}, Stage::build}};
+  const Checkpoint checkpoint{.inputs = {{{.name = "name"}}}, .done = {{report::Step::unpack}}};
+  const std::vector<Task> tasks{{{report::Step::unpack}}, {{report::Step::build}, recipes::Stage::build}};
   CHECK(resumption_of(checkpoint, {}, {}, tasks, {}).first == 1);
   CHECK(resumption_of(checkpoint, {.restarted = true}, {}, tasks, {}).first == 0);
 }
@@ -226,3 +226,5 @@ TEST_CASE("a_parameter_belongs_to_the_stage_that_the_rules_carry_it_to") {
     CHECK(site.ran(change == "limit: 5" ? "at-most 5" : "--b") != nullptr);
   }
 }
+
+}  // namespace kiln::build

@@ -3,12 +3,12 @@
 #include <doctest/doctest.h>
 
 #include "base/yaml.hpp"
+#include "build/settings/layers.hpp"
+#include "build/setup/host.hpp"
 #include "cli/help.hpp"
-#include "settings/layers.hpp"
-#include "setup/host.hpp"
 #include "tests/support/fake_site.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
 Result<CommandLine> typed_line(const std::string& words) {
@@ -18,7 +18,7 @@ Result<CommandLine> typed_line(const std::string& words) {
 }  // namespace
 
 TEST_CASE("flags become typed settings, wherever they stand") {
-  const Settings settings =
+  const build::Settings settings =
       must(typed_line("--json build a -j4 --memory=2G b --robot /x:~/y -r /z --tier ALL --sandbox=no "
                       "--filter-deps p,q --filter-deps r -- --rebuild"))
           .settings;
@@ -26,9 +26,9 @@ TEST_CASE("flags become typed settings, wherever they stand") {
   CHECK(settings.json);
   CHECK(settings.jobs == 4);
   CHECK(settings.memory == 2 * kGiB);
-  CHECK(settings.robot == Paths{"/x", "/home/me/y", "/z"});
-  CHECK(settings.tier == Tier::all);
-  CHECK(settings.is_flag(&Settings::sandbox));
+  CHECK(settings.robot == build::Paths{"/x", "/home/me/y", "/z"});
+  CHECK(settings.tier == recipes::Tier::all);
+  CHECK(settings.is_flag(&build::Settings::sandbox));
   CHECK_FALSE(settings.sandbox);
   CHECK_FALSE(settings.rebuild);
   CHECK(join(settings.filter_deps, " ") == "p q r");
@@ -73,7 +73,7 @@ TEST_CASE("a command's help has each of its options once, and its example parses
       if (line.starts_with("  -")) listed.push_back(split(line.substr(line.find("--") + 2))[0]);
     }
     Strings taken;
-    for (const Option* option : command.options()) taken.push_back(option->name);
+    for (const build::Option* option : command.options()) taken.push_back(option->name);
     std::sort(listed.begin(), listed.end());
     std::sort(taken.begin(), taken.end());
     CHECK(join(listed, " ") == join(taken, " "));
@@ -83,25 +83,25 @@ TEST_CASE("a command's help has each of its options once, and its example parses
 }
 
 TEST_CASE("a site file's settings go before all but flags, and lists are joined") {
-  Settings settings = must(typed_line("sync site.yaml --robot /flag -j 2")).settings;
+  build::Settings settings = must(typed_line("sync site.yaml --robot /flag -j 2")).settings;
   settings.environment.insert(
       {{"KILN_MEMORY", "1G"}, {"KILN_RULES", "/variable.yaml"}, {"XDG_CONFIG_DIRS", "/nowhere"}});
-  must(inherit_settings(settings));
-  must(adopt_settings(settings,
-                      parse_yaml("jobs: 8\nmemory: 2G\nrobot: [own]\nrules: own.yaml", "site.yaml").value(),
-                      "/site"));
+  must(build::inherit_settings(settings));
+  must(build::adopt_settings(
+      settings, parse_yaml("jobs: 8\nmemory: 2G\nrobot: [own]\nrules: own.yaml", "site.yaml").value(),
+      "/site"));
   CHECK(settings.jobs == 2);
   CHECK(settings.memory == 2 * kGiB);
-  CHECK(settings.statement_of(&Settings::memory)->origin == "site.yaml:2: memory");
-  CHECK(settings.robot == Paths{"/flag", "/site/own"});
-  CHECK(settings.rules == Paths{"/site/own.yaml", "/variable.yaml"});
+  CHECK(settings.statement_of(&build::Settings::memory)->origin == "site.yaml:2: memory");
+  CHECK(settings.robot == build::Paths{"/flag", "/site/own"});
+  CHECK(settings.rules == build::Paths{"/site/own.yaml", "/variable.yaml"});
 }
 
 TEST_CASE("the constants of the host are those of the node that is asked about") {
   FakeSite site;
-  Settings settings;
+  build::Settings settings;
   SUBCASE("by its Facts") {
-    Facts facts;
+    probes::Facts facts;
     facts.os = {.id = "otheros", .version = "9.4"};
     facts.host = "other";
     facts.cpu.architecture = "aarch64";
@@ -112,8 +112,8 @@ TEST_CASE("the constants of the host are those of the node that is asked about")
     put(settings.sysroot / "etc/os-release", "ID=otheros\nVERSION_ID=\"9.4\"\n");
     put(settings.sysroot / "proc/sys/kernel/arch", "aarch64\n");
   }
-  const HostConstants constant = must(host_constants(settings, site));
+  const build::HostConstants constant = must(build::host_constants(settings, site));
   CHECK(join({constant("OS_NAME"), constant("OS_VERSION"), constant("ARCH")}, " ") == "otheros 9.4 aarch64");
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

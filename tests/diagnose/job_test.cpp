@@ -4,7 +4,7 @@
 
 #include "diagnose/diagnose.hpp"
 
-using namespace kiln;
+namespace kiln::diagnose {
 
 namespace {
 
@@ -160,3 +160,5 @@ TEST_CASE("advice_names_what_the_evidence_does") {
   CHECK(
       contains(diagnosed({{"a", "/usr/bin/ld: cannot find -lz"}}, Audience::recipe_writer).advice, "recipe"));
 }
+
+}  // namespace kiln::diagnose

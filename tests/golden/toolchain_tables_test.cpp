@@ -1,19 +1,20 @@
 #include <doctest/doctest.h>
 
-#include "easyblock/easyblock.hpp"
-#include "toolchain/variables.hpp"
+#include "recipes/easyblock/easyblock.hpp"
+#include "recipes/toolchain/variables.hpp"
 
-using namespace kiln;
+namespace kiln {
 
 namespace {
 
-Environment golden_variables(const std::string& module, const ToolchainOptions& options = {},
+Environment golden_variables(const std::string& module, const recipes::ToolchainOptions& options = {},
                              const std::string& optarch = "", const std::string& architecture = "x86_64") {
   Environment loaded{{"EBVERSIONINTELMINCOMPILERS", "2024.2.0"}};
   for (const auto& name : split("GCCCORE OPENMPI MPICH IMPI FLEXIBLAS OPENBLAS FFTW SCALAPACK IMKL NVHPC"))
     loaded["EBROOT" + name] = "/absent/" + lower(name);
   const Strings words = split(module, "/");
-  Environment variables = toolchain_variables({{words[0], words[1]}, options, architecture}, optarch, loaded);
+  Environment variables =
+      recipes::toolchain_variables({{words[0], words[1]}, options, architecture}, optarch, loaded);
   std::erase_if(variables, [](const auto& variable) { return variable.first.starts_with("EBVAR"); });
   return variables;
 }
@@ -35,12 +36,12 @@ std::string golden_section(const std::string& heading, Environment usual, const 
 std::string golden_family(const std::string& compiler, const std::string& above) {
   const Environment usual = golden_variables(compiler);
   std::string text = golden_section(compiler, {}, usual);
-  for (const std::string_view name : names_of(ToolchainOption{})) {
+  for (const std::string_view name : names_of(recipes::ToolchainOption{})) {
     const Strings values =
         name == "cstd" || name.starts_with("extra_") ? Strings{"x"} : Strings{"true", "false"};
     for (const auto& value : values) {
       const Environment changed =
-          golden_variables(compiler, {{{named<ToolchainOption>(name).value(), value}}});
+          golden_variables(compiler, {{{named<recipes::ToolchainOption>(name).value(), value}}});
       if (changed != usual)
         text += golden_section(fmt::format("{}, {}: {}", compiler, name, value), usual, changed);
     }
@@ -50,7 +51,8 @@ std::string golden_family(const std::string& compiler, const std::string& above)
       text += golden_section(trim(fmt::format("{} on {} {}", compiler, architecture, optarch)), usual,
                              golden_variables(compiler, {}, optarch, architecture));
   }
-  const ToolchainOptions parallel{{{ToolchainOption::usempi, "true"}, {ToolchainOption::openmp, "true"}}};
+  const recipes::ToolchainOptions parallel{
+      {{recipes::ToolchainOption::usempi, "true"}, {recipes::ToolchainOption::openmp, "true"}}};
   for (const auto& module : split(above)) text += golden_section(module, usual, golden_variables(module));
   const std::string fullest = split(above).back();
   return text + golden_section(fullest + ", usempi and openmp", golden_variables(fullest),
@@ -75,11 +77,13 @@ TEST_CASE("the_toolchain_tables_set_what_their_golden_file_says") {
 }
 
 TEST_CASE("each_easyblock_in_cpp_has_a_revision_and_so_a_golden_file") {
-  const auto stated = BuiltInRevisions::read(KILN_SOURCE_DIR "/recipes/revisions.yaml");
+  const auto stated = recipes::BuiltInRevisions::read(KILN_SOURCE_DIR "/recipes/revisions.yaml");
   REQUIRE(stated.problems.empty());
-  const std::vector<EasyblockKind> kinds = compiled_easyblocks();
-  for (const EasyblockKind& kind : kinds)
+  const std::vector<recipes::EasyblockKind> kinds = recipes::compiled_easyblocks();
+  for (const recipes::EasyblockKind& kind : kinds)
     CHECK_MESSAGE(stated.easyblocks.contains(kind.name), kind.name,
                   " needs a line in recipes/revisions.yaml");
   CHECK(stated.easyblocks.size() == kinds.size());
 }
+
+}  // namespace kiln

@@ -4,7 +4,7 @@
 
 #include "probes/earlier_run.hpp"
 
-using namespace kiln;
+namespace kiln::probes {
 
 namespace {
 
@@ -94,3 +94,5 @@ TEST_CASE("an_event_that_the_ring_has_dropped_counts_until_the_next_boot") {
     CHECK(now.events.size() == (boot[0] == 'a' ? 1 : 0));
   }
 }
+
+}  // namespace kiln::probes

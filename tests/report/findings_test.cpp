@@ -2,16 +2,20 @@
 
 #include <doctest/doctest.h>
 
-namespace kiln {
+namespace kiln::report {
 
 TEST_CASE("a kind of problem is said once, however many have it") {
-  Findings findings{{"program make", Status::failed, "on the PATH", "none", "install make"}};
+  probes::Findings findings{{"program make", probes::Status::failed, "on the PATH", "none", "install make"}};
   for (int i = 0; i < 1000; ++i) {
     const std::string number = std::to_string(i);
+    findings.push_back({"source " + number,
+                        probes::Status::failed,
+                        "a copy",
+                        "none",
+                        "put it in " + number,
+                        {"m/" + number}});
     findings.push_back(
-        {"source " + number, Status::failed, "a copy", "none", "put it in " + number, {"m/" + number}});
-    findings.push_back(
-        {"easyblock " + number, Status::warning, "a tried one", "not", "test it", {"m/" + number}});
+        {"easyblock " + number, probes::Status::warning, "a tried one", "not", "test it", {"m/" + number}});
   }
   const std::string text = render_findings(findings);
   CHECK(split_lines(text).size() < 25);
@@ -20,4 +24,4 @@ TEST_CASE("a kind of problem is said once, however many have it") {
   CHECK(warning_lines(findings).size() == 1);
 }
 
-}  // namespace kiln
+}  // namespace kiln::report

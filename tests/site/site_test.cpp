@@ -1,11 +1,11 @@
 #include <doctest/doctest.h>
 
-#include "author/first_recipe.hpp"
-#include "author/next_version.hpp"
+#include "contribute/author/first_recipe.hpp"
+#include "contribute/author/next_version.hpp"
 #include "site/cpu_targets.hpp"
 #include "tests/support/fake_site.hpp"
 
-namespace kiln {
+namespace kiln::site {
 
 TEST_CASE("a mistake in a site file has its line") {
   const FakeSite site;
@@ -45,7 +45,7 @@ TEST_CASE("an archive's name gives a name and a version") {
                                                 {"json-c-0.16.tgz", "json-c 0.16"},
                                                 {"re2-2024-07-02.tar.gz", "re2 2024-07-02"},
                                                 {"main.zip", "main "}}) {
-    const auto [name, version] = name_and_version_in(file);
+    const auto [name, version] = contribute::name_and_version_in(file);
     CHECK(join({name, version}, " ") == expected);
   }
 }
@@ -53,9 +53,9 @@ TEST_CASE("an archive's name gives a name and a version") {
 TEST_CASE("a new version leaves other numbers and comments alone") {
   const std::string text =
       "version: '1.2'\ndependencies: [b/1.2]\nsources: [a-1.2.tgz, a-11.2.tgz]  # a-1.2.tgz\n";
-  CHECK(with_version(text, "1.2", "2", {"a-1.2.tgz", "a-11.2.tgz"}).value_or("") ==
+  CHECK(contribute::with_version(text, "1.2", "2", {"a-1.2.tgz", "a-11.2.tgz"}).value_or("") ==
         "version: '2'\ndependencies: [b/1.2]\nsources: [a-2.tgz, a-11.2.tgz]  # a-1.2.tgz\n");
-  CHECK_FALSE(with_version("version = '%s.2' % major\n", "1.2", "2", {}).has_value());
+  CHECK_FALSE(contribute::with_version("version = '%s.2' % major\n", "1.2", "2", {}).has_value());
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

@@ -2,7 +2,7 @@
 
 #include "tests/support/fake_site.hpp"
 
-namespace kiln {
+namespace kiln::site {
 namespace {
 
 // Like "install a/1, remove b/1".
@@ -13,7 +13,7 @@ std::string changes_in(const SyncPlan& plan) {
   return join(all, ", ");
 }
 
-Exit foreseen_exit(const SyncPlan& plan) { return exit_for(plan.trees.at(0).foreseen); }
+Exit foreseen_exit(const SyncPlan& plan) { return build::exit_for(plan.trees.at(0).foreseen); }
 
 }  // namespace
 
@@ -106,7 +106,7 @@ TEST_CASE("a lock that cannot be saved after the builds loses none of their resu
   const TreeOutcome outcome = apply_sync(plan, site).trees.at(0);
   CHECK(outcome.exit == Exit::failed);
   CHECK(contains(outcome.error, "site.lock"));
-  CHECK(outcome.run.value().record.results.at(0).status == RunStatus::success);
+  CHECK(outcome.run.value().record.results.at(0).status == report::RunStatus::success);
 }
 
 TEST_CASE("a mistake in a later target stops a sync before it builds anything") {
@@ -129,4 +129,4 @@ TEST_CASE("lint gives each fault of a site file its own file and line") {
   CHECK(problems[1].describe().starts_with(faulty.string() + ":4: unknown key 'soruces'"));
 }
 
-}  // namespace kiln
+}  // namespace kiln::site

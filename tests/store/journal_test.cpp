@@ -5,7 +5,7 @@
 #include "store/transaction.hpp"
 #include "tests/support/fake_site.hpp"
 
-using namespace kiln;
+namespace kiln::store {
 
 namespace {
 
@@ -116,3 +116,5 @@ TEST_CASE("a_module_keeps_the_places_that_an_unset_path_stands_for") {
   CHECK(environment ==
         Environment{{"MANPATH", "/m:"}, {"XDG_DATA_DIRS", "/s:/usr/local/share:/usr/share"}, {"PATH", "/b"}});
 }
+
+}  // namespace kiln::store

@@ -7,11 +7,11 @@
 namespace kiln {
 
 FakeSite::FakeSite() : folder_(ScratchDir::create(fs::temp_directory_path(), "kiln-test-").value()) {
-  store = Store::under(root() / "prefix");
-  set_step_environment(options, {{"HOME", root() / "home"}, {"TMPDIR", root()}}, {}, {});
+  store = store::Store::under(root() / "prefix");
+  build::set_step_environment(options, {{"HOME", root() / "home"}, {"TMPDIR", root()}}, {}, {});
   options.no_namespace = true;
   options.recipe_path = {root() / "recipes"};
-  planning = must(plan_options({}, store, {}));
+  planning = must(build::plan_options({}, store, {}));
   facts.cpu = {.architecture = "x86_64", .microarchitecture = "skylake"};
   facts.software.python = {.path = "/usr/bin/python3", .version = "3.11.2"};
 }
@@ -36,73 +36,73 @@ fs::path FakeSite::easyconfig(const std::string& module, const std::string& keys
                            parts[0], parts[1], keys));
 }
 
-Settings FakeSite::settings(const std::string& arguments) const {
+build::Settings FakeSite::settings(const std::string& arguments) const {
   Strings words = split(arguments);
   append(words, {"--prefix", store.prefix, "--robot", root() / "recipes"});
-  return must(parse_command_line(words, {{"HOME", root() / "home"}, {"TMPDIR", root()}})).settings;
+  return must(cli::parse_command_line(words, {{"HOME", root() / "home"}, {"TMPDIR", root()}})).settings;
 }
 
-Library FakeSite::library() const {
-  Settings own{.robot = options.recipe_path};
+recipes::RecipePath FakeSite::library() const {
+  build::Settings own{.robot = options.recipe_path};
   if (const fs::path dir = options.recipe_path[0] / "easyblocks"; is_dir(dir)) own.easyblocks = {dir};
   if (const fs::path rules = options.recipe_path[0] / ".rules.yaml"; path_exists(rules)) own.rules = {rules};
   own.eb = options.easybuild;
-  Library shipped = must(open_library(own, world()));
+  recipes::RecipePath shipped = must(build::open_recipe_path(own, world()));
   if (own_easyblocks.empty()) return shipped;
   return {shipped.folders(), {}, shipped.easyblocks().with_own_files_from(own_easyblocks).shared_from_this()};
 }
 
-RecipePtr FakeSite::recipe(const std::string& request) const {
+recipes::RecipePtr FakeSite::recipe(const std::string& request) const {
   auto found = library().resolve(request);
   if (!found) throw std::runtime_error(found.error().message);
   return *found;
 }
 
-Result<Plan> FakeSite::plan(const Strings& requests) const {
-  Library recipes = library();
-  return make_plan(requests, recipes, planning);
+Result<recipes::Plan> FakeSite::plan(const Strings& requests) const {
+  recipes::RecipePath recipes = library();
+  return recipes::make_plan(requests, recipes, planning);
 }
 
-PlannedBuild FakeSite::judged(const std::string& request) const {
-  PlannedBuild build{.settings = {.jobs = options.jobs},
-                     .store = store,
-                     .options = options,
-                     .plan = must(plan(split(request)))};
-  must(judge_build(build, world()));
+build::PlannedBuild FakeSite::judged(const std::string& request) const {
+  build::PlannedBuild build{.settings = {.jobs = options.jobs},
+                            .store = store,
+                            .options = options,
+                            .plan = must(plan(split(request)))};
+  must(build::judge_build(build, world()));
   return build;
 }
 
-Findings FakeSite::preflight(const std::string& request) const { return judged(request).findings; }
+probes::Findings FakeSite::preflight(const std::string& request) const { return judged(request).findings; }
 
-ModuleResult FakeSite::build(const std::string& request) {
+report::ModuleResult FakeSite::build(const std::string& request) {
   commands_.clear();
   notes_.clear();
   options.log_dir = root() / fmt::format("run-{}", ++runs_);
-  record = must(apply_build(judged(request), *this)).record;
+  record = must(build::apply_build(judged(request), *this)).record;
   return record.results.back();
 }
 
-Result<SyncPlan> FakeSite::decide(const std::string& flags) {
-  const Settings given = settings(
+Result<site::SyncPlan> FakeSite::decide(const std::string& flags) {
+  const build::Settings given = settings(
       fmt::format("sync {} --no-sandbox --no-namespace {}", (root() / "recipes/site.yaml").string(), flags));
-  return decide_sync(given.operands[0], given, *this);
+  return site::decide_sync(given.operands[0], given, *this);
 }
 
-TreeOutcome FakeSite::sync(const std::string& flags) {
+site::TreeOutcome FakeSite::sync(const std::string& flags) {
   commands_.clear();
-  SyncPlan plan = must(decide(flags));
-  return apply_sync(plan, *this).trees.at(0);
+  site::SyncPlan plan = must(decide(flags));
+  return site::apply_sync(plan, *this).trees.at(0);
 }
 
-ModuleResult FakeSite::resume(const std::string& request) {
+report::ModuleResult FakeSite::resume(const std::string& request) {
   options.resume = true;
-  ModuleResult result = build(request);
+  report::ModuleResult result = build(request);
   options.resume = false;
   return result;
 }
 
-std::string FakeSite::preview(const std::string& request, Step step) const {
-  const auto commands = preview_build(*recipe(request), store, options);
+std::string FakeSite::preview(const std::string& request, report::Step step) const {
+  const auto commands = build::preview_build(*recipe(request), store, options);
   if (!commands) return commands.error().message;
   std::string text;
   for (const auto& command : commands->commands) {
@@ -114,8 +114,10 @@ std::string FakeSite::preview(const std::string& request, Step step) const {
 }
 
 std::string FakeSite::planned(const std::string& request) const {
-  const Plan steps = plan({request}).value();
-  return planned_inputs(steps, store, options, options.targets_on(facts)).at(steps.back().module).digest;
+  const recipes::Plan steps = plan({request}).value();
+  return build::planned_inputs(steps, store, options, options.choices_on(facts))
+      .at(steps.back().module)
+      .digest;
 }
 
 const Command* FakeSite::ran(const std::string& text) const {
@@ -124,12 +126,12 @@ const Command* FakeSite::ran(const std::string& text) const {
   return found == commands_.end() ? nullptr : &*found;
 }
 
-Result<Watched> FakeSite::run(Command command, const Supervision& /*supervision*/) {
+Result<governor::Watched> FakeSite::run(Command command, const governor::Supervision& /*supervision*/) {
   commands_.push_back(command);
   for (const auto& [text, effect] : effects_) {
-    if (contains(command.argv.back(), text)) return Watched{{.exit_code = effect(command)}};
+    if (contains(command.argv.back(), text)) return governor::Watched{{.exit_code = effect(command)}};
   }
-  return Watched{};
+  return governor::Watched{};
 }
 
 int put(const fs::path& file, const std::string& text) {
@@ -139,10 +141,10 @@ int put(const fs::path& file, const std::string& text) {
   return 0;
 }
 
-Finding finding_named(const Findings& findings, const std::string& start) {
+probes::Finding finding_named(const probes::Findings& findings, const std::string& start) {
   const auto found = std::find_if(findings.begin(), findings.end(),
-                                  [&](const Finding& one) { return one.name.starts_with(start); });
-  return found == findings.end() ? Finding{} : *found;
+                                  [&](const probes::Finding& one) { return one.name.starts_with(start); });
+  return found == findings.end() ? probes::Finding{} : *found;
 }
 
 }  // namespace kiln

@@ -2,14 +2,14 @@
 
 #include "base/json.hpp"
 #include "build/preview.hpp"
-#include "easyblock/easyblock.hpp"
+#include "recipes/easyblock/easyblock.hpp"
 #include "site/sync.hpp"
 
 namespace kiln {
 
 // A store and a folder of recipes, whose builds run no command. A test says what each command does. All else,
 // from the plan to the preflight and the sync, is the code that kiln ships.
-class FakeSite final : public World, private Supervisor {
+class FakeSite final : public build::World, private governor::Supervisor {
  public:
   FakeSite();
 
@@ -22,22 +22,22 @@ class FakeSite final : public World, private Supervisor {
   fs::path yaml(const std::string& module, const std::string& keys = "") const;
   fs::path easyconfig(const std::string& module, const std::string& keys = "",
                       const std::string& label = "") const;
-  RecipePtr recipe(const std::string& request) const;
+  recipes::RecipePtr recipe(const std::string& request) const;
 
-  Result<Plan> plan(const Strings& requests) const;
-  Findings preflight(const std::string& request) const;
+  Result<recipes::Plan> plan(const Strings& requests) const;
+  probes::Findings preflight(const std::string& request) const;
   // The result of the last module of the plan.
-  ModuleResult build(const std::string& request);
-  ModuleResult resume(const std::string& request);
+  report::ModuleResult build(const std::string& request);
+  report::ModuleResult resume(const std::string& request);
   // What a build would run in that step, a command to a line.
-  std::string preview(const std::string& request, Step step) const;
+  std::string preview(const std::string& request, report::Step step) const;
   std::string planned(const std::string& request) const;
 
   // The settings of `kiln ARGUMENTS` in this site.
-  Settings settings(const std::string& arguments) const;
+  build::Settings settings(const std::string& arguments) const;
   // With the flags of `kiln sync`, for site.yaml among the recipes.
-  Result<SyncPlan> decide(const std::string& flags = "");
-  TreeOutcome sync(const std::string& flags = "");
+  Result<site::SyncPlan> decide(const std::string& flags = "");
+  site::TreeOutcome sync(const std::string& flags = "");
 
   // A command that holds `text` does this, and returns its exit code. Any other succeeds.
   using Effect = std::function<int(const Command&)>;
@@ -51,40 +51,44 @@ class FakeSite final : public World, private Supervisor {
   bool said(const std::string& text) const { return contains(join(notes_, "\n"), text); }
 
   fs::path own_easyblocks;  // in place of the folder that kiln ships
-  Store store;
-  BuildOptions options;
-  PlanOptions planning;
-  Facts facts;
-  BuildRecord record;  // of the last build
+  store::Store store;
+  build::BuildOptions options;
+  recipes::PlanOptions planning;
+  probes::Facts facts;
+  report::BuildRecord record;  // of the last build
 
  private:
-  Library library() const;
-  PlannedBuild judged(const std::string& request) const;
+  recipes::RecipePath library() const;
+  build::PlannedBuild judged(const std::string& request) const;
   // Asking a question may leave a note, and changes nothing else.
-  World& world() const { return *world_; }
+  build::World& world() const { return *world_; }
 
-  Result<Facts> probe(const Host& /*host*/, const SoftwareQuery& /*query*/) override { return facts; }
-  Result<std::shared_ptr<Supervisor>> start_governor(const GovernorOptions& /*options*/) override {
-    return std::shared_ptr<Supervisor>(static_cast<Supervisor*>(this), [](const Supervisor* /*stays*/) {});
+  Result<probes::Facts> probe(const probes::Host& /*host*/, const probes::SoftwareQuery& /*query*/) override {
+    return facts;
+  }
+  Result<std::shared_ptr<governor::Supervisor>> start_governor(
+      const governor::GovernorOptions& /*options*/) override {
+    return std::shared_ptr<governor::Supervisor>(static_cast<governor::Supervisor*>(this),
+                                                 [](const governor::Supervisor* /*stays*/) {});
   }
   void tell(const std::string& line) override { notes_.push_back(line); }
   bool agrees_to(const std::string& /*question*/) override { return false; }
 
-  Result<Watched> run(Command command, const Supervision& supervision) override;
-  const Budget& budget() const override { return budget_; }
-  MemoryUsage usage() override { return {}; }
+  Result<governor::Watched> run(Command command, const governor::Supervision& supervision) override;
+  const governor::Budget& budget() const override { return budget_; }
+  governor::MemoryUsage usage() override { return {}; }
   Clock::time_point started() const override { return Clock::now(); }
 
-  void step_started(const std::string& /*module*/, const StepName& /*step*/) override {}
+  void step_started(const std::string& /*module*/, const report::StepName& /*step*/) override {}
   void step_running(const std::string& /*module*/, const std::string& /*progress*/,
                     Bytes /*memory*/) override {}
-  void step_finished(const std::string& /*module*/, const StepRecord& /*step*/) override {}
-  void test_finished(const std::string& /*module*/, const TestRecord& /*test*/) override {}
+  void step_finished(const std::string& /*module*/, const report::StepRecord& /*step*/) override {}
+  void test_finished(const std::string& /*module*/, const report::TestRecord& /*test*/) override {}
   void note(const std::string& /*module*/, const std::string& text) override { notes_.push_back(text); }
 
-  World* world_ = this;
+  build::World* world_ = this;
   ScratchDir folder_;
-  Budget budget_;
+  governor::Budget budget_;
   std::map<std::string, Effect> effects_;
   std::vector<Command> commands_;
   Strings notes_;
@@ -100,6 +104,6 @@ T must(Result<T> result) {
 // Writes a file, as a command would: a moment after whatever kiln did last.
 int put(const fs::path& file, const std::string& text = "");
 // The finding whose name starts so; one that has passed, with no name, if there is none.
-Finding finding_named(const Findings& findings, const std::string& start);
+probes::Finding finding_named(const probes::Findings& findings, const std::string& start);
 
 }  // namespace kiln

@@ -1,24 +1,24 @@
+#include "build/setup/host.hpp"
 #include "cli/commands.hpp"
-#include "cluster/node_facts.hpp"
+#include "nodes/cluster/node_facts.hpp"
 #include "probes/earlier_run.hpp"
-#include "setup/host.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-Result<Reply> run_acknowledge(const Settings& settings, World& world) {
-  Facts facts = KILN_TRY(gather_health(settings, world, {}, host_of(settings)));
+Result<Reply> run_acknowledge(const build::Settings& settings, build::World& world) {
+  probes::Facts facts = KILN_TRY(nodes::gather_health(settings, world, {}, build::host_of(settings)));
   if (!facts.kernel_log.error.empty()) return fail("{}", facts.kernel_log.error);
-  std::vector<KernelEvent> all;
+  std::vector<probes::KernelEvent> all;
   std::string text;
   for (const auto& subject : settings.operands) {
-    const std::vector<KernelEvent> events = acknowledge(facts, subject);
+    const std::vector<probes::KernelEvent> events = probes::acknowledge(facts, subject);
     if (events.empty()) return fail("no open event is about '{}'; `kiln probe` lists them", subject);
-    for (const KernelEvent& event : events)
+    for (const probes::KernelEvent& event : events)
       text += fmt::format("acknowledged {} {}\n", event.code, event.device);
     append(all, events);
   }
-  KILN_TRY(remember_health(settings, facts, {}));
+  KILN_TRY(nodes::remember_health(settings, facts, {}));
   return Reply{{{"acknowledged", all}}, text};
 }
 
@@ -33,4 +33,4 @@ CommandSpec acknowledge_command() {
           run_acknowledge};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

@@ -1,16 +1,16 @@
+#include "build/setup/building.hpp"
+#include "build/setup/planning.hpp"
 #include "cli/replies.hpp"
-#include "setup/building.hpp"
-#include "setup/planning.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-Result<Reply> run_build(const Settings& settings, World& world) {
-  PlannedBuild start = KILN_TRY(PlannedBuild::start(settings, world));
-  Plan plan = KILN_TRY(plan_operands(settings, world, start.store));
-  const PlannedBuild build = KILN_TRY(decide_build(std::move(start), std::move(plan), world));
-  FinishedBuild finished = KILN_TRY(apply_build(build, world));
-  return reply_for(save_run(settings, world, std::move(finished.record), finished.log_dir));
+Result<Reply> run_build(const build::Settings& settings, build::World& world) {
+  build::PlannedBuild start = KILN_TRY(build::PlannedBuild::start(settings, world));
+  recipes::Plan plan = KILN_TRY(build::plan_operands(settings, world, start.store));
+  const build::PlannedBuild build = KILN_TRY(build::decide_build(std::move(start), std::move(plan), world));
+  build::FinishedBuild finished = KILN_TRY(build::apply_build(build, world));
+  return reply_for(build::save_run(settings, world, std::move(finished.record), finished.log_dir));
 }
 
 }  // namespace
@@ -20,9 +20,9 @@ CommandSpec build_command() {
           "RECIPE...",
           "Preflight, then build what is missing, test it, and write modules and a report",
           "kiln build pytorch-stack --prefix /apps -j 16 --memory 32G",
-          kBuildOptions + "only",
+          build::kBuildOptions + "only",
           run_build,
           "prefix robot jobs memory offline rebuild update resume tier slurm"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

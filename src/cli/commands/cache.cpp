@@ -1,18 +1,18 @@
 #include "base/interrupt.hpp"
 #include "base/parallel.hpp"
-#include "cache/push.hpp"
+#include "build/cache/push.hpp"
+#include "build/setup/build_options.hpp"
+#include "build/setup/host.hpp"
+#include "build/setup/open_store.hpp"
 #include "cli/commands.hpp"
 #include "report/table.hpp"
-#include "setup/build_options.hpp"
-#include "setup/host.hpp"
-#include "setup/open_store.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-Result<Reply> run_cache_keygen(const Settings& settings, World& /*world*/) {
+Result<Reply> run_cache_keygen(const build::Settings& settings, build::World& /*world*/) {
   const std::string file = absolute_path(settings.operands[0]);
-  KILN_TRY(SigningKey::generate(file));
+  KILN_TRY(build::SigningKey::generate(file));
   return Reply{
       {{"key", file}, {"public_key", file + ".pub"}},
       fmt::format(
@@ -20,28 +20,29 @@ Result<Reply> run_cache_keygen(const Settings& settings, World& /*world*/) {
           file)};
 }
 
-Result<Reply> run_cache_push(const Settings& settings, World& world) {
+Result<Reply> run_cache_push(const build::Settings& settings, build::World& world) {
   const std::string& place = settings.operands[0];
   if (contains(place, "://")) return fail("{}: kiln pushes to a folder; let a web server serve that", place);
   if (settings.key.empty()) return fail("--key is missing; `kiln cache keygen FILE` makes one");
-  const Store store = KILN_TRY(open_store(settings, world));
-  const Inventory inventory = inventory_of(store);
+  const store::Store store = KILN_TRY(build::open_store(settings, world));
+  const store::Inventory inventory = store::inventory_of(store);
   if (!is_dir(place) && store.find_installed(place))
     return fail("{} is a module; name the cache's folder first", place);
   const Strings words(settings.operands.begin() + 1, settings.operands.end());
-  const Strings named = KILN_TRY(installs_named(store, inventory, words));
-  const Strings modules = with_dependencies(inventory, named, NeededFor::building_or_running);
-  const PushOptions options{absolute_path(place), KILN_TRY(SigningKey::read_private(settings.key)),
-                            KILN_TRY(build_options(settings, store)).environment};
-  const Facts facts = KILN_TRY(gather_facts(settings, world));
+  const Strings named = KILN_TRY(build::installs_named(store, inventory, words));
+  const Strings modules = store::with_dependencies(inventory, named, store::NeededFor::building_or_running);
+  const build::PushOptions options{absolute_path(place),
+                                   KILN_TRY(build::SigningKey::read_private(settings.key)),
+                                   KILN_TRY(build::build_options(settings, store)).environment};
+  const probes::Facts facts = KILN_TRY(build::gather_facts(settings, world));
   KILN_TRY(make_dirs(options.cache));
   catch_interrupts();
-  std::vector<Pushed> done(modules.size());
+  std::vector<build::Pushed> done(modules.size());
   in_parallel(
       modules.size(),
       [&](std::size_t i) {
-        done[i] = interrupted() ? Pushed{modules[i], Pushed::Kind::failed, "interrupted"}
-                                : push_install(store, modules[i], facts, options);
+        done[i] = interrupted() ? build::Pushed{modules[i], build::Pushed::Kind::failed, "interrupted"}
+                                : build::push_install(store, modules[i], facts, options);
       },
       1);
 
@@ -51,14 +52,15 @@ Result<Reply> run_cache_push(const Settings& settings, World& world) {
               {"failed", Json::array()}};
   std::vector<Strings> rows;
   bool ok = true;
-  for (const Pushed& one : done) {
+  for (const build::Pushed& one : done) {
     object[name_of(one.kind)].push_back(
         one.reason.empty() ? Json(one.module) : Json{{"module", one.module}, {"reason", one.reason}});
     rows.push_back({replace_all(name_of(one.kind), "_", " "), one.module, one.reason});
-    ok = ok && one.kind != Pushed::Kind::failed &&
-         (one.kind != Pushed::Kind::left_out || words.empty() || !has(named, one.module));
+    ok = ok && one.kind != build::Pushed::Kind::failed &&
+         (one.kind != build::Pushed::Kind::left_out || words.empty() || !has(named, one.module));
   }
-  return Reply{object, aligned(rows) + fmt::format("Cache: {}\n", options.cache.string()), success_if(ok)};
+  return Reply{object, report::aligned(rows) + fmt::format("Cache: {}\n", options.cache.string()),
+               success_if(ok)};
 }
 
 }  // namespace
@@ -77,9 +79,9 @@ CommandSpec cache_push_command() {
           "DIR [MODULE...]",
           "Add signed archives of installs and of what they need; by default, of all",
           "kiln cache push /srv/cache hpc-toolchain --key ~/site.key",
-          "key keep-env probe-timeout " + kStoreOptions,
+          "key keep-env probe-timeout " + build::kStoreOptions,
           run_cache_push,
           "key prefix"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

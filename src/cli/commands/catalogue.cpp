@@ -1,18 +1,18 @@
+#include "build/setup/open_store.hpp"
+#include "build/setup/planning.hpp"
 #include "cli/replies.hpp"
-#include "setup/open_store.hpp"
-#include "setup/planning.hpp"
 #include "site/software_page.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-Result<Reply> run_catalogue(const Settings& settings, World& world) {
-  const Store store = KILN_TRY(open_store(settings, world));
-  const Inventory inventory = inventory_of(store);
-  KILN_TRY(installs_named(store, inventory, {}));
-  const SoftwarePage page =
-      software_page(store, inventory, KILN_TRY(open_library(settings, world)).easyblocks(),
-                    settings.title.value_or("Installed software"));
+Result<Reply> run_catalogue(const build::Settings& settings, build::World& world) {
+  const store::Store store = KILN_TRY(build::open_store(settings, world));
+  const store::Inventory inventory = store::inventory_of(store);
+  KILN_TRY(build::installs_named(store, inventory, {}));
+  const site::SoftwarePage page =
+      site::software_page(store, inventory, KILN_TRY(build::open_recipe_path(settings, world)).easyblocks(),
+                          settings.title.value_or("Installed software"));
   const Strings closed = store.unreadable_folders();
   world.warn_of_unreadable(closed);
   if (settings.output.empty())
@@ -30,9 +30,9 @@ CommandSpec catalogue_command() {
           "",
           "Write a searchable page of the installed software, for the site's users",
           "kiln catalogue --output /srv/www/software.html",
-          "output title " + kStoreOptions,
+          "output title " + build::kStoreOptions,
           run_catalogue,
           "output title prefix"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

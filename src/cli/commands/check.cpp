@@ -2,19 +2,20 @@
 #include "report/terminal.hpp"
 #include "site/site_plan.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-Reply verdict_on(const Findings& findings) {
-  const std::size_t failed = count_status(findings, Status::failed);
+Reply verdict_on(const probes::Findings& findings) {
+  const std::size_t failed = probes::count_status(findings, probes::Status::failed);
   // A large plan has hundreds that pass, and they would bury the rest.
   constexpr std::size_t kMostPassesShown = 40;
-  Findings shown = findings;
-  const std::size_t passed = count_status(findings, Status::passed);
+  probes::Findings shown = findings;
+  const std::size_t passed = probes::count_status(findings, probes::Status::passed);
   if (passed > kMostPassesShown)
-    std::erase_if(shown, [](const Finding& finding) { return finding.status == Status::passed; });
+    std::erase_if(shown,
+                  [](const probes::Finding& finding) { return finding.status == probes::Status::passed; });
   return {{{"ok", failed == 0}, {"findings", findings}},
-          render_findings(shown) +
+          report::render_findings(shown) +
               (passed > kMostPassesShown
                    ? fmt::format("{} passed; --json lists them\n", counted(passed, "other finding"))
                    : "") +
@@ -23,12 +24,12 @@ Reply verdict_on(const Findings& findings) {
           failed == 0 ? Exit::success : Exit::refused};
 }
 
-Result<Reply> run_check(const Settings& settings, World& world) {
+Result<Reply> run_check(const build::Settings& settings, build::World& world) {
   Reply reply;
-  PlannedOperands planned =
-      KILN_TRY(plan_recipes_or_site(settings, world, PlanOptions::BelowForeign::if_requested));
-  for (TreePlan& tree : planned.trees)
-    add_target(reply, verdict_on(KILN_TRY(check_build(std::move(tree.build), world))), tree.target);
+  site::PlannedOperands planned =
+      KILN_TRY(site::plan_recipes_or_site(settings, world, recipes::PlanOptions::BelowForeign::if_requested));
+  for (site::TreePlan& tree : planned.trees)
+    add_target(reply, verdict_on(KILN_TRY(build::check_build(std::move(tree.build), world))), tree.target);
   return reply;
 }
 
@@ -39,10 +40,10 @@ CommandSpec check_command() {
           "RECIPE...|SITE_FILE",
           "Say whether a node has all that the whole plan needs",
           "kiln check pytorch-stack --facts node.json",
-          "target no-sandbox " + kOtherHostOptions + kRecipeOptions + kStoreOptions + kFetchOptions +
-              kPlanOptions + kRunOptions,
+          "target no-sandbox " + build::kOtherHostOptions + build::kRecipeOptions + build::kStoreOptions +
+              build::kFetchOptions + build::kPlanOptions + build::kRunOptions,
           run_check,
           "facts prefix robot offline memory"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

@@ -1,13 +1,13 @@
+#include "build/setup/open_store.hpp"
 #include "cli/commands.hpp"
-#include "setup/open_store.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-Result<Reply> run_default(const Settings& settings, World& world) {
-  const Store store = KILN_TRY(open_store(settings, world));
+Result<Reply> run_default(const build::Settings& settings, build::World& world) {
+  const store::Store store = KILN_TRY(build::open_store(settings, world));
   const std::string& module = settings.operands[0];
-  const Inventory inventory = inventory_of(store);
+  const store::Inventory inventory = store::inventory_of(store);
   if (!inventory.contains(module) &&
       !(contains(module, "/") && stays_inside(module) && store.has_foreign(module))) {
     Strings versions;
@@ -30,9 +30,9 @@ CommandSpec default_command() {
           "MODULE",
           "Make a version the one that its name alone loads",
           "kiln default GCC/12.2.0",
-          kStoreOptions,
+          build::kStoreOptions,
           run_default,
           "prefix"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

@@ -1,12 +1,12 @@
 #include "diagnose/diagnose.hpp"
 
+#include "build/slurm/job_account.hpp"
 #include "cli/commands.hpp"
-#include "slurm/job_account.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-std::string job_line(const JobAccount& job) {
+std::string job_line(const build::JobAccount& job) {
   std::string line =
       fmt::format("Job {} is {} after {} of {}", job.id, job.state, job.elapsed, job.time_limit);
   if (job.memory_limit) line += fmt::format(", with {} a node", format_size(*job.memory_limit));
@@ -14,7 +14,7 @@ std::string job_line(const JobAccount& job) {
                                  : ".\n");
 }
 
-std::string diagnosis_text(const Diagnosis& found, bool name_files) {
+std::string diagnosis_text(const diagnose::Diagnosis& found, bool name_files) {
   std::string text = fmt::format("{}: {}\n", name_of(found.cause), found.summary);
   std::string file;
   for (const auto& line : found.evidence) {
@@ -24,22 +24,22 @@ std::string diagnosis_text(const Diagnosis& found, bool name_files) {
   return text + (found.advice.empty() ? "" : found.advice + "\n");
 }
 
-Result<Reply> run_diagnose(const Settings& settings, World& world) {
-  DiagnosisOptions options{.site = KILN_TRY(SiteRules::load(settings.patterns))};
-  std::vector<LogSource> logs = KILN_TRY(logs_in(settings.operands));
-  std::optional<JobAccount> job;
+Result<Reply> run_diagnose(const build::Settings& settings, build::World& world) {
+  diagnose::DiagnosisOptions options{.site = KILN_TRY(diagnose::SiteRules::load(settings.patterns))};
+  std::vector<diagnose::LogSource> logs = KILN_TRY(diagnose::logs_in(settings.operands));
+  std::optional<build::JobAccount> job;
   if (!settings.job.empty()) {
-    job = KILN_TRY(ask_about_job(settings.job, settings.environment));
+    job = KILN_TRY(build::ask_about_job(settings.job, settings.environment));
     for (const auto& file : job->output) {
-      const auto is_it = [&](const LogSource& log) { return absolute_path(log.name) == file; };
+      const auto is_it = [&](const diagnose::LogSource& log) { return absolute_path(log.name) == file; };
       if (!is_file(file)) world.warn("the job's output is not at " + file + "; name its files too");
       if (is_file(file) && std::none_of(logs.begin(), logs.end(), is_it)) logs.push_back({file});
     }
     logs.push_back({"Slurm", job->as_log()});
-    if (job->has_failed()) options.verdict = Verdict::failed;
+    if (job->has_failed()) options.verdict = diagnose::Verdict::failed;
   }
   if (logs.empty()) logs.push_back({"-"});
-  const Diagnosis found = KILN_TRY(diagnose_job(logs, options));
+  const diagnose::Diagnosis found = KILN_TRY(diagnose::diagnose_job(logs, options));
   Json object{{"cause", found.cause},       {"summary", found.summary},       {"host", found.culprit.host},
               {"rank", found.culprit.rank}, {"device", found.culprit.device}, {"evidence", found.evidence},
               {"advice", found.advice}};
@@ -59,4 +59,4 @@ CommandSpec diagnose_command() {
       run_diagnose};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

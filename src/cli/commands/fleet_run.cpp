@@ -1,15 +1,15 @@
-#include "cluster/fleet_run.hpp"
+#include "nodes/cluster/fleet_run.hpp"
 
 #include "base/interrupt.hpp"
 #include "cli/commands.hpp"
-#include "cluster/fleet_options.hpp"
-#include "cluster/hostlist.hpp"
+#include "nodes/cluster/fleet_options.hpp"
+#include "nodes/cluster/hostlist.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
 // Nodes with the same outcome share a line.
-std::string fleet_summary(const std::vector<NodeResult>& results) {
+std::string fleet_summary(const std::vector<nodes::NodeResult>& results) {
   std::map<std::pair<std::string, std::string>, Strings> alike;
   for (const auto& result : results) {
     std::string detail =
@@ -20,21 +20,21 @@ std::string fleet_summary(const std::vector<NodeResult>& results) {
   }
   std::string text;
   for (const auto& [outcome, hosts] : alike) {
-    text += fmt::format("{:<13}{} ({})\n{}", upper(outcome.first), compress_hostlist(hosts),
+    text += fmt::format("{:<13}{} ({})\n{}", upper(outcome.first), nodes::compress_hostlist(hosts),
                         counted(hosts.size(), "node"), outcome.second);
   }
   return text;
 }
 
-Result<Reply> run_fleet(const Settings& settings, World& world) {
-  const FleetOptions options = KILN_TRY(fleet_validation_options(settings, world));
+Result<Reply> run_fleet(const build::Settings& settings, build::World& world) {
+  const nodes::FleetOptions options = KILN_TRY(nodes::fleet_validation_options(settings, world));
   const fs::path facts_dir =
       settings.facts_dir.empty() ? absolute_path("kiln-fleet-" + compact_timestamp()) : settings.facts_dir;
   catch_interrupts();
-  const auto results = KILN_TRY(run_on_fleet(options, facts_dir, [&](const NodeResult& result) {
+  const auto results = KILN_TRY(nodes::run_on_fleet(options, facts_dir, [&](const nodes::NodeResult& result) {
     world.tell(fmt::format("== {}: {}", result.host, result.status));
   }));
-  const bool ok = std::all_of(results.begin(), results.end(), [](const NodeResult& one) {
+  const bool ok = std::all_of(results.begin(), results.end(), [](const nodes::NodeResult& one) {
     return one.status == "passed" || one.status == "probed";
   });
   return Reply{{{"ok", ok}, {"nodes", results}, {"facts_dir", facts_dir.string()}},
@@ -50,9 +50,9 @@ CommandSpec fleet_run_command() {
           "[PROFILE]",
           "Validate many nodes, or with no profile only probe them, and save their Facts",
           "kiln fleet run gpu-node.yaml --nodes 'gpu[001-128]' --facts-dir today",
-          kFleetOptions + " facts-dir deep load-time force state-dir constants",
+          build::kFleetOptions + " facts-dir deep load-time force state-dir constants",
           run_fleet,
           "nodes partition facts-dir deep"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

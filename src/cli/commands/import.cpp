@@ -1,23 +1,24 @@
 #include "base/yaml.hpp"
+#include "build/setup/planning.hpp"
 #include "cli/commands.hpp"
-#include "recipe/document.hpp"
-#include "setup/planning.hpp"
+#include "recipes/recipe/document.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-Result<Reply> run_import(const Settings& settings, World& world) {
+Result<Reply> run_import(const build::Settings& settings, build::World& world) {
   const std::string& operand = settings.operands[0];
-  Library library = KILN_TRY(open_library(settings, world, is_file(operand) ? settings.operands : Strings{}));
-  const RecipePtr recipe = KILN_TRY(library.resolve(operand));
-  if (!is_easyconfig(recipe->file)) return fail("{} is not an .eb file", recipe->file.string());
-  Constants constants = library.constants();
+  recipes::RecipePath recipe_path =
+      KILN_TRY(build::open_recipe_path(settings, world, is_file(operand) ? settings.operands : Strings{}));
+  const recipes::RecipePtr recipe = KILN_TRY(recipe_path.resolve(operand));
+  if (!recipes::is_easyconfig(recipe->file)) return fail("{} is not an .eb file", recipe->file.string());
+  recipes::Constants constants = recipe_path.constants();
   Strings of_host;
   constants.of_host = [&](const std::string& name) {
     add_once(of_host, name);
-    return library.constants().text_of(name);
+    return recipe_path.constants().text_of(name);
   };
-  const auto document = read_document(recipe->file, constants, library.easyblocks());
+  const auto document = recipes::read_document(recipe->file, constants, recipe_path.easyblocks());
   if (!document) return fail_with({document.error()});
   std::string text = yaml_text(*document);
   if (!of_host.empty())
@@ -33,9 +34,9 @@ CommandSpec import_command() {
           "FILE.eb",
           "Print an .eb file as a YAML recipe",
           "kiln import zlib-1.3.1.eb > zlib-1.3.1.yaml",
-          kRecipeOptions + kStoreOptions,
+          build::kRecipeOptions + build::kStoreOptions,
           run_import,
           "robot"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

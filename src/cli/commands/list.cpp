@@ -1,12 +1,12 @@
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
+#include "build/setup/open_store.hpp"
+#include "build/setup/planning.hpp"
 #include "cli/commands.hpp"
 #include "report/table.hpp"
-#include "setup/open_store.hpp"
-#include "setup/planning.hpp"
 #include "site/contents.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
 bool has_wildcards(const std::string& pattern) { return pattern.find_first_of("*?[") != pattern.npos; }
@@ -19,11 +19,11 @@ bool stands_for(const std::string& pattern, const std::string& module) {
 }
 
 // By module: the dependency through which it has that software, or the part that is it.
-Result<StringMap> users_of(const Settings& settings, World& world, const Store& store,
-                           const Inventory& inventory) {
+Result<StringMap> users_of(const build::Settings& settings, build::World& world, const store::Store& store,
+                           const store::Inventory& inventory) {
   const std::string pattern = settings.depends_on;
-  const Library library = KILN_TRY(open_library(settings, world));
-  std::vector<const Install*> installs;
+  const recipes::RecipePath recipe_path = KILN_TRY(build::open_recipe_path(settings, world));
+  std::vector<const store::Install*> installs;
   std::set<std::string> matching;
   for (const auto& [module, install] : inventory) {
     installs.push_back(&install);
@@ -34,9 +34,9 @@ Result<StringMap> users_of(const Settings& settings, World& world, const Store& 
   Strings parts(installs.size());
   Strings doubts(installs.size());
   in_parallel(installs.size(), [&](std::size_t i) {
-    const Described described = describe_install(store, *installs[i], library.easyblocks());
+    const site::Described described = site::describe_install(store, *installs[i], recipe_path.easyblocks());
     doubts[i] = described.doubt;
-    for (const Contained& part : described.parts) {
+    for (const site::Contained& part : described.parts) {
       if (stands_for(pattern, part.name + "/" + part.version))
         parts[i] = fmt::format("its {} {}/{}", name_of(part.role), part.name, part.version);
     }
@@ -48,23 +48,24 @@ Result<StringMap> users_of(const Settings& settings, World& world, const Store& 
     users[installs[i]->module] = parts[i];
     matching.insert(installs[i]->module);
   }
-  users.merge(dependents_in(inventory, {matching.begin(), matching.end()}, NeededFor::building_or_running));
+  users.merge(store::dependents_in(inventory, {matching.begin(), matching.end()},
+                                   store::NeededFor::building_or_running));
   if (users.empty()) world.tell(fmt::format("kiln: nothing here depends on '{}'", pattern));
   return users;
 }
 
-Strings list_row(const Install& install) {
+Strings list_row(const store::Install& install) {
   if (!install.fault.empty()) return {install.module, "its record cannot be read"};
   return {install.module, install.installed_at,
-          install.tool == Install::Tool::easybuild
+          install.tool == store::Install::Tool::easybuild
               ? "by EasyBuild"
               : fmt::format("on {} ({})", install.host, install.microarchitecture)};
 }
 
-Result<Reply> run_list(const Settings& settings, World& world) {
-  const Store store = KILN_TRY(open_store(settings, world));
-  KILN_TRY(check_is_one_tree(store));
-  const Inventory inventory = inventory_of(store);
+Result<Reply> run_list(const build::Settings& settings, build::World& world) {
+  const store::Store store = KILN_TRY(build::open_store(settings, world));
+  KILN_TRY(build::check_is_one_tree(store));
+  const store::Inventory inventory = store::inventory_of(store);
   const bool asks_for_users = !settings.depends_on.empty();
   const StringMap users =
       asks_for_users ? KILN_TRY(users_of(settings, world, store, inventory)) : StringMap{};
@@ -72,7 +73,7 @@ Result<Reply> run_list(const Settings& settings, World& world) {
   std::vector<Strings> rows;
   bool too_new = false;
   for (const auto& entry : inventory) {
-    const Install& install = entry.second;
+    const store::Install& install = entry.second;
     const std::string& module = install.module;
     const auto fits = [&](const std::string& pattern) {
       return has_wildcards(pattern) ? stands_for(pattern, module) : contains(lower(module), lower(pattern));
@@ -82,7 +83,8 @@ Result<Reply> run_list(const Settings& settings, World& world) {
          std::none_of(settings.operands.begin(), settings.operands.end(), fits)))
       continue;
     if (!install.fault.empty()) world.warn(install.fault);
-    too_new = too_new || (!install.fault.empty() && is_newer_document(record_file(store.tree(module))));
+    too_new =
+        too_new || (!install.fault.empty() && is_newer_document(store::record_file(store.tree(module))));
     const std::string through = value_of(users, module);
     rows.push_back(asks_for_users ? Strings{module, (has(install.build_dependencies, through) &&
                                                              !has(install.dependencies, through)
@@ -108,7 +110,7 @@ Result<Reply> run_list(const Settings& settings, World& world) {
   if (inventory.empty() && closed.empty())
     world.tell("kiln: nothing is installed in " + store.software.string());
   return Reply{{{"modules", std::move(modules)}, {"unreadable", closed}},
-               aligned(rows),
+               report::aligned(rows),
                too_new ? Exit::bad_input : success_if(closed.empty())};
 }
 
@@ -119,9 +121,9 @@ CommandSpec list_command() {
           "[PATTERN...]",
           "List what is installed, or what depends on some software",
           "kiln list --depends-on 'zlib/1.2.*'",
-          "depends-on " + kStoreOptions,
+          "depends-on " + build::kStoreOptions,
           run_list,
           "depends-on prefix"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

@@ -1,20 +1,20 @@
 #include <unistd.h>
 
-#include "author/first_recipe.hpp"
-#include "author/next_version.hpp"
 #include "base/installation.hpp"
 #include "base/sha256.hpp"
+#include "build/setup/build_options.hpp"
+#include "build/setup/open_store.hpp"
+#include "build/setup/planning.hpp"
+#include "build/source/unpack.hpp"
 #include "cli/commands.hpp"
-#include "recipe/document.hpp"
-#include "setup/build_options.hpp"
-#include "setup/open_store.hpp"
-#include "setup/planning.hpp"
-#include "source/unpack.hpp"
+#include "contribute/author/first_recipe.hpp"
+#include "contribute/author/next_version.hpp"
+#include "recipes/recipe/document.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-Result<Reply> save_recipe(const Settings& settings, World& world, const fs::path& usual_file,
+Result<Reply> save_recipe(const build::Settings& settings, build::World& world, const fs::path& usual_file,
                           const std::string& module, const std::string& text, const Strings& notes) {
   const fs::path file = settings.output.empty() ? absolute_path(usual_file) : settings.output;
   if (is_file(file) || is_dir(file)) return fail("{} exists; --output names another file", file.string());
@@ -23,26 +23,28 @@ Result<Reply> save_recipe(const Settings& settings, World& world, const fs::path
   return Reply{{{"recipe", file.string()}, {"module", module}, {"notes", notes}}, file.string() + "\n"};
 }
 
-Result<Reply> run_new(const Settings& settings, World& world) {
+Result<Reply> run_new(const build::Settings& settings, build::World& world) {
   const std::string& operand = settings.operands[0];
-  if (is_easyconfig(settings.output)) return settings.bad(&Settings::output, "a first recipe is YAML");
+  if (recipes::is_easyconfig(settings.output))
+    return settings.bad(&build::Settings::output, "a first recipe is YAML");
   const bool is_url = contains(operand, "://");
   if (!is_url && !is_file(operand)) return fail("{}: no such file; name an archive or its URL", operand);
   if (operand.find_first_of("?#") != operand.npos && is_url)
     return fail("{}: download it, and name the file", operand);
   const ScratchDir scratch = KILN_TRY(ScratchDir::create(fs::temp_directory_path(), "kiln-new-"));
-  const BuildOptions options = KILN_TRY(build_options(settings, KILN_TRY(store_of(settings))));
+  const build::BuildOptions options =
+      KILN_TRY(build::build_options(settings, KILN_TRY(build::store_of(settings))));
   const fs::path folder = !settings.output.empty() ? settings.output.parent_path() : fs::current_path();
   fs::path file = absolute_path(operand);
-  SourceArchive archive{file.filename(), is_url ? operand.substr(0, operand.rfind('/'))
-                                         : file.parent_path() == folder
-                                             ? ""
-                                             : "file://" + file.parent_path().string()};
+  contribute::SourceArchive archive{file.filename(), is_url ? operand.substr(0, operand.rfind('/'))
+                                                     : file.parent_path() == folder
+                                                         ? ""
+                                                         : "file://" + file.parent_path().string()};
   if (is_url) {
     // The store files sources under the software's name, which is not known yet.
-    const Store temporary = Store::under(scratch.path());
-    const Recipe nameless{.file = scratch.path() / "new.yaml", .name = "new"};
-    const auto got = Fetcher(nameless, temporary, options)
+    const store::Store temporary = store::Store::under(scratch.path());
+    const recipes::Recipe nameless{.file = scratch.path() / "new.yaml", .name = "new"};
+    const auto got = build::Fetcher(nameless, temporary, options)
                          .obtain({archive.filename, archive.filename, {archive.url}},
                                  [&](const std::string& line) { world.tell(line); });
     if (!got) return fail("{}", got.error().summary);
@@ -50,26 +52,27 @@ Result<Reply> run_new(const Settings& settings, World& world) {
   }
   archive.sha256 = KILN_TRY(sha256_of_file(file));
   archive.unpacked = scratch.path() / "unpacked";
-  KILN_TRY(unpack(file, archive.unpacked, options.max_unpacked));
+  KILN_TRY(build::unpack(file, archive.unpacked, options.max_unpacked));
   std::vector<fs::path> top = list_dir(archive.unpacked);
   std::erase_if(top, [](const fs::path& entry) {
     return entry.filename() == "__MACOSX" || entry.filename().native().starts_with(".");
   });
   if (top.size() == 1 && is_dir(top[0])) archive.unpacked = top[0];
-  const auto recipe = first_recipe(archive);
+  const auto recipe = contribute::first_recipe(archive);
   if (!recipe) return fail("{}: {}", operand, recipe.error().message);
   return save_recipe(settings, world, recipe->name + "-" + recipe->version + ".yaml",
                      recipe->name + "/" + recipe->version, recipe->text, recipe->notes);
 }
 
-Result<Reply> run_bump(const Settings& settings, World& world) {
+Result<Reply> run_bump(const build::Settings& settings, build::World& world) {
   const std::string& operand = settings.operands[0];
-  const Store store = KILN_TRY(store_of(settings));
-  Library library = KILN_TRY(open_library(settings, world, is_file(operand) ? Strings{operand} : Strings{}));
-  const RecipePtr old = KILN_TRY(library.resolve(operand));
-  const NextRecipe next =
-      KILN_TRY(next_version(*old, settings.operands[1], store, KILN_TRY(build_options(settings, store)),
-                            [&](const std::string& line) { world.tell(line); }));
+  const store::Store store = KILN_TRY(build::store_of(settings));
+  recipes::RecipePath recipe_path =
+      KILN_TRY(build::open_recipe_path(settings, world, is_file(operand) ? Strings{operand} : Strings{}));
+  const recipes::RecipePtr old = KILN_TRY(recipe_path.resolve(operand));
+  const contribute::NextRecipe next = KILN_TRY(contribute::next_version(
+      *old, settings.operands[1], store, KILN_TRY(build::build_options(settings, store)),
+      [&](const std::string& line) { world.tell(line); }));
   // kiln's own recipes, and a collection that cannot be written, are only a start.
   const bool stays = access(old->file.parent_path().c_str(), W_OK) == 0 &&
                      (is_file(operand) || !is_within(old->file, data_path("recipes")));
@@ -84,7 +87,7 @@ CommandSpec new_command() {
           "URL|FILE",
           "Write a first recipe for an archive of sources",
           "kiln new https://example.org/demo-1.0.tar.gz",
-          "output download-attempts max-unpacked " + kStoreOptions,
+          "output download-attempts max-unpacked " + build::kStoreOptions,
           run_new,
           "output"};
 }
@@ -94,9 +97,9 @@ CommandSpec bump_command() {
           "RECIPE VERSION",
           "Write a recipe's next version, with its checksums",
           "kiln bump zlib-1.3.yaml 1.3.1",
-          "output " + kRecipeOptions + kStoreOptions + kFetchOptions,
+          "output " + build::kRecipeOptions + build::kStoreOptions + build::kFetchOptions,
           run_bump,
           "output offline robot"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

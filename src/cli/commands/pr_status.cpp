@@ -2,19 +2,20 @@
 #include "cli/github_setup.hpp"
 #include "report/table.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-Result<Reply> run_pr_status(const Settings& settings, World& world) {
+Result<Reply> run_pr_status(const build::Settings& settings, build::World& world) {
   const int number = KILN_TRY(pull_number(settings.operands[0]));
-  Github github = KILN_TRY(open_github(settings, world));
-  const auto pull = PullRequest::get(github, number);
-  const auto reports = pull.and_then([&](const PullRequest&) { return reports_on(github, number); });
+  contribute::Github github = KILN_TRY(open_github(settings, world));
+  const auto pull = contribute::PullRequest::get(github, number);
+  const auto reports =
+      pull.and_then([&](const contribute::PullRequest&) { return contribute::reports_on(github, number); });
   if (!reports) return github_failed(settings, github, reports.error());
   Json listed = Json::array();
   std::vector<Strings> rows{{"HOST", "RESULT", "COMMIT", "BY", "UPDATED"}};
   for (const auto& report : *reports) {
-    const ReportMark& mark = report.mark;
+    const contribute::ReportMark& mark = report.mark;
     const bool current = mark.commit == pull->commit;
     listed.push_back({{"host", mark.host},
                       {"status", mark.status},
@@ -29,7 +30,7 @@ Result<Reply> run_pr_status(const Settings& settings, World& world) {
   }
   return Reply{{{"number", number}, {"commit", pull->commit}, {"reports", listed}},
                fmt::format("{}\n\n{}", printable(pull->title),
-                           reports->empty() ? "No reports yet.\n" : aligned(rows))};
+                           reports->empty() ? "No reports yet.\n" : report::aligned(rows))};
 }
 
 }  // namespace
@@ -43,4 +44,4 @@ CommandSpec pr_status_command() {
           run_pr_status};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

@@ -1,14 +1,14 @@
 #include "store/remove.hpp"
 
 #include "base/interrupt.hpp"
+#include "build/setup/open_store.hpp"
 #include "cli/commands.hpp"
-#include "setup/open_store.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
 // Unlike other commands, it never takes a name for the newest of several versions.
-Result<std::string> module_to_remove(const Store& store, const std::string& request) {
+Result<std::string> module_to_remove(const store::Store& store, const std::string& request) {
   Strings versions = store.installed_modules();
   std::erase_if(versions, [&](const std::string& module) { return !module.starts_with(request + "/"); });
   if (versions.size() > 1) return fail("say which: {}", join(versions, ", "));
@@ -18,29 +18,30 @@ Result<std::string> module_to_remove(const Store& store, const std::string& requ
 }
 
 // The named ones, and those that the flags add.
-Result<Strings> modules_to_remove(const Settings& settings, const Store& store, const Inventory& inventory,
-                                  const Strings& named) {
+Result<Strings> modules_to_remove(const build::Settings& settings, const store::Store& store,
+                                  const store::Inventory& inventory, const Strings& named) {
   Strings modules = named;
-  for (const auto& entry :
-       settings.with_dependents ? dependents_in(inventory, named, NeededFor::running) : StringMap{}) {
-    if (inventory.at(entry.first).tool == Install::Tool::kiln && !has(named, entry.first))
+  for (const auto& entry : settings.with_dependents
+                               ? store::dependents_in(inventory, named, store::NeededFor::running)
+                               : StringMap{}) {
+    if (inventory.at(entry.first).tool == store::Install::Tool::kiln && !has(named, entry.first))
       modules.push_back(entry.first);
   }
-  if (settings.orphans) append(modules, KILN_TRY(orphans_in(store, inventory, modules)));
+  if (settings.orphans) append(modules, KILN_TRY(store::orphans_in(store, inventory, modules)));
   std::sort(modules.begin(), modules.end());
   return modules;
 }
 
-Result<Reply> run_remove(const Settings& settings, World& world) {
+Result<Reply> run_remove(const build::Settings& settings, build::World& world) {
   if (settings.operands.empty() && !settings.orphans) return fail("name a MODULE, or add --orphans");
-  const Store store = KILN_TRY(open_store(settings, world));
+  const store::Store store = KILN_TRY(build::open_store(settings, world));
   Strings named;
   for (const auto& operand : settings.operands) add_once(named, KILN_TRY(module_to_remove(store, operand)));
-  const Inventory inventory = inventory_of(store);
+  const store::Inventory inventory = store::inventory_of(store);
   const Strings modules = KILN_TRY(modules_to_remove(settings, store, inventory, named));
-  const Strings order = dependents_first(inventory, modules);
+  const Strings order = store::dependents_first(inventory, modules);
   const bool dry_run = settings.dry_run;
-  const auto refuse = [&](const Dependents& dependents, const std::string& advice) {
+  const auto refuse = [&](const store::Dependents& dependents, const std::string& advice) {
     for (const auto& [module, users] : dependents)
       world.tell(fmt::format("kiln: {} is needed by {}", module, join(users, ", ")));
     return Reply{{{"dry_run", dry_run}, {"removed", Json::array()}, {"needed_by", dependents}},
@@ -49,13 +50,15 @@ Result<Reply> run_remove(const Settings& settings, World& world) {
   };
 
   const bool asks = modules.size() > named.size() && !settings.yes;
-  Dependents dependents = dry_run || asks ? KILN_TRY(dependents_of(store, inventory, modules)) : Dependents{};
+  store::Dependents dependents =
+      dry_run || asks ? KILN_TRY(store::dependents_of(store, inventory, modules)) : store::Dependents{};
   if (dependents.empty() && !dry_run) {
     if (asks && !world.agrees_to(
                     fmt::format("  {}\nRemove {}?", join(order, "\n  "), counted(order.size(), "install"))))
       return refuse({}, "--yes removes without asking.");
     catch_interrupts();
-    dependents = KILN_TRY(remove_modules(store, modules, [&](const std::string& line) { world.tell(line); }));
+    dependents =
+        KILN_TRY(store::remove_modules(store, modules, [&](const std::string& line) { world.tell(line); }));
   }
   if (!dependents.empty())
     return refuse(dependents, settings.with_dependents
@@ -76,9 +79,9 @@ CommandSpec remove_command() {
           "[MODULE...]",
           "Remove installs, with what depends on them or what only they needed",
           "kiln remove GCCcore/12.2.0 --with-dependents --orphans",
-          "with-dependents orphans yes dry-run " + kStoreOptions,
+          "with-dependents orphans yes dry-run " + build::kStoreOptions,
           run_remove,
           "with-dependents orphans dry-run yes prefix"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

@@ -1,18 +1,18 @@
 #include "site/sbom.hpp"
 
+#include "build/setup/open_store.hpp"
+#include "build/setup/planning.hpp"
 #include "cli/replies.hpp"
-#include "setup/open_store.hpp"
-#include "setup/planning.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-Result<Reply> run_sbom(const Settings& settings, World& world) {
-  const Store store = KILN_TRY(open_store(settings, world));
-  const Inventory inventory = inventory_of(store);
-  const Strings modules = KILN_TRY(installs_named(store, inventory, settings.operands));
-  const Sbom sbom =
-      make_sbom(store, inventory, modules, KILN_TRY(open_library(settings, world)).easyblocks());
+Result<Reply> run_sbom(const build::Settings& settings, build::World& world) {
+  const store::Store store = KILN_TRY(build::open_store(settings, world));
+  const store::Inventory inventory = store::inventory_of(store);
+  const Strings modules = KILN_TRY(build::installs_named(store, inventory, settings.operands));
+  const site::Sbom sbom = site::make_sbom(store, inventory, modules,
+                                          KILN_TRY(build::open_recipe_path(settings, world)).easyblocks());
   for (const auto& doubt : sbom.doubts) world.warn("it may lack parts of " + doubt);
   const Strings closed = store.unreadable_folders();
   world.warn_of_unreadable(closed);
@@ -29,9 +29,9 @@ CommandSpec sbom_command() {
           "[MODULE...]",
           "Print a CycloneDX bill of materials of installs, with their extensions",
           "kiln sbom --output site.cdx.json",
-          "output " + kStoreOptions,
+          "output " + build::kStoreOptions,
           run_sbom,
           "output prefix"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

@@ -2,11 +2,11 @@
 
 #include "base/parallel.hpp"
 #include "base/version.hpp"
+#include "build/setup/planning.hpp"
 #include "cli/commands.hpp"
 #include "report/table.hpp"
-#include "setup/planning.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
 struct Match {
@@ -18,8 +18,9 @@ struct Match {
   std::string fault;  // why the file cannot be read, so that nothing else is known
 };
 
-std::optional<Match> match_of(const fs::path& file, const Library& library, const Strings& words) {
-  const auto recipe = read_recipe(file, library.constants(), library.easyblocks());
+std::optional<Match> match_of(const fs::path& file, const recipes::RecipePath& recipe_path,
+                              const Strings& words) {
+  const auto recipe = recipes::read_recipe(file, recipe_path.constants(), recipe_path.easyblocks());
   if (!recipe) return Match{.fault = recipe.error().front().describe()};
   Match match{0, lower(recipe->name), recipe->module(), join(split(recipe->modulefile.description), " "),
               file};
@@ -33,12 +34,12 @@ std::optional<Match> match_of(const fs::path& file, const Library& library, cons
   return match;
 }
 
-Result<Reply> run_search(const Settings& settings, World& world) {
-  Library library = KILN_TRY(open_library(settings, world));
+Result<Reply> run_search(const build::Settings& settings, build::World& world) {
+  recipes::RecipePath recipe_path = KILN_TRY(build::open_recipe_path(settings, world));
   const Strings words = split(lower(join(settings.operands, " ")));
-  const std::vector<fs::path> files = library.all_files();
+  const std::vector<fs::path> files = recipe_path.all_files();
   std::vector<std::optional<Match>> results(files.size());
-  in_parallel(files.size(), [&](std::size_t i) { results[i] = match_of(files[i], library, words); });
+  in_parallel(files.size(), [&](std::size_t i) { results[i] = match_of(files[i], recipe_path, words); });
   std::vector<Match> matches;
   Strings faults;
   std::set<std::string> modules;  // an earlier folder hides a later one's
@@ -46,7 +47,7 @@ Result<Reply> run_search(const Settings& settings, World& world) {
     if (result && !result->fault.empty()) faults.push_back(result->fault);
     if (result && result->fault.empty() && modules.insert(result->module).second) matches.push_back(*result);
   }
-  world.warn_of_unreadable(library.unreadable());
+  world.warn_of_unreadable(recipe_path.unreadable());
   if (!faults.empty())
     world.warn(fmt::format("left out {} that `kiln lint` would refuse: {}", counted(faults.size(), "file"),
                            first_few(faults, 3)));
@@ -63,7 +64,7 @@ Result<Reply> run_search(const Settings& settings, World& world) {
   if (rows.empty())
     world.tell(
         fmt::format("kiln: none of {} matches; --robot adds a folder", counted(files.size(), "recipe")));
-  return Reply{{{"recipes", recipes}}, aligned(rows)};
+  return Reply{{{"recipes", recipes}}, report::aligned(rows)};
 }
 
 }  // namespace
@@ -73,9 +74,9 @@ CommandSpec search_command() {
           "WORD...",
           "Find recipes that have all these words in their name or description",
           "kiln search pytorch 2024a --robot easyconfigs",
-          kRecipeOptions + kStoreOptions,
+          build::kRecipeOptions + build::kStoreOptions,
           run_search,
           "robot"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

@@ -2,18 +2,18 @@
 
 #include "base/yaml.hpp"
 #include "build/preview.hpp"
+#include "build/setup/build_options.hpp"
+#include "build/setup/open_store.hpp"
+#include "build/setup/planning.hpp"
 #include "cli/commands.hpp"
-#include "recipe/parts.hpp"
-#include "setup/build_options.hpp"
-#include "setup/open_store.hpp"
-#include "setup/planning.hpp"
+#include "recipes/recipe/parts.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-Json described_files(const Recipe& recipe) {
+Json described_files(const recipes::Recipe& recipe) {
   Json files = Json::array();
-  const auto add = [&](const Source& file, const char* role) {
+  const auto add = [&](const recipes::Source& file, const char* role) {
     files.push_back(
         {{"role", role}, {"filename", file.filename}, {"urls", file.urls}, {"checksums", file.checksums}});
   };
@@ -23,7 +23,7 @@ Json described_files(const Recipe& recipe) {
 }
 
 // The keys in the order of the reference, with the defaults that matter and packages as plain names.
-Value shown_keys(const Recipe& recipe) {
+Value shown_keys(const recipes::Recipe& recipe) {
   Value keys = recipe.document;
   keys.set("easyblock", Value::of(recipe.easyblock));
   Value toolchain;
@@ -37,7 +37,7 @@ Value shown_keys(const Recipe& recipe) {
     packages.push_back(names.items.size() == 1 ? names.items[0] : names);
   }
   if (!packages.empty()) keys.set("osdependencies", Value::list_of(packages));
-  const Strings& order = recipe.catalogue->parameter_names();
+  const Strings& order = recipe.easyblocks->parameter_names();
   const auto rank_of = [&](const std::string& key) { return std::find(order.begin(), order.end(), key); };
   std::stable_sort(keys.items.begin(), keys.items.end(),
                    [&](const Value& a, const Value& b) { return rank_of(a.key) < rank_of(b.key); });
@@ -45,12 +45,12 @@ Value shown_keys(const Recipe& recipe) {
 }
 
 // The edits of the rules, of the recipe and then of its parts, that hold `text`.
-void gather_edits(const Recipe& recipe, const std::string& text, Json& edits, std::string& lines) {
-  for (const RuleEdit& edit : recipe.edits) {
+void gather_edits(const recipes::Recipe& recipe, const std::string& text, Json& edits, std::string& lines) {
+  for (const recipes::RuleEdit& edit : recipe.edits) {
     const Value& value = edit.value;
     const std::string shown = value.is_text() ? trim(value.text) : json_text(value);
     if (!contains(edit.key + " " + shown, text)) continue;
-    const std::string part = recipe.role == PartRole::whole ? "" : recipe.name;
+    const std::string part = recipe.role == recipes::PartRole::whole ? "" : recipe.name;
     const Problem place(value.where, fmt::format("{} {}{}: {}", edit.action, edit.key,
                                                  part.empty() ? "" : " of " + part, shown));
     edits.push_back({{"file", place.file},
@@ -61,20 +61,22 @@ void gather_edits(const Recipe& recipe, const std::string& text, Json& edits, st
                      {"value", value}});
     lines += place.describe() + "\n";
   }
-  for (const Recipe* part : parts_of(recipe).in_order()) gather_edits(*part, text, edits, lines);
+  for (const recipes::Recipe* part : recipes::parts_of(recipe).in_order())
+    gather_edits(*part, text, edits, lines);
 }
 
-Result<Reply> show_commands(const Settings& settings, World& /*world*/, const Recipe& recipe) {
-  if (const Strings lacking = unsupported_in(recipe); !lacking.empty())
+Result<Reply> show_commands(const build::Settings& settings, build::World& /*world*/,
+                            const recipes::Recipe& recipe) {
+  if (const Strings lacking = recipes::unsupported_in(recipe); !lacking.empty())
     return fail("{}: only EasyBuild can say what would run, because kiln lacks {}", recipe.file.string(),
                 first_few(lacking, 3));
-  const Store store = KILN_TRY(store_of(settings));
-  BuildOptions options = KILN_TRY(build_options(settings, store));
+  const store::Store store = KILN_TRY(build::store_of(settings));
+  build::BuildOptions options = KILN_TRY(build::build_options(settings, store));
   options.jobs = settings.jobs.value_or(static_cast<int>(std::max(1U, std::thread::hardware_concurrency())));
   Json commands = Json::array();
   std::string text;
   std::string heading;
-  const Preview preview = KILN_TRY(preview_build(recipe, store, options));
+  const build::Preview preview = KILN_TRY(build::preview_build(recipe, store, options));
   for (const auto& command : preview.commands) {
     commands.push_back({{"step", command.step}, {"run", command.run}, {"dir", command.dir.string()}});
     const std::string own = fmt::format("== {}{}\n", command.step.text(),
@@ -95,12 +97,12 @@ Result<Reply> show_commands(const Settings& settings, World& /*world*/, const Re
       !settings.why.empty() ? reasons : text};
 }
 
-Result<Reply> run_show(const Settings& settings, World& world) {
-  Library library =
-      KILN_TRY(open_library(settings, world, is_file(settings.operands[0]) ? settings.operands : Strings{}));
-  Result<RecipePtr> found = library.resolve(settings.operands[0]);
-  world.warn_of_unreadable(library.unreadable());
-  const RecipePtr recipe = KILN_TRY(std::move(found));
+Result<Reply> run_show(const build::Settings& settings, build::World& world) {
+  recipes::RecipePath recipe_path = KILN_TRY(build::open_recipe_path(
+      settings, world, is_file(settings.operands[0]) ? settings.operands : Strings{}));
+  Result<recipes::RecipePtr> found = recipe_path.resolve(settings.operands[0]);
+  world.warn_of_unreadable(recipe_path.unreadable());
+  const recipes::RecipePtr recipe = KILN_TRY(std::move(found));
   if (settings.commands || !settings.why.empty()) return show_commands(settings, world, *recipe);
   const Value keys = shown_keys(*recipe);
   Json object = keys;
@@ -108,10 +110,10 @@ Result<Reply> run_show(const Settings& settings, World& world) {
   object["file"] = recipe->file.string();
   object["files"] = described_files(*recipe);
   object["parts"] = Json::array();
-  for (const Recipe* part : parts_of(*recipe).in_order())
+  for (const recipes::Recipe* part : recipes::parts_of(*recipe).in_order())
     object["parts"].push_back(
         {{"name", part->name}, {"version", part->version}, {"files", described_files(*part)}});
-  object["unsupported"] = unsupported_in(*recipe);
+  object["unsupported"] = recipes::unsupported_in(*recipe);
   return Reply{object, yaml_text(keys)};
 }
 
@@ -122,9 +124,9 @@ CommandSpec show_command() {
           "RECIPE",
           "Print a recipe with its constants and templates resolved",
           "kiln show gloo-allreduce",
-          "commands why jobs tier " + kTargetOptions + kRecipeOptions + kStoreOptions,
+          "commands why jobs tier " + build::kTargetOptions + build::kRecipeOptions + build::kStoreOptions,
           run_show,
           "commands why robot"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

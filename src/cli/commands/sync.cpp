@@ -3,23 +3,23 @@
 #include "cli/replies.hpp"
 #include "report/table.hpp"
 
-namespace kiln {
+namespace kiln::cli {
 namespace {
 
-Reply lock_reply(const Site& site, const TreeSync& sync) {
+Reply lock_reply(const site::Site& site, const site::TreeSync& sync) {
   const std::string file = site.file.lock_file();
   return {{{"status", "success"}, {"lock", file}, {"lock_changes", sync.lock_changes}},
           fmt::format("{}{}: {}\n", sync.lock_changes.empty() ? "" : join(sync.lock_changes, "\n") + "\n",
                       file, counted(sync.lock_changes.size(), "change"))};
 }
 
-Strings row_of(const Change& change) {
-  static const std::map<Change::Action, std::pair<const char*, const char*>> forms{
-      {Change::Action::install, {"+", ""}},
-      {Change::Action::update, {"~", ""}},
-      {Change::Action::outdated, {"!", "(stays without --update)"}},
-      {Change::Action::make_default, {"*", "(becomes the default)"}},
-      {Change::Action::remove, {"-", ""}}};
+Strings row_of(const site::Change& change) {
+  static const std::map<site::Change::Action, std::pair<const char*, const char*>> forms{
+      {site::Change::Action::install, {"+", ""}},
+      {site::Change::Action::update, {"~", ""}},
+      {site::Change::Action::outdated, {"!", "(stays without --update)"}},
+      {site::Change::Action::make_default, {"*", "(becomes the default)"}},
+      {site::Change::Action::remove, {"-", ""}}};
   const auto [sign, remark] = forms.at(change.action);
   const char* way = change.from_cache    ? "(from the cache)"
                     : change.only_module ? "(only its module)"
@@ -28,59 +28,62 @@ Strings row_of(const Change& change) {
 }
 
 // What preflight would refuse, and why.
-std::string refusals_text(const TreeSync& sync) {
-  Findings failed = sync.foreseen.findings;
-  std::erase_if(failed, [](const Finding& finding) { return finding.status != Status::failed; });
+std::string refusals_text(const site::TreeSync& sync) {
+  probes::Findings failed = sync.foreseen.findings;
+  std::erase_if(failed,
+                [](const probes::Finding& finding) { return finding.status != probes::Status::failed; });
   if (failed.empty()) return "";
-  if (sync.foreseen.refused) return render_findings(failed) + "\nPreflight would refuse the sync.\n";
+  if (sync.foreseen.refused) return report::render_findings(failed) + "\nPreflight would refuse the sync.\n";
   Strings lost;
   for (const auto& result : sync.foreseen.results) {
     if (!result.ok()) lost.push_back(result.module);
   }
-  return render_findings(failed) +
+  return report::render_findings(failed) +
          fmt::format("\nPreflight would leave out {}{}.\n", first_few(lost, 10),
                      sync.plan.build.settings.prune ? ", and so nothing would be pruned" : "");
 }
 
-Reply dry_run_reply(const TreeSync& sync, World& world) {
-  const BuildRecord& foreseen = sync.foreseen;
+Reply dry_run_reply(const site::TreeSync& sync, build::World& world) {
+  const report::BuildRecord& foreseen = sync.foreseen;
   Reply reply{{{"status", foreseen.status},
                {"dry_run", true},
                {"refused", foreseen.refused},
                {"findings", foreseen.findings},
                {"results", Json::array()},
                {"changes", Json::array()},
-               {"removed", sync.modules_to(Change::Action::remove)},
+               {"removed", sync.modules_to(site::Change::Action::remove)},
                {"lock_changes", sync.lock_changes}},
               "",
-              exit_for(foreseen)};
+              build::exit_for(foreseen)};
   for (std::size_t i = 0; i < foreseen.results.size(); ++i) {
-    const PlanStep& step = sync.plan.build.plan[i];
-    const ModuleResult& result = foreseen.results[i];
-    if (!step.cache_miss.empty()) world.note(step.module, "not from the cache: " + step.cache_miss);
-    reply.object["results"].push_back({{"module", step.module},
-                                       {"status", result.failure ? RunStatus::failed : RunStatus::skipped},
-                                       {"reason", result.reason},
-                                       {"already_installed", result.already_installed},
-                                       {"from_cache", step.cached != nullptr},
-                                       {"cache_miss", step.cache_miss}});
+    const recipes::PlannedModule& planned = sync.plan.build.plan[i];
+    const report::ModuleResult& result = foreseen.results[i];
+    if (!planned.cache_miss.empty()) world.note(planned.module, "not from the cache: " + planned.cache_miss);
+    reply.object["results"].push_back(
+        {{"module", planned.module},
+         {"status", result.failure ? report::RunStatus::failed : report::RunStatus::skipped},
+         {"reason", result.reason},
+         {"already_installed", result.already_installed},
+         {"from_cache", planned.cached != nullptr},
+         {"cache_miss", planned.cache_miss}});
   }
   std::vector<Strings> rows;
-  for (const Change& change : sync.changes) {
+  for (const site::Change& change : sync.changes) {
     reply.object["changes"].push_back(
         {{"action", change.action}, {"module", change.module}, {"reasons", change.reasons}});
     rows.push_back(row_of(change));
   }
-  reply.text = aligned(rows) + refusals_text(sync);
+  reply.text = report::aligned(rows) + refusals_text(sync);
   if (reply.text.empty())
     reply.text = sync.writes_lock ? "Nothing to do but write the lock.\n" : "Nothing to do.\n";
   return reply;
 }
 
-Reply outcome_reply(const Site& site, const TreeSync& sync, const TreeOutcome& outcome, World& world) {
-  const Settings& settings = sync.plan.build.settings;
+Reply outcome_reply(const site::Site& site, const site::TreeSync& sync, const site::TreeOutcome& outcome,
+                    build::World& world) {
+  const build::Settings& settings = sync.plan.build.settings;
   // Of a thousand modules, those that had nothing to do would bury the rest.
-  Reply reply = outcome.run             ? reply_for(*outcome.run, Installed::counted)
+  Reply reply = outcome.run             ? reply_for(*outcome.run, report::Installed::counted)
                 : outcome.error.empty() ? lock_reply(site, sync)
                                         : Reply{};
   reply.exit = outcome.exit;
@@ -93,7 +96,8 @@ Reply outcome_reply(const Site& site, const TreeSync& sync, const TreeOutcome& o
   if (!outcome.run) return reply;
   if (!outcome.surprises.empty()) {
     reply.object["lock_changes"] = outcome.surprises;
-    reply.text += "FAILED: what was built differs from the lock.\n" + first_lines(outcome.surprises) + "\n";
+    reply.text +=
+        "FAILED: what was built differs from the lock.\n" + site::first_lines(outcome.surprises) + "\n";
   }
   for (const auto& module : outcome.new_defaults) reply.text += module + " is now the default\n";
   if (!settings.update && !sync.plan.outdated.empty())
@@ -107,16 +111,16 @@ Reply outcome_reply(const Site& site, const TreeSync& sync, const TreeOutcome& o
   return reply;
 }
 
-Result<Reply> run_sync(const Settings& settings, World& world) {
-  SyncPlan plan = KILN_TRY(decide_sync(settings.operands[0], settings, world));
+Result<Reply> run_sync(const build::Settings& settings, build::World& world) {
+  site::SyncPlan plan = KILN_TRY(site::decide_sync(settings.operands[0], settings, world));
   Reply all;
   if (settings.dry_run) {
-    for (const TreeSync& sync : plan.trees)
+    for (const site::TreeSync& sync : plan.trees)
       add_target(all, settings.lock_only ? lock_reply(plan.site, sync) : dry_run_reply(sync, world),
                  sync.plan.target);
     return all;
   }
-  const SyncOutcome outcome = apply_sync(plan, world);
+  const site::SyncOutcome outcome = site::apply_sync(plan, world);
   for (std::size_t i = 0; i < outcome.trees.size(); ++i)
     add_target(all, outcome_reply(plan.site, plan.trees[i], outcome.trees[i], world),
                outcome.trees[i].target);
@@ -134,7 +138,7 @@ Result<Reply> run_sync(const Settings& settings, World& world) {
 }  // namespace
 
 CommandSpec sync_command() {
-  Strings options = split(kBuildOptions + "locked lock-only prune dry-run target no-sandbox only");
+  Strings options = split(build::kBuildOptions + "locked lock-only prune dry-run target no-sandbox only");
   std::erase_if(options, [](const std::string& name) {
     return has(Strings{"rebuild", "module-only", "try-toolchain"}, name);
   });
@@ -147,4 +151,4 @@ CommandSpec sync_command() {
           "dry-run update prune locked lock-only target offline slurm jobs memory"};
 }
 
-}  // namespace kiln
+}  // namespace kiln::cli

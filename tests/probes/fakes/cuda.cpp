@@ -11,7 +11,7 @@
 #include "probes/cuda_api.hpp"
 #include "ptx.hpp"
 
-using kiln::CudaApi;
+using kiln::probes::CudaApi;
 static_assert(CudaApi::kStubLibrary == CUDA_ERROR_STUB_LIBRARY);
 static_assert(CudaApi::kNoDevice == CUDA_ERROR_NO_DEVICE);
 static_assert(CudaApi::kCapabilityMajor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);

@@ -1,0 +1,109 @@
+#include "build/settings/layers.hpp"
+
+#include "base/yaml.hpp"
+#include "build/settings/options.hpp"
+
+namespace kiln::build {
+namespace {
+
+// It has no values if the file leaves the key empty.
+Result<Statement> statement_from(const Value& item) {
+  const Option& option = option_named(item.key);
+  const bool is_one_list = option.value == "LIST" || option.value == "NAME,VERSION";
+  if (item.is_map() || (item.items.size() > 1 && !option.is_repeatable() && !is_one_list))
+    return fail_with({{item.where, fmt::format("'{}' takes one value", item.key)}});
+  Strings values = item.as_texts();
+  if (is_one_list && !values.empty()) values = {join(values, ",")};
+  return Statement{values, Problem(item.where, item.key).describe()};
+}
+
+Result<> read_config(const fs::path& file, Settings& settings) {
+  auto document = read_yaml(file);
+  if (!document) return fail_with({document.error()});
+  if (!document->is_map() && !document->is_null())
+    return fail("{}:1: settings are 'name: value' lines", file.string());
+  Strings known;
+  for (const auto& option : all_options()) {
+    if (option.kind == Option::Kind::setting) known.push_back(option.name);
+  }
+  for (auto& item : document->items) item.key = replace_all(item.key, "_", "-");
+  Problems problems;
+  check_keys(*document, known, problems);
+  if (!problems.empty()) return fail_with(problems);
+  for (const auto& item : document->items) {
+    const Field& field = option_named(item.key).field;
+    Statement statement = KILN_TRY(statement_from(item));
+    if (!statement.values.empty() && !settings.is_set(field))
+      KILN_TRY(settings.state(field, std::move(statement)));
+  }
+  return {};
+}
+
+Result<> anchor_paths(const Option& option, const fs::path& folder, Statement& statement) {
+  for (auto& value : statement.values) {
+    const bool is_path = has(Strings{"DIR", "FILE", "PLACE"}, option.value) ||
+                         (option.value == "PATH" && contains(value, "/"));
+    if (is_path && value.starts_with("$"))
+      return fail("{}: variables are not expanded; ~ stands for your home", statement.origin);
+    if (is_path && !value.starts_with("~") && !contains(value, "://") && value != "none")
+      value = absolute_path(folder / value);
+  }
+  return {};
+}
+
+Statement both_of(Statement first, const Statement& second) {
+  append(first.values, second.values);
+  first.origin += " and " + second.origin;
+  return first;
+}
+
+}  // namespace
+
+Paths config_files(const Settings& settings) {
+  const auto folder = [&](const char* variable, const char* otherwise) {
+    const std::string value = value_of(settings.environment, variable);
+    return value.empty() ? otherwise : value;
+  };
+  Paths files{settings.expand(folder("XDG_CONFIG_HOME", "~/.config")) / "kiln/config.yaml"};
+  for (const auto& dir : split(folder("XDG_CONFIG_DIRS", "/etc/xdg") + ":/etc", ":"))
+    files.push_back(settings.expand(dir) / "kiln/config.yaml");
+  return files;
+}
+
+Result<Strings> inherit_settings(Settings& settings) {
+  for (const auto& option : all_options()) {
+    const std::string value = value_of(settings.environment, option.variable());
+    if (option.variable().empty() || value.empty() || settings.is_set(option.field)) continue;
+    const Strings values =
+        std::holds_alternative<Strings Settings::*>(option.field) ? split(value, ", ") : Strings{value};
+    if (!values.empty()) KILN_TRY(settings.state(option.field, {values, option.variable()}));
+  }
+  if (!settings.config.empty()) KILN_TRY(read_config(settings.config, settings));
+  Strings closed;
+  for (const auto& file : config_files(settings)) {
+    if (path_exists(file)) {
+      KILN_TRY(read_config(file, settings));
+    } else if (errno == EACCES && path_exists(file.parent_path())) {
+      closed.push_back(unreadable_folder(file.parent_path()));
+    }
+  }
+  return closed;
+}
+
+Result<> adopt_settings(Settings& settings, const Value& map, const fs::path& folder) {
+  for (const auto& item : map.items) {
+    const Option& option = option_named(item.key);
+    Statement own = KILN_TRY(statement_from(item));
+    if (own.values.empty()) continue;
+    KILN_TRY(anchor_paths(option, folder, own));
+    const Statement* other = settings.statement_of(option.field);
+    if (other != nullptr && option.is_repeatable()) {
+      KILN_TRY(settings.state(option.field, other->is_flag ? both_of(*other, own) : both_of(own, *other)));
+    } else if (other == nullptr || !other->is_flag) {
+      KILN_TRY(settings.state(option.field, std::move(own)));
+    }
+  }
+  return {};
+}
+
+}  // namespace kiln::build

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "recipes/recipe/recipe.hpp"
+
+namespace kiln::build {
+
+std::string repository_url(const recipes::GitSource& git);
+
+// Clones the source's repository beside `archive`, and packs it. A .tar or .tar.xz has the same bytes each
+// time, and those that EasyBuild would make, so that one checksum serves both.
+Result<> archive_repository(const recipes::Source& source, const fs::path& archive,
+                            const Environment& environment);
+
+// With no times or owners, and with rights that follow from the owner's.
+enum class GitFolders { left_out, kept };
+Result<> write_plain_tar(const fs::path& folder, const fs::path& file, GitFolders git_folders);
+
+}  // namespace kiln::build

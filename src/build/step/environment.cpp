@@ -1,0 +1,139 @@
+#include "build/step/environment.hpp"
+
+#include "base/pattern.hpp"
+#include "build/step/disk.hpp"
+#include "recipes/recipe/parts.hpp"
+#include "recipes/toolchain/rpath.hpp"
+
+namespace kiln::build {
+namespace {
+
+// A dependency's Python goes before the host's.
+Result<> add_python_templates(const Session& session, recipes::Context& context) {
+  std::string python = session.facts.software.python.path;
+  std::string version = session.facts.software.python.version;
+  const fs::path root = root_of(context.environment, "Python");
+  const fs::path on_path = !root.empty() && is_program(root / "bin/python")
+                               ? root / "bin/python"
+                               : find_program("python3", context.environment["PATH"]);
+  if (!on_path.empty() && on_path != find_program("python3", value_of(session.options.environment, "PATH"))) {
+    python = on_path;
+    version = trim(KILN_TRY(output_of({.argv = {python, "-c", "import sys; print(sys.version.split()[0])"},
+                                       .environment = context.environment,
+                                       .timeout = Seconds(120)})));
+  }
+  if (python.empty()) return fail("there is no python3; name one with --python");
+  context.templates["python"] = python;
+  recipes::add_dependency_templates("Python", version, context.templates);
+  return {};
+}
+
+bool has_crates(const recipes::Recipe& recipe) {
+  const std::vector<const recipes::Recipe*> parts = recipes::parts_of(recipe).in_order();
+  return !recipe.document["crates"].items.empty() ||
+         std::any_of(parts.begin(), parts.end(),
+                     [](const recipes::Recipe* part) { return has_crates(*part); });
+}
+
+std::string home_path_in(const Value& value) {
+  if (contains(value.text, "~/") || contains(value.text, "HOME")) {
+    // A name that starts with a dot is some tool's settings or cache, which a home of its own serves better.
+    static const Pattern path(R"((?:^|[\s="':])((?:~|\$HOME"?|\$\{HOME\}"?)/\w[\w.-]*))");
+    if (const Strings found = path.groups(value.text); !found.empty()) return found[1];
+  }
+  for (const auto& item : value.items) {
+    if (std::string found = home_path_in(item); !found.empty()) return found;
+  }
+  return "";
+}
+
+}  // namespace
+
+Environment step_environment(const Session& session) {
+  Environment environment = session.options.environment;
+  for (const char* name : {"KILN_JOBS", "OMP_NUM_THREADS", "MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"})
+    environment.emplace(name, std::to_string(session.options.jobs));
+  return environment;
+}
+
+std::string named_home_path(const recipes::Recipe& recipe) {
+  for (const auto& key : recipe.document.items) {
+    const recipes::Parameter* parameter = recipes::parameter_for(recipe.kind, key.key);
+    if (parameter == nullptr || parameter->stage == recipes::Stage::environment ||
+        parameter->stage == recipes::Stage::description)
+      continue;
+    if (std::string found = home_path_in(key); !found.empty()) return found;
+  }
+  return "";
+}
+
+Result<OwnFolders> OwnFolders::create(const Session& session, const recipes::Recipe& recipe) {
+  const BuildOptions& options = session.options;
+  OwnFolders folders;
+  folders.environment_ = step_environment(session);
+  folders.own_home_ = !options.keeps_home && (options.sandbox || named_home_path(recipe).empty());
+  // Not in the build folder: sockets are made there, and their paths must be short.
+  if (!options.keeps_tmpdir)
+    folders.environment_["TMPDIR"] =
+        folders.temporary_
+            .emplace(KILN_TRY(ScratchDir::create(temporary_folder(session.store, options), "kiln-")))
+            .path();
+  return folders;
+}
+
+Environment OwnFolders::environment_with(const fs::path& home) const {
+  Environment environment = environment_;
+  if (own_home_) environment["HOME"] = home;
+  return environment;
+}
+
+void add_recipe_variables(recipes::Context& context, const BuildOptions& options,
+                          const recipes::BuildChoices& choices) {
+  const recipes::Recipe& recipe = context.recipe;
+  Environment& environment = context.environment;
+  context.jobs = recipe.jobs_within(options.jobs);
+  for (const auto& name : recipe.unwanted_variables) environment.erase(name);
+  for (const auto& [name, version] : recipe.system_dependencies) {
+    environment["EBROOT" + variable_stem(name)] = name;
+    environment["EBVERSION" + variable_stem(name)] = version;
+  }
+  Environment variables =
+      recipes::toolchain_variables(recipe.toolchain_request(), choices.optarch, environment);
+  if (recipe.names_system_compilers) variables.insert({{"CC", "gcc"}, {"CXX", "g++"}});
+  for (const auto& [name, value] : variables) {
+    if (!options.environment.contains(name)) environment[name] = value;  // --keep-env wins
+  }
+  context.templates = recipes::cuda_templates(choices.capabilities_for(recipe));
+  context.templates.insert({{"arch", recipe.architecture},
+                            {"sysroot", ""},
+                            {"rpath_enabled", choices.uses_rpath(recipe) ? "true" : "false"},
+                            {"mpi_cmd_prefix", "mpirun -n 1"},
+                            {"module_name", recipe.module()}});
+  if (recipe.provides_python) {
+    context.templates["python"] = context.install_dir / "bin/python";
+    recipes::add_dependency_templates("Python", recipe.version, context.templates);
+  }
+  if (has_crates(recipe)) environment["CARGO_HOME"] = context.build_dir / recipes::kCargoHome;
+}
+
+Result<> set_up_context(recipes::Context& context, const Session& session,
+                        const recipes::PlannedModule& planned, const recipes::Easyblock& block) {
+  const probes::CudaFacts& cuda = session.facts.cuda;
+  Environment& environment = context.environment;
+  if (!context.recipe.requirements["cuda"]["toolkit"].is_null() && cuda.toolkit) {
+    environment["CUDA_HOME"] = cuda.toolkit_root;
+    if (cuda.toolkit_root != "/usr") prepend_path(environment, "PATH", cuda.toolkit_root + "/bin");
+  }
+  KILN_TRY(session.store.load(planned.all_dependencies(), environment));
+  add_recipe_variables(context, session.options, session.choices);
+  if (session.choices.uses_rpath(context.recipe)) {
+    const fs::path dir = session.options.log_dir / planned.module / "rpath";
+    for (const auto& [name, script] :
+         recipes::rpath_wrappers(environment["PATH"], context.install_dir, context.build_dir))
+      KILN_TRY(write_file(dir / name, script, Executable::yes));
+    prepend_path(environment, "PATH", dir);
+  }
+  return block.needs_python ? add_python_templates(session, context) : Result<>();
+}
+
+}  // namespace kiln::build

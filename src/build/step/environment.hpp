@@ -1,0 +1,39 @@
+#pragma once
+
+#include "build/step/session.hpp"
+#include "recipes/easyblock/easyblock.hpp"
+#include "recipes/plan/plan.hpp"
+
+namespace kiln::build {
+
+// The environment of a build or a test before any module is loaded.
+Environment step_environment(const Session& session);
+
+// The first path in the user's home that the recipe's commands name, like "~/licences"; empty if they name
+// none.
+std::string named_home_path(const recipes::Recipe& recipe);
+
+// The HOME and TMPDIR of one build, so that nothing in the user's own reaches it, and it leaves nothing
+// there.
+class OwnFolders {
+ public:
+  static Result<OwnFolders> create(const Session& session, const recipes::Recipe& recipe);
+
+  // step_environment(), with `home` unless the build gets the user's.
+  Environment environment_with(const fs::path& home) const;
+
+ private:
+  Environment environment_;
+  std::optional<ScratchDir> temporary_;
+  bool own_home_ = true;
+};
+
+// Loads the toolchain and all dependencies into the context's environment, and gives it its variables and
+// templates.
+Result<> set_up_context(recipes::Context& context, const Session& session,
+                        const recipes::PlannedModule& planned, const recipes::Easyblock& block);
+// The part of that which needs no host, once the dependencies are loaded.
+void add_recipe_variables(recipes::Context& context, const BuildOptions& options,
+                          const recipes::BuildChoices& choices);
+
+}  // namespace kiln::build

@@ -1,0 +1,146 @@
+#include "build/step/step_runner.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/interrupt.hpp"
+#include "base/pattern.hpp"
+#include "build/step/disk.hpp"
+#include "build/step/explain.hpp"
+#include "build/step/reproduce.hpp"
+#include "governor/memory/process_table.hpp"
+
+namespace kiln::build {
+namespace {
+
+// The last "[ 45%]" of CMake's makefiles or "[12/300]" of Ninja.
+std::string progress_in(const fs::path& log) {
+  static const Pattern mark(R"((?s).*\[ *(\d+%|\d+/\d+)\])");
+  const Strings found = mark.groups(read_tail(log, 8 * kKiB));
+  return found.empty() ? "" : found[1];
+}
+
+}  // namespace
+
+StepRunner::StepRunner(const Session& session, report::ModuleResult& result)
+    : session_(session), result_(result), jobs_{.module = result.module} {}
+
+Result<> StepRunner::step(const report::StepName& name, const std::function<Result<>()>& work) {
+  static const Pattern unsafe(R"([^\w.-]+)");
+  log_ =
+      session_.options.log_dir / result_.module /
+      fmt::format("{:02}-{}.log", result_.steps.size() + 1, unsafe.replace(name.text(), "-").substr(0, 100));
+  result_.steps.push_back({.name = name, .started = seconds_since(session_.start), .log = log_});
+  session_.observer.step_started(result_.module, name);
+  failure_.reset();
+
+  Result<> done = interrupted() ? fail("interrupted") : make_dirs(log_.parent_path());
+  if (done) done = append_file(log_, "");
+  if (done) done = work();
+
+  report::StepRecord& record = result_.steps.back();
+  record.status = done ? report::RunStatus::success : report::RunStatus::failed;
+  record.seconds = seconds_since(session_.start) - record.started;
+  record.peak_memory =
+      std::max(record.peak_memory, governor::read_process(getpid()).value_or(governor::ProcessSample{}).size);
+  result_.seconds += record.seconds;
+  result_.peak_memory = std::max(result_.peak_memory, record.peak_memory);
+  session_.observer.step_finished(result_.module, record);
+  if (done) return {};
+
+  log("kiln: " + done.error().message);
+  report::Failure failure = failure_ ? *failure_ : explain_error(done.error());
+  failure.summary = replace_all(failure.summary, session_.store.build_dir(result_.module).native() + "/", "");
+  // On a full disk, even the log that would say so is lost.
+  if (const auto full = failure.cause == Cause::oom_host
+                            ? std::nullopt
+                            : find_full_folder(session_.store, session_.options)) {
+    failure.cause = Cause::disk_full;
+    failure.summary = fmt::format("no room in the {}: {}", full->name, full->found);
+    failure.advice = "free some, or " + full->advice;
+  }
+  if (interrupted()) failure = {.cause = Cause::killed, .summary = "interrupted"};
+  failure.step = name;
+  failure.log = log_;
+  if (!result_.failure) result_.fail_with(std::move(failure));
+  return done;
+}
+
+void StepRunner::log(const std::string& text) const { (void)append_file(log_, text + "\n"); }
+
+Result<governor::Watched> StepRunner::run(const ShellCommand& command) {
+  log("$ " + replace_all(command.script, "\n", "\n$ "));
+  const Fd log = KILN_TRY(open_file(log_, O_WRONLY | O_APPEND));
+  Fd out;
+  if (!command.stdout_file.empty())
+    out = KILN_TRY(open_file(command.stdout_file, O_WRONLY | O_CREAT | O_TRUNC));
+  const Command process{.argv = {"bash", "-c", command.script},
+                        .environment = command.environment,
+                        .working_dir = command.dir,
+                        .timeout = command.timeout,
+                        .isolation = isolation_for(command.environment),
+                        .lock = surroundings_.lock};
+  const auto progress = [&](Bytes memory) {
+    session_.observer.step_running(result_.module, progress_in(log_), memory);
+  };
+  governor::Watched watched = KILN_TRY(
+      session_.governor.run(process, {jobs_, command.jobs, (out ? out : log).get(), log.get(), progress}));
+  Bytes& peak = result_.steps.back().peak_memory;
+  peak = std::max(peak, watched.peak);
+  return watched;
+}
+
+Result<> StepRunner::shell(const ShellCommand& command, Cause cause) {
+  const governor::Watched watched = KILN_TRY(run(command));
+  if (!watched.outcome.ok()) return command_failed(command, watched, cause);
+  return {};
+}
+
+tl::unexpected<Error> StepRunner::command_failed(const ShellCommand& command,
+                                                 const governor::Watched& watched, Cause cause,
+                                                 const std::string& summary) {
+  failure_ = explain_command(watched, log_, command.timeout, cause,
+                             {.audience = diagnose::Audience::recipe_writer,
+                              .site = session_.options.patterns,
+                              .folder = jobs_.dir});
+  if (!summary.empty() && failure_->cause != Cause::oom_host && failure_->cause != Cause::timeout)
+    failure_->summary = summary;
+  failure_->command = printable(command.script, 1000);
+  const fs::path script = fs::path(log_).replace_extension(".sh");
+  std::optional<BindMount> failed_tree;
+  Isolation confinement = isolation_for(command.environment);
+  confinement.binds.clear();
+  if (surroundings_.transaction != nullptr) {
+    confinement.writable[0] = session_.store.tree(result_.module);
+    failed_tree = {session_.store.beside_tree(result_.module, "new"), session_.store.tree(result_.module)};
+  }
+  if (write_file(script, reproduction_script(command, failed_tree, confinement), Executable::yes))
+    failure_->script = script;
+  return fail("{}", failure_->summary);
+}
+
+tl::unexpected<Error> StepRunner::failed(const Fault& fault) {
+  failure_ = {.cause = fault.cause, .summary = fault.summary, .advice = fault.advice};
+  return fail("{}", fault.summary);
+}
+
+void StepRunner::warn(probes::Finding finding) {
+  const auto is_same = [&](const probes::Finding& other) { return other.summary() == finding.summary(); };
+  if (std::any_of(result_.warnings.begin(), result_.warnings.end(), is_same)) return;
+  note(fmt::format("warning: {}{}", finding.summary(),
+                   finding.advice.empty() ? "" : " (" + finding.advice + ")"));
+  finding.needed_by = {result_.module};
+  result_.warnings.push_back(std::move(finding));
+}
+
+Isolation StepRunner::isolation_for(const Environment& environment) const {
+  Isolation isolation =
+      surroundings_.transaction == nullptr ? Isolation{} : surroundings_.transaction->isolation();
+  isolation.no_network = surroundings_.no_network;
+  isolation.read_only = session_.options.sandbox;
+  append(isolation.writable, surroundings_.writable);
+  if (environment.contains("TMPDIR")) isolation.writable.emplace_back(environment.at("TMPDIR"));
+  return isolation;
+}
+
+}  // namespace kiln::build

@@ -1,0 +1,133 @@
+#include "build/testing/sanity.hpp"
+
+#include <deque>
+
+#include "recipes/recipe/parts.hpp"
+
+namespace kiln::build {
+namespace {
+
+Strings import_check(const recipes::Recipe& recipe, const recipes::Easyblock& block, const std::string& name,
+                     const Strings& filter) {
+  if (name.empty() || (filter.empty() && !block.needs_python)) return {};
+  if (filter.empty()) return {"%(python)s -c " + shell_quote("import " + name)};
+  const auto filled = [&](const std::string& text) {
+    return replace_all(replace_all(text, "%(ext_name)s", name), "%(ext_version)s", recipe.version);
+  };
+  if (filter.size() < 2 || filter[1].empty()) return {filled(filter[0])};
+  return {fmt::format("{{ {}\n}} <<<{}", filled(filter[0]), shell_quote(filled(filter[1])))};
+}
+
+void add_paths(const recipes::SanityPaths& more, SanityChecks& checks) {
+  append(checks.paths.files, more.files);
+  append(checks.paths.dirs, more.dirs);
+}
+
+// A site's checks are among these, so they run for every part.
+void add_more_checks(const recipes::Sanity& sanity, SanityChecks& checks) {
+  add_paths(sanity.more_paths, checks);
+  append(checks.scripts, sanity.more_commands);
+}
+
+void gather_checks(const recipes::Recipe& recipe, const recipes::Easyblock& block, SanityChecks& checks) {
+  const recipes::Sanity& sanity = recipe.sanity;
+  const recipes::SanityPaths usual =
+      sanity.needs_programs_and_libraries
+          ? recipes::SanityPaths{.dirs = {Strings{"bin"}, Strings{"lib", "lib64"}}}
+          : recipes::SanityPaths{.dirs = {Strings{"bin", "lib", "lib64"}}};
+  add_paths(sanity.paths.value_or(block.installs_files ? usual : recipes::SanityPaths{}), checks);
+  append(checks.scripts, block.sanity_commands);
+  add_paths(sanity.more_paths, checks);
+  const Strings& filter = sanity.extension_filter;
+  append(checks.scripts,
+         import_check(recipe, block, block.imported_name, block.needs_python ? Strings{} : filter));
+  for (const auto& name : recipes::parts_of(recipe).only_checked)
+    append(checks.scripts, import_check(recipe, block, name, filter));
+  for (const auto& extension : recipes::parts_of(recipe).extensions) {
+    add_paths(extension.sanity.paths.value_or(recipes::SanityPaths{}), checks);
+    const recipes::Easyblock own = recipes::easyblock_for(extension);
+    append(checks.scripts, import_check(extension, own, own.imported_name,
+                                        block.filters_extensions && !filter.empty() ? filter
+                                        : own.needs_python                          ? Strings{}
+                                                           : extension.sanity.extension_filter));
+    append(checks.scripts, extension.sanity.commands);
+    add_more_checks(extension.sanity, checks);
+  }
+  for (const auto& component : recipes::parts_of(recipe).components) {
+    if (has(block.checked_components, component.name)) {
+      gather_checks(component, recipes::easyblock_for(component), checks);
+    } else {
+      add_more_checks(component.sanity, checks);
+    }
+  }
+  append(checks.scripts, sanity.commands);
+  append(checks.scripts, sanity.more_commands);
+  for (const auto& program : sanity.programs)
+    checks.scripts.push_back(shell_quote(recipe.file.parent_path() / program));
+}
+
+// Follows links as a user's program will, once the tree is at its final path.
+fs::path as_installed(const fs::path& name, const fs::path& tree, const fs::path& dir) {
+  constexpr int kMostLinks = 40;
+  std::error_code ignored;
+  const fs::path final_path = fs::weakly_canonical(dir, ignored);
+  const auto stored = [&](const fs::path& path) {
+    return is_within(path, final_path)
+               ? absolute_path(fs::weakly_canonical(tree, ignored) / path.lexically_relative(final_path))
+               : path;
+  };
+  const fs::path whole = final_path / name;
+  std::deque<fs::path> left(whole.begin(), whole.end());
+  fs::path at;
+  for (int links = 0; !left.empty() && links < kMostLinks;) {
+    const fs::path next = absolute_path(at / left.front());
+    left.pop_front();
+    std::error_code no_link;
+    const fs::path target = fs::read_symlink(stored(next), no_link);
+    if (no_link) at = next;
+    left.insert(left.begin(), target.begin(), target.end());
+    links += no_link ? 0 : 1;
+  }
+  return left.empty() ? stored(at) : fs::path();
+}
+
+}  // namespace
+
+Result<SanityChecks> sanity_checks_of(const recipes::Context& context, const recipes::Easyblock& block) {
+  SanityChecks checks;
+  gather_checks(context.recipe, block, checks);
+  for (auto* entries : {&checks.paths.files, &checks.paths.dirs}) {
+    for (auto& alternatives : *entries) {
+      for (auto& name : alternatives) name = KILN_TRY(context.expand(name));
+    }
+  }
+  for (auto& script : checks.scripts) script = KILN_TRY(context.expand(script, recipes::Quoting::shell));
+  return checks;
+}
+
+Strings missing_paths(const recipes::SanityPaths& paths, const fs::path& tree, const fs::path& dir) {
+  Strings missing;
+  const auto check = [&](const std::vector<Strings>& entries, const char* noun,
+                         bool (*is_fit)(const fs::path&)) {
+    for (const auto& names : entries) {
+      if (std::none_of(names.begin(), names.end(),
+                       [&](const std::string& name) { return is_fit(as_installed(name, tree, dir)); }))
+        missing.push_back(fmt::format("{} {}", noun, join(names, " or ")));
+    }
+  };
+  check(paths.files, "file", is_file);
+  check(paths.dirs, "non-empty folder", [](const fs::path& folder) { return !list_dir(folder).empty(); });
+  return missing;
+}
+
+Result<> run_sanity_scripts(StepRunner& runner, const Strings& scripts, const TestPlace& place) {
+  for (const auto& script : scripts) {
+    // Away from the sources, where an import or a relative path could succeed by accident.
+    const ScratchDir scratch = KILN_TRY(place.prepare(script));
+    KILN_TRY(runner.shell({script, scratch.path(), place.environment, std::chrono::minutes(30),
+                           governor::Supervision::Jobs::measured}));
+  }
+  return {};
+}
+
+}  // namespace kiln::build

@@ -1,0 +1,131 @@
+#include "governor/keeper/isolate.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <mntent.h>
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace kiln::governor::keeper {
+namespace {
+
+void write_line(const char* file, const char* format, unsigned id = 0) {
+  const int fd = open(file, O_WRONLY | O_CLOEXEC);
+  if (fd < 0 || dprintf(fd, format, id, id) < 0) die("cannot write", file);
+  close(fd);
+}
+
+void enter_namespaces(int kinds) {
+  if (unshare(kinds) == 0) return;
+  const unsigned user = geteuid();
+  const unsigned group = getegid();
+  if (unshare(CLONE_NEWUSER | kinds) != 0) die("cannot make", "a namespace");
+  write_line("/proc/self/setgroups", "deny");
+  write_line("/proc/self/uid_map", "%u %u 1", user);
+  write_line("/proc/self/gid_map", "%u %u 1", group);
+}
+
+void start_loopback() {
+  ifreq request{};
+  std::strcpy(request.ifr_name, "lo");
+  request.ifr_flags = IFF_UP | IFF_RUNNING;
+  const int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  if (ioctl(fd, SIOCSIFFLAGS, &request) != 0) die("cannot start", "the loopback interface");
+  close(fd);
+}
+
+bool bind_folder(const char* source, const char* target) {
+  return mount(source, target, nullptr, MS_BIND | MS_REC, nullptr) == 0;
+}
+
+// MPI and Python's multiprocessing must write there. Its folders stay in sight, since builds may lie in them.
+bool replace_shared_memory() {
+  DIR* old = opendir("/dev/shm");
+  if (old == nullptr) return false;
+  if (mount("kiln", "/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, nullptr) != 0) die("cannot mount", "/dev/shm");
+  while (const dirent* entry = readdir(old)) {
+    char source[PATH_MAX];
+    char target[PATH_MAX];
+    std::snprintf(source, sizeof source, "/proc/self/fd/%d/%s", dirfd(old), entry->d_name);
+    std::snprintf(target, sizeof target, "/dev/shm/%s", entry->d_name);
+    if (entry->d_type == DT_DIR && mkdir(target, 0700) == 0) bind_folder(source, target);
+  }
+  closedir(old);
+  return true;
+}
+
+// A user namespace may not drop these from a mount.
+unsigned long flags_to_keep(const mntent& entry) {
+  const auto flag = [&](const char* option, unsigned long value) {
+    return hasmntopt(&entry, option) != nullptr ? value : 0;
+  };
+  return flag("nosuid", MS_NOSUID) | flag("nodev", MS_NODEV) | flag("noexec", MS_NOEXEC);
+}
+
+// One mount at a time: mount_setattr would do them all, but RHEL 8 lacks it.
+void make_read_only(const char* const* writable, int count) {
+  FILE* mounts = setmntent("/proc/self/mounts", "re");
+  if (mounts == nullptr) die("cannot read", "/proc/self/mounts");
+  static char line[4 * PATH_MAX];
+  for (mntent entry{}; getmntent_r(mounts, &entry, line, sizeof line) != nullptr;) {
+    bool stays = std::strcmp(entry.mnt_type, "proc") == 0;  // a nested namespace needs its uid_map
+    for (int i = 0; i < count; ++i) stays = stays || std::strcmp(writable[i], entry.mnt_dir) == 0;
+    if (stays || mount(nullptr, entry.mnt_dir, nullptr,
+                       MS_REMOUNT | MS_BIND | MS_RDONLY | flags_to_keep(entry), nullptr) == 0)
+      continue;
+    // What this user cannot reach, or another mount hides, cannot be written either.
+    if (errno != EACCES && errno != ENOENT && errno != EINVAL && errno != ESTALE && errno != ENOTCONN)
+      die("cannot protect", entry.mnt_dir);
+  }
+  endmntent(mounts);
+}
+
+}  // namespace
+
+void die(const char* what, const char* subject) {
+  std::fprintf(stderr, "kiln: %s %s: %s\n", what, subject, std::strerror(errno));
+  _exit(126);
+}
+
+void isolate(const Isolation& isolation) {
+  const bool mounts = isolation.bind_count > 0 || isolation.read_only;
+  if (!mounts && !isolation.no_network) return;
+  enter_namespaces((mounts ? CLONE_NEWNS : 0) | (isolation.no_network ? CLONE_NEWNET : 0));
+  if (isolation.no_network) start_loopback();
+  if (!mounts) return;
+  // Slave, not private: the automounter's mounts must still arrive.
+  if (mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0) die("cannot make", "a mount namespace");
+  const bool own_memory = isolation.read_only && replace_shared_memory();
+  for (int i = 0; i < isolation.bind_count; ++i) {
+    const Isolation::Bind& bind = isolation.binds[i];
+    // Only the last one is the new tree; another version may have been removed just now.
+    if (!bind_folder(bind.source, bind.target) && (errno != ENOENT || i + 1 == isolation.bind_count))
+      die("cannot mount the new tree at", bind.target);
+  }
+  if (!isolation.read_only) return;
+  int count = 0;
+  for (; count < isolation.writable_count; ++count) {
+    const char* dir = isolation.writable[count];
+    if (!bind_folder(dir, dir) || (isolation.writable[count] = realpath(dir, nullptr)) == nullptr)
+      die("cannot mount", dir);
+  }
+  if (const char* memory = own_memory ? realpath("/dev/shm", nullptr) : nullptr)
+    isolation.writable[count++] = memory;
+  make_read_only(isolation.writable, count);
+  prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN);  // or root's commands could undo it
+}
+
+}  // namespace kiln::governor::keeper

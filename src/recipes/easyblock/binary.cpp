@@ -1,0 +1,63 @@
+
+#include "recipes/easyblock/make.hpp"
+
+namespace kiln::recipes {
+namespace {
+
+constexpr FlagSetting kExtractSources{"extract_sources", Stage::sources,
+                                      "Unpacks the sources, as PackedBinary always does"};
+constexpr TextsSetting kInstallCmds{"install_cmds", Stage::install, "Commands that replace the copy"};
+constexpr TextsSetting kPrependToPath{"prepend_to_path", Stage::environment,
+                                      "Folders of the install for `PATH`; its top by default"};
+
+// Copies `from`, unless the recipe has commands of its own, which run in `dir`.
+Result<Actions> install_binaries(const Context& c, const fs::path& from, const fs::path& dir) {
+  Strings commands = c.recipe.get(kInstallCmds);
+  append(commands, c.recipe.value_of(kInstallCmd).as_texts());
+  if (commands.empty()) return Actions{action::CopyContents{from, c.install_dir}};
+  Actions actions;
+  for (const auto& command : commands)
+    append(actions, KILN_TRY(c.run(c.around(c.recipe.install, command), dir)));
+  return actions;
+}
+
+Result<Actions> install_each_unpacked(const Context& c) {
+  const auto compute = [c](const action::Aftermath& /*after*/) -> Result<Actions> {
+    Actions actions;
+    for (const auto& entry : unpacked_entries(c.build_dir)) {
+      if (is_dir(entry)) {
+        append(actions, KILN_TRY(install_binaries(c, entry, c.build_dir)));
+      } else {
+        actions.emplace_back(action::Copy{entry, c.install_dir / entry.filename()});
+      }
+    }
+    return actions;
+  };
+  const Actions example = KILN_TRY(install_binaries(c, "FOLDER", c.build_dir));
+  return Actions{action::Later{"for each FOLDER that was unpacked: " + describe(example[0]), compute}};
+}
+
+Easyblock as_it_is(const Recipe& recipe) {
+  Easyblock block{.install = [](const Context& c) { return install_binaries(c, c.start_dir, c.start_dir); }};
+  block.prebuilt = true;
+  block.unpacks = recipe.is_on(kExtractSources);
+  block.program_dirs = recipe.value_of(kPrependToPath).is_null() ? Strings{""} : recipe.get(kPrependToPath);
+  return block;
+}
+
+Easyblock unpacked_first(const Recipe& recipe) {
+  Easyblock block = as_it_is(recipe);
+  block.unpacks = true;
+  block.installs_from = [](const Context& c) { return c.build_dir; };
+  block.install = install_each_unpacked;
+  return block;
+}
+
+}  // namespace
+
+EasyblockKind binary() {
+  return {"Binary", as_it_is, {&kInstallCmd, &kExtractSources, &kInstallCmds, &kPrependToPath}};
+}
+EasyblockKind packed_binary() { return {"PackedBinary", unpacked_first, binary().parameters}; }
+
+}  // namespace kiln::recipes

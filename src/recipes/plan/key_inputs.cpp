@@ -1,0 +1,112 @@
+#include "recipes/plan/key_inputs.hpp"
+
+#include "base/sha256.hpp"
+#include "recipes/recipe/easyblock_set.hpp"
+#include "recipes/recipe/parts.hpp"
+#include "recipes/recipe/read.hpp"
+
+namespace kiln::recipes {
+namespace {
+
+bool holds_step_scripts(const std::string& key) {
+  return key == "before_step" || key == "instead_of_step" || key == "after_step";
+}
+
+// A rule may carry a late key, such as a description, into any step.
+Stage stage_of_stated_key(const std::string& key, const Recipe& recipe) {
+  const Stage stage = stage_of_key(key, recipe);
+  if (stage < Stage::environment || recipe.kind == nullptr) return stage;
+  const auto reads_it = [&](const auto& rules) { return rules->names_read.contains(key); };
+  return std::any_of(recipe.kind->rules.begin(), recipe.kind->rules.end(), reads_it) ? Stage::sources : stage;
+}
+
+// The document, with what a site's easyblock gives to kiln's own other than by its rules.
+Value keys_with_site_values(const Recipe& recipe) {
+  Value keys = recipe.document;
+  if (recipe.kind == nullptr) return keys;
+  for (const Value& value : recipe.kind->site_values.items) {
+    if (keys[value.key].is_null()) keys.set(value.key, value);
+  }
+  return keys;
+}
+
+// The document, less the parameters that only rules read.
+Value keys_for_steps(const Recipe& recipe) {
+  Value keys = recipe.document;
+  if (recipe.kind == nullptr) return keys;
+  std::erase_if(keys.items, [&](const Value& key) {
+    return recipe.kind->parameter(key.key) != nullptr && recipe.easyblocks->parameter(key.key) == nullptr;
+  });
+  if (const Value& base = recipe.kind->site_values["extends"]; !base.is_null()) keys.set("extends", base);
+  return keys;
+}
+
+std::vector<Input> inputs_for_keys(const Recipe& recipe, const Strings& left_out,
+                                   Value (*keys_of)(const Recipe&),
+                                   Stage (*stage_of)(const std::string&, const Recipe&)) {
+  std::vector<Input> items;
+  const auto add = [&](const std::string& name, const std::string& digest, Stage stage) {
+    items.push_back({InputKind::key, "", name, digest, stage});
+  };
+  // Each part that kiln can read is an input of its own, which leaves its checks to the list.
+  const bool parts_known = recipe.kind != nullptr && parts_of(recipe).unsupported.empty();
+  for (const Value& key : keys_of(recipe).items) {
+    if (holds_step_scripts(key.key) && key.is_map()) {
+      for (const Value& script : key.items)
+        add(key.key + "." + script.key, document_digest(script),
+            named<Stage>(script.key).value_or(Stage::sources));
+    } else if (key.key != "easyblock" && key.key != "toolchain") {
+      add(key.key, document_digest(key),
+          parts_known && describes_parts(key.key) ? Stage::checks : stage_of(key.key, recipe));
+    }
+  }
+  // The same whether they are stated or are the default.
+  add("easyblock", sha256_of_text(recipe.easyblock), Stage::sources);
+  add("toolchain", sha256_of_text(recipe.toolchain.module()), Stage::sources);
+  for_each_part(recipe, left_out, [&](const Recipe& part, std::size_t position, Stage stage) {
+    items.push_back(
+        {InputKind::key, part.name, "keys", digest_of_part(part, keys_of(part), position), stage});
+  });
+  return items;
+}
+
+}  // namespace
+
+std::vector<Input> stated_keys_of(const Recipe& recipe, const Strings& left_out) {
+  const bool may_have_rules = recipe.parts || (recipe.kind != nullptr && !recipe.kind->rules.empty());
+  if (!may_have_rules || recipe.easyblock_rules != EasyblockRules::applied)
+    return inputs_for_keys(recipe, left_out, keys_with_site_values, stage_of_stated_key);
+  return inputs_for_keys(reread(recipe, *recipe.easyblocks, EasyblockRules::only_of_site), left_out,
+                         keys_with_site_values, stage_of_stated_key);
+}
+
+std::vector<Input> effective_keys_of(const Recipe& recipe) {
+  return inputs_for_keys(recipe, {}, keys_for_steps, stage_of_key);
+}
+
+// What a key of another tool's easyblock reaches is not known.
+Stage stage_of_key(const std::string& key, const Recipe& recipe) {
+  const Parameter* parameter = parameter_for(recipe.kind, key);
+  return parameter == nullptr ? Stage::sources : parameter->stage;
+}
+
+std::string digest_of_part(const Recipe& part, Value keys, std::size_t position) {
+  std::erase_if(keys.items,
+                [&](const Value& key) { return stage_of_key(key.key, part) > Stage::environment; });
+  keys.set("position", Value::of(std::to_string(position)));
+  return document_digest(keys);
+}
+
+void for_each_part(const Recipe& recipe, const Strings& left_out,
+                   const std::function<void(const Recipe&, std::size_t, Stage)>& visit) {
+  const Parts& parts = parts_of(recipe);
+  for (const auto* list : {&parts.components, &parts.extensions, &parts.foreign}) {
+    std::size_t position = 0;
+    for (const Recipe& part : *list) {
+      if (!has(left_out, part.name))
+        visit(part, position++, list == &parts.extensions ? Stage::extensions : Stage::sources);
+    }
+  }
+}
+
+}  // namespace kiln::recipes

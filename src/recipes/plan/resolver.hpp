@@ -1,0 +1,45 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "recipes/plan/plan.hpp"
+
+namespace kiln::recipes {
+
+// Decides which module a dependency means.
+class Resolver {
+ public:
+  Resolver(RecipePath& recipe_path, const PlanOptions& options)
+      : recipe_path_(recipe_path), options_(options) {
+    try_toolchain = options.try_toolchain;
+  }
+
+  std::optional<Toolchain> try_toolchain;  // of the request that is being planned
+
+  // Its toolchain, then those of its dependencies that no filter covers.
+  std::vector<Dependency> dependencies_of(const Recipe& recipe) const;
+  // A step with only its module and recipe set.
+  Result<PlannedModule> locate(const Dependency& dependency, const Recipe& parent);
+  // Its recipe, as its own rules and --try-toolchain have it.
+  Result<RecipePtr> resolve_request(const PlanRequest& request);
+
+ private:
+  using Toolchains = std::vector<Toolchain>;
+  // The toolchain and those below it, nearest first. The system's is in none but its own.
+  Result<Toolchains> hierarchy_of(const Toolchain& toolchain);
+  Result<std::optional<Toolchain>> find_below(const Toolchain& toolchain, const std::string& name);
+  // Its module is empty when there is none.
+  Result<PlannedModule> search(const Dependency& dependency, const Toolchains& toolchains,
+                               RecipePath::Search how, Strings& tried);
+  Result<PlannedModule> locate_retargeted(Dependency dependency, const Recipe& parent, Strings& tried);
+  Result<PlannedModule> locate_anew(const Dependency& dependency, const Recipe& parent);
+  Result<Toolchain> counterpart_of(const Toolchain& toolchain);
+
+  RecipePath& recipe_path_;
+  const PlanOptions& options_;
+  std::map<const Recipe*, std::vector<DependencyFilter>> own_filters_;
+  std::map<std::string, Toolchains> hierarchies_;
+  std::unordered_map<std::string, PlannedModule> located_;  // most recipes of a plan ask for the same few
+};
+
+}  // namespace kiln::recipes

@@ -1,0 +1,225 @@
+#include <span>
+
+#include "recipes/recipe/easyblock_set.hpp"
+#include "recipes/recipe/read_dependencies.hpp"
+#include "recipes/recipe/rule_edits.hpp"
+#include "recipes/recipe/rule_names.hpp"
+#include "recipes/recipe/templates.hpp"
+
+namespace kiln::recipes {
+namespace {
+
+class Rewriter {
+ public:
+  Rewriter(const Rules& rules, Recipe& recipe, RuleResults& results, Problems& problems,
+           const ActionFilter& is_wanted)
+      : rules_(rules), recipe_(recipe), results_(results), problems_(problems), is_wanted_(is_wanted) {}
+
+  using Done = tl::expected<void, Problem>;
+  Done apply_list(const Value& list) {
+    for (const Value& rule : list.items) {
+      if (Done done = rule["for"].is_null() ? apply_once(rule) : apply_loop(rule); !done) return done;
+    }
+    return {};
+  }
+
+ private:
+  Done apply_loop(const Value& rule) {
+    const Value& loop = rule["for"];
+    const auto [targets, source] = loop_of(loop.text);
+    const auto outcome = evaluate(source);
+    if (!outcome) return fault(loop, outcome.error());
+    if (outcome->value.is_scalar()) return fault(loop, {"'for' needs a list, and this is one value"});
+    for (const Value& item : outcome->value.items) {
+      if (targets.size() > 1 && item.items.size() != targets.size())
+        return fault(loop, {fmt::format("{} cannot take {}", counted(targets.size(), "name"),
+                                        counted(item.items.size(), "value"))});
+      for (std::size_t i = 0; i < targets.size(); ++i)
+        bound_[targets[i]] = targets.size() > 1        ? item.items[i]
+                             : outcome->value.is_map() ? Value::of(item.key)
+                                                       : item;
+      if (Done done = apply_once(rule); !done) return done;
+    }
+    for (const auto& target : targets) bound_.erase(target);
+    return {};
+  }
+
+  Done apply_once(const Value& rule) {
+    if (++applied_ > 100'000) return fault(rule, {"these rules loop past the limit of 100,000 turns"});
+    if (const Value& when = rule["when"]; !when.is_null()) {
+      const auto outcome = evaluate(when.text);
+      if (!outcome) return fault(when, outcome.error());
+      if (!outcome->is_true) return {};
+    }
+    for (const Value& action : rule.items) {
+      if (action.key == "for" || action.key == "when") continue;
+      if (action.key == "rules") {
+        if (Done done = apply_list(action); !done) return done;
+        continue;
+      }
+      for (const Value& entry : action.key == "refuse" ? std::span(&action, 1) : std::span(action.items)) {
+        if (const Result<> done = act(action.key, entry); !done) return fault(entry, done.error());
+      }
+    }
+    return {};
+  }
+
+  Result<> act(const std::string& action, const Value& entry) {
+    if (action == "let") {
+      bound_[entry.key] = KILN_TRY(evaluate(entry.text)).value;
+      return {};
+    }
+    if (action != "template" && is_wanted_ && !is_wanted_(action, entry)) return {};
+    Value given = KILN_TRY(filled(entry));
+    if (action == "refuse") {
+      results_.refusals.push_back(std::move(given));
+      return {};
+    }
+    const std::string& key = entry.key;
+    if (action == "template") {
+      resolve_early(recipe_.document, {{key, given.text}}, [](const auto&...) {});
+      return {};
+    }
+    if (action == "check") {
+      if (key != "commands") given = with_braces_expanded(given);
+      results_.checks.set(key, KILN_TRY(edited(results_.checks[key], Edit::add, given, Shape::list)));
+    } else {
+      const Parameter* parameter = parameter_for(recipe_.kind, key);
+      if (parameter == nullptr && recipe_.kind != nullptr)
+        return fail("{} has the easyblock {}, which takes no '{}'", subject(), recipe_.easyblock, key);
+      const Value& before = recipe_.document[key];
+      auto after = edited(before, *named<Edit>(action), given,
+                          parameter == nullptr ? Shape::special : parameter->shape);
+      if (!after) return fail("{} of {}: {}", key, subject(), after.error().message);
+      if (is_same(*after, before)) return {};
+      recipe_.document.set(key, *std::move(after));
+    }
+    recipe_.edits.push_back({action, key, std::move(given)});
+    return {};
+  }
+
+  // "demo.yaml", or "the extension numpy of demo.yaml"
+  std::string subject() const {
+    const std::string file = recipe_.file.filename();
+    if (recipe_.role == PartRole::whole) return file;
+    return fmt::format("the {} {} of {}", name_of(recipe_.role), recipe_.document["name"].text, file);
+  }
+
+  static bool is_same(const Value& a, const Value& b) {
+    return a.kind == b.kind && a.text == b.text &&
+           std::equal(a.items.begin(), a.items.end(), b.items.begin(), b.items.end(),
+                      [](const Value& x, const Value& y) { return x.key == y.key && is_same(x, y); });
+  }
+
+  // Text that is one {{ }} becomes its value, whatever that is; in a list, a list's items take its place.
+  Result<Value> filled(const Value& written) {
+    Value value{.kind = written.kind, .plain = written.plain, .where = written.where};
+    for (const Value& item : written.items) {
+      Value one = KILN_TRY(filled(item));
+      one.key = KILN_TRY(filled_text(item.key));
+      const bool splices = written.is_list() && item.is_text() && !one.is_text() && !one.is_map();
+      splices ? append(value.items, one.items) : value.items.push_back(std::move(one));
+    }
+    if (written.text.starts_with("{{")) {
+      if (const Strings pieces = split_at_expressions(written.text);
+          pieces.size() == 3 && pieces[2].empty()) {
+        value = KILN_TRY(evaluate(pieces[1])).value;
+        value.place_at(written.where);
+        value.spell_out();  // its key will give it a type
+        return value;
+      }
+    }
+    value.text = KILN_TRY(filled_text(written.text));
+    return value;
+  }
+
+  Result<std::string> filled_text(const std::string& text) {
+    if (!contains(text, "{{")) return text;
+    Strings pieces = split_at_expressions(text);
+    for (std::size_t i = 1; i < pieces.size(); i += 2)
+      pieces[i] = join(KILN_TRY(evaluate(pieces[i])).value.as_texts(), " ");
+    std::string whole = join(pieces, "");
+    if (std::ssize(whole) > 4 * kMiB) return fail("this text grows past the limit of 4 MiB");
+    return whole;
+  }
+
+  Result<Expression::Outcome> evaluate(const std::string& text) {
+    return rules_.expressions.find(text)->second.evaluate(
+        [this](const std::string& name) { return look_up(name); });
+  }
+
+  static Done fault(const Value& place, const Error& error) {
+    return tl::unexpected(Problem(place.where, error.message));
+  }
+
+  Value look_up(const std::string& name) {
+    if (const auto found = bound_.find(name); found != bound_.end()) return found->second;
+    if (name == "deps" || name == "runtime_deps") return versions_by_name(name == "deps");
+    if (name == "arch") return Value::of(recipe_.architecture);
+    if (name == "role") return Value::of(recipe_.role == PartRole::whole ? "" : name_of(recipe_.role));
+    if (name == "easyblock") return Value::of(recipe_.easyblock);
+    if (name == "toolchain" || has(rule_variables(), name)) return of_toolchain(name);
+    return of_key(name);
+  }
+
+  Value of_key(const std::string& name) {
+    const Parameter* own = parameter_for(recipe_.kind, name);
+    const Parameter* parameter = own != nullptr ? own : rules_.names_read.at(name);
+    Value value = recipe_.document[name];
+    if (value.is_null() && (name == "maxparallel" || name == "parallel"))
+      value = recipe_.document[name == "parallel" ? "maxparallel" : "parallel"];
+    if (value.is_null() && recipe_.kind != nullptr) value = recipe_.kind->defaults[name];
+    if (parameter == nullptr || (own == nullptr && value.is_null())) return value;
+    const auto typed = value_in_rules(*parameter, value);
+    if (typed) return *typed;
+    // An easyblock that kiln lacks may give the key a form of its own.
+    if (own == nullptr || recipe_.kind == nullptr) return value.is_scalar() ? Value() : value;
+    problems_.push_back(typed.error());
+    return value_in_rules(*parameter, {}).value_or(Value());
+  }
+
+  Value of_toolchain(const std::string& name) const {
+    Problems told_later;
+    const Toolchain toolchain = read_toolchain(recipe_.document["toolchain"], told_later);
+    const ToolchainKind& kind = toolchain_kind(toolchain);
+    if (name == "compiler") return Value::of(name_of(kind.compiler.value_or(ToolchainKind::Compiler::gcc)));
+    if (name == "mpi") return Value::of(name_of(kind.mpi));
+    if (name == "maths") return Value::of(name_of(kind.maths));
+    Value both;
+    both.set("name", Value::of(toolchain.name));
+    both.set("version", Value::of(toolchain.version));
+    return both;
+  }
+
+  Value versions_by_name(bool for_build_too) const {
+    Problems told_later;
+    Value versions{.kind = Value::Kind::map};
+    for (const Dependency& dependency :
+         read_dependencies(recipe_.document, recipe_.architecture, told_later)) {
+      if (!for_build_too && dependency.build_only) continue;
+      Value version = Value::of(dependency.version);
+      if (contains(version.text, "%("))
+        resolve_early(version, early_templates(recipe_.document, "."), [](const auto&...) {});
+      versions.set(dependency.name, version);
+    }
+    return versions;
+  }
+
+  const Rules& rules_;
+  Recipe& recipe_;
+  RuleResults& results_;
+  Problems& problems_;
+  const ActionFilter& is_wanted_;
+  std::map<std::string, Value> bound_;
+  int applied_ = 0;
+};
+
+}  // namespace
+
+void apply_rules(const Rules& rules, Recipe& recipe, RuleResults& results, Problems& problems,
+                 const ActionFilter& is_wanted) {
+  if (const auto done = Rewriter(rules, recipe, results, problems, is_wanted).apply_list(rules.list); !done)
+    problems.push_back(done.error());
+}
+
+}  // namespace kiln::recipes

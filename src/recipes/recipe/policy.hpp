@@ -1,0 +1,17 @@
+#pragma once
+
+// A site's rules. They run on a recipe before those of its easyblock, and again on each of its parts.
+
+#include "recipes/recipe/recipe.hpp"
+
+namespace kiln::recipes {
+
+void apply_policy(Recipe& recipe, Problems& problems);
+
+// `inherited` are the keys that the part has taken from `whole`, in which the policy's edits stand already.
+void apply_policy_to_part(Recipe& part, const Recipe& whole, const Strings& inherited, Problems& problems);
+
+// Of the recipe and of its parts. Each has the file and line of its rule.
+Problems refusals_in(const Recipe& recipe);
+
+}  // namespace kiln::recipes

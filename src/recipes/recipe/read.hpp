@@ -1,0 +1,28 @@
+#pragma once
+
+#include "recipes/recipe/constants.hpp"
+#include "recipes/recipe/dialect.hpp"
+
+namespace kiln::recipes {
+
+// The recipe in a YAML or .eb file, or every problem that it has. `instead` replaces its toolchain.
+tl::expected<Recipe, Problems> read_recipe(const fs::path& file, const Constants& constants,
+                                           const EasyblockSet& easyblocks,
+                                           const std::optional<Toolchain>& instead = {});
+
+// The same keys, read with other easyblocks or fewer of their rules. The file is not opened again, and faults
+// are passed over: the result is only for comparing.
+Recipe reread(const Recipe& recipe, const EasyblockSet& easyblocks, EasyblockRules rules);
+
+// A recipe is filled in from its document, whose constants are resolved, by these two. The site's policy goes
+// between them. The first returns false if the easyblock's file has faults.
+bool choose_easyblock(Recipe& recipe, Dialect dialect, Problems& problems);
+void read_keys(Recipe& recipe, Dialect dialect, Problems& problems);
+
+// What keeps kiln from building it by itself, like "the easyblock EB_GCC"; empty when nothing does.
+Strings unsupported_in(const Recipe& recipe);
+
+// Why `text` cannot be a module's name or version; empty if it can.
+std::string module_part_fault(const std::string& text);
+
+}  // namespace kiln::recipes

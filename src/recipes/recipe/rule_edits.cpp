@@ -1,0 +1,102 @@
+#include "recipes/recipe/rule_edits.hpp"
+
+namespace kiln::recipes {
+namespace {
+
+// The shell text before a command may end in anything, so a blank goes between.
+Value joined_texts(const Value& current, Edit edit, const Value& given) {
+  const std::string& first = edit == Edit::add ? current.text : given.text;
+  const std::string& second = edit == Edit::add ? given.text : current.text;
+  const bool needs_blank = !first.empty() && !second.empty() && !first.ends_with('\n');
+  return Value::of(first + (needs_blank ? " " : "") + second,
+                   current.is_null() ? given.where : current.where);
+}
+
+Result<Value> joined_rounds(const Value& current, Edit edit, const Value& given) {
+  if (!current.is_list() && !given.is_list()) return joined_texts(current, edit, given);
+  if (current.is_list() && given.is_list() && current.items.size() != given.items.size()) {
+    return fail("the recipe has {} and the rule {}", counted(current.items.size(), "build"),
+                given.items.size());
+  }
+  Value rounds = Value::list_of({}, given.where);
+  for (std::size_t i = 0; i < std::max(current.items.size(), given.items.size()); ++i) {
+    rounds.items.push_back(joined_texts(current.is_list() ? current.items[i] : current, edit,
+                                        given.is_list() ? given.items[i] : given));
+  }
+  return rounds.items.size() == 1 ? rounds.items[0] : rounds;
+}
+
+// Whole words of text, the entries of a list that start with one of the names, or the keys of a mapping.
+Value without(Value current, const Strings& unwanted, Shape shape) {
+  if (current.is_text() && (shape == Shape::text || shape == Shape::flag_or_text || shape == Shape::rounds)) {
+    std::string text = " " + current.text + " ";
+    for (const auto& words : unwanted) {
+      while (!words.empty() && contains(text, " " + words + " "))
+        text = replace_all(text, " " + words + " ", " ");
+    }
+    current.text = trim(text);
+    return current;
+  }
+  if (shape == Shape::rounds) {
+    for (Value& round : current.items) round = without(round, unwanted, shape);
+    return current;
+  }
+  if (current.is_text()) current = Value::list_of({current}, current.where);
+  std::erase_if(current.items, [&](const Value& item) {
+    if (current.is_map()) return has(unwanted, item.key);
+    const std::string& text = item.is_map()        ? item["name"].text
+                              : item.items.empty() ? item.text
+                                                   : item.items[0].text;
+    return has(unwanted, text) || (shape == Shape::list && has(unwanted, text.substr(0, text.find('/'))));
+  });
+  return current;
+}
+
+void expand_braces(const std::string& path, const Position& where, std::vector<Value>& into) {
+  const std::size_t open = path.find('{');
+  const std::size_t close = path.find('}', open);
+  if (close == path.npos || into.size() > 10'000) return into.push_back(Value::of(path, where));
+  for (std::size_t start = open + 1, end = 0; start <= close; start = end + 1) {
+    end = std::min(path.find(',', start), close);
+    expand_braces(path.substr(0, open) + trim(path.substr(start, end - start)) + path.substr(close + 1),
+                  where, into);
+  }
+}
+
+}  // namespace
+
+Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape) {
+  if (edit == Edit::set) return given;
+  if (edit == Edit::remove) return without(std::move(current), given.as_texts(), shape);
+  if (given.is_null()) return current;
+  if (given.is_map() && (current.is_map() || current.is_null()) && shape != Shape::list) {
+    for (const Value& entry : given.items) {
+      const bool replaces = shape == Shape::text_map && edit != Edit::unless_set;
+      const Shape inner = shape == Shape::list_map ? Shape::texts : Shape::special;
+      current.set(entry.key, replaces ? entry : KILN_TRY(edited(current[entry.key], edit, entry, inner)));
+    }
+    if (!current.where.file) current.where = given.where;
+    return current;
+  }
+  if (edit == Edit::unless_set) return current.is_null() ? given : current;
+  if (shape == Shape::rounds) return joined_rounds(current, edit, given);
+  if (shape == Shape::flag || shape == Shape::number || shape == Shape::count || shape == Shape::size ||
+      (current.is_map() && shape != Shape::list))
+    return fail("nothing can be added to it; use 'set'");
+  if (shape != Shape::list && shape != Shape::texts && !current.is_list() && !given.is_list())
+    return current.is_null() ? given : joined_texts(current, edit, given);
+  std::vector<Value> items = edit == Edit::add ? current.as_list() : given.as_list();
+  append(items, edit == Edit::add ? given.as_list() : current.as_list());
+  for (Value& item : items) item.key.clear();
+  return Value::list_of(std::move(items), current.is_null() ? given.where : current.where);
+}
+
+Value with_braces_expanded(const Value& paths) {
+  Value all = Value::list_of({}, paths.where);
+  for (const Value& path : paths.as_list())
+    path.is_text() ? expand_braces(path.text, path.where, all.items)
+                   : all.items.push_back(with_braces_expanded(path));
+  return all;
+}
+
+}  // namespace kiln::recipes

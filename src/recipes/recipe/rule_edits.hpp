@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/value.hpp"
+#include "recipes/recipe/parameter.hpp"
+
+namespace kiln::recipes {
+
+enum class Edit { set, unless_set, add, prepend, remove };
+KILN_NAMES(Edit, "set", "default", "add", "prepend", "remove")
+
+// What a key of that shape holds after the edit.
+Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape);
+
+// Paths with each {a,b} written out, as a shell would.
+Value with_braces_expanded(const Value& paths);
+
+}  // namespace kiln::recipes

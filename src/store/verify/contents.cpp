@@ -1,0 +1,193 @@
+#include "store/verify/contents.hpp"
+
+#include <dlfcn.h>
+#include <sys/auxv.h>
+
+#include "base/pattern.hpp"
+
+namespace kiln::store {
+namespace {
+
+// It lies directly in a folder that the module puts on a search path.
+bool is_main_file(const fs::path& name) {
+  static const Strings folders{"bin", "sbin", "lib", "lib64"};
+  return has(folders, name.parent_path().string());
+}
+
+Strings run_path_into(const ElfFile& elf, const fs::path& dir) {
+  Strings inside = elf.run_path;
+  std::erase_if(inside, [&](const std::string& entry) { return !is_within(entry, dir); });
+  return inside;
+}
+
+// It may tell the programs beside it where their libraries are.
+bool has_wrapper_script(const fs::path& tree) {
+  const std::vector<fs::path> programs = glob_paths(tree, "*bin/*");
+  return std::any_of(programs.begin(), programs.end(), [](const fs::path& file) {
+    const std::string head = is_file(file) ? read_head(file, 64 * kKiB) : "";
+    return head.starts_with("#!") && contains(head, "LD_LIBRARY_PATH");
+  });
+}
+
+// A library also searches the RPATH of whatever loads it.
+bool may_inherit(const std::string& name, const std::string& lacking, const Binaries& binaries) {
+  return name.starts_with("lib") && std::any_of(binaries.begin(), binaries.end(), [&](const auto& other) {
+           return fs::path(other.first).filename().native().starts_with(lacking);
+         });
+}
+
+// What ldd prints, from one process a file in place of its five.
+Strings loader_trace() {
+  Dl_info loader{};
+  dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader);  // NOLINT(performance-no-int-to-ptr)
+  return {
+      "/bin/sh", "-c",
+      R"(test -x "$0" || exit; for f; do echo "$f:"; LD_TRACE_LOADED_OBJECTS=1 "$0" "$f" 2>&1; done; true)",
+      loader.dli_fname == nullptr ? "" : loader.dli_fname};
+}
+
+probes::Finding judge_libraries(const InstallView& install, const Binaries& binaries,
+                                const Environment& loaded, Rigour rigour) {
+  constexpr std::size_t kFilesAtOnce = 200;
+  Strings files;
+  for (const auto& [name, elf] : binaries) {
+    if (elf.needs_libraries) files.push_back("./" + name);
+  }
+  std::optional<bool> wrapped;  // looked for only once a library is lacking
+  const auto is_wrapped = [&] {
+    return wrapped ? *wrapped : wrapped.emplace(has_wrapper_script(install.tree));
+  };
+  const auto must_load = [&](const std::string& name, const std::string& lacking) {
+    return rigour == Rigour::every_file ||
+           (rigour == Rigour::main_files && is_main_file(name) &&
+            (lacking.empty() || (!may_inherit(name, lacking, binaries) && !is_wrapped()))) ||
+           (binaries.contains(name) && !run_path_into(binaries.at(name), install.build_dir).empty());
+  };
+  Strings faults;
+  Strings doubts;
+  std::vector<probes::Lack> lacks;
+  for (std::size_t start = 0; start < files.size(); start += kFilesAtOnce) {
+    Command trace{.argv = loader_trace(),
+                  .environment = loaded,
+                  .working_dir = install.dir,
+                  .timeout = std::chrono::minutes(10),
+                  .isolation = install.isolation};
+    for (std::size_t i = start; i < std::min(start + kFilesAtOnce, files.size()); ++i)
+      trace.argv.push_back(files[i]);
+    const auto answer = capture(trace);
+    if (!answer || !answer->outcome.ok())
+      return probes::about(probes::Subject::libraries,
+                           {"libraries", probes::Status::unknown, "all found",
+                            "the loader " + (answer ? answer->complaint() : answer.error().message)});
+    std::string file = files[start];
+    for (const auto& line : contains(answer->out, "not found") ? split(answer->out, "\n") : Strings{}) {
+      static const Pattern lacking(R"(^\s+(\S+) => not found|version `([^']+)' not found)");
+      if (line.starts_with("./") && line.ends_with(":")) file = line.substr(0, line.size() - 1);
+      const Strings found = lacking.groups(line);
+      if (found.empty()) continue;
+      const probes::Lack lack{file.substr(2), found[1] + found[2]};
+      if (has(lacks, lack)) continue;
+      lacks.push_back(lack);
+      (!lack.is_of_driver() && must_load(lack.file, found[1]) ? faults : doubts).push_back(lack.text());
+    }
+  }
+  probes::Finding finding =
+      finding_of("libraries", "all found", faults, doubts, "all, for " + counted(files.size(), "file"),
+                 "install what is lacking, or add it to the recipe's dependencies");
+  finding.lacks = std::move(lacks);
+  return probes::about(probes::Subject::libraries, std::move(finding));
+}
+
+probes::Finding judge_run_paths(const Binaries& binaries, Rigour rigour, const std::string& rebuild) {
+  Strings faults;
+  Strings doubts;
+  for (const auto& [name, elf] : binaries) {
+    for (const auto& dir : elf.run_path) {
+      if (contains(dir + "/", "/stubs/"))
+        (rigour == Rigour::prebuilt ? doubts : faults).push_back(fmt::format("{} has {}", name, dir));
+    }
+  }
+  return finding_of("rpath", "no stubs folder, whose libcuda would hide the driver's", faults, doubts, "none",
+                    rebuild + "  # with that folder only in -L");
+}
+
+probes::Finding judge_ties_to_build(const InstallView& install, const Binaries& binaries) {
+  Strings faults;
+  Strings doubts;
+  for (const auto& file : list_tree(install.tree)) {
+    const fs::path name = file.lexically_relative(install.tree);
+    std::error_code no_link;
+    const fs::path target = fs::read_symlink(file, no_link);
+    const bool by_link =
+        !no_link && is_within((install.dir / name).parent_path() / target, install.build_dir);
+    const std::string head = no_link && is_program(file) ? read_head(file, 4 * kKiB) : "";
+    // kiln moves a long interpreter to the second line.
+    const std::size_t end =
+        head.starts_with("#!/usr/bin/env -S sh") ? head.find('\n', head.find('\n') + 1) : head.find('\n');
+    if (by_link ||
+        (head.starts_with("#!") && contains(head.substr(0, end), install.build_dir.native() + "/")))
+      (is_main_file(name) ? faults : doubts)
+          .push_back(name.string() + (by_link ? " links into it" : " has its interpreter there"));
+  }
+  for (const auto& [name, elf] : binaries) {
+    if (!run_path_into(elf, install.build_dir).empty()) doubts.push_back(name + " has it in its RPATH");
+  }
+  return finding_of("build folder", "an install that does not need it", faults, doubts, "it needs none",
+                    "install what these files need from there, and have them name the installed copy");
+}
+
+probes::Finding judge_gpu_code(const Binaries& binaries, const Strings& capabilities, Rigour rigour,
+                               const std::string& rebuild) {
+  Strings faults;
+  Strings doubts;
+  std::size_t count = 0;
+  for (const auto& [name, elf] : binaries) {
+    if (elf.gpu_images.empty()) continue;
+    ++count;
+    for (const auto& capability : capabilities) {
+      const auto wanted = parse_integer(join(split(capability, ".af"), "")).value_or(0);
+      std::vector<GpuImage> fitting = elf.gpu_images;
+      std::erase_if(fitting, [&](const GpuImage& image) { return !image.runs_on(static_cast<int>(wanted)); });
+      if (!std::all_of(fitting.begin(), fitting.end(), std::mem_fn(&GpuImage::is_ptx))) continue;
+      const bool has_ptx = !fitting.empty();
+      (has_ptx || rigour != Rigour::every_file ? doubts : faults)
+          .push_back(fmt::format("{} has {} for {}", name, has_ptx ? "only PTX" : "none", capability));
+    }
+  }
+  return finding_of("gpu code", "for " + join(capabilities, ", "), faults, doubts,
+                    count == 0 ? "no file has any" : "in " + counted(count, "file"),
+                    fmt::format("{} --cuda-compute-capabilities {}", rebuild, join(capabilities, ",")));
+}
+
+}  // namespace
+
+probes::Finding finding_of(const std::string& name, const std::string& expected, const Strings& faults,
+                           const Strings& doubts, const std::string& fine, const std::string& advice) {
+  if (faults.empty() && doubts.empty()) return {name, probes::Status::passed, expected, fine};
+  return {name, faults.empty() ? probes::Status::warning : probes::Status::failed, expected,
+          first_few(faults.empty() ? doubts : faults, 10), advice};
+}
+
+Binaries binaries_in(const fs::path& tree) {
+  Binaries binaries;
+  for (const auto& file : list_tree(tree)) {
+    const fs::path name = file.lexically_relative(tree);
+    if (*name.begin() == ".kiln") continue;
+    if (auto elf = read_elf(file)) binaries[name] = *std::move(elf);
+  }
+  return binaries;
+}
+
+probes::Findings judge_contents(const InstallView& install, const Binaries& binaries,
+                                const std::optional<Environment>& loaded, const Strings& capabilities,
+                                Rigour rigour) {
+  const std::string rebuild = "kiln build --rebuild " + install.module;
+  probes::Findings findings;
+  if (loaded) findings.push_back(judge_libraries(install, binaries, *loaded, rigour));
+  findings.push_back(judge_run_paths(binaries, rigour, rebuild));
+  findings.push_back(judge_ties_to_build(install, binaries));
+  if (!capabilities.empty()) findings.push_back(judge_gpu_code(binaries, capabilities, rigour, rebuild));
+  return findings;
+}
+
+}  // namespace kiln::store

@@ -1,0 +1,112 @@
+#include "store/verify/elf.hpp"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace kiln::store {
+namespace {
+
+// Zeros where the file has ended.
+template <typename T>
+T read_at(const Fd& file, std::uint64_t offset) {
+  T value{};
+  return pread(file.get(), &value, sizeof value, static_cast<off_t>(offset)) == sizeof value ? value : T{};
+}
+
+std::string text_at(const Fd& file, std::uint64_t offset, std::size_t longest) {
+  std::string text(longest, '\0');
+  text.resize(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), static_cast<off_t>(offset)), 0));
+  return text.substr(0, text.find('\0'));
+}
+
+void read_dynamic(const Fd& file, const Elf64_Shdr& section, const Elf64_Shdr& strings, ElfFile& elf) {
+  for (std::uint64_t at = 0; at < section.sh_size; at += sizeof(Elf64_Dyn)) {
+    const auto entry = read_at<Elf64_Dyn>(file, section.sh_offset + at);
+    if (entry.d_tag == DT_NULL) return;
+    elf.needs_libraries = elf.needs_libraries || entry.d_tag == DT_NEEDED;
+    if (entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH)
+      append(elf.run_path, split(text_at(file, strings.sh_offset + entry.d_un.d_val, 64 * kKiB), ":"));
+  }
+}
+
+// nvcc leaves one container for each source file, and in it one image for each architecture.
+struct FatbinHeader {
+  std::uint32_t magic;
+  std::uint16_t version;
+  std::uint16_t header_size;
+  std::uint64_t size;
+};
+struct FatbinImage {
+  std::uint16_t kind;  // 1 for PTX, 2 for machine code
+  std::uint16_t version;
+  std::uint32_t header_size;
+  std::uint64_t size;
+  std::uint32_t unused[3];
+  std::uint32_t architecture;
+  std::uint32_t name[2];
+  std::uint64_t flags;
+
+  GpuImage::Reach reach() const {
+    constexpr std::uint64_t kOneCapability = 0x100000;
+    constexpr std::uint64_t kFamily = 0x200000;
+    if ((flags & kOneCapability) != 0) return GpuImage::Reach::one_capability;
+    return (flags & kFamily) != 0 ? GpuImage::Reach::family : GpuImage::Reach::usual;
+  }
+};
+
+void read_fatbins(const Fd& file, const Elf64_Shdr& section, ElfFile& elf) {
+  constexpr std::uint32_t kMagic = 0xba55ed50;
+  const std::uint64_t limit =
+      section.sh_offset + std::min<std::uint64_t>(section.sh_size, lseek(file.get(), 0, SEEK_END));
+  for (std::uint64_t at = section.sh_offset; at < limit;) {
+    const auto header = read_at<FatbinHeader>(file, at);
+    if (header.magic != kMagic || header.size > section.sh_size || header.header_size == 0) {
+      at += 8;  // padding
+      continue;
+    }
+    const std::uint64_t end = std::min(at + header.header_size + header.size, limit);
+    for (at += header.header_size; at < end;) {
+      const auto image = read_at<FatbinImage>(file, at);
+      if (image.header_size == 0 || image.size > header.size) break;
+      const GpuImage found{image.kind == 1, static_cast<int>(image.architecture), image.reach()};
+      if ((image.kind == 1 || image.kind == 2) && !has(elf.gpu_images, found))
+        elf.gpu_images.push_back(found);
+      at += image.header_size + image.size;
+    }
+    at = std::max(at, end);
+  }
+}
+
+}  // namespace
+
+bool GpuImage::runs_on(int gpu) const {
+  if (reach == Reach::one_capability) return gpu == capability;
+  // Only plain PTX reaches a later generation.
+  return capability <= gpu && (capability / 10 == gpu / 10 || (is_ptx && reach == Reach::usual));
+}
+
+std::optional<ElfFile> read_elf(const fs::path& path) {
+  const auto file = open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  if (!file) return std::nullopt;
+  const auto header = read_at<Elf64_Ehdr>(*file, 0);
+  if (!std::equal(header.e_ident, header.e_ident + SELFMAG, ELFMAG) ||
+      header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
+      (header.e_type != ET_EXEC && header.e_type != ET_DYN))
+    return std::nullopt;
+  const auto section_at = [&](std::uint64_t index) {
+    return read_at<Elf64_Shdr>(*file, header.e_shoff + index * sizeof(Elf64_Shdr));
+  };
+  const Elf64_Shdr names = section_at(header.e_shstrndx);
+  ElfFile elf;
+  for (std::size_t i = 0; i < header.e_shnum; ++i) {
+    const Elf64_Shdr section = section_at(i);
+    if (section.sh_type == SHT_DYNAMIC) read_dynamic(*file, section, section_at(section.sh_link), elf);
+    if (section.sh_type == SHT_PROGBITS &&
+        text_at(*file, names.sh_offset + section.sh_name, 16) == ".nv_fatbin")
+      read_fatbins(*file, section, elf);
+  }
+  return elf;
+}
+
+}  // namespace kiln::store

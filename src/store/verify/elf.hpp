@@ -1,0 +1,30 @@
+#pragma once
+
+#include "base/files.hpp"
+
+namespace kiln::store {
+
+// Code for one kind of NVIDIA GPU. Capabilities are written like 80.
+struct GpuImage {
+  enum class Reach { usual, family, one_capability };  // as nvcc's 100, 100f and 100a
+
+  bool is_ptx = false;  // which the driver compiles; otherwise machine code
+  int capability = 0;
+  Reach reach = Reach::usual;
+
+  bool runs_on(int gpu) const;
+  bool operator==(const GpuImage&) const = default;
+};
+
+// What kiln asks of a program or a shared library.
+struct ElfFile {
+  bool needs_libraries = false;
+  Strings run_path;  // RPATH and RUNPATH
+  std::vector<GpuImage> gpu_images;
+};
+
+// Empty for anything but a 64-bit little-endian ELF program or library. A damaged one gives what could be
+// read.
+std::optional<ElfFile> read_elf(const fs::path& file);
+
+}  // namespace kiln::store

@@ -1,0 +1,109 @@
+#include "store/verify/verify.hpp"
+
+#include <set>
+
+#include "probes/cpu.hpp"
+#include "store/manifest.hpp"
+#include "store/verify/contents.hpp"
+
+namespace kiln::store {
+namespace {
+
+probes::Finding judge_files(const fs::path& tree, const std::string& rebuild) {
+  const auto then = load_manifest(tree);
+  if (!then) {
+    const bool absent = !path_exists(manifest_file(tree));
+    return {"files", absent ? probes::Status::unknown : probes::Status::failed, "as installed",
+            absent ? "the install has no list of its files" : then.error().message, rebuild};
+  }
+  const Manifest now = manifest_of(tree);
+  Strings faults;
+  Strings added;
+  for (const auto& [name, fingerprint] : *then) {
+    std::string found = value_of(now, name);
+    for (fs::path above = name; found.empty() && !(above = above.parent_path()).empty();) {
+      if (value_of(now, above) == kUnreadable) found = kUnreadable;
+    }
+    if (found.empty()) faults.push_back(name + " is missing");
+    if (!found.empty() && found != fingerprint)
+      found == kUnreadable ? added.push_back(name + " cannot be read")
+                           : faults.push_back(name + " has changed");
+  }
+  for (const auto& entry : now) {
+    if (!then->contains(entry.first) && entry.second != kUnreadable) added.push_back(entry.first + " is new");
+  }
+  return finding_of("files", "as installed", faults, added, counted(now.size(), "file") + " unchanged",
+                    rebuild);
+}
+
+probes::Finding judge_cpu(const InstallRecord& record, const Binaries& binaries, const probes::CpuFacts& cpu,
+                          const std::string& rebuild) {
+  const std::string expected = record.microarchitecture + ", where it was built, or a later one";
+  if (binaries.empty()) return {"cpu", probes::Status::passed, "any", "it has no machine code"};
+  if (!has(probes::microarchitecture_names(), record.microarchitecture) || cpu.microarchitecture.empty())
+    return {"cpu", probes::Status::unknown, expected, "one of the two CPUs is not known"};
+  if (record.optarch == "GENERIC")
+    return {"cpu", probes::Status::passed, "any: it was built with --optarch GENERIC", cpu.microarchitecture};
+  probes::Finding finding =
+      probes::verdict("cpu", probes::descends_from(cpu.microarchitecture, record.microarchitecture), expected,
+                      cpu.microarchitecture, rebuild + "  # on the oldest node that must run it");
+  if (finding.status == probes::Status::failed && !record.optarch.empty()) {
+    finding = {"cpu", probes::Status::warning, expected, cpu.microarchitecture,
+               fmt::format("see that this CPU has what {} needs", record.optarch)};
+  }
+  return finding;
+}
+
+// Its module file, and those of all that it loads, are there, whole and fit to be loaded together.
+Result<> check_module_files(const Store& store, const std::string& module, StringMap& versions,
+                            std::set<std::string>& seen) {
+  if (!store.has_tree(module) || !seen.insert(module).second) return {};
+  const InstallRecord record = KILN_TRY(load_record(store.tree(module)));
+  if (const std::string place = moved_from(record, store.tree(module)); !place.empty())
+    return fail("the module of {} leads to {}, where it was installed, and not here", module, place);
+  if (!store.has_module_file(module)) return fail("{} has no module file", module);
+  KILN_TRY(store.check_module_text(record));
+  if (record.spec.alias_of.empty()) {
+    const std::string& first = versions.emplace(fs::path(module).parent_path(), module).first->second;
+    if (first != module) return fail("it loads both {} and {}", first, module);
+  }
+  for (const auto& dependency : record.spec.dependencies)
+    KILN_TRY(check_module_files(store, dependency, versions, seen));
+  return {};
+}
+
+}  // namespace
+
+probes::Findings verify_install(const Store& store, const std::string& module, const probes::Facts& facts,
+                                const VerifyOptions& options) {
+  const fs::path tree = store.tree(module);
+  const std::string rebuild = "kiln build --rebuild " + module;
+  const auto record = load_record(tree);
+  if (!record)
+    return {{"install record", probes::Status::failed, "one that this kiln can read", record.error().message,
+             rebuild}};
+  const Binaries binaries = binaries_in(tree);
+  Environment environment = options.environment;
+  std::set<std::string> seen;
+  StringMap versions;
+  const Result<> loaded = check_module_files(store, module, versions, seen).and_then([&] {
+    return store.load({module}, environment);
+  });
+  probes::Findings findings{
+      judge_files(tree, rebuild),
+      probes::verdict("module", loaded.has_value(), "one that loads",
+                      loaded ? "it loads" : loaded.error().message,
+                      rebuild + "  # for a missing or damaged module file, --module-only is enough")};
+  Strings capabilities = options.cuda_compute_capabilities;
+  if (capabilities.empty()) {
+    capabilities = record->cuda_compute_capabilities;
+    for (const auto& capability : facts.cuda.compute_capabilities()) add_once(capabilities, capability);
+  }
+  append(findings, judge_contents({module, tree, tree, store.build_dir(module)}, binaries,
+                                  loaded ? std::optional(environment) : std::nullopt, capabilities,
+                                  Rigour::every_file));
+  findings.push_back(judge_cpu(*record, binaries, facts.cpu, rebuild));
+  return findings;
+}
+
+}  // namespace kiln::store

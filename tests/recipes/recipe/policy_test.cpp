@@ -1,0 +1,155 @@
+#include <doctest/doctest.h>
+
+#include "build/cache/entry.hpp"
+#include "build/preflight/preflight.hpp"
+#include "recipes/recipe/parts.hpp"
+#include "tests/support/fake_site.hpp"
+
+namespace kiln::recipes {
+
+namespace {
+
+// The faults of a policy with that one rule, which is on line 2.
+std::string policy_faults(const std::string& rule) {
+  FakeSite site;
+  site.yaml("a/1");
+  const fs::path file = site.write("policy/policy.txt", "rules:\n- " + rule);
+  const Problems problems = site.recipe("a")->easyblocks->read_site_rules(file).second;
+  return problems.empty() ? "" : fail_with(problems).value().message;
+}
+
+const std::string kBundleWithParts = R"(easyblock = 'PythonBundle'
+default_easyblock = 'ConfigureMake'
+components = [('lib', '1', {'start_dir': 'lib'})]
+exts_list = [('one', '1'), ('two', '2', {'preinstallopts': 'OWN=1'})])";
+
+}  // namespace
+
+TEST_CASE("a_rule_that_can_never_apply_is_found_when_it_is_read") {
+  for (const auto& [rule, message] : StringMap{
+           {"{when: role == 'ext', refuse: x}", "role is never 'ext'"},
+           {"{when: \"arch in ['x86_64', 'arm64']\", refuse: x}", "arch is never 'arm64'"},
+           {"{when: compiler != 'GCC', refuse: x}", "compiler is never 'GCC'"},
+           {"{when: mpi == 'openmpi', refuse: x}", "mpi is never 'openmpi'"},
+           {"{when: easyblock == 'CmakeMake', refuse: x}", "did you mean 'CMakeMake'?"},
+           {"{when: easyblock == 'EB_OpenMpI', refuse: x}", "did you mean 'EB_OpenMPI'?"},
+           {"{when: \"toolchain['name'] == 'SYSTEM'\", refuse: x}", "is named 'system'"},
+           {"{when: toolchainopts.get('use_mpi'), refuse: x}", "did you mean 'usempi'?"},
+           {"{when: \"'pci' in toolchainopts\", refuse: x}", "no toolchain option 'pci'"},
+           {"{set: {toolchainopts: {pci: true}}}", "no toolchain option 'pci'"},
+           {"{set: {toolchainopts: {pic: maybe}}}", "'pic' takes true or false"},
+           {"{add: {hidden: true}}", "nothing can be added to it"},
+           {"{when: name == 'a' and name == 'b', refuse: x}", "no name meets all its conditions"},
+           {"{when: role == '', rules: [{when: role == 'extension', refuse: x}]}", "no role meets"},
+           {"{when: 1 == 2, refuse: x}", "always false"},
+           {"{when: , refuse: x}", "not one expression"},
+           {"{when: easyblock == 'Tarball', set: {srcdir: x}}",
+            "nothing that this rule can match has 'srcdir'"},
+           {"{when: easyblock == 'CMakeMake' and use_pip, refuse: x}", "can match has 'use_pip'"},
+           {"{when: role == 'extension', add: {dependencies: [a]}}", "can match has 'dependencies'"},
+           {"{when: role == 'extension', set: {files_to_copy: [a]}}", "can match has 'files_to_copy'"}}) {
+    const std::string faults = policy_faults(rule);
+    const std::string& shown = rule;
+    CAPTURE(shown);
+    CAPTURE(faults);
+    CHECK((contains(faults, "policy.txt:2: ") && contains(faults, message)));
+  }
+}
+
+TEST_CASE("a_rule_may_name_what_only_easybuild_has") {
+  for (const std::string rule :
+       {"{when: \"easyblock in ['EB_GROMACS', 'EB_OurOwnCode', 'Conda']\", refuse: x}",
+        "{when: \"'loop' in toolchainopts\", remove: {toolchainopts: [loop]}}",
+        "{when: \"toolchain['version'] < '2021a'\", refuse: x}",
+        "{when: easyblock == 'Tarball' or name == 'b', set: {srcdir: x}}",
+        "{when: runtest == 'a', set: {runtest: b}, rules: [{when: runtest == 'b', refuse: x}]}"})
+    CHECK(policy_faults(rule) == "");
+}
+
+TEST_CASE("a_policy_reaches_extensions_and_components") {
+  FakeSite site;
+  site.write(".rules.yaml", R"(rules:
+  - when: role == 'extension' and name == 'one'
+    add: {preinstallopts: FIX=1}
+    check: {commands: [check-one], files: [bin/one]}
+  - when: name == 'lib'
+    add: {configopts: --site, postinstallcmds: [after-lib]}
+    check: {commands: [check-lib]})");
+  site.easyconfig("b/1", kBundleWithParts);
+  const RecipePtr whole = site.recipe("b");
+  const Parts& parts = parts_of(*whole);
+  CHECK(whole->install.before.empty());
+  CHECK(parts.extensions.at(0).install.before == Strings{"FIX=1"});
+  CHECK(parts.extensions.at(1).install.before == Strings{"OWN=1"});
+  CHECK(parts.components.at(0).configure.after == Strings{"--site"});
+  CHECK(parts.components.at(0).post_install.commands == Strings{"after-lib"});
+  const std::string checks = site.preview("b", report::Step::sanity);
+  CHECK((contains(checks, "check-one") && contains(checks, "check-lib")));
+  CHECK(build::preview_build(*whole, site.store, site.options)->sanity_paths.files ==
+        std::vector<Strings>{{"bin/one"}});
+}
+
+TEST_CASE("a_rule_for_every_recipe_acts_once_on_each_part") {
+  FakeSite site;
+  site.write(".rules.yaml", R"(rules:
+  - add: {preinstallopts: ALL=1, postinstallcmds: [once], modextravars: {SITE: here}}
+    check: {commands: [once]}
+  - {when: name != 'b', add: {modextravars: {OTHER: x}}})");
+  site.easyconfig("b/1", kBundleWithParts);
+  const RecipePtr whole = site.recipe("b");
+  const Parts& parts = parts_of(*whole);
+  CHECK(parts.unsupported.empty());
+  CHECK(parts.extensions.at(0).install.before == Strings{"ALL=1"});
+  CHECK(parts.extensions.at(1).install.before == Strings{"OWN=1 ALL=1"});
+  for (const Recipe* part : parts.in_order())
+    CHECK((part->post_install.commands.empty() && part->sanity.more_commands.empty()));
+}
+
+TEST_CASE("a_policy_s_checks_add_to_the_recipe_s") {
+  FakeSite site;
+  site.write(".rules.yaml", "rules: [{check: {commands: [site]}}]");
+  site.yaml("a/1", "more_checks: {commands: [own]}");
+  CHECK(site.recipe("a")->sanity.more_commands == Strings{"own", "site"});
+}
+
+TEST_CASE("a_refusal_holds_for_easybuild_and_for_the_cache") {
+  for (const auto& [name, subject] :
+       StringMap{{"b", "b"}, {"two", "the extension two"}, {"lib", "the component lib"}}) {
+    for (const std::string easyblock : {"PythonBundle", "EB_Unknown"}) {
+      FakeSite site;
+      site.options.easybuild = "eb";
+      site.write(".rules.yaml", "rules:\n- when: name == '" + name + "'\n  refuse: a licence");
+      site.easyconfig("b/1", kBundleWithParts + "\neasyblock = '" + easyblock + "'");
+      const probes::Finding finding = finding_named(site.preflight("b"), "site policy");
+      CHECK(finding.status == probes::Status::failed);
+      CHECK(finding.found.ends_with(".rules.yaml:3: this rule refuses " + subject + ": a licence"));
+
+      Plan plan = site.plan({"b"}).value();
+      plan.back().cached = std::make_shared<const build::CacheEntry>();
+      build::Preflight preflight(plan, site.store, site.options);
+      preflight.judge_recipes();
+      CHECK(finding_named(preflight.findings(), "site policy").status == probes::Status::failed);
+    }
+  }
+}
+
+TEST_CASE("a_refused_part_of_a_yaml_recipe_names_the_rule") {
+  FakeSite site;
+  site.write(".rules.yaml", "rules:\n- {when: name == 'one', refuse: a licence}");
+  site.yaml("b/1", "easyblock: PythonBundle\nexts_list: [[one, 1]]");
+  CHECK(contains(site.plan({"b"}).error().message, ".rules.yaml:2: this rule refuses the extension one"));
+}
+
+TEST_CASE("a_rule_for_a_part_is_not_lost_on_the_way_to_easybuild") {
+  FakeSite site;
+  site.options.easybuild = "eb";
+  site.easyconfig("b/1",
+                  "easyblock = 'EB_b'\nexts_defaultclass = 'PythonPackage'\nexts_list = [('one', '1')]");
+  site.write(".rules.yaml", "rules:\n- {when: name == 'one', add: {installopts: --site}}");
+  CHECK(finding_named(site.preflight("b"), "site rules").status == probes::Status::failed);
+  site.write(".rules.yaml", "rules:\n- {when: name == 'one', set: {srcdir: x}}");
+  CHECK(contains(site.plan({"b"}).error().message,
+                 ".rules.yaml:2: the extension one of b-1.eb has the easyblock"));
+}
+
+}  // namespace kiln::recipes
