@@ -1,3 +1,4 @@
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <clocale>
@@ -30,6 +31,13 @@ Environment take_environment() {
   return environment;
 }
 
+bool is_standard_output(const fs::path& file) {
+  struct stat named {};
+  struct stat own {};
+  return stat(file.c_str(), &named) == 0 && fstat(STDOUT_FILENO, &own) == 0 && named.st_dev == own.st_dev &&
+         named.st_ino == own.st_ino;
+}
+
 Result<Reply> run_command_line(CommandLine& line, build::World& world) {
   if (!line.command) return Reply{{}, line.text};
   world.warn_of_unreadable(KILN_TRY(build::inherit_settings(line.settings)));
@@ -47,7 +55,9 @@ int run_kiln(const Strings& words) {
   for (const auto& text : reply ? Strings{} : split(reply.error().message, "\n"))
     terminal.tell("kiln: " + text);
   const Reply& said = reply ? *reply : Reply{{{"error", reply.error().message}}, "", exit_for(reply.error())};
-  const std::string output = printed_form(said, as_json);
+  // With `--output /dev/stdout`, that has the document, and nothing may follow it.
+  const std::string output =
+      reply && is_standard_output(line->settings.output) ? "" : printed_form(said, as_json);
   std::fwrite(output.data(), 1, output.size(), stdout);
   return interrupted() ? 128 + interrupted() : static_cast<int>(said.exit);
 }

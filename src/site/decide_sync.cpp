@@ -4,17 +4,30 @@
 #include "build/settings/options.hpp"
 #include "build/setup/slurm_options.hpp"
 #include "build/slurm/slurm_build.hpp"
-#include "probes/cpu.hpp"
+#include "build/source/fetch.hpp"
 #include "site/prune.hpp"
 #include "site/sync.hpp"
 
 namespace kiln::site {
 namespace {
 
+// Only its content can show that a file with no checksum of its own is the one in the lock.
+void obtain_loose_files(const build::PlannedBuild& build, build::World& world) {
+  for (const auto& planned : build.plan) {
+    if (planned.installed || !planned.recipe) continue;
+    const build::Fetcher fetcher(*planned.recipe, build.store, build.options);
+    const auto say = [&](const std::string& line) { world.note(planned.module, line); };
+    for (const recipes::Source* source : fetcher.needs()) {
+      if (source->checksums.size() != 1 && fetcher.local_copies(*source).empty())
+        (void)fetcher.obtain(*source, say);  // the build says why not
+    }
+  }
+}
+
 void compare_with_lock(const Site& site, TreeSync& sync) {
   const auto locked = site.lock.find(sync.plan.target);
   const bool has_lock = locked != site.lock.end();
-  sync.lock_changes = (has_lock ? locked->second : LockedTree{}).differences_to(sync.plan.lock);
+  sync.lock_changes = lock_changes_of(site, sync.plan);
   const bool stands = has_lock && sync.lock_changes.empty() &&
                       locked->second.versions == sync.plan.lock.versions &&
                       site.lock.size() <= std::max<std::size_t>(site.file.targets.size(), 1);
@@ -27,45 +40,6 @@ Result<> check_lock_is_writable(const fs::path& file) {
   return fail(ErrorKind::refusal,
               "{}\nsync as its owner, or write it there with --lock-only and sync here with --locked",
               cause.message);
-}
-
-// What --locked refuses.
-std::optional<probes::Finding> judge_lock(const Site& site, const TreeSync& sync) {
-  const auto refusal = [](const std::string& expected, const std::string& found, const std::string& advice) {
-    return probes::because(Cause::version_mismatch, probes::verdict("lock", false, expected, found, advice));
-  };
-  const std::string file = site.file.lock_file().filename();
-  const std::string& target = sync.plan.target;
-  if (!site.lock.contains(target))
-    return refusal(file + (target.empty() ? "" : " with the target " + target), "none",
-                   "kiln sync --lock-only writes it");
-  if (!sync.lock_changes.empty())
-    return refusal("the Inputs of " + file, first_lines(sync.lock_changes),
-                   "undo the change, or take it into the lock with kiln sync --lock-only");
-  Strings stale;
-  for (const auto& entry : sync.plan.outdated) stale.push_back(entry.module);
-  if (stale.empty() || site.common.update) return std::nullopt;
-  return refusal("installs with the Inputs of " + file, "others in " + first_few(stale, 5),
-                 "add --update, which builds them again");
-}
-
-// Builds run the programs that they have made.
-std::optional<probes::Finding> judge_cpu(const SiteTree& tree, const build::PlannedBuild& build) {
-  const std::string here = build.facts_for_inputs ? build.facts_for_inputs->cpu.microarchitecture : "";
-  const bool builds =
-      std::any_of(build.plan.begin(), build.plan.end(), [&](const recipes::PlannedModule& planned) {
-        return build::work_for(planned, build.store, build.options) != build::Work::nothing;
-      });
-  const Strings flags = probes::flags_of_cpu(here);
-  const Strings needed = probes::flags_of_cpu(tree.cpu);
-  if (!builds || build.slurm ||
-      std::all_of(needed.begin(), needed.end(), [&](const std::string& flag) { return has(flags, flag); }))
-    return std::nullopt;
-  return probes::because(
-      Cause::illegal_instruction,
-      probes::verdict(
-          "cpu of " + tree.target, false, "one that runs code for " + tree.cpu, here,
-          "sync it on such a node, or give it a partition and add --slurm; --target chooses others"));
 }
 
 // A Slurm job reads the file itself, so it gets only the settings of this run.
@@ -117,6 +91,7 @@ Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, build::Worl
   build.options.refuses_by_module = true;
   // One that runs every hour would fill the store with reports.
   build.options.reports_when_idle = !settings.report_dir.empty();
+  if (settings.locked && !settings.dry_run && settings.cache.empty()) obtain_loose_files(build, world);
   KILN_TRY(hold_against_store(site, sync.plan, world));
   compare_with_lock(site, sync);
   if (sync.writes_lock) KILN_TRY(check_lock_is_writable(site.file.lock_file()));
@@ -127,7 +102,7 @@ Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, build::Worl
   KILN_TRY(build::consult_caches(build, world));
   build.slurm = KILN_TRY(slurm_jobs_for(site, tree));
   for (const auto& finding :
-       {settings.locked ? judge_lock(site, sync) : std::nullopt, judge_cpu(tree, build)}) {
+       {settings.locked ? judge_lock(site, sync.plan) : std::nullopt, judge_cpu(sync.plan)}) {
     if (finding) build.findings.push_back(*finding);
   }
   KILN_TRY(build::judge_build(build, world));
@@ -137,15 +112,6 @@ Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, build::Worl
 }
 
 }  // namespace
-
-std::string first_lines(Strings lines) {
-  constexpr std::size_t kMost = 20;
-  if (const std::size_t count = lines.size(); count > kMost) {
-    lines.resize(kMost);
-    lines.push_back(fmt::format("and {} more", count - kMost));
-  }
-  return join(lines, "\n");
-}
 
 Strings TreeSync::modules_to(Change::Action action) const {
   Strings modules;

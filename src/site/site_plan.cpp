@@ -3,7 +3,6 @@
 #include "base/version.hpp"
 #include "build/settings/layers.hpp"
 #include "build/setup/build_options.hpp"
-#include "build/source/fetch.hpp"
 #include "recipes/plan/resolver.hpp"
 
 namespace kiln::site {
@@ -65,19 +64,6 @@ Result<Strings> defaults_among(const std::vector<recipes::PlanRequest>& requests
   return defaults;
 }
 
-// Only its content can show that a file with no checksum of its own is the one in the lock.
-void obtain_loose_files(const build::PlannedBuild& build, build::World& world) {
-  for (const auto& planned : build.plan) {
-    if (planned.installed || !planned.recipe) continue;
-    const build::Fetcher fetcher(*planned.recipe, build.store, build.options);
-    const auto say = [&](const std::string& line) { world.note(planned.module, line); };
-    for (const recipes::Source* source : fetcher.needs()) {
-      if (source->checksums.size() != 1 && fetcher.local_copies(*source).empty())
-        (void)fetcher.obtain(*source, say);  // the build says why not
-    }
-  }
-}
-
 Result<Problems> problems_in_tree(const Site& site, const SiteTree& tree, build::World& world) {
   KILN_TRY(build::choices_asked_for(tree.settings));
   recipes::RecipePath recipe_path =
@@ -86,12 +72,16 @@ Result<Problems> problems_in_tree(const Site& site, const SiteTree& tree, build:
   const recipes::PlanOptions options = KILN_TRY(build::plan_options(tree.settings, nowhere, {}));
   recipes::Resolver resolver(recipe_path, options);
   Problems problems;
+  std::vector<recipes::PlanRequest> requests;
   for (const auto& entry : site.file.entries) {
     const auto recipe =
         request_for(entry, site.file, tree.settings, recipe_path)
             .and_then([&](const recipes::PlanRequest& request) { return resolver.resolve_request(request); });
     if (!recipe) append(problems, problems_of(recipe.error(), entry.where));
+    if (recipe) requests.push_back({.where = entry.where, .module = (*recipe)->module()});
   }
+  const store::Store named{.hierarchical = tree.settings.module_naming == build::ModuleNaming::hierarchical};
+  if (problems.empty()) KILN_TRY(defaults_among(requests, site.file, named));
   return problems;
 }
 
@@ -99,7 +89,7 @@ Result<Problems> problems_in_tree(const Site& site, const SiteTree& tree, build:
 
 Result<TreePlan> plan_tree(const Site& site, const SiteTree& tree, build::World& world, build::Depth depth) {
   const build::Settings& settings = tree.settings;
-  TreePlan made{tree.target, KILN_TRY(build::PlannedBuild::start(settings, world))};
+  TreePlan made{tree.target, tree.cpu, KILN_TRY(build::PlannedBuild::start(settings, world))};
   recipes::RecipePath recipe_path = KILN_TRY(build::open_recipe_path(settings, world, settings.operands));
   const LockedTree& locked = locked_tree(site, tree.target);
   if (settings.locked || !settings.update) recipe_path.chosen_versions = locked.versions;
@@ -119,8 +109,6 @@ Result<TreePlan> plan_tree(const Site& site, const SiteTree& tree, build::World&
 
 Result<> hold_against_store(const Site& site, TreePlan& plan, build::World& world) {
   build::PlannedBuild& build = plan.build;
-  if (build.settings.locked && !build.settings.dry_run && build.settings.cache.empty())
-    obtain_loose_files(build, world);
   const recipes::BuildChoices choices = KILN_TRY(build::choices_of(build, world));
   plan.lock.versions = plan.versions;
   plan.lock.modules = build::planned_inputs(build.plan, build.store, build.options, choices,
@@ -137,9 +125,13 @@ Result<PlannedOperands> plan_recipes_or_site(const build::Settings& settings, bu
   const auto file = std::find_if(settings.operands.begin(), settings.operands.end(), looks_like_site_file);
   PlannedOperands planned;
   if (file == settings.operands.end()) {
-    if (!settings.target.empty()) return settings.bad(&build::Settings::target, "it needs a site file");
+    for (const auto& field : std::vector<build::Field>{&build::Settings::target, &build::Settings::update,
+                                                       &build::Settings::locked}) {
+      if (settings.is_set(field)) return settings.bad(field, "it needs a site file");
+    }
     build::PlannedBuild& build =
-        planned.trees.emplace_back(TreePlan{"", KILN_TRY(build::PlannedBuild::start(settings, world))}).build;
+        planned.trees.emplace_back(TreePlan{"", "", KILN_TRY(build::PlannedBuild::start(settings, world))})
+            .build;
     build.plan = KILN_TRY(build::plan_operands(settings, world, build.store, depth));
     return planned;
   }

@@ -10,6 +10,7 @@ namespace kiln::site {
 
 struct TreePlan {
   std::string target;
+  std::string cpu;  // of the target
   build::PlannedBuild build;
   Strings defaults;    // the modules that are to be the defaults of their names
   StringMap versions;  // that names alone stand for

@@ -35,20 +35,16 @@ Strings site_settings() {
 Result<SiteTree> Site::tree_of(const SiteTarget& target) const {
   if (common.is_flag(&build::Settings::optarch))
     return common.bad(&build::Settings::optarch, "each target has its own; set it there");
-  SiteTree tree{target.name, target.cpu, common};
+  SiteTree tree{target.name, target.cpu, KILN_TRY(build::with_folders_of_target(common, target.name))};
   build::Settings& own = tree.settings;
   KILN_TRY(build::adopt_settings(own, target.settings, file.folder()));
   const fs::path prefix = build::prefix_of(common);
   const std::string origin = "the target " + target.name;
   if (!own.is_set(&build::Settings::sourcepath))
     KILN_TRY(own.state(&build::Settings::sourcepath, {{prefix / "sources"}, origin}));
-  KILN_TRY(own.state(&build::Settings::prefix, {{prefix / target.name}, origin}));
-  for (const auto folder : {&build::Settings::installpath_software, &build::Settings::installpath_modules,
-                            &build::Settings::report_dir}) {
-    const bool is_of_a_slurm_job = folder == &build::Settings::report_dir && !common.only.empty();
-    if (!(common.*folder).empty() && !is_of_a_slurm_job)
-      KILN_TRY(own.state(folder, {{common.*folder / target.name}, origin}));
-  }
+  // A Slurm job, which has --only, is told the very folder for its report.
+  if (!common.report_dir.empty() && common.only.empty())
+    KILN_TRY(own.state(&build::Settings::report_dir, {{common.report_dir / target.name}, origin}));
   // A login has put one target's tree on the MODULEPATH, and its modules must not count for another.
   const fs::path modules = common.installpath_modules.empty() ? prefix : common.installpath_modules;
   Strings dirs = split(value_of(own.environment, "MODULEPATH"), ":");

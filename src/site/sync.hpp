@@ -3,7 +3,7 @@
 // `kiln sync` decides all that it will do before it does any of it. A dry run prints the decision.
 
 #include "build/setup/saved_run.hpp"
-#include "site/site_plan.hpp"
+#include "site/judge_tree.hpp"
 
 namespace kiln::site {
 
@@ -55,8 +55,5 @@ struct SyncOutcome {
 
 // A failure in one tree does not stop the others.
 SyncOutcome apply_sync(SyncPlan& plan, build::World& world);
-
-// The first twenty, and a count of the rest.
-std::string first_lines(Strings lines);
 
 }  // namespace kiln::site

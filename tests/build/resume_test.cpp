@@ -212,6 +212,18 @@ TEST_CASE("a_script_belongs_to_the_stage_of_its_step") {
   }
 }
 
+TEST_CASE("what_an_earlier_script_has_written_does_not_reach_the_install") {
+  for (const std::string key : {"before_step", "instead_of_step", "after_step"}) {
+    for (const std::string now : {"", "{test: another}"}) {
+      INFO(key);
+      FakeSite site;
+      fail_halfway(site, kMake + "runtest: check\n" + key + ": {test: spoil}", "make install");
+      site.yaml("a/1", kMake + "runtest: check\n" + key + ": " + now);
+      CHECK_FALSE(keeps_objects(site));
+    }
+  }
+}
+
 TEST_CASE("a_parameter_belongs_to_the_stage_that_the_rules_carry_it_to") {
   const std::string keys = replace_all(kMake, "ConfigureMake", "Limited");
   for (const std::string change : {"limit: 5", "flavour: b"}) {

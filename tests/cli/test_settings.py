@@ -57,3 +57,8 @@ def test_settings_says_where_each_value_comes_from(site):
 
 def test_a_file_that_cannot_be_written_is_no_bad_input(site):
     assert "No space left" in site.run("generate", "man", "--output", "/dev/full", code=1).stderr
+
+
+def test_nothing_follows_a_document_on_standard_output(site):
+    site.run("build", site.recipe("a"))
+    assert site.run("catalogue", "--output", "/dev/stdout").stdout.rstrip().endswith("</html>")

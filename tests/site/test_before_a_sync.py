@@ -1,6 +1,8 @@
 """The commands that take a site file and build nothing."""
 import json
 import os
+import re
+import shutil
 
 from harness import tarball
 
@@ -59,3 +61,50 @@ def test_a_sync_that_cannot_write_its_lock_builds_nothing(site):
     for flags in [], ["--dry-run"], ["--lock-only"]:
         assert "cannot write the lock" in site.run("sync", file, *flags, code=3).stderr
     assert site.installed() == []
+
+
+def test_check_and_sync_agree_about_the_cache(site):
+    served(site, "app")
+    file = site.site_file("app", no_sandbox=True)
+    site.run("sync", file)
+    for key in "key", "other":
+        site.run("cache", "keygen", key)
+    site.run("cache", "push", "cache", "--key", "key")
+    shutil.rmtree(site.prefix)
+    second_cluster = ["--offline", "--cache", "cache", "--trust"]
+
+    site.run("check", file, *second_cluster, "other.pub", code=3)
+    (result,) = site.json("sync", file, *second_cluster, "other.pub", code=3)["results"]
+    assert "no trusted key" in result["cache_miss"]
+    site.run("check", file, *second_cluster, "key.pub")
+    site.run("sync", file, *second_cluster, "key.pub")
+    site.run("check", file, "--offline")
+
+
+def test_lint_finds_two_defaults_of_one_name(site):
+    site.recipe("app", "1")
+    site.recipe("app", "2")
+    file = site.site_file({"app/1": {"default": True}}, {"app/2": {"default": True}})
+    assert "is the default already" in site.run("lint", file, code=2).stdout
+    assert "kiln sync" in site.run("build", file, code=2).stderr
+
+
+def test_check_refuses_a_target_that_this_cpu_cannot_run(site):
+    site.recipe("app")
+    foreign = "neoverse_v2" if os.uname().machine == "x86_64" else "zen4"
+    file = site.site_file("app", targets={foreign: {}})
+    for command in ["check"], ["sync", "--dry-run"], ["sync"]:
+        assert f"cpu of {foreign}" in site.run(*command, file, code=3).stdout
+
+
+def test_fetch_holds_a_source_with_no_checksum_to_the_lock(site):
+    recipe = served(site, "app")
+    recipe.write_text(re.sub(r"checksums:\n- \S+\n", "", recipe.read_text()))
+    file = site.site_file("app", no_sandbox=True)
+    site.run("sync", file)
+    shutil.rmtree(site.prefix)
+    (site.root / "server/app-1.0.tar.gz").write_bytes(tarball({"app/lib/file": "another"})[0])
+    assert "app-1.0.tar.gz" in site.run("fetch", file, "--locked", code=3).stderr
+    assert "WARNING  lock" in site.run("fetch", file).stderr
+    assert "WARNING  lock" in site.run("check", file).stdout
+    site.run("check", file, "--locked", code=3)

@@ -267,3 +267,17 @@ def test_read_only_installs_can_be_tested_updated_and_removed(open_site):
     site.run("sync", site.site_file(), "--prune")
     site.run("clean")
     assert list((site.prefix / "software/a").iterdir()) == []
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_the_prefix_of_targets_is_cleaned_as_a_whole_and_never_called_empty(site, apart):
+    if apart:
+        site.env["KILN_INSTALLPATH_SOFTWARE"] = str(site.root / "software")
+    site.recipe("old")
+    site.recipe("new")
+    keys = {"targets": {"one": {"cpu": "x86_64"}, "two": {"cpu": "x86_64"}}, "no_sandbox": True}
+    site.run("sync", site.site_file("old", **keys))
+    site.run("sync", site.site_file("new", **keys), "--prune")
+    assert len([path for path in site.json("clean")["removed"] if "/old/.1.0.old-" in path]) == 2
+    for command in ["list"], ["verify"], ["outdated"], ["test", "new"], ["remove", "--orphans"]:
+        assert "has a tree for each target" in site.run(*command, code=2).stderr

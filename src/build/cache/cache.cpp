@@ -126,7 +126,7 @@ void CacheReader::choose_archives(recipes::Plan& plan, const recipes::BuildChoic
           *planned.recipe, planned.all_dependencies(), earlier);
     };
     Strings reasons;
-    for (const auto& place : planned.requested&& options_.rebuild ? Strings{} : places_) {
+    for (const auto& place : (planned.requested && options_.rebuild) ? Strings{} : places_) {
       if (planned.cached) break;
       auto entry = find(place, planned.module, inputs_given);
       if (entry)

@@ -116,7 +116,7 @@ class OutdatedSearch {
       return input.value.empty() ? "it was built with " + change.describe() : input.note;
     if (input.kind == recipes::InputKind::dependency || input.kind == recipes::InputKind::flag)
       return change.describe();
-    const bool is_a_part = input.kind == recipes::InputKind::key && !input.part.empty();
+    const bool is_a_part = input.kind == recipes::InputKind::key && input.name == "keys";
     return (is_a_part ? input.part : change.describe()) + (stays                   ? " has changed"
                                                            : change.before.empty() ? " is new"
                                                                                    : " is gone");

@@ -34,7 +34,7 @@ const recipes::RuleEdit* first_site_edit(const recipes::Recipe& recipe) {
   append(all, recipes::parts_of(recipe).with_foreign());
   for (const recipes::Recipe* one : all) {
     for (const recipes::RuleEdit& edit : one->edits) {
-      if (edit.by_site && !has(own, edit.key)) return &edit;
+      if (edit.by == recipes::RuleEdit::By::policy && !has(own, edit.key)) return &edit;
     }
   }
   return nullptr;

@@ -36,6 +36,16 @@ void note_what_was_asked_for(const store::Store& store, const recipes::Plan& pla
   }
 }
 
+// A module that preflight refuses for lack of its sources may have been meant to come from the cache.
+void explain_cache_misses(const recipes::Plan& plan, report::BuildRecord& record, World& world) {
+  for (std::size_t i = 0; i < plan.size(); ++i) {
+    report::ModuleResult& result = record.results[i];
+    if (!result.failure || !result.cache_miss.empty() || plan[i].cache_miss.empty()) continue;
+    result.cache_miss = plan[i].cache_miss;
+    world.note(result.module, "not from the cache: " + result.cache_miss);
+  }
+}
+
 }  // namespace
 
 Result<PlannedBuild> PlannedBuild::start(Settings settings, World& world) {
@@ -95,12 +105,15 @@ Result<> judge_build(PlannedBuild& build, World& world) {
   return {};
 }
 
-Result<probes::Findings> check_build(PlannedBuild build, World& world) {
+Result<probes::Findings> check_build(PlannedBuild build, Checked checked, World& world) {
   const bool is_here = !about_another_host(build.settings);
   // What is installed here says nothing of another node.
   for (auto& planned : build.plan) planned.requested = planned.requested || (!is_here && !planned.foreign);
-  build.options.only_asking = !build.options.rebuild;
-  build.options.rebuild = true;
+  if (is_here) KILN_TRY(consult_caches(build, world));
+  if (checked == Checked::all_that_is_named || !is_here) {
+    build.options.only_asking = !build.options.rebuild;
+    build.options.rebuild = true;
+  }
   Preflight preflight(build.plan, build.store, build.options);
   const probes::Facts facts = KILN_TRY(gather_facts(build.settings, world, preflight.query()));
   preflight.judge_recipes();
@@ -167,6 +180,7 @@ Result<FinishedBuild> apply_build(const PlannedBuild& build, World& world) {
       build.slurm ? KILN_TRY(build_through_slurm(session, build.plan, build.findings,
                                                  SlurmClient(build.settings.environment), *build.slurm))
                   : build_plan(session, build.plan, build.findings);
+  explain_cache_misses(build.plan, record, world);
   if (!record.refused) {
     if (build.settings.only.empty()) note_what_was_asked_for(store, build.plan, absent);
     (void)store::note_module_folder(store);

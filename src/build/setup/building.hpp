@@ -40,8 +40,9 @@ void redo_outdated(PlannedBuild& build, const std::vector<Outdated>& outdated);
 Result<> consult_caches(PlannedBuild& build, World& world);
 // Runs the preflight, and tells the user its warnings.
 Result<> judge_build(PlannedBuild& build, World& world);
-// What `kiln check` finds: the same, but as if nothing that was asked for were installed, and on any node.
-Result<probes::Findings> check_build(PlannedBuild build, World& world);
+// What `kiln check` finds: the same, but on any node. For another node, it is about the whole plan.
+enum class Checked { what_is_missing, all_that_is_named };
+Result<probes::Findings> check_build(PlannedBuild build, Checked checked, World& world);
 
 // All that `kiln build` decides about a plan.
 Result<PlannedBuild> decide_build(PlannedBuild build, recipes::Plan plan, World& world);

@@ -46,10 +46,25 @@ Result<bool> wants_hierarchy(const Settings& settings, const fs::path& modules) 
   return wanted;
 }
 
+Paths folders_of_targets(const fs::path& prefix) {
+  Paths folders = is_file(prefix / "init.sh") ? glob_paths(prefix, "*/.kiln") : Paths{};
+  for (auto& folder : folders) folder = folder.parent_path();
+  return folders;
+}
+
 }  // namespace
 
 fs::path prefix_of(const Settings& settings) {
   return settings.prefix.empty() ? settings.expand("~/.local/kiln") : settings.prefix;
+}
+
+Result<Settings> with_folders_of_target(Settings settings, const std::string& target) {
+  const std::string origin = "the target " + target;
+  KILN_TRY(settings.state(&Settings::prefix, {{prefix_of(settings) / target}, origin}));
+  for (const auto folder : {&Settings::installpath_software, &Settings::installpath_modules}) {
+    if (!(settings.*folder).empty()) KILN_TRY(settings.state(folder, {{settings.*folder / target}, origin}));
+  }
+  return settings;
 }
 
 void take_umask_of(const store::Store& store) { umask(store.sharing.umask.value_or(umask_of_user())); }
@@ -76,17 +91,24 @@ Result<store::Store> open_store(const Settings& settings, World& world) {
   return store;
 }
 
-Result<> check_is_one_tree(const store::Store& store) {
-  if (is_dir(store.software) || !is_file(store.prefix / "init.sh")) return {};
-  Strings targets;
-  for (const auto& state : glob_paths(store.prefix, "*/.kiln")) targets.push_back(state.parent_path());
+Result<std::vector<store::Store>> open_trees_of_targets(const Settings& settings, World& world) {
+  std::vector<store::Store> trees;
+  for (const auto& folder : folders_of_targets(prefix_of(settings)))
+    trees.push_back(
+        KILN_TRY(open_store(KILN_TRY(with_folders_of_target(settings, folder.filename())), world)));
+  return trees;
+}
+
+Result<store::Store> open_one_tree(const Settings& settings, World& world) {
+  store::Store store = KILN_TRY(open_store(settings, world));
+  const Paths targets = folders_of_targets(store.prefix);
+  if (targets.empty() || !store.installed_modules().empty()) return store;
   return fail("{} has a tree for each target; give one as --prefix: {}", store.prefix.string(),
-              join(targets, ", "));
+              join({targets.begin(), targets.end()}, ", "));
 }
 
 Result<Strings> installs_named(const store::Store& store, const store::Inventory& inventory,
                                const Strings& words) {
-  KILN_TRY(check_is_one_tree(store));
   Strings modules;
   for (const auto& word : words)
     add_once(modules, inventory.contains(word) ? word : KILN_TRY(store.find_installed(word)));

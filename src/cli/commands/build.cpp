@@ -1,11 +1,15 @@
 #include "build/setup/building.hpp"
 #include "build/setup/planning.hpp"
 #include "cli/replies.hpp"
+#include "site/site_file.hpp"
 
 namespace kiln::cli {
 namespace {
 
 Result<Reply> run_build(const build::Settings& settings, build::World& world) {
+  for (const auto& operand : settings.operands) {
+    if (site::looks_like_site_file(operand)) return fail("{0} is a site file; use `kiln sync {0}`", operand);
+  }
   build::PlannedBuild start = KILN_TRY(build::PlannedBuild::start(settings, world));
   recipes::Plan plan = KILN_TRY(build::plan_operands(settings, world, start.store));
   const build::PlannedBuild build = KILN_TRY(build::decide_build(std::move(start), std::move(plan), world));

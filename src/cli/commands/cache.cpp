@@ -24,7 +24,7 @@ Result<Reply> run_cache_push(const build::Settings& settings, build::World& worl
   const std::string& place = settings.operands[0];
   if (contains(place, "://")) return fail("{}: kiln pushes to a folder; let a web server serve that", place);
   if (settings.key.empty()) return fail("--key is missing; `kiln cache keygen FILE` makes one");
-  const store::Store store = KILN_TRY(build::open_store(settings, world));
+  const store::Store store = KILN_TRY(build::open_one_tree(settings, world));
   const store::Inventory inventory = store::inventory_of(store);
   if (!is_dir(place) && store.find_installed(place))
     return fail("{} is a module; name the cache's folder first", place);

@@ -7,7 +7,7 @@ namespace kiln::cli {
 namespace {
 
 Result<Reply> run_catalogue(const build::Settings& settings, build::World& world) {
-  const store::Store store = KILN_TRY(build::open_store(settings, world));
+  const store::Store store = KILN_TRY(build::open_one_tree(settings, world));
   const store::Inventory inventory = store::inventory_of(store);
   KILN_TRY(build::installs_named(store, inventory, {}));
   const site::SoftwarePage page =

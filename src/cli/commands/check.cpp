@@ -1,6 +1,6 @@
 #include "cli/replies.hpp"
 #include "report/terminal.hpp"
-#include "site/site_plan.hpp"
+#include "site/before_sync.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -29,7 +29,7 @@ Result<Reply> run_check(const build::Settings& settings, build::World& world) {
   site::PlannedOperands planned =
       KILN_TRY(site::plan_recipes_or_site(settings, world, recipes::PlanOptions::BelowForeign::if_requested));
   for (site::TreePlan& tree : planned.trees)
-    add_target(reply, verdict_on(KILN_TRY(build::check_build(std::move(tree.build), world))), tree.target);
+    add_target(reply, verdict_on(KILN_TRY(site::check_tree(planned.site, tree, world))), tree.target);
   return reply;
 }
 
@@ -40,8 +40,9 @@ CommandSpec check_command() {
           "RECIPE...|SITE_FILE",
           "Say whether a node has all that the whole plan needs",
           "kiln check pytorch-stack --facts node.json",
-          "target no-sandbox " + build::kOtherHostOptions + build::kRecipeOptions + build::kStoreOptions +
-              build::kFetchOptions + build::kPlanOptions + build::kRunOptions,
+          "target update locked no-sandbox " + build::kCacheOptions + build::kOtherHostOptions +
+              build::kRecipeOptions + build::kStoreOptions + build::kFetchOptions + build::kPlanOptions +
+              build::kRunOptions,
           run_check,
           "facts prefix robot offline memory"};
 }

@@ -7,9 +7,12 @@ namespace kiln::cli {
 namespace {
 
 Result<Reply> run_clean(const build::Settings& settings, build::World& world) {
-  const store::Store store = KILN_TRY(build::open_store(settings, world));
+  std::vector<store::Store> trees = KILN_TRY(build::open_trees_of_targets(settings, world));
+  trees.push_back(KILN_TRY(build::open_store(settings, world)));
   const bool dry_run = settings.dry_run;
-  const auto paths = KILN_TRY(store::clean_store(store, dry_run ? store::DryRun::yes : store::DryRun::no));
+  std::vector<fs::path> paths;
+  for (const auto& tree : trees)
+    append(paths, KILN_TRY(store::clean_store(tree, dry_run ? store::DryRun::yes : store::DryRun::no)));
   std::string text = paths.empty() ? "Nothing to remove.\n" : "";
   for (const auto& path : paths)
     text += fmt::format("{} {}\n", dry_run ? "would remove" : "removed", path.string());

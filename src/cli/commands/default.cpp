@@ -5,7 +5,7 @@ namespace kiln::cli {
 namespace {
 
 Result<Reply> run_default(const build::Settings& settings, build::World& world) {
-  const store::Store store = KILN_TRY(build::open_store(settings, world));
+  const store::Store store = KILN_TRY(build::open_one_tree(settings, world));
   const std::string& module = settings.operands[0];
   const store::Inventory inventory = store::inventory_of(store);
   if (!inventory.contains(module) &&

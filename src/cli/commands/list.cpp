@@ -63,8 +63,7 @@ Strings list_row(const store::Install& install) {
 }
 
 Result<Reply> run_list(const build::Settings& settings, build::World& world) {
-  const store::Store store = KILN_TRY(build::open_store(settings, world));
-  KILN_TRY(build::check_is_one_tree(store));
+  const store::Store store = KILN_TRY(build::open_one_tree(settings, world));
   const store::Inventory inventory = store::inventory_of(store);
   const bool asks_for_users = !settings.depends_on.empty();
   const StringMap users =

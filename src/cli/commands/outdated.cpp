@@ -39,11 +39,11 @@ Result<> outdated_by_file(const build::Settings& settings, build::World& world, 
 
 Result<> outdated_in_store(const build::Settings& settings, build::World& world, OutdatedReport& report) {
   if (!settings.target.empty()) return settings.bad(&build::Settings::target, "it needs a site file");
+  KILN_TRY(build::open_one_tree(settings, world));
   build::PlannedBuild build = KILN_TRY(build::PlannedBuild::start(settings, world));
   recipes::RecipePath recipe_path = KILN_TRY(build::open_recipe_path(settings, world));
   site::InstalledPlan installed =
       site::plan_of_installs(build.store, store::inventory_of(build.store), recipe_path);
-  KILN_TRY(build::check_is_one_tree(build.store));
   if (installed.plan.empty()) world.warn("kiln has installed nothing in " + build.store.software.string());
   build.plan = std::move(installed.plan);
   build::OutdatedQuery query;

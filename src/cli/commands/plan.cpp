@@ -78,7 +78,7 @@ CommandSpec plan_command() {
           "RECIPE...|SITE_FILE",
           "Print the build order, as a table, a tree or for Graphviz",
           "kiln plan pytorch-stack --format tree",
-          "target format why facts keep-env tool-path probe-timeout " + build::kTargetOptions +
+          "target update format why facts keep-env tool-path probe-timeout " + build::kTargetOptions +
               build::kRecipeOptions + build::kResolveOptions + build::kStoreOptions,
           run_plan,
           "robot format why prefix facts"};

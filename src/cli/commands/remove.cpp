@@ -34,7 +34,7 @@ Result<Strings> modules_to_remove(const build::Settings& settings, const store::
 
 Result<Reply> run_remove(const build::Settings& settings, build::World& world) {
   if (settings.operands.empty() && !settings.orphans) return fail("name a MODULE, or add --orphans");
-  const store::Store store = KILN_TRY(build::open_store(settings, world));
+  const store::Store store = KILN_TRY(build::open_one_tree(settings, world));
   Strings named;
   for (const auto& operand : settings.operands) add_once(named, KILN_TRY(module_to_remove(store, operand)));
   const store::Inventory inventory = store::inventory_of(store);

@@ -24,7 +24,7 @@ Result<> collect_installs(const store::Store& store, const std::string& module, 
 }
 
 Result<Reply> run_installed_tests(const build::Settings& settings, build::World& world) {
-  const store::Store store = KILN_TRY(build::open_store(settings, world));
+  const store::Store store = KILN_TRY(build::open_one_tree(settings, world));
   std::vector<store::InstallRecord> installs;
   for (const auto& operand : settings.operands) {
     KILN_TRY(collect_installs(store, KILN_TRY(store.find_installed(operand)), !settings.no_deps, installs));

@@ -10,7 +10,7 @@ namespace kiln::cli {
 namespace {
 
 Result<Reply> run_verify(const build::Settings& settings, build::World& world) {
-  const store::Store store = KILN_TRY(build::open_store(settings, world));
+  const store::Store store = KILN_TRY(build::open_one_tree(settings, world));
   Strings modules = settings.operands.empty() ? store.installed_modules() : Strings{};
   for (const auto& operand : settings.operands) add_once(modules, KILN_TRY(store.find_installed(operand)));
   const Strings closed = settings.operands.empty() ? store.unreadable_folders() : Strings{};

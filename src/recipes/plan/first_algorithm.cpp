@@ -27,6 +27,8 @@ std::vector<Input> keys_by_first_algorithm(const Recipe& today, const Strings& l
     items.push_back(
         {InputKind::key, part.name, "keys", digest_of_part(part, part.document, position), stage});
   });
+  // No policy reached a part in that release, so whatever one does there is new.
+  append(items, edits_of_parts(today, left_out, {RuleEdit::By::policy}));
   // A site's easyblock that the released ones cannot carry has left no trace in the keys.
   if (recipe.kind == nullptr && today.kind != nullptr && today.kind->site_rule_count > 0)
     items.push_back({InputKind::key, "", "extends", document_digest(today.kind->site_values)});

@@ -70,18 +70,41 @@ std::vector<Input> inputs_for_keys(const Recipe& recipe, const Strings& left_out
   return items;
 }
 
+// The site's scripts of the test and the install, before any parameter is put into them.
+std::vector<Input> scripts_as_written(const Recipe& recipe) {
+  const Value keys = reread(recipe, *recipe.easyblocks, EasyblockRules::left_out).document;
+  std::vector<Input> items;
+  for (const Stage stage : {Stage::test, Stage::install}) {
+    const std::string step = name_of(stage);
+    for (const Value& key : keys.items) {
+      if (holds_step_scripts(key.key) && !key[step].is_null())
+        items.push_back(
+            {InputKind::key, "", kWrittenScript + key.key + "." + step, document_digest(key[step]), stage});
+    }
+  }
+  for (std::size_t i = 0; recipe.kind != nullptr && i < recipe.kind->site_rule_count; ++i)
+    items.push_back({InputKind::key, "", kWrittenScript + "the site's easyblock",
+                     document_digest(recipe.kind->rules[i]->list), Stage::test});
+  return items;
+}
+
 }  // namespace
 
 std::vector<Input> stated_keys_of(const Recipe& recipe, const Strings& left_out) {
   const bool may_have_rules = recipe.parts || (recipe.kind != nullptr && !recipe.kind->rules.empty());
-  if (!may_have_rules || recipe.easyblock_rules != EasyblockRules::applied)
-    return inputs_for_keys(recipe, left_out, keys_with_site_values, stage_of_stated_key);
-  return inputs_for_keys(reread(recipe, *recipe.easyblocks, EasyblockRules::only_of_site), left_out,
-                         keys_with_site_values, stage_of_stated_key);
+  std::vector<Input> items =
+      !may_have_rules || recipe.easyblock_rules != EasyblockRules::applied
+          ? inputs_for_keys(recipe, left_out, keys_with_site_values, stage_of_stated_key)
+          : inputs_for_keys(reread(recipe, *recipe.easyblocks, EasyblockRules::only_of_site), left_out,
+                            keys_with_site_values, stage_of_stated_key);
+  append(items, edits_of_parts(recipe, left_out, {RuleEdit::By::policy, RuleEdit::By::site_easyblock}));
+  return items;
 }
 
 std::vector<Input> effective_keys_of(const Recipe& recipe) {
-  return inputs_for_keys(recipe, {}, keys_for_steps, stage_of_key);
+  std::vector<Input> items = inputs_for_keys(recipe, {}, keys_for_steps, stage_of_key);
+  append(items, scripts_as_written(recipe));
+  return items;
 }
 
 // What a key of another tool's easyblock reaches is not known.
@@ -95,6 +118,26 @@ std::string digest_of_part(const Recipe& part, Value keys, std::size_t position)
                 [&](const Value& key) { return stage_of_key(key.key, part) > Stage::environment; });
   keys.set("position", Value::of(std::to_string(position)));
   return document_digest(keys);
+}
+
+std::vector<Input> edits_of_parts(const Recipe& recipe, const Strings& left_out,
+                                  const std::vector<RuleEdit::By>& authors) {
+  std::vector<Input> items;
+  for_each_part(recipe, left_out, [&](const Recipe& part, std::size_t /*position*/, Stage stage) {
+    std::string of_build;
+    std::string of_checks;
+    for (const RuleEdit& edit : part.edits) {
+      const bool is_late = edit.action == "check" || stage_of_key(edit.key, part) > Stage::environment;
+      if (has(authors, edit.by))
+        (is_late ? of_checks : of_build) +=
+            fmt::format("{} {} {}\n", edit.action, edit.key, document_digest(edit.value));
+    }
+    if (!of_build.empty())
+      items.push_back({InputKind::key, part.name, "a rule", sha256_of_text(of_build), stage});
+    if (!of_checks.empty())
+      items.push_back({InputKind::key, part.name, "a check", sha256_of_text(of_checks), Stage::checks});
+  });
+  return items;
 }
 
 void for_each_part(const Recipe& recipe, const Strings& left_out,

@@ -13,6 +13,8 @@ std::vector<Input> stated_keys_of(const Recipe& recipe, const Strings& left_out 
 // The keys that the steps get, after all rules. They are no Inputs, but they tell which steps a changed
 // parameter reaches.
 std::vector<Input> effective_keys_of(const Recipe& recipe);
+// Among them, a name that starts so stands for shell text as the site wrote it.
+inline const std::string kWrittenScript = "the text of ";
 
 // The first stage of that recipe's build that the key reaches, by the table of parameters.
 Stage stage_of_key(const std::string& key, const Recipe& recipe);
@@ -20,6 +22,11 @@ Stage stage_of_key(const std::string& key, const Recipe& recipe);
 // One digest of the keys of a component or an extension, at that position of its list. Its checks are left to
 // the list.
 std::string digest_of_part(const Recipe& part, Value keys, std::size_t position);
+
+// What those rules have done to each part. The stated keys do not show all of that: they leave checks to the
+// list, and a rule may act on a key that the part has only from kiln's own easyblock.
+std::vector<Input> edits_of_parts(const Recipe& recipe, const Strings& left_out,
+                                  const std::vector<RuleEdit::By>& authors);
 
 // Calls `visit` with each component and extension, its position in its list, and the stage that builds it.
 void for_each_part(const Recipe& recipe, const Strings& left_out,

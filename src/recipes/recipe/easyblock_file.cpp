@@ -177,7 +177,12 @@ void apply_easyblock_rules(Recipe& recipe, Problems& problems) {
   const EasyblockKind& kind = *recipe.kind;
   RuleResults results;
   const auto apply_first = [&](std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i) apply_rules(*kind.rules[i], recipe, results, problems);
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::size_t earlier = recipe.edits.size();
+      apply_rules(*kind.rules[i], recipe, results, problems);
+      for (std::size_t k = earlier; i < kind.site_rule_count && k < recipe.edits.size(); ++k)
+        recipe.edits[k].by = RuleEdit::By::site_easyblock;
+    }
     settle_checks(results.checks, recipe.document);
   };
   if (recipe.easyblock_rules == EasyblockRules::only_of_site) return apply_first(kind.site_rule_count);

@@ -131,7 +131,7 @@ void settle_part(Recipe& part, PartRole role, Dialect dialect) {
   // EasyBuild has no such step for components, so only a site's rule can give them one.
   const auto adds_the_step = [](const RuleEdit& edit) {
     const Parameter* key = general_key(edit.key);
-    return edit.by_site && key != nullptr && key->stage == Stage::post_install;
+    return edit.by == RuleEdit::By::policy && key != nullptr && key->stage == Stage::post_install;
   };
   if (role == PartRole::component && std::none_of(part.edits.begin(), part.edits.end(), adds_the_step))
     part.post_install = {};
@@ -223,8 +223,9 @@ bool part_can_have(PartRole role, const std::string& key) {
       "versionprefix versionsuffix toolchain dependencies builddependencies hiddendependencies "
       "osdependencies "
       "requires largest_job job_peaks buildininstalldir group hidden tests whatis");
-  return role == PartRole::whole || !(has(of_the_whole, key) || describes_parts(key) ||
-                                      (role == PartRole::extension && key.starts_with("mod")));
+  return role == PartRole::whole ||
+         !(has(of_the_whole, key) || describes_parts(key) ||
+           (role == PartRole::extension && key.starts_with("mod") && key != "modulename"));
 }
 
 bool part_inherits(PartRole role, const EasyblockKind* kind, const Value& entry) {

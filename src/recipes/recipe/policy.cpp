@@ -15,7 +15,7 @@ void run_policy(Recipe& recipe, const ActionFilter& is_wanted, Problems& problem
     const Value& own = recipe.document["more_checks"];
     recipe.document.set("more_checks", edited(own, Edit::add, results.checks, Shape::special).value_or(own));
   }
-  for (RuleEdit& edit : recipe.edits) edit.by_site = true;
+  for (RuleEdit& edit : recipe.edits) edit.by = RuleEdit::By::policy;
   const std::string& name = recipe.document["name"].text;
   const std::string subject =
       recipe.role == PartRole::whole ? name : fmt::format("the {} {}", name_of(recipe.role), name);

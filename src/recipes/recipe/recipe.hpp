@@ -142,10 +142,12 @@ struct StepScripts {
 
 // What one rule did to a recipe.
 struct RuleEdit {
+  enum class By { own_easyblock, site_easyblock, policy };
+
   std::string action;
   std::string key;
   Value value;  // with the rule's place
-  bool by_site = false;
+  By by = By::own_easyblock;
 };
 
 // What a site's rules made of a recipe, besides their edits.

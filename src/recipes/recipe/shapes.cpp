@@ -20,7 +20,12 @@ std::string_view misfit(Shape shape, const Value& value) {
     case Shape::flag:
       return value.as_bool() ? "" : "true or false";
     case Shape::number:
-      return parse_integer(value.text) ? "" : "a whole number";
+      // A mode like 0644 would reach a command as 644.
+      if (const auto number = parse_integer(value.text))
+        return std::to_string(*number) == value.text
+                   ? ""
+                   : "a whole number with no 0 or + before it; for text, declare it with `type: text`";
+      return "a whole number";
     case Shape::mapping:
       return value.is_map() ? "" : "a mapping";
     case Shape::count:

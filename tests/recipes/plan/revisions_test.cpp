@@ -33,6 +33,36 @@ const std::string kSecondRevision = "{revision: 2, reasons: {2: is new}}";
 
 }  // namespace
 
+TEST_CASE("a_check_that_the_site_gives_to_an_extension_outdates_only_the_module") {
+  FakeSite site;
+  ship_easyblock(site, "");
+  site.write("easyblocks/Part.yaml", "extends: Own");
+  site.yaml("a/1", kOwnKeys + "exts_defaultclass: Part\nexts_list: [[b, '1', {nosource: true}]]");
+  site.yaml("above/1", "dependencies: [a/1]");
+  REQUIRE(site.build("above").ok());
+  SUBCASE("by its policy") {
+    site.write(".rules.yaml", "rules: [{when: \"role == 'extension'\", check: {commands: [x]}}]");
+  }
+  SUBCASE("by its own easyblock") {
+    site.write("easyblocks/Part.yaml", "extends: Own\nrules: [{check: {commands: [x]}}]");
+  }
+  CHECK(why_outdated(site, "above") == "a/1: a check of b is new");
+}
+
+TEST_CASE("a_rule_counts_that_acts_on_what_a_part_has_from_kilns_own_easyblock") {
+  FakeSite site;
+  ship_easyblock(site,
+                 R"(rules: [{when: "role == ''", default: {exts_default_options: {step_prelude: z}}}])");
+  site.write("easyblocks/Part.yaml", "extends: Own");
+  site.yaml("a/1", kOwnKeys + "exts_defaultclass: Part\nexts_list: [[b, '1', {nosource: true}]]");
+  REQUIRE(site.build("a").ok());
+  const std::string rule =
+      R"(rules: [{when: "role == 'extension' and step_prelude == 'z'", add: {after_step: {install: x}}}])";
+  SUBCASE("of its policy") { site.write(".rules.yaml", rule); }
+  SUBCASE("of its own easyblock") { site.write("easyblocks/Part.yaml", "extends: Own\n" + rule); }
+  CHECK(why_outdated(site, "a") == "a/1: a rule of b is new");
+}
+
 TEST_CASE("an_edit_of_kilns_own_easyblock_changes_no_inputs") {
   FakeSite site;
   site.yaml("a/1", kOwnKeys + "exts_defaultclass: Own\nexts_list: [[b, '1', {nosource: true}]]");

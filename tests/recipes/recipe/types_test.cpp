@@ -78,6 +78,15 @@ TEST_CASE("a_value_of_the_wrong_type_is_named_once_with_its_line") {
   }
 }
 
+TEST_CASE("a_number_that_would_lose_its_spelling_is_refused") {
+  FakeSite site;
+  site.write("easyblocks/Mode.yaml",
+             "extends: Script\nparameters: {mode: {default: 755, help: M}}\nrules: [{add: {installopts: "
+             "'{{mode}}'}}]");
+  site.yaml("a/1", "easyblock: Mode\nmode: '0644'");
+  CHECK(contains(site.plan({"a"}).error().message, "a-1.yaml:4: 'mode' takes a whole number with no 0"));
+}
+
 TEST_CASE("a_comparison_across_types_is_an_error_with_its_line") {
   for (const auto& [expression, message] :
        StringMap{{"maxparallel == '1'", "compares a number (maxparallel) with text ('1')"},
