@@ -29,7 +29,7 @@ target_precompile_headers(kiln_headers PRIVATE <chrono> <condition_variable> <de
 function(kiln_room folder)
   cmake_path(GET folder FILENAME name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  list(FILTER sources EXCLUDE REGEX "/(main.cpp$|keeper/|launcher/)")
+  list(FILTER sources EXCLUDE REGEX "/(main.cpp|governor/(keeper|launcher)/[^/]+)$")
   add_library(kiln_${name} STATIC ${sources})
   target_link_libraries(kiln_${name} PUBLIC ${ARGN})
   target_precompile_headers(kiln_${name} REUSE_FROM kiln_headers)
@@ -38,7 +38,7 @@ function(kiln_room folder)
 endfunction()
 
 kiln_room(src/base fmt::fmt tl::expected nlohmann_json::nlohmann_json PkgConfig::YAML PkgConfig::RE2
-             ${CRYPTO_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+          ${CRYPTO_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(kiln_base PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 kiln_room(probes kiln_base PkgConfig::HWLOC ZLIB::ZLIB)
 kiln_room(src/recipes kiln_probes)
@@ -65,11 +65,12 @@ target_link_libraries(kiln PRIVATE kiln_cli)
 
 # The build tree has the layout of an installed one, so kiln finds its files the same way in both.
 add_executable(kiln-keeper src/governor/keeper/main.cpp src/governor/keeper/isolate.cpp)
+set(launcher src/governor/launcher)
 set(admission folder.cpp held_output.cpp programs.cpp repeatable.cpp supervise.cpp)
-list(TRANSFORM admission PREPEND src/governor/launcher/)
-add_library(kiln-launcher MODULE src/governor/launcher/launcher.cpp src/governor/launcher/exec.cpp src/governor/launcher/executable.cpp ${admission})
+list(TRANSFORM admission PREPEND ${launcher}/)
+add_library(kiln-launcher MODULE ${launcher}/launcher.cpp ${launcher}/exec.cpp ${launcher}/executable.cpp ${admission})
 target_link_libraries(kiln-launcher PRIVATE ${CMAKE_DL_LIBS})
-add_executable(kiln-waiter src/governor/launcher/main.cpp ${admission})
+add_executable(kiln-waiter ${launcher}/main.cpp ${admission})
 foreach(helper kiln-keeper kiln-launcher kiln-waiter)
   # They use the C library only, and start with every command or process of a build.
   target_compile_options(${helper} PRIVATE -fno-exceptions -fno-sanitize=all -fvisibility=hidden)

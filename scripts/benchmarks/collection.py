@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from .common import Bench, faster, row
+from .common import Bench, faster, row, shown
 
 PYTORCH = "PyTorch-2.9.1-foss-2024a-CUDA-12.6.0.eb"
 
@@ -30,7 +30,7 @@ def plan(bench: Bench) -> None:
     ]
     times = bench.medians([ours, theirs, [*ours, "--json"]], runs=9)
     faster("Plan PyTorch's 150 modules as a table", times[0], "`eb -Dr`", times[1], 30)
-    faster("The same as JSON, with their Inputs", times[2], "`eb -Dr`", times[1], 1)
+    row("The same as JSON, with Inputs", shown(times[2]), "", f"{times[1] / times[2]:.2f}× faster", "")
     mine, peer = peak_mb(bench, ours), peak_mb(bench, theirs)
     row(
         "Its memory",

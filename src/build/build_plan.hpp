@@ -10,7 +10,7 @@ report::BuildRecord start_record(const Session& session, report::RunKind command
 void note_versions(const store::Store& store, report::BuildRecord& record);
 void finish_record(const Session& session, report::BuildRecord& record);
 
-// Gives the record a result for each step, and fails those that the preflight's findings refuse.
+// Gives the record a result for each module, and fails those that the preflight's findings refuse.
 void admit_plan(report::BuildRecord& record, const recipes::Plan& plan, const store::Store& store,
                 const BuildOptions& options, const probes::Findings& preflight);
 // A new record like that.

@@ -5,7 +5,7 @@
 
 namespace kiln::build {
 
-// Does what one step of the plan needs, under its module's lock.
+// Does what one module of the plan needs, under its module's lock.
 class ModuleBuild {
  public:
   ModuleBuild(const Session& session, const recipes::PlannedModule& planned, report::ModuleResult& result);

@@ -42,7 +42,8 @@ def test_every_command_and_flag_is_in_the_manual(site):
 
 
 def test_settings_says_where_each_value_comes_from(site):
-    write_tree(site.root, {".config/kiln/config.yaml": "jobs: 4\nmirror: https://me:hunter2hunter2@mirror.invalid\n"})
+    config = "jobs: 4\nmirror: https://me:hunter2hunter2@mirror.invalid\n"
+    write_tree(site.root, {".config/kiln/config.yaml": config})
     file = site.site_file(memory="2G", targets={"zen3": {"jobs": 2}, "zen4": {}})
     found = {
         (one["target"], one["name"]): (one["values"], one["origin"])

@@ -14,7 +14,7 @@ class CacheReader {
   CacheReader(const Strings& places, std::vector<SigningKey> trusted, const store::Store& store,
               const BuildOptions& options, const probes::Facts& facts);
 
-  // Gives each step that is to be built an archive that fits, or the reason why there is none.
+  // Gives each module that is to be built an archive that fits, or the reason why there is none.
   void choose_archives(recipes::Plan& plan, const recipes::BuildChoices& choices);
 
  private:

@@ -8,7 +8,7 @@
 namespace kiln::build {
 namespace {
 
-// Fills in the flags, revisions and loose files of `planned` on the way.
+// Fills in the flags, revisions and loose files of `foreseen` on the way.
 recipes::Inputs own_inputs_in_plan(const recipes::PlannedModule& planned, const store::Store& store,
                                    const BuildOptions& options, const recipes::BuildChoices& choices,
                                    const StringMap& locked_files, PlannedInputs& foreseen) {

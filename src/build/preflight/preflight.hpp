@@ -14,7 +14,7 @@ namespace kiln::build {
 // Everything that can be known about a plan before it runs.
 class Preflight {
  public:
-  // Only the steps that `options` would build are judged.
+  // Only the modules that `options` would build are judged.
   Preflight(const recipes::Plan& plan, const store::Store& store, const BuildOptions& options);
 
   bool has_work() const { return writes_; }

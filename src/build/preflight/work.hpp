@@ -5,7 +5,7 @@
 
 namespace kiln::build {
 
-// What a run has to do about one step of the plan.
+// What a run has to do about one module of the plan.
 enum class Work { nothing, write_module, build };
 Work work_for(const recipes::PlannedModule& planned, const store::Store& store, const BuildOptions& options);
 

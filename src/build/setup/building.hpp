@@ -36,7 +36,7 @@ struct FinishedBuild {
 // What the Inputs of its plan depend on.
 Result<recipes::BuildChoices> choices_of(PlannedBuild& build, World& world);
 void redo_outdated(PlannedBuild& build, const std::vector<Outdated>& outdated);
-// Gives its steps their archives, if there is a --cache.
+// Gives its modules their archives, if there is a --cache.
 Result<> consult_caches(PlannedBuild& build, World& world);
 // Runs the preflight, and tells the user its warnings.
 Result<> judge_build(PlannedBuild& build, World& world);

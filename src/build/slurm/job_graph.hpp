@@ -18,7 +18,7 @@ struct SlurmOptions {
 // The jobs of one plan: submits them, follows them, and puts what came of each into the record.
 class JobGraph {
  public:
-  // `record` has a result for each step. Those that are installed or have failed get no job.
+  // `record` has a result for each module. Those that are installed or have failed get no job.
   JobGraph(const Session& session, const recipes::Plan& plan, const SlurmOptions& options,
            const SlurmClient& slurm, const PartitionLimits& limits, report::BuildRecord& record);
 

@@ -38,7 +38,7 @@ struct PlannedModule {
   Strings all_dependencies() const;
 };
 
-// Each step comes after those that it depends on.
+// Each module comes after those that it depends on.
 using Plan = std::vector<PlannedModule>;
 
 // Of the steps that have one.
@@ -47,7 +47,7 @@ std::shared_ptr<const RecipesByModule> recipes_of(const Plan& plan);
 enum class Presence { absent, installed, foreign };
 
 struct PlanOptions {
-  // Of a step with its module, recipe and `requested` set.
+  // Of one with its module, recipe and `requested` set.
   std::function<Presence(const PlannedModule&)> presence;
   std::vector<DependencyFilter> filters;
   StringMap versions;  // by name: the full version that every dependency on it takes
@@ -66,7 +66,7 @@ struct PlanRequest {
   Overrides own;
   std::vector<DependencyFilter> filters;           // in place of the run's
   std::optional<Toolchain> try_toolchain;          // for its dependencies too
-  std::shared_ptr<const EasyblockSet> easyblocks;  // with more rules than the library's
+  std::shared_ptr<const EasyblockSet> easyblocks;  // with more rules than the run's
   std::string module;                              // set by make_plan()
 };
 

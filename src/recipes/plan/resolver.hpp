@@ -18,7 +18,7 @@ class Resolver {
 
   // Its toolchain, then those of its dependencies that no filter covers.
   std::vector<Dependency> dependencies_of(const Recipe& recipe) const;
-  // A step with only its module and recipe set.
+  // It has only its module and its recipe set.
   Result<PlannedModule> locate(const Dependency& dependency, const Recipe& parent);
   // Its recipe, as its own rules and --try-toolchain have it.
   Result<RecipePtr> resolve_request(const PlanRequest& request);

@@ -49,7 +49,7 @@ class EasyblockSet : public std::enable_shared_from_this<EasyblockSet> {
                         Constants constants = {});
   EasyblockSet(const EasyblockSet&) = delete;
 
-  // The same site's catalogue, with other files in place of kiln's own.
+  // The same site's set, with other files in place of kiln's own.
   const EasyblockSet& with_own_files_from(const fs::path& folder) const;
 
   // By NAME, or by EasyBuild's EB_NAME for a software's own.

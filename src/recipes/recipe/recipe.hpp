@@ -153,7 +153,7 @@ struct RuleEdit {
 // What a site's rules made of a recipe, besides their edits.
 struct PolicyOutcome {
   Problems refusals;
-  std::set<const Value*> actions;  // the entries of the rules that ran, which the catalogue owns
+  std::set<const Value*> actions;  // the entries of the rules that ran, which `easyblocks` owns
 };
 
 enum class PartRole { whole, component, extension };
