@@ -18,7 +18,7 @@
 
 namespace kiln_declarations {
 
-using Api = kiln::NvmlApi;
+using Api = kiln::probes::NvmlApi;
 using Device = Api::Device;
 using Field = Api::Field;
 using Pci = Api::Pci;
