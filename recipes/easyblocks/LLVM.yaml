@@ -25,8 +25,8 @@ parameters:
   full_llvm: {default: false, help: It can only be false}
   skip_all_tests: {default: false, help: Runs no tests}
   skip_sanitizer_tests: {default: true, help: Leaves out the tests of the sanitizers}
-  test_suite_ignore_patterns: {default: [], help: Tests whose failures do not count}
-  test_suite_max_failed: {default: 0, help: How many others may fail}
+  test_suite_ignore_patterns: {default: [], judges_tests: true, help: Tests whose failures do not count}
+  test_suite_max_failed: {default: 0, judges_tests: true, help: How many others may fail}
   test_suite_timeout_single: {type: number, help: 'For each test, in seconds'}
 rules:
   - when: full_llvm

@@ -8,8 +8,9 @@ parameters:
   ilp64_lib_suffix: {default: '64', help: In the name of the first of those}
   ilp64_symbol_suffix: {default: '64_', help: In the name and the symbols of the second}
   run_lapack_tests: {default: false, help: Runs LAPACK's tests too}
-  max_failing_lapack_tests_num_errors: {default: 0, help: How many of those may have a numerical error}
-  max_failing_lapack_tests_other_errors: {default: 0, help: How many may have another error}
+  max_failing_lapack_tests_num_errors:
+    {default: 0, judges_tests: true, help: How many of those may have a numerical error}
+  max_failing_lapack_tests_other_errors: {default: 0, judges_tests: true, help: How many may have another error}
 rules:
   - let:
       wide: enable_ilp64 and 'INTERFACE64' not in buildopts

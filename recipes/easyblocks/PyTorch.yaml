@@ -5,7 +5,7 @@ untried: true
 oldest: '1.12'
 parameters:
   excluded_tests: {type: mapping, help: 'Files of its test suite to leave out, by architecture; the key '''' is for all'}
-  max_failed_tests: {default: 10, help: How many cases of the suite may fail}
+  max_failed_tests: {default: 10, judges_tests: true, help: How many cases of the suite may fail}
   buildcmd: {default: '%(python)s setup.py build', help: It can have no other value}
 rules:
   - when: buildcmd != '%(python)s setup.py build'

@@ -3,7 +3,7 @@ extends: PythonPackage
 revision: 1
 oldest: '1.16'
 parameters:
-  ignore_test_result: {default: false, help: The install goes on when its tests fail}
+  ignore_test_result: {default: false, judges_tests: true, help: The install goes on when its tests fail}
 rules:
   - let:
       blas: "([one for one in ['FlexiBLAS', 'OpenBLAS', 'imkl'] if one in deps or one == maths] + [''])[0]"

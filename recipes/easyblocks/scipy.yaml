@@ -5,7 +5,8 @@ untried: true
 oldest: '1.2'
 parameters:
   enable_slow_tests: {default: false, help: Runs the slow tests too}
-  ignore_test_result: {type: boolean, help: 'The install goes on when its tests fail; true before 1.9'}
+  ignore_test_result:
+    {type: boolean, judges_tests: true, help: 'The install goes on when its tests fail; true before 1.9'}
 rules:
   - let:
       blas: "([one for one in ['FlexiBLAS', 'OpenBLAS', 'imkl'] if one in deps or one == maths] + [''])[0]"

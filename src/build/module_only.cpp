@@ -48,12 +48,19 @@ Result<> renew_record(ModuleJob& job, store::InstallRecord& record, StringMap& k
   const fs::path home = job.session.store.beside_build_dir(job.planned.module, "check") / "home";
   const recipes::Context context = KILN_TRY(job.first_context(folders.environment_with(home)));
   const store::InstallRecord before = record;
-  KILN_TRY(check_install(job, context, folders, job.tree(), Checks::sanity, record));
+  const auto built = store::load_inputs(job.tree());
+  // An update must not call an install current that has never met its new tests.
+  const auto tests_in = [](const recipes::Inputs& inputs) {
+    return inputs.value_of(recipes::InputKind::key, "", "tests");
+  };
+  const bool has_new_tests =
+      job.planned.redo == recipes::Redo::module && built && tests_in(*built) != tests_in(job.inputs(*built));
+  KILN_TRY(check_install(job, context, folders, job.tree(),
+                         has_new_tests ? Checks::sanity_and_tests : Checks::sanity, record));
   KILN_TRY(check_fits_files(job, before, record.spec));
   if (!before.python.empty()) record.python = before.python;
   record.install_dir = job.tree();
   record.module_class = job.recipe.modulefile.class_folder;
-  const auto built = store::load_inputs(job.tree());
   if (record.inputs.empty() || !built) return {};
   const recipes::Inputs now = job.inputs(*built);
   const recipes::Inputs inputs = with_new_module(*built, now);

@@ -26,7 +26,7 @@ bool leaves_stale_files(const Task& task, const recipes::InputChange& change,
   const bool ran_shell_text =
       !change.before.empty() &&
       (has(Strings{"pretestopts", "preinstallopts", "before_step.install"}, change.input.name) ||
-       change.input.name.starts_with(recipes::kWrittenScript));
+       change.input.name.starts_with(recipes::kWorkOfScript));
   return task.stage <= recipes::Stage::build || ran_shell_text ||
          (task.stage == recipes::Stage::install && !block.build);
 }

@@ -2,6 +2,7 @@
 
 #include "build/preflight/work.hpp"
 #include "build/settings/options.hpp"
+#include "build/setup/open_store.hpp"
 #include "build/setup/slurm_options.hpp"
 #include "build/slurm/slurm_build.hpp"
 #include "build/source/fetch.hpp"
@@ -127,6 +128,12 @@ Result<SyncPlan> decide_sync(const fs::path& file, const build::Settings& settin
   if (settings.prune && !settings.only.empty())
     return settings.bad(&build::Settings::prune, "it needs the whole plan, and not --only");
   SyncPlan plan{KILN_TRY(open_site(file, settings, world))};
+  if (const fs::path script = build::prefix_of(plan.site.common) / "init.sh";
+      plan.site.file.targets.empty() && contains(read_value(script), "KILN_TREE"))
+    world.warn(
+        fmt::format("{} still sends logins to the trees of targets that this file no longer has; replace it "
+                    "with a `module use` line",
+                    script.string()));
   for (const SiteTree& tree : plan.site.trees)
     plan.trees.push_back(KILN_TRY(decide_tree(plan.site, tree, world)));
   return plan;

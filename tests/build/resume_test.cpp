@@ -226,16 +226,19 @@ TEST_CASE("what_an_earlier_script_has_written_does_not_reach_the_install") {
 
 TEST_CASE("a_parameter_belongs_to_the_stage_that_the_rules_carry_it_to") {
   const std::string keys = replace_all(kMake, "ConfigureMake", "Limited");
-  for (const std::string change : {"limit: 5", "flavour: b"}) {
+  for (const std::string change : {"limit: 5", "flavour: b", "level: 7"}) {
     FakeSite site;
-    site.write("easyblocks/Limited.yaml",
-               "extends: ConfigureMake\n"
-               "parameters: {limit: {default: 2, help: L}, flavour: {default: a, help: F}}\n"
-               "rules: [{add: {after_step: {test: 'at-most {{limit}}'}, configopts: '--{{flavour}}'}}]");
-    fail_halfway(site, keys, "at-most");
+    site.write(
+        "easyblocks/Limited.yaml",
+        "extends: ConfigureMake\n"
+        "parameters: {limit: {default: 2, judges_tests: true, help: L}, flavour: {default: a, help: F},\n"
+        "  level: {default: 1, help: V}}\n"
+        "rules: [{add: {after_step: {test: 'at-most {{limit}}; make table-{{level}}'}, configopts: "
+        "'--{{flavour}}'}}]");
+    fail_halfway(site, keys, change == "level: 7" ? "make install" : "at-most");
     site.yaml("a/1", keys + change);
     CHECK(keeps_objects(site) == (change == "limit: 5"));
-    CHECK(site.ran(change == "limit: 5" ? "at-most 5" : "--b") != nullptr);
+    CHECK(site.ran(change == "limit: 5" ? "at-most 5" : change == "level: 7" ? "table-7" : "--b") != nullptr);
   }
 }
 

@@ -63,3 +63,10 @@ def test_a_file_that_cannot_be_written_is_no_bad_input(site):
 def test_nothing_follows_a_document_on_standard_output(site):
     site.run("build", site.recipe("a"))
     assert site.run("catalogue", "--output", "/dev/stdout").stdout.rstrip().endswith("</html>")
+
+
+@pytest.mark.parametrize(
+    "name, value", [("UMASK", "9"), ("GPUS", "many"), ("RULES", "absent.yaml"), ("USE", "x")]
+)
+def test_settings_finds_a_bad_value(site, name, value):
+    assert value in site.run("settings", env={f"KILN_{name}": value}, code=2).stderr

@@ -109,6 +109,31 @@ TEST_CASE("a lock that cannot be saved after the builds loses none of their resu
   CHECK(outcome.run.value().record.results.at(0).status == report::RunStatus::success);
 }
 
+TEST_CASE("an update runs a test that is new, and stays outdated while that fails") {
+  FakeSite site;
+  site.yaml("app/1");
+  site.write("site.yaml", "modules: [app]");
+  REQUIRE(site.sync().exit == Exit::success);
+  site.yaml("app/1", "tests: [{name: new, run: new-test}]");
+  site.fail_on("new-test");
+  CHECK(site.sync("--update").exit == Exit::failed);
+  CHECK(changes_in(must(site.decide())) == "outdated app/1");
+  site.forget("new-test");
+  CHECK(site.sync("--update").exit == Exit::success);
+  CHECK(changes_in(must(site.decide())).empty());
+}
+
+TEST_CASE("a site that has dropped its targets is told of the login script") {
+  FakeSite site;
+  site.yaml("app/1");
+  site.write("site.yaml", "modules: [app]\ntargets: {x86_64: {}}");
+  site.sync();
+  CHECK_FALSE(site.said("init.sh"));
+  site.write("site.yaml", "modules: [app]");
+  site.sync();
+  CHECK(site.said("init.sh still sends logins"));
+}
+
 TEST_CASE("a mistake in a later target stops a sync before it builds anything") {
   FakeSite site;
   site.yaml("app/1");

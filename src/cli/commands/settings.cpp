@@ -1,5 +1,8 @@
 #include "build/settings/layers.hpp"
+#include "build/setup/build_options.hpp"
 #include "build/setup/open_store.hpp"
+#include "build/setup/planning.hpp"
+#include "build/setup/slurm_options.hpp"
 #include "cli/replies.hpp"
 #include "report/table.hpp"
 #include "site/site_trees.hpp"
@@ -26,6 +29,17 @@ Reply settings_in_effect(build::Settings settings) {
   return {{{"settings", listed}}, report::aligned(rows)};
 }
 
+// Some values can be judged only by putting them to use.
+Result<> check_values(build::Settings settings, build::World& world) {
+  const store::Store store = KILN_TRY(build::store_of(settings));
+  KILN_TRY(build::build_options(settings, store));
+  KILN_TRY(build::plan_options(settings, store, {}));
+  KILN_TRY(build::open_recipe_path(settings, world));
+  settings.slurm = true;
+  KILN_TRY(build::slurm_options(settings, "build", {}));
+  return {};
+}
+
 Result<Reply> run_settings(const build::Settings& settings, build::World& world) {
   if (settings.operands.empty() && !settings.target.empty())
     return settings.bad(&build::Settings::target, "it needs a site file");
@@ -33,7 +47,10 @@ Result<Reply> run_settings(const build::Settings& settings, build::World& world)
       settings.operands.empty() ? std::vector<site::SiteTree>{{"", "", settings}}
                                 : KILN_TRY(site::open_site(settings.operands[0], settings, world)).trees;
   Reply reply;
-  for (const site::SiteTree& tree : trees) add_target(reply, settings_in_effect(tree.settings), tree.target);
+  for (const site::SiteTree& tree : trees) {
+    KILN_TRY(check_values(tree.settings, world));
+    add_target(reply, settings_in_effect(tree.settings), tree.target);
+  }
   reply.text += "\nAll others have their defaults. The config files, the strongest first:\n";
   build::Paths files = build::config_files(settings);
   if (!settings.config.empty()) files.insert(files.begin(), settings.config);

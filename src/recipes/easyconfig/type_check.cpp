@@ -163,7 +163,7 @@ class TypeChecker {
     if (has(giving_text, name)) return {TypeKind::text};
     if (name == "startswith" || name == "endswith") return {TypeKind::boolean};
     if (name != "get" || parts.size() < 2) return {};
-    const ExpressionType entry = of_entry(parts[0], parts[1]);
+    ExpressionType entry = of_entry(parts[0], parts[1]);
     if (parts.size() == 2) return entry;
     return entry.kind == parts[2].type.kind ? ExpressionType{entry.kind, entry.advice} : ExpressionType{};
   }

@@ -70,21 +70,20 @@ std::vector<Input> inputs_for_keys(const Recipe& recipe, const Strings& left_out
   return items;
 }
 
-// The site's scripts of the test and the install, before any parameter is put into them.
-std::vector<Input> scripts_as_written(const Recipe& recipe) {
-  const Value keys = reread(recipe, *recipe.easyblocks, EasyblockRules::left_out).document;
+// The scripts of the test and the install, whatever limits the tests are held to.
+std::vector<Input> scripts_without_limits(const Recipe& recipe) {
+  const Value keys = recipe.kind == nullptr || recipe.kind->test_limits.empty()
+                         ? recipe.document
+                         : reread(recipe, *recipe.easyblocks, EasyblockRules::with_usual_limits).document;
   std::vector<Input> items;
   for (const Stage stage : {Stage::test, Stage::install}) {
     const std::string step = name_of(stage);
     for (const Value& key : keys.items) {
       if (holds_step_scripts(key.key) && !key[step].is_null())
         items.push_back(
-            {InputKind::key, "", kWrittenScript + key.key + "." + step, document_digest(key[step]), stage});
+            {InputKind::key, "", kWorkOfScript + key.key + "." + step, document_digest(key[step]), stage});
     }
   }
-  for (std::size_t i = 0; recipe.kind != nullptr && i < recipe.kind->site_rule_count; ++i)
-    items.push_back({InputKind::key, "", kWrittenScript + "the site's easyblock",
-                     document_digest(recipe.kind->rules[i]->list), Stage::test});
   return items;
 }
 
@@ -103,7 +102,7 @@ std::vector<Input> stated_keys_of(const Recipe& recipe, const Strings& left_out)
 
 std::vector<Input> effective_keys_of(const Recipe& recipe) {
   std::vector<Input> items = inputs_for_keys(recipe, {}, keys_for_steps, stage_of_key);
-  append(items, scripts_as_written(recipe));
+  append(items, scripts_without_limits(recipe));
   return items;
 }
 

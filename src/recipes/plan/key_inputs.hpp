@@ -13,8 +13,8 @@ std::vector<Input> stated_keys_of(const Recipe& recipe, const Strings& left_out 
 // The keys that the steps get, after all rules. They are no Inputs, but they tell which steps a changed
 // parameter reaches.
 std::vector<Input> effective_keys_of(const Recipe& recipe);
-// Among them, a name that starts so stands for shell text as the site wrote it.
-inline const std::string kWrittenScript = "the text of ";
+// Among them, a name that starts so stands for what a script does, apart from how it judges tests.
+inline const std::string kWorkOfScript = "the script ";
 
 // The first stage of that recipe's build that the key reaches, by the table of parameters.
 Stage stage_of_key(const std::string& key, const Recipe& recipe);

@@ -1,5 +1,6 @@
 #include <span>
 
+#include "recipes/recipe/document.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
 #include "recipes/recipe/read_dependencies.hpp"
 #include "recipes/recipe/rule_edits.hpp"
@@ -30,7 +31,9 @@ class Rewriter {
     const auto outcome = evaluate(source);
     if (!outcome) return fault(loop, outcome.error());
     if (outcome->value.is_scalar()) return fault(loop, {"'for' needs a list, and this is one value"});
+    const std::string outer_turn = occasion_.turn;
     for (const Value& item : outcome->value.items) {
+      occasion_.turn = outer_turn + "\n" + item.key + (is_wanted_ ? document_digest(item) : "");
       if (targets.size() > 1 && item.items.size() != targets.size())
         return fault(loop, {fmt::format("{} cannot take {}", counted(targets.size(), "name"),
                                         counted(item.items.size(), "value"))});
@@ -40,16 +43,19 @@ class Rewriter {
                                                        : item;
       if (Done done = apply_once(rule); !done) return done;
     }
+    occasion_.turn = outer_turn;
     for (const auto& target : targets) bound_.erase(target);
     return {};
   }
 
   Done apply_once(const Value& rule) {
     if (++applied_ > 100'000) return fault(rule, {"these rules loop past the limit of 100,000 turns"});
+    const bool was_by_name = occasion_.is_by_name;
     if (const Value& when = rule["when"]; !when.is_null()) {
       const auto outcome = evaluate(when.text);
       if (!outcome) return fault(when, outcome.error());
       if (!outcome->is_true) return {};
+      occasion_.is_by_name = was_by_name || has(rules_.expressions.find(when.text)->second.names(), "name");
     }
     for (const Value& action : rule.items) {
       if (action.key == "for" || action.key == "when") continue;
@@ -61,6 +67,7 @@ class Rewriter {
         if (const Result<> done = act(action.key, entry); !done) return fault(entry, done.error());
       }
     }
+    occasion_.is_by_name = was_by_name;
     return {};
   }
 
@@ -69,7 +76,7 @@ class Rewriter {
       bound_[entry.key] = KILN_TRY(evaluate(entry.text)).value;
       return {};
     }
-    if (action != "template" && is_wanted_ && !is_wanted_(action, entry)) return {};
+    if (action != "template" && is_wanted_ && !is_wanted_(action, entry, occasion_)) return {};
     Value given = KILN_TRY(filled(entry));
     if (action == "refuse") {
       results_.refusals.push_back(std::move(given));
@@ -94,13 +101,13 @@ class Rewriter {
       if (is_same(*after, before)) return {};
       recipe_.document.set(key, *std::move(after));
     }
-    recipe_.edits.push_back({action, key, std::move(given)});
+    recipe_.edits.push_back({action, key, std::move(given), occasion_.turn});
     return {};
   }
 
   // "demo.yaml", or "the extension numpy of demo.yaml"
   std::string subject() const {
-    const std::string file = recipe_.file.filename();
+    std::string file = recipe_.file.filename();
     if (recipe_.role == PartRole::whole) return file;
     return fmt::format("the {} {} of {}", name_of(recipe_.role), recipe_.document["name"].text, file);
   }
@@ -211,6 +218,7 @@ class Rewriter {
   Problems& problems_;
   const ActionFilter& is_wanted_;
   std::map<std::string, Value> bound_;
+  Occasion occasion_;
   int applied_ = 0;
 };
 

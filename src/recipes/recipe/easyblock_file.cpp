@@ -37,11 +37,11 @@ Shape declared_shape(const Value& declared, Problems& problems) {
 }
 
 void declare(const Value& declared, std::deque<OwnedParameter>& owned, EasyblockKind& kind) {
-  static const Strings known{"type", "default", "help", "unused"};
+  static const Strings known{"type", "default", "help", "unused", "judges_tests"};
   if (!declared["help"].is_text())
     return void(kind.problems.emplace_back(declared.where, "a parameter is NAME: {default: ..., help: ...}"));
   check_keys(declared, known, kind.problems);
-  check_booleans(declared, {"unused"}, kind.problems);
+  check_booleans(declared, {"unused", "judges_tests"}, kind.problems);
   if (general_key(declared.key) != nullptr || has(rule_variables(), declared.key))
     kind.problems.emplace_back(declared.where, fmt::format("'{}' has a meaning already", declared.key));
   OwnedParameter& own = owned.emplace_back(OwnedParameter{declared.key, declared["help"].text});
@@ -50,6 +50,7 @@ void declare(const Value& declared, std::deque<OwnedParameter>& owned, Easyblock
     kind.problems.push_back(usual.error());
   kind.parameters.insert(kind.parameters.begin(), &own.parameter);
   kind.defaults.set(declared.key, declared["default"]);
+  if (declared["judges_tests"].as_bool() == true) kind.test_limits.push_back(declared.key);
 }
 
 bool is_kilns_own_constant(const std::string& name, const Value& constant) {
@@ -175,6 +176,8 @@ void apply_easyblock_rules(Recipe& recipe, Problems& problems) {
       recipe.easyblock_rules == EasyblockRules::left_out)
     return;
   const EasyblockKind& kind = *recipe.kind;
+  if (recipe.easyblock_rules == EasyblockRules::with_usual_limits)
+    std::erase_if(recipe.document.items, [&](const Value& key) { return has(kind.test_limits, key.key); });
   RuleResults results;
   const auto apply_first = [&](std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) {

@@ -71,13 +71,15 @@ const EasyblockKind* EasyblockSet::find_below(const std::string& name, const fs:
   const bool is_own = name.starts_with("EB_");
   const auto built_in = std::find_if(kinds_.begin(), kinds_.end(),
                                      [&](const EasyblockKind& kind) { return kind.name == name; });
-  if (built_in != kinds_.end()) return &*built_in;
+  const EasyblockKind* last = built_in == kinds_.end() ? nullptr : &*built_in;
   const auto found = files_.find(is_own ? software_of_easyblock(name) : name);
-  if (found == files_.end()) return nullptr;
+  if (found == files_.end()) return last;
   const std::vector<File>& files = found->second;
   auto file = std::find_if(files.begin(), files.end(), [&](const File& one) { return one.path == above; });
   file = file == files.end() ? files.begin() : file + 1;
-  return file == files.end() || (is_own && file->is_generic) ? nullptr : &read(file->path);
+  if (file == files.end() || (is_own && file->is_generic)) return last;
+  // One in C++ goes after a site's files, and before kiln's own.
+  return last != nullptr && is_within(file->path, folders_.back()) ? last : &read(file->path);
 }
 
 const EasyblockKind& EasyblockSet::read(const fs::path& file) const {

@@ -30,6 +30,7 @@ struct EasyblockKind {
   fs::path file;
   std::vector<std::shared_ptr<const Rules>> rules;  // in the order in which they run
   Value defaults;
+  Strings test_limits;      // the parameters that only decide whether the tests have passed
   std::string oldest;       // the oldest version of the software that it builds
   bool is_untried = false;  // it has never built anything
   // kiln's own files count by their revisions, and a site's by what they do. These two say what that is.

@@ -24,24 +24,55 @@ void run_policy(Recipe& recipe, const ActionFilter& is_wanted, Problems& problem
                                         fmt::format("this rule refuses {}: {}", subject, trim(reason.text)));
 }
 
+// Removes from an inherited value what that entry of a rule has added to the whole, so that it can be added
+// in its turn.
+void take_back_addition(Recipe& part, const Recipe& whole, const Value& entry, const std::string& turn) {
+  const Parameter* parameter = parameter_for(part.kind, entry.key);
+  for (const RuleEdit& edit : whole.edits) {
+    const Position& place = edit.value.where;
+    const bool is_it = edit.key == entry.key && edit.turn == turn && place.file == entry.where.file &&
+                       place.line == entry.where.line;
+    const Value& now = part.document[entry.key];
+    if (is_it && (edit.action == "add" || edit.action == "prepend") && !now.is_null())
+      part.document.set(entry.key, edited(now, Edit::remove, edit.value, parameter->shape).value_or(now));
+  }
+}
+
+bool is_the_software_of(const Recipe& whole, const Recipe& part) {
+  const std::string& name = part.document["name"].text;
+  return whole.sources.empty() && (name == whole.name || name == "%(name)s");
+}
+
 }  // namespace
 
 void apply_policy(Recipe& recipe, Problems& problems) {
-  const auto note = [&](const std::string& /*action*/, const Value& entry) {
-    recipe.policy.actions.insert(&entry);
+  const auto note = [&](const std::string& /*action*/, const Value& entry, const Occasion& occasion) {
+    recipe.policy.actions.emplace(&entry, occasion.turn);
     return true;
   };
   run_policy(recipe, note, problems);
 }
 
 void apply_policy_to_part(Recipe& part, const Recipe& whole, const Strings& inherited, Problems& problems) {
-  const auto is_wanted = [&](const std::string& action, const Value& entry) {
+  Strings edited_for_it;  // keys that a rule has edited for this part alone
+  const auto is_wanted = [&](const std::string& action, const Value& entry, const Occasion& occasion) {
     const bool is_edit = named<Edit>(action).has_value();
     if (is_edit && !part_can_have(part.role, entry.key)) return false;
-    if (!whole.policy.actions.contains(&entry)) return true;
+    // A bundle with no sources of its own is often named after its main part, and a script by that name means
+    // the part.
+    const bool means_the_part =
+        occasion.is_by_name && is_edit && entry.key.ends_with("_step") && is_the_software_of(whole, part);
+    if (means_the_part || !whole.policy.actions.contains({&entry, occasion.turn})) {
+      if (is_edit) add_once(edited_for_it, entry.key);
+      return true;
+    }
     // It is done for the whole tree. It is done again only where the part has a value of its own, in place of
-    // the one that it would have inherited.
-    return is_edit && part_inherits(part.role, part.kind, entry) && !has(inherited, entry.key);
+    // the one that it would have inherited, or where it must come after such an edit.
+    if (!is_edit || !part_inherits(part.role, part.kind, entry)) return false;
+    if (!has(inherited, entry.key)) return true;
+    if (!has(edited_for_it, entry.key)) return false;
+    take_back_addition(part, whole, entry, occasion.turn);
+    return true;
   };
   run_policy(part, is_wanted, problems);
 }

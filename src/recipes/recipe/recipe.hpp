@@ -146,21 +146,24 @@ struct RuleEdit {
 
   std::string action;
   std::string key;
-  Value value;  // with the rule's place
+  Value value;       // with the rule's place
+  std::string turn;  // of the loops around it
   By by = By::own_easyblock;
 };
 
 // What a site's rules made of a recipe, besides their edits.
 struct PolicyOutcome {
   Problems refusals;
-  std::set<const Value*> actions;  // the entries of the rules that ran, which `easyblocks` owns
+  // The entries of the rules that ran, which `easyblocks` owns, each with the turn of its loops.
+  std::set<std::pair<const Value*, std::string>> actions;
 };
 
 enum class PartRole { whole, component, extension };
 KILN_NAMES(PartRole, "recipe", "component", "extension")
 
 // Which rules of its easyblock a recipe is read with. Only `applied` gives one that can be built.
-enum class EasyblockRules { applied, only_of_site, left_out };
+// `with_usual_limits` leaves each parameter that only judges tests at its default.
+enum class EasyblockRules { applied, with_usual_limits, only_of_site, left_out };
 
 // A recipe, checked and with its dialect settled: a YAML and an .eb file that mean the same give the same
 // fields.

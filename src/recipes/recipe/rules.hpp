@@ -37,8 +37,15 @@ struct RuleResults {
   std::vector<Value> refusals;  // the text of each, at its rule's place
 };
 
+// How an entry of an action has come to be reached.
+struct Occasion {
+  std::string turn;         // tells the items of the `for` loops around it apart
+  bool is_by_name = false;  // a `when` around it reads `name`
+};
+
 // Says whether to carry out one entry of an action, like `configopts` under `add`.
-using ActionFilter = std::function<bool(const std::string& action, const Value& entry)>;
+using ActionFilter =
+    std::function<bool(const std::string& action, const Value& entry, const Occasion& occasion)>;
 
 // Rewrites the recipe's document, whose templates are not yet resolved.
 void apply_rules(const Rules& rules, Recipe& recipe, RuleResults& results, Problems& problems,

@@ -105,6 +105,66 @@ TEST_CASE("a_rule_for_every_recipe_acts_once_on_each_part") {
     CHECK((part->post_install.commands.empty() && part->sanity.more_commands.empty()));
 }
 
+TEST_CASE("rules_act_on_a_part_in_the_order_in_which_they_act_on_it_alone") {
+  const Strings owns{"set: {configopts: -a}", "add: {configopts: -b}", "prepend: {configopts: -c}",
+                     "remove: {configopts: -y}"};
+  const Strings generals{"set: {configopts: -x}", "add: {configopts: -y}", "prepend: {configopts: -z}",
+                         "remove: {configopts: -b}"};
+  for (const auto& own : owns) {
+    for (const auto& general : generals) {
+      for (const bool own_is_first : {true, false}) {
+        FakeSite site;
+        const Strings rules{"- {when: name == 'lib', " + own + "}", "- {" + general + "}"};
+        const std::string policy =
+            "rules:\n" + rules[own_is_first ? 0 : 1] + "\n" + rules[own_is_first ? 1 : 0];
+        site.write(".rules.yaml", policy);
+        site.easyconfig("b/1", kBundleWithParts);
+        site.yaml("lib/1", "easyblock: ConfigureMake\nsources: [lib.tgz]");
+        const RecipePtr whole = site.recipe("b");
+        CAPTURE(policy);
+        CHECK(join(split(parts_of(*whole).components.at(0).document["configopts"].text), " ") ==
+              join(split(site.recipe("lib")->document["configopts"].text), " "));
+      }
+    }
+  }
+}
+
+TEST_CASE("each_turn_of_a_loop_counts_by_itself_for_a_part") {
+  FakeSite site;
+  site.write(".rules.yaml", R"(rules:
+  - for: software, option in [('b', 'A=1'), ('one', 'B=1')]
+    when: name == software
+    add: {preinstallopts: '{{option}}'}
+    check: {commands: ['check-{{software}}']})");
+  site.easyconfig("b/1", kBundleWithParts);
+  const RecipePtr whole = site.recipe("b");
+  CHECK(parts_of(*whole).extensions.at(0).install.before == Strings{"A=1 B=1"});
+  CHECK(contains(site.preview("b", report::Step::sanity), "check-one"));
+}
+
+TEST_CASE("a_script_for_a_name_reaches_the_part_that_a_bundle_is_named_after") {
+  FakeSite site;
+  site.write(".rules.yaml",
+             "rules: [{when: name == 'foo', add: {before_step: {build: mend}}}, {add: {after_step: {install: "
+             "once}}}]");
+  site.yaml("foo/1", "easyblock: PythonBundle\nexts_list: [[foo, 1], [bar, 1]]");
+  const RecipePtr whole = site.recipe("foo");
+  const std::vector<Recipe>& parts = parts_of(*whole).extensions;
+  CHECK(parts.at(0).document["before_step"]["build"].as_texts() == Strings{"mend"});
+  CHECK(parts.at(0).document["after_step"].is_null());
+  CHECK(parts.at(1).document["before_step"].is_null());
+}
+
+TEST_CASE("a_site_s_easyblock_goes_before_one_in_cpp") {
+  FakeSite site;
+  site.write("easyblocks/ConfigureMake.yaml", "extends: ConfigureMake\nrules: [{add: {configopts: --site}}]");
+  site.write("easyblocks/Above.yaml", "extends: ConfigureMake");
+  for (const std::string easyblock : {"ConfigureMake", "Above"}) {
+    site.yaml("a/1", "sources: [a.tgz]\neasyblock: " + easyblock);
+    CHECK(site.recipe("a")->configure.after == Strings{"--site"});
+  }
+}
+
 TEST_CASE("a_policy_s_checks_add_to_the_recipe_s") {
   FakeSite site;
   site.write(".rules.yaml", "rules: [{check: {commands: [site]}}]");
