@@ -23,7 +23,7 @@ Stage stage_of_stated_key(const std::string& key, const Recipe& recipe) {
 // The document, with what a site's easyblock gives to kiln's own other than by its rules.
 Value keys_with_site_values(const Recipe& recipe) {
   Value keys = recipe.document;
-  if (recipe.kind == nullptr) return keys;
+  if (recipe.kind == nullptr || recipe.easyblock_rules == EasyblockRules::left_out) return keys;
   for (const Value& value : recipe.kind->site_values.items) {
     if (keys[value.key].is_null()) keys.set(value.key, value);
   }
