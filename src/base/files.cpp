@@ -298,8 +298,19 @@ fs::path find_program(const std::string& name, const std::string& search_path) {
 }
 
 fs::path absolute_path(const fs::path& path) {
-  const fs::path normal = fs::absolute(path.empty() ? "." : path).lexically_normal();
-  return normal.has_filename() ? normal : normal.parent_path();
+  std::error_code ignored;
+  fs::path walked;
+  for (const fs::path& name : fs::absolute(path.empty() ? "." : path, ignored)) {
+    // As for the kernel, LINK/.. is the folder above where the link leads.
+    if (name == ".." && fs::is_symlink(walked, ignored) && is_dir(walked))
+      walked = fs::canonical(walked, ignored);
+    if (name == "..") {
+      walked = walked.parent_path();
+    } else if (!name.empty() && name != ".") {
+      walked /= name;
+    }
+  }
+  return walked;
 }
 
 fs::path nearest_existing(fs::path path) {

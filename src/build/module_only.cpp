@@ -49,12 +49,12 @@ Result<> renew_record(ModuleJob& job, store::InstallRecord& record, StringMap& k
   const recipes::Context context = KILN_TRY(job.first_context(folders.environment_with(home)));
   const store::InstallRecord before = record;
   const auto built = store::load_inputs(job.tree());
-  // An update must not call an install current that has never met its new tests.
+  // An install must not count as current that has never met its new tests.
   const auto tests_in = [](const recipes::Inputs& inputs) {
     return inputs.value_of(recipes::InputKind::key, "", "tests");
   };
   const bool has_new_tests =
-      job.planned.redo == recipes::Redo::module && built && tests_in(*built) != tests_in(job.inputs(*built));
+      built && !record.inputs.empty() && tests_in(*built) != tests_in(job.inputs(*built));
   KILN_TRY(check_install(job, context, folders, job.tree(),
                          has_new_tests ? Checks::sanity_and_tests : Checks::sanity, record));
   KILN_TRY(check_fits_files(job, before, record.spec));

@@ -90,6 +90,7 @@ Result<Problems> problems_in_tree(const Site& site, const SiteTree& tree, build:
 Result<TreePlan> plan_tree(const Site& site, const SiteTree& tree, build::World& world, build::Depth depth) {
   const build::Settings& settings = tree.settings;
   TreePlan made{tree.target, tree.cpu, KILN_TRY(build::PlannedBuild::start(settings, world))};
+  made.build.options.site_file = site.file.file;
   recipes::RecipePath recipe_path = KILN_TRY(build::open_recipe_path(settings, world, settings.operands));
   const LockedTree& locked = locked_tree(site, tree.target);
   if (settings.locked || !settings.update) recipe_path.chosen_versions = locked.versions;

@@ -94,7 +94,19 @@ TEST_CASE("a site file's settings go before all but flags, and lists are joined"
   CHECK(settings.memory == 2 * kGiB);
   CHECK(settings.statement_of(&build::Settings::memory)->origin == "site.yaml:2: memory");
   CHECK(settings.robot == build::Paths{"/flag", "/site/own"});
-  CHECK(settings.rules == build::Paths{"/site/own.yaml", "/variable.yaml"});
+  CHECK(settings.rules == build::Paths{"/variable.yaml", "/site/own.yaml"});
+}
+
+TEST_CASE("a relative path starts from its file, also where that is reached through a link") {
+  const FakeSite site;
+  put(site.root() / "real/etc/config.yaml", "prefix: ../apps\nrules: policy.yaml");
+  fs::create_directory_symlink("real/etc", site.root() / "link");
+  build::Settings settings{.environment = {{"XDG_CONFIG_DIRS", "/nowhere"}},
+                           .config = site.root() / "link/config.yaml"};
+  must(build::inherit_settings(settings));
+  CHECK(settings.prefix == fs::canonical(site.root()) / "real/apps");
+  CHECK(settings.rules == build::Paths{site.root() / "link/policy.yaml"});
+  CHECK(absolute_path(site.root() / "link/absent/../x/") == site.root() / "link/x");
 }
 
 TEST_CASE("the constants of the host are those of the node that is asked about") {

@@ -118,6 +118,8 @@ TEST_CASE("an update runs a test that is new, and stays outdated while that fail
   site.fail_on("new-test");
   CHECK(site.sync("--update").exit == Exit::failed);
   CHECK(changes_in(must(site.decide())) == "outdated app/1");
+  site.options.module_only = true;
+  CHECK_FALSE(site.build("app").ok());
   site.forget("new-test");
   CHECK(site.sync("--update").exit == Exit::success);
   CHECK(changes_in(must(site.decide())).empty());
@@ -132,6 +134,27 @@ TEST_CASE("a site that has dropped its targets is told of the login script") {
   site.write("site.yaml", "modules: [app]");
   site.sync();
   CHECK(site.said("init.sh still sends logins"));
+}
+
+TEST_CASE("the advice of a sync keeps to the site file") {
+  FakeSite site;
+  site.yaml("app/1");
+  site.write("site.yaml", "modules: [app]");
+  site.sync();
+  site.yaml("app/1", "postinstallcmds: [x]");
+  must(site.decide());
+  CHECK(site.said("site.yaml --update"));
+  CHECK_FALSE(site.said("kiln build"));
+}
+
+TEST_CASE("a site file's sandbox goes before a variable that turns it off") {
+  FakeSite site;
+  const fs::path file = site.write("site.yaml", "modules: []\nsandbox: true");
+  build::Settings settings = site.settings("sync site.yaml");
+  must(settings.state(&build::Settings::no_sandbox, {{"1"}, "KILN_NO_SANDBOX"}));
+  CHECK(must(open_site(file, settings, site)).common.sandbox);
+  must(settings.overrule(&build::Settings::no_sandbox, {"true"}));
+  CHECK_FALSE(must(open_site(file, settings, site)).common.sandbox);
 }
 
 TEST_CASE("a mistake in a later target stops a sync before it builds anything") {

@@ -7,15 +7,24 @@
 namespace kiln::build {
 
 std::string Preflight::rebuild_command(const recipes::PlannedModule& planned) const {
-  return "kiln build --rebuild " +
+  return (options_.site_file.empty() ? ""
+                                     : fmt::format("with the flags that `kiln settings {}` lists: ",
+                                                   shell_quote(options_.site_file))) +
+         "kiln build --rebuild " +
          (planned.requested && planned.recipe ? shell_quote(planned.recipe->file) : planned.module);
 }
 
 void Preflight::judge_changes(const recipes::PlannedModule& planned, const store::InstallRecord& record,
                               const probes::Facts& facts, store::InstalledInputs& installed) {
   const recipes::Recipe& recipe = *planned.recipe;
+  // `kiln build` would not have the site file's settings, such as its policy.
+  const auto or_sync = [&](const std::string& advice) {
+    return options_.site_file.empty() ? advice
+                                      : fmt::format("kiln sync {} --update", shell_quote(options_.site_file));
+  };
   const auto warn = [&](const std::string& name, const std::string& found, const std::string& advice) {
-    add({name, probes::Status::warning, "the one that it was built from", found, advice}, planned.module);
+    add({name, probes::Status::warning, "the one that it was built from", found, or_sync(advice)},
+        planned.module);
   };
   if (record.inputs.empty()) {
     if (recipe_has_changed(recipe, record))
@@ -39,7 +48,7 @@ void Preflight::judge_changes(const recipes::PlannedModule& planned, const store
       own.push_back(change);
     } else {
       add({"inputs", probes::Status::warning, "those that the install was built from",
-           "a change of " + change.describe(), "kiln build --rebuild, or another --prefix"},
+           "a change of " + change.describe(), or_sync("kiln build --rebuild, or another --prefix")},
           planned.module);
     }
   }

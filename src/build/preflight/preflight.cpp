@@ -61,7 +61,7 @@ probes::SoftwareQuery Preflight::query() const {
     for (const auto& dependency : planned->recipe->os_dependencies) probes::add_to_query(dependency, query);
   }
   for (const auto& planned : plan_) {
-    if (planned.redo != recipes::Redo::module) continue;
+    if (work_for(planned, store_, options_) != Work::write_module) continue;
     for (const auto& test : planned.recipe->tests) probes::add_to_query(test.requirements, query);
   }
   if (query.python || options_.module_only) add_python_query(plan_, query);

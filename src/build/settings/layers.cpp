@@ -17,6 +17,18 @@ Result<Statement> statement_from(const Value& item) {
   return Statement{values, Problem(item.where, item.key).describe()};
 }
 
+Result<> anchor_paths(const Option& option, const fs::path& folder, Statement& statement) {
+  for (auto& value : statement.values) {
+    const bool is_path = has(Strings{"DIR", "FILE", "PLACE"}, option.value) ||
+                         (option.value == "PATH" && contains(value, "/"));
+    if (is_path && value.starts_with("$"))
+      return fail("{}: variables are not expanded; ~ stands for your home", statement.origin);
+    if (is_path && !value.empty() && !value.starts_with("~") && !contains(value, "://") && value != "none")
+      value = absolute_path(folder / value);
+  }
+  return {};
+}
+
 Result<> read_config(const fs::path& file, Settings& settings) {
   auto document = read_yaml(file);
   if (!document) return fail_with({document.error()});
@@ -33,28 +45,21 @@ Result<> read_config(const fs::path& file, Settings& settings) {
   for (const auto& item : document->items) {
     const Field& field = option_named(item.key).field;
     Statement statement = KILN_TRY(statement_from(item));
+    KILN_TRY(anchor_paths(option_named(item.key), file.parent_path(), statement));
     if (!statement.values.empty() && !settings.is_set(field))
       KILN_TRY(settings.state(field, std::move(statement)));
   }
   return {};
 }
 
-Result<> anchor_paths(const Option& option, const fs::path& folder, Statement& statement) {
-  for (auto& value : statement.values) {
-    const bool is_path = has(Strings{"DIR", "FILE", "PLACE"}, option.value) ||
-                         (option.value == "PATH" && contains(value, "/"));
-    if (is_path && value.starts_with("$"))
-      return fail("{}: variables are not expanded; ~ stands for your home", statement.origin);
-    if (is_path && !value.starts_with("~") && !contains(value, "://") && value != "none")
-      value = absolute_path(folder / value);
-  }
-  return {};
-}
-
-Statement both_of(Statement first, const Statement& second) {
-  append(first.values, second.values);
-  first.origin += " and " + second.origin;
-  return first;
+// Of several folders or servers the first wins. Of several files of rules or constants, it is the last.
+Statement both_of(const Option& option, Statement stronger, const Statement& weaker) {
+  const bool last_wins =
+      option.field == Field(&Settings::rules) || option.field == Field(&Settings::constants);
+  stronger.values.insert(last_wins ? stronger.values.begin() : stronger.values.end(), weaker.values.begin(),
+                         weaker.values.end());
+  stronger.origin += " and " + weaker.origin;
+  return stronger;
 }
 
 }  // namespace
@@ -98,7 +103,8 @@ Result<> adopt_settings(Settings& settings, const Value& map, const fs::path& fo
     KILN_TRY(anchor_paths(option, folder, own));
     const Statement* other = settings.statement_of(option.field);
     if (other != nullptr && option.is_repeatable()) {
-      KILN_TRY(settings.state(option.field, other->is_flag ? both_of(*other, own) : both_of(own, *other)));
+      KILN_TRY(settings.state(option.field,
+                              other->is_flag ? both_of(option, *other, own) : both_of(option, own, *other)));
     } else if (other == nullptr || !other->is_flag) {
       KILN_TRY(settings.state(option.field, std::move(own)));
     }

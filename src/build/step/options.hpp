@@ -34,6 +34,7 @@ struct BuildOptions {
   std::vector<fs::path> recipe_path;
   std::string easybuild;  // shell text that runs it; empty when nothing may be handed to it
   std::string filter_deps;
+  fs::path site_file;  // that the settings come from, for advice
   Environment for_git;
   Environment for_easybuild;
   bool no_namespace = false;

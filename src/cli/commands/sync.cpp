@@ -107,7 +107,7 @@ Reply outcome_reply(const site::Site& site, const site::TreeSync& sync, const si
   for (const auto& module : outcome.removed) reply.text += "removed " + module + "\n";
   if (!outcome.removed.empty()) reply.text += "The files stay for running jobs until `kiln clean`.\n";
   if (settings.prune && outcome.exit != Exit::success && outcome.error.empty())
-    reply.text += "Nothing was pruned: users would lose the old version of what has failed.\n";
+    reply.text += "Nothing was pruned in this tree: users would lose the old version of what has failed.\n";
   return reply;
 }
 

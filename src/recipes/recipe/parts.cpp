@@ -150,6 +150,11 @@ void add_part(const Value& entry, const Recipe& whole, PartRole role, Parts& par
   }
   Value keys = stated_keys(entry, role == PartRole::component ? whole.value_of(kComponentDefaults)
                                                               : whole.document["exts_default_options"]);
+  for (const Value& key : keys.items) {
+    if ((key.key == "group" && whole.group.empty()) || (dialect == Dialect::kiln && key.key == "tests"))
+      parts.problems.emplace_back(
+          key.where, fmt::format("'{}' is for the whole install, and not for one {}", key.key, noun));
+  }
   const std::string easyblock = easyblock_of_part(keys, whole, role);
   const EasyblockKind* kind = whole.easyblocks->find(easyblock);
   keys.set("easyblock", Value::of(easyblock, entry.where));
@@ -228,11 +233,14 @@ bool part_can_have(PartRole role, const std::string& key) {
            (role == PartRole::extension && key.starts_with("mod") && key != "modulename"));
 }
 
+bool is_for_each_part(const EasyblockKind* kind, const Value& entry) {
+  return is_inherited_by_parts(entry.key) && parameter_for(kind, entry.key) != nullptr && !has_rounds(entry);
+}
+
 bool part_inherits(PartRole role, const EasyblockKind* kind, const Value& entry) {
   const Strings not_inherited =
       role == PartRole::component ? Strings{"source_urls", "runtest"} : Strings{"start_dir", "skipsteps"};
-  return is_inherited_by_parts(entry.key) && !has(not_inherited, entry.key) &&
-         parameter_for(kind, entry.key) != nullptr && !has_rounds(entry);
+  return is_for_each_part(kind, entry) && !has(not_inherited, entry.key);
 }
 
 void remember_parts(Recipe& recipe, Dialect dialect) {

@@ -38,6 +38,9 @@ inline constexpr TextSetting kComponentEasyblock{"default_easyblock", Stage::sou
 bool describes_parts(const std::string& key);
 // Some keys are about the whole install, like its dependencies and its tests.
 bool part_can_have(PartRole role, const std::string& key);
+// Whether that key is about how each part is built, like its options, and not about what is done once for the
+// tree.
+bool is_for_each_part(const EasyblockKind* kind, const Value& entry);
 // Whether a part takes this entry of its recipe's keys, unless it has its own. `kind` may be null.
 bool part_inherits(PartRole role, const EasyblockKind* kind, const Value& entry);
 // Before its templates are resolved, since the parts inherit them unresolved.

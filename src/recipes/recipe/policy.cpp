@@ -7,6 +7,9 @@
 namespace kiln::recipes {
 namespace {
 
+// Every part has its own of these, and a rule that holds for the whole recipe is not about them.
+const Strings kKeysOfIdentity{"easyblock", "sources", "checksums"};
+
 void run_policy(Recipe& recipe, const ActionFilter& is_wanted, Problems& problems) {
   RuleResults results;
   for (const Rules& rules : recipe.easyblocks->site_rules())
@@ -57,6 +60,12 @@ void apply_policy_to_part(Recipe& part, const Recipe& whole, const Strings& inhe
   Strings edited_for_it;  // keys that a rule has edited for this part alone
   const auto is_wanted = [&](const std::string& action, const Value& entry, const Occasion& occasion) {
     const bool is_edit = named<Edit>(action).has_value();
+    if (is_edit && entry.key == "group" && action != "remove" && whole.group.empty() &&
+        !whole.policy.actions.contains({&entry, occasion.turn}))
+      part.policy.refusals.emplace_back(
+          entry.where,
+          fmt::format("this rule keeps the {} {} to a group, and only the whole of {} can have one",
+                      name_of(part.role), part.document["name"].text, whole.name));
     if (is_edit && !part_can_have(part.role, entry.key)) return false;
     // A bundle with no sources of its own is often named after its main part, and a script by that name means
     // the part.
@@ -68,7 +77,10 @@ void apply_policy_to_part(Recipe& part, const Recipe& whole, const Strings& inhe
     }
     // It is done for the whole tree. It is done again only where the part has a value of its own, in place of
     // the one that it would have inherited, or where it must come after such an edit.
-    if (!is_edit || !part_inherits(part.role, part.kind, entry)) return false;
+    if (!is_edit) return false;
+    if (!is_for_each_part(part.kind, entry))
+      return (action == "remove" || action == "set") && !part.document[entry.key].is_null() &&
+             !has(kKeysOfIdentity, entry.key);
     if (!has(inherited, entry.key)) return true;
     if (!has(edited_for_it, entry.key)) return false;
     take_back_addition(part, whole, entry, occasion.turn);

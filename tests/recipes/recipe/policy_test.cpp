@@ -165,6 +165,30 @@ TEST_CASE("a_site_s_easyblock_goes_before_one_in_cpp") {
   }
 }
 
+TEST_CASE("a_rule_for_every_recipe_reaches_what_a_part_does_not_inherit") {
+  FakeSite site;
+  site.write(".rules.yaml", "rules: [{remove: {patches: [bad.patch]}, set: {runtest: check}}]");
+  site.yaml(
+      "b/1",
+      "default_easyblock: ConfigureMake\ncomponents: [[lib, 1, {sources: [l.tgz], patches: [bad.patch]}]]");
+  const RecipePtr whole = site.recipe("b");
+  CHECK(parts_of(*whole).components.at(0).patches.empty());
+  CHECK(parts_of(*whole).components.at(0).document["runtest"].text == "check");
+}
+
+TEST_CASE("a_group_for_one_part_is_refused_and_not_dropped") {
+  FakeSite site;
+  const std::string keys = "default_easyblock: ConfigureMake\ncomponents: [[lib, 1, {sources: [l.tgz]%}]]";
+  SUBCASE("of the recipe") { site.yaml("b/1", replace_all(keys, "%", ", group: staff")); }
+  SUBCASE("of the policy") {
+    site.write(".rules.yaml", "rules: [{when: name == 'lib', set: {group: staff}}]");
+    site.yaml("b/1", replace_all(keys, "%", ""));
+  }
+  const auto plan = site.plan({"b"});
+  REQUIRE_FALSE(plan.has_value());
+  CHECK(contains(plan.error().message, "group"));
+}
+
 TEST_CASE("a_policy_s_checks_add_to_the_recipe_s") {
   FakeSite site;
   site.write(".rules.yaml", "rules: [{check: {commands: [site]}}]");
