@@ -74,7 +74,10 @@ Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces,
       continue;
     }
     const std::size_t reached = task_reached_by(change.input, tasks);
-    const bool has_run = reached < resumption.left_traces;
+    // A script may also have deleted a file, or written to the install, which leaves no trace that kiln sees.
+    const bool is_earlier_script =
+        change.input.name.starts_with(recipes::kWorkOfScript) && !change.before.empty();
+    const bool has_run = reached < resumption.left_traces || (is_earlier_script && reached <= done.size());
     if (stage <= recipes::Stage::patches ||
         (reached < tasks.size() && has_run && leaves_stale_files(tasks[reached], change, block)))
       fatal.push_back(change);

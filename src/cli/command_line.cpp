@@ -73,8 +73,13 @@ Result<Arguments> arguments_of(const CommandSpec& command, Strings words) {
     if (code == 1) found.operands.emplace_back(optarg);
     if (code == 'h') found.wants_help = true;
     for (const build::Option* one : options) {
-      if (code == 0 ? one == options[index] : one->letter == code)
-        found.flags.emplace_back(one, optarg == nullptr ? "true" : optarg);
+      if (code == 0 ? one != options[index] : one->letter != code) continue;
+      // With an unset variable, `--report-dir $DIR --dry-run` must not become a real run.
+      const bool takes_flags = one->value == "ARGS" || one->value == "WORDS";
+      if (optarg == argv[optind - 1] && !takes_flags &&
+          has(known, words[optind - 1].substr(0, words[optind - 1].find('='))))
+        return fail("{} needs a value, and {} is a flag", flag, words[optind - 1]);
+      found.flags.emplace_back(one, optarg == nullptr ? "true" : optarg);
     }
   }
   found.operands.insert(found.operands.end(), words.begin() + optind, words.end());

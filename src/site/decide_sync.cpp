@@ -43,12 +43,21 @@ Result<> check_lock_is_writable(const fs::path& file) {
               cause.message);
 }
 
-// A Slurm job reads the file itself, so it gets only the settings of this run.
+// A Slurm job reads the file itself, and its flags outrank the file. So it gets each list whole, and no value
+// that the file has replaced.
 Result<std::optional<build::SlurmOptions>> slurm_jobs_for(const Site& site, const SiteTree& tree) {
   auto slurm = KILN_TRY(build::slurm_options(tree.settings, "sync", {}));
   if (!slurm) return slurm;
-  append(slurm->command,
-         build::repeated_options(site.of_run, split(build::kLocalBuildOptions + "no-sandbox locked")));
+  const auto target = std::find_if(site.file.targets.begin(), site.file.targets.end(),
+                                   [&](const SiteTarget& one) { return one.name == tree.target; });
+  for (const auto& name : split(build::kLocalBuildOptions + "no-sandbox locked")) {
+    const build::Option& option = build::option_named(name);
+    const bool is_in_file = !site.file.settings[name].is_null() ||
+                            (target != site.file.targets.end() && !target->settings[name].is_null());
+    if (option.is_repeatable() || site.of_run.is_flag(option.field) || !is_in_file)
+      append(slurm->command,
+             build::repeated_options(option.is_repeatable() ? tree.settings : site.of_run, {name}));
+  }
   if (!tree.target.empty()) append(slurm->command, {"--target", tree.target});
   slurm->operands = {site.file.file};
   return slurm;

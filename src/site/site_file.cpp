@@ -147,7 +147,10 @@ Strings SiteTarget::capabilities() const {
 bool looks_like_site_file(const fs::path& file) {
   const Value keys =
       is_file(file) && !recipes::is_easyconfig(file) ? read_yaml(file).value_or(Value()) : Value();
-  return keys["version"].is_null() && !(keys["modules"].is_null() && keys["easyconfigs"].is_null());
+  const auto lists_entries = [](const Value& item) {
+    return item.key == "modules" || item.key == "easyconfigs";
+  };
+  return keys["version"].is_null() && std::any_of(keys.items.begin(), keys.items.end(), lists_entries);
 }
 
 Result<SiteFile> read_site_file(const fs::path& file, const Strings& settings) {
@@ -159,7 +162,7 @@ Result<SiteFile> read_site_file(const fs::path& file, const Strings& settings) {
     for (const auto& item : document->items) keys.push_back(item.key);
     const std::string near = nearest_of("modules", keys) + nearest_of("easyconfigs", keys);
     return fail("{}:1: it lists no 'modules' or 'easyconfigs'{}", file.string(),
-                near.empty() ? "" : ", but has '" + near + "'");
+                near.empty() || near == "modules" || near == "easyconfigs" ? "" : ", but has '" + near + "'");
   }
   SiteFile site{absolute_path(file)};
   SiteReader reader(site, settings);

@@ -235,7 +235,7 @@ TEST_CASE("a_parameter_belongs_to_the_stage_that_the_rules_carry_it_to") {
         "  level: {default: 1, help: V}}\n"
         "rules: [{add: {after_step: {test: 'at-most {{limit}}; make table-{{level}}'}, configopts: "
         "'--{{flavour}}'}}]");
-    fail_halfway(site, keys, change == "level: 7" ? "make install" : "at-most");
+    fail_halfway(site, keys, "at-most");
     site.yaml("a/1", keys + change);
     CHECK(keeps_objects(site) == (change == "limit: 5"));
     CHECK(site.ran(change == "limit: 5" ? "at-most 5" : change == "level: 7" ? "table-7" : "--b") != nullptr);

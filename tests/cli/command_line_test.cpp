@@ -35,19 +35,21 @@ TEST_CASE("flags become typed settings, wherever they stand") {
 }
 
 TEST_CASE("a mistake on the command line is named, with a way on") {
-  for (const auto& [words, message] : StringMap{{"install zlib", "use `kiln build`"},
-                                                {"uninstall zlib", "use `kiln remove`"},
-                                                {"fleet rnu", "did you mean 'run'"},
-                                                {"fleet", "needs one of run, compare"},
-                                                {"sync a --dry", "sync has no option --dry"},
-                                                {"sync a -x", "sync has no option -x"},
-                                                {"sync a b", "'b' is too much"},
-                                                {"bump a", "bump needs RECIPE VERSION"},
-                                                {"build a --prefix", "--prefix needs a value"},
-                                                {"build a --prefix=", "--prefix: it is empty"},
-                                                {"check a --facts=", "--facts: it is empty"},
-                                                {"build a --offline=maybe", "it takes true or false"},
-                                                {"build a --tier most", "is not one of unit, model"}}) {
+  for (const auto& [words, message] :
+       StringMap{{"install zlib", "use `kiln build`"},
+                 {"uninstall zlib", "use `kiln remove`"},
+                 {"fleet rnu", "did you mean 'run'"},
+                 {"fleet", "needs one of run, compare"},
+                 {"sync a --dry", "sync has no option --dry"},
+                 {"sync a -x", "sync has no option -x"},
+                 {"sync a b", "'b' is too much"},
+                 {"bump a", "bump needs RECIPE VERSION"},
+                 {"sync a --report-dir --dry-run", "--report-dir needs a value"},
+                 {"build a --prefix", "--prefix needs a value"},
+                 {"build a --prefix=", "--prefix: it is empty"},
+                 {"check a --facts=", "--facts: it is empty"},
+                 {"build a --offline=maybe", "it takes true or false"},
+                 {"build a --tier most", "is not one of unit, model"}}) {
     const auto line = typed_line(words);
     const std::string said = line ? "accepted" : line.error().message;
     const bool says_it = contains(said, message);
@@ -95,6 +97,18 @@ TEST_CASE("a site file's settings go before all but flags, and lists are joined"
   CHECK(settings.statement_of(&build::Settings::memory)->origin == "site.yaml:2: memory");
   CHECK(settings.robot == build::Paths{"/flag", "/site/own"});
   CHECK(settings.rules == build::Paths{"/variable.yaml", "/site/own.yaml"});
+}
+
+TEST_CASE("policies add up from the weakest source to the strongest") {
+  const FakeSite site;
+  put(site.root() / "config.yaml", "rules: /config");
+  build::Settings settings = must(typed_line("sync a --rules /flag --sbatch-args --account=x --config " +
+                                             (site.root() / "config.yaml").string()))
+                                 .settings;
+  settings.environment.insert({{"KILN_RULES", "/variable"}, {"XDG_CONFIG_DIRS", "/nowhere"}});
+  must(build::inherit_settings(settings));
+  must(build::adopt_settings(settings, parse_yaml("rules: /site", "site.yaml").value(), "/"));
+  CHECK(settings.rules == build::Paths{"/config", "/variable", "/site", "/flag"});
 }
 
 TEST_CASE("a relative path starts from its file, also where that is reached through a link") {

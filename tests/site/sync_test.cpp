@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include "build/settings/layers.hpp"
+#include "cli/command_line.hpp"
 #include "tests/support/fake_site.hpp"
 
 namespace kiln::site {
@@ -155,6 +157,42 @@ TEST_CASE("a site file's sandbox goes before a variable that turns it off") {
   CHECK(must(open_site(file, settings, site)).common.sandbox);
   must(settings.overrule(&build::Settings::no_sandbox, {"true"}));
   CHECK_FALSE(must(open_site(file, settings, site)).common.sandbox);
+}
+
+TEST_CASE("a Slurm job of a sync comes to the settings of the sync") {
+  FakeSite site;
+  site.yaml("app/1");
+  site.write("weak.yaml", "rules: []");
+  site.write("strong.yaml", "rules: []");
+  const fs::path file = site.write("site.yaml", "modules: [app]\nrules: strong.yaml\noptarch: -site");
+  build::Settings settings = site.settings("sync site.yaml --slurm --no-sandbox");
+  settings.environment.insert({{"KILN_RULES", file.parent_path() / "weak.yaml"},
+                               {"KILN_OPTARCH", "-variable"},
+                               {"XDG_CONFIG_DIRS", "/nowhere"}});
+  must(build::inherit_settings(settings));
+  const SyncPlan plan = must(decide_sync(file, settings, site));
+
+  Strings words = plan.trees[0].plan.build.slurm.value().command;
+  words.erase(words.begin());
+  words.push_back(file);
+  build::Settings of_job = must(cli::parse_command_line(words, settings.environment)).settings;
+  must(build::inherit_settings(of_job));
+  const build::Settings on_node = must(open_site(file, of_job, site)).common;
+  CHECK(on_node.optarch == "-site");
+  CHECK(on_node.rules == plan.site.common.rules);
+  CHECK(on_node.rules.back().filename() == "strong.yaml");
+}
+
+TEST_CASE("an edit of a program of test_scripts outdates the checks") {
+  FakeSite site;
+  site.write("check.sh", "true");
+  site.yaml("app/1", "test_scripts: [check.sh]");
+  site.write("site.yaml", "modules: [app]");
+  REQUIRE(site.sync().exit == Exit::success);
+  site.write("check.sh", "false");
+  const SyncPlan plan = must(site.decide("--update"));
+  CHECK(changes_in(plan) == "update app/1");
+  CHECK(plan.trees[0].changes.at(0).only_module);
 }
 
 TEST_CASE("a mistake in a later target stops a sync before it builds anything") {

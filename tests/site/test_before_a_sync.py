@@ -28,6 +28,8 @@ def test_fetch_gets_all_that_an_offline_sync_needs(site):
 
     served(site, "app", "2.0", dependencies=["lib/1.0"])
     assert [step["module"] for step in site.json("plan", file)["steps"]] == ["lib/1.0", "app/1.0"]
+    served(site, "lib", description="Another")
+    assert re.search(r"to update +lib/1.0", site.run("plan", file, "--update").stdout)
     site.run("fetch", file, "--update")
     site.run("sync", file, "--offline", "--update")
     assert (site.root / "tree/software/app/2.0/lib/file").read_text() == "2.0"

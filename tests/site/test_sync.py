@@ -281,3 +281,10 @@ def test_the_prefix_of_targets_is_cleaned_as_a_whole_and_never_called_empty(site
     assert len([path for path in site.json("clean")["removed"] if "/old/.1.0.old-" in path]) == 2
     for command in ["list"], ["verify"], ["outdated"], ["test", "new"], ["remove", "--orphans"]:
         assert "has a tree for each target" in site.run(*command, code=2).stderr
+
+
+def test_an_answer_about_the_tree_from_before_the_targets_says_so(site):
+    site.recipe("app")
+    site.run("sync", site.site_file("app", no_sandbox=True))
+    site.run("sync", site.site_file("app", no_sandbox=True, targets={"x86_64": {}}))
+    assert "has a tree for each target" in site.run("verify").stderr

@@ -29,6 +29,26 @@ Result<> anchor_paths(const Option& option, const fs::path& folder, Statement& s
   return {};
 }
 
+// Takes a statement from a source that is weaker than all so far. Policies add up, so that no flag drops a
+// `refuse`.
+Result<> inherit(Settings& settings, const Option& option, Statement weaker) {
+  const Statement* stronger = settings.statement_of(option.field);
+  if (weaker.values.empty() || (stronger != nullptr && option.field != Field(&Settings::rules))) return {};
+  if (stronger == nullptr) return settings.state(option.field, std::move(weaker));
+  Statement both = *stronger;
+  both.values.insert(both.values.begin(), weaker.values.begin(), weaker.values.end());
+  both.origin += " and " + weaker.origin;
+  return settings.state(option.field, std::move(both));
+}
+
+// A site file's values rank after those of flags, and before all others.
+Statement with_those_of_site(const Option& option, Statement all, const Statement& of_site) {
+  const auto place = option.last_wins() ? all.values.end() - all.flags : all.values.begin() + all.flags;
+  all.values.insert(place, of_site.values.begin(), of_site.values.end());
+  all.origin += " and " + of_site.origin;
+  return all;
+}
+
 Result<> read_config(const fs::path& file, Settings& settings) {
   auto document = read_yaml(file);
   if (!document) return fail_with({document.error()});
@@ -43,23 +63,12 @@ Result<> read_config(const fs::path& file, Settings& settings) {
   check_keys(*document, known, problems);
   if (!problems.empty()) return fail_with(problems);
   for (const auto& item : document->items) {
-    const Field& field = option_named(item.key).field;
+    const Option& option = option_named(item.key);
     Statement statement = KILN_TRY(statement_from(item));
-    KILN_TRY(anchor_paths(option_named(item.key), file.parent_path(), statement));
-    if (!statement.values.empty() && !settings.is_set(field))
-      KILN_TRY(settings.state(field, std::move(statement)));
+    KILN_TRY(anchor_paths(option, file.parent_path(), statement));
+    KILN_TRY(inherit(settings, option, std::move(statement)));
   }
   return {};
-}
-
-// Of several folders or servers the first wins. Of several files of rules or constants, it is the last.
-Statement both_of(const Option& option, Statement stronger, const Statement& weaker) {
-  const bool last_wins =
-      option.field == Field(&Settings::rules) || option.field == Field(&Settings::constants);
-  stronger.values.insert(last_wins ? stronger.values.begin() : stronger.values.end(), weaker.values.begin(),
-                         weaker.values.end());
-  stronger.origin += " and " + weaker.origin;
-  return stronger;
 }
 
 }  // namespace
@@ -78,10 +87,10 @@ Paths config_files(const Settings& settings) {
 Result<Strings> inherit_settings(Settings& settings) {
   for (const auto& option : all_options()) {
     const std::string value = value_of(settings.environment, option.variable());
-    if (option.variable().empty() || value.empty() || settings.is_set(option.field)) continue;
+    if (option.variable().empty() || value.empty()) continue;
     const Strings values =
         std::holds_alternative<Strings Settings::*>(option.field) ? split(value, ", ") : Strings{value};
-    if (!values.empty()) KILN_TRY(settings.state(option.field, {values, option.variable()}));
+    KILN_TRY(inherit(settings, option, {values, option.variable()}));
   }
   if (!settings.config.empty()) KILN_TRY(read_config(settings.config, settings));
   Strings closed;
@@ -103,9 +112,8 @@ Result<> adopt_settings(Settings& settings, const Value& map, const fs::path& fo
     KILN_TRY(anchor_paths(option, folder, own));
     const Statement* other = settings.statement_of(option.field);
     if (other != nullptr && option.is_repeatable()) {
-      KILN_TRY(settings.state(option.field,
-                              other->is_flag ? both_of(option, *other, own) : both_of(option, own, *other)));
-    } else if (other == nullptr || !other->is_flag) {
+      KILN_TRY(settings.state(option.field, with_those_of_site(option, *other, own)));
+    } else if (other == nullptr || other->flags == 0) {
       KILN_TRY(settings.state(option.field, std::move(own)));
     }
   }

@@ -252,6 +252,10 @@ bool Option::is_repeatable() const {
          std::holds_alternative<Paths Settings::*>(field);
 }
 
+bool Option::last_wins() const {
+  return field == Field(&Settings::rules) || field == Field(&Settings::constants);
+}
+
 std::string Option::variable() const {
   return kind == Kind::setting || field == Field(&Settings::config)
              ? "KILN_" + upper(replace_all(name, "-", "_"))

@@ -37,6 +37,8 @@ struct Option {
   char letter = 0;
 
   bool is_repeatable() const;
+  // Of several files of rules or constants the last wins, and of several folders or servers the first.
+  bool last_wins() const;
   // KILN_NAME; empty if it has none.
   std::string variable() const;
 };

@@ -48,7 +48,12 @@ class FieldReader {
 
   Result<> read(Paths& field) const {
     field.clear();
-    for (const auto& part : split(join(values_, ":"), ":")) field.push_back(settings_.expand(part));
+    for (const auto& part : split(join(values_, ":"), ":")) {
+      // One that is named twice counts once: where it wins.
+      const fs::path path = settings_.expand(part);
+      if (option_.last_wins()) std::erase(field, path);
+      if (!has(field, path)) field.push_back(path);
+    }
     return {};
   }
 
@@ -120,7 +125,7 @@ Result<> Settings::state(const Field& field, Statement statement) {
 }
 
 Result<> Settings::overrule(const Field& field, const Strings& values) {
-  return state(field, {values, "--" + option_of(field).name, true});
+  return state(field, {values, "--" + option_of(field).name, std::ssize(values)});
 }
 
 void Settings::forget(const Field& field) {

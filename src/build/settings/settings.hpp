@@ -33,8 +33,8 @@ using Field = FieldOfType<bool, std::string, std::optional<std::string>, Strings
 // What was said of one option, and where.
 struct Statement {
   Strings values;
-  std::string origin;    // "--jobs", "KILN_JOBS" or "FILE:LINE: jobs"
-  bool is_flag = false;  // it stood on the command line
+  std::string origin;        // "--jobs", "KILN_JOBS" or "FILE:LINE: jobs"
+  std::ptrdiff_t flags = 0;  // how many of the values stood on the command line
 };
 
 // All that one run of kiln was told, from wherever. A field has the name of its option, and options.cpp says
@@ -197,7 +197,7 @@ struct Settings {
   // Null if nobody has set it.
   const Statement* statement_of(const Field& field) const;
   bool is_set(const Field& field) const { return statement_of(field) != nullptr; }
-  bool is_flag(const Field& field) const { return is_set(field) && statement_of(field)->is_flag; }
+  bool is_flag(const Field& field) const { return is_set(field) && statement_of(field)->flags > 0; }
   // An error about a value that says where the value came from.
   tl::unexpected<Error> bad(const Field& field, const std::string& why) const;
 

@@ -102,9 +102,12 @@ Result<std::vector<store::Store>> open_trees_of_targets(const Settings& settings
 Result<store::Store> open_one_tree(const Settings& settings, World& world) {
   store::Store store = KILN_TRY(open_store(settings, world));
   const Paths targets = folders_of_targets(store.prefix);
-  if (targets.empty() || !store.installed_modules().empty()) return store;
-  return fail("{} has a tree for each target; give one as --prefix: {}", store.prefix.string(),
-              join({targets.begin(), targets.end()}, ", "));
+  if (targets.empty()) return store;
+  const std::string text = fmt::format("{} has a tree for each target; give one as --prefix: {}",
+                                       store.prefix.string(), join({targets.begin(), targets.end()}, ", "));
+  if (store.installed_modules().empty()) return fail("{}", text);
+  world.warn("this is only about " + store.software.string() + ". " + text);
+  return store;
 }
 
 Result<Strings> installs_named(const store::Store& store, const store::Inventory& inventory,

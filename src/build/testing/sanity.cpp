@@ -29,6 +29,12 @@ void add_more_checks(const recipes::Sanity& sanity, SanityChecks& checks) {
   append(checks.scripts, sanity.more_commands);
 }
 
+bool policy_edits(const recipes::Recipe& part, const std::string& key) {
+  return std::any_of(part.edits.begin(), part.edits.end(), [&](const recipes::RuleEdit& edit) {
+    return edit.by == recipes::RuleEdit::By::policy && edit.key == key;
+  });
+}
+
 void gather_checks(const recipes::Recipe& recipe, const recipes::Easyblock& block, SanityChecks& checks) {
   const recipes::Sanity& sanity = recipe.sanity;
   const recipes::SanityPaths usual =
@@ -58,6 +64,9 @@ void gather_checks(const recipes::Recipe& recipe, const recipes::Easyblock& bloc
       gather_checks(component, recipes::easyblock_for(component), checks);
     } else {
       add_more_checks(component.sanity, checks);
+      if (policy_edits(component, "sanity_check_commands")) append(checks.scripts, component.sanity.commands);
+      if (policy_edits(component, "sanity_check_paths"))
+        add_paths(component.sanity.paths.value_or(recipes::SanityPaths{}), checks);
     }
   }
   append(checks.scripts, sanity.commands);

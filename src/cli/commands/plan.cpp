@@ -27,14 +27,15 @@ Result<Reply> describe_plan(const build::PlannedBuild& build, const InputsByModu
   std::vector<Strings> rows;
   for (const auto& planned : plan) {
     const std::string file = planned.recipe ? planned.recipe->file : "";
-    rows.push_back({planned.installed ? "installed"
-                    : planned.recipe  ? "to build"
-                                      : "missing",
-                    planned.module, file});
+    const char* state = !planned.installed                       ? (planned.recipe ? "to build" : "missing")
+                        : planned.redo == recipes::Redo::nothing ? "installed"
+                                                                 : "to update";
+    rows.push_back({state, planned.module, file});
     if (!settings.json) continue;
     object["steps"].push_back(
         {{"module", planned.module},
          {"installed", planned.installed},
+         {"to_update", planned.redo != recipes::Redo::nothing},
          {"recipe", file},
          {"dependencies", planned.all_dependencies()},
          {"build_dependencies", planned.build_dependencies},
@@ -64,7 +65,8 @@ Result<Reply> run_plan(const build::Settings& settings, build::World& world) {
   Reply reply;
   for (site::TreePlan& tree : planned.trees) {
     const InputsByModule inputs =
-        settings.json ? KILN_TRY(inputs_for(planned, tree, world)) : InputsByModule{};
+        settings.json || settings.update ? KILN_TRY(inputs_for(planned, tree, world)) : InputsByModule{};
+    if (settings.update) build::redo_outdated(tree.build, tree.outdated);
     add_target(reply, KILN_TRY(describe_plan(tree.build, inputs, format)),
                format == "dot" ? "" : tree.target);
   }

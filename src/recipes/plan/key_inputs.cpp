@@ -97,6 +97,12 @@ std::vector<Input> stated_keys_of(const Recipe& recipe, const Strings& left_out)
           : inputs_for_keys(reread(recipe, *recipe.easyblocks, EasyblockRules::only_of_site), left_out,
                             keys_with_site_values, stage_of_stated_key);
   append(items, edits_of_parts(recipe, left_out, {RuleEdit::By::policy, RuleEdit::By::site_easyblock}));
+  std::string programs;
+  for (const auto& program : recipe.sanity.programs)
+    programs += sha256_of_file(recipe.file.parent_path() / program).value_or("none");
+  if (!programs.empty())
+    items.push_back(
+        {InputKind::key, "", "the content of test_scripts", sha256_of_text(programs), Stage::checks});
   return items;
 }
 

@@ -73,7 +73,7 @@ TEST_CASE("a_policy_reaches_extensions_and_components") {
     add: {preinstallopts: FIX=1}
     check: {commands: [check-one], files: [bin/one]}
   - when: name == 'lib'
-    add: {configopts: --site, postinstallcmds: [after-lib]}
+    add: {configopts: --site, postinstallcmds: [after-lib], sanity_check_commands: [sane-lib]}
     check: {commands: [check-lib]})");
   site.easyconfig("b/1", kBundleWithParts);
   const RecipePtr whole = site.recipe("b");
@@ -84,7 +84,7 @@ TEST_CASE("a_policy_reaches_extensions_and_components") {
   CHECK(parts.components.at(0).configure.after == Strings{"--site"});
   CHECK(parts.components.at(0).post_install.commands == Strings{"after-lib"});
   const std::string checks = site.preview("b", report::Step::sanity);
-  CHECK((contains(checks, "check-one") && contains(checks, "check-lib")));
+  CHECK((contains(checks, "check-one") && contains(checks, "check-lib") && contains(checks, "sane-lib")));
   CHECK(build::preview_build(*whole, site.store, site.options)->sanity_paths.files ==
         std::vector<Strings>{{"bin/one"}});
 }
