@@ -25,7 +25,7 @@ bool leaves_stale_files(const Task& task, const recipes::InputChange& change,
     return task.stage != recipes::Stage::extensions;  // an extension is unpacked again
   const bool ran_shell_text =
       !change.before.empty() &&
-      (has(Strings{"pretestopts", "testopts", "preinstallopts", "before_step.install"}, change.input.name) ||
+      (has(Strings{"pretestopts", "preinstallopts", "before_step.install"}, change.input.name) ||
        change.input.name.starts_with(recipes::kWorkOfScript));
   return task.stage <= recipes::Stage::build || ran_shell_text ||
          (task.stage == recipes::Stage::install && !block.build);

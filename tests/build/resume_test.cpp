@@ -224,6 +224,13 @@ TEST_CASE("what_an_earlier_script_has_written_does_not_reach_the_install") {
   }
 }
 
+TEST_CASE("other_options_for_the_tests_keep_what_was_compiled") {
+  FakeSite site;
+  fail_halfway(site, kMake + "runtest: check\ntestopts: V=0", "make install");
+  site.yaml("a/1", kMake + "runtest: check\ntestopts: V=1");
+  CHECK(keeps_objects(site));
+}
+
 TEST_CASE("a_parameter_belongs_to_the_stage_that_the_rules_carry_it_to") {
   const std::string keys = replace_all(kMake, "ConfigureMake", "Limited");
   for (const std::string change : {"limit: 5", "flavour: b", "level: 7"}) {
