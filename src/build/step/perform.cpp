@@ -5,6 +5,21 @@
 namespace kiln::build {
 namespace {
 
+// A link stays one where it leads nowhere, or to a folder that is being copied. `above` has those folders.
+Result<> copy_without_links(const fs::path& from, const fs::path& to, std::vector<fs::path> above) {
+  std::error_code nowhere;
+  const fs::path source = fs::canonical(from, nowhere);
+  if (nowhere || has(above, source)) return copy_tree(from, to);
+  if (!is_dir(source)) return copy_tree(source, to);
+  if (const std::string fault = unreadable_folder(source); !fault.empty())
+    return fail("cannot read {}", fault);
+  KILN_TRY(make_dirs(to));
+  above.push_back(source);
+  for (const auto& entry : list_dir(source))
+    KILN_TRY(copy_without_links(entry, to / entry.filename(), above));
+  return {};
+}
+
 class Performer {
  public:
   Performer(StepRunner& runner, const Destination& install) : runner_(runner), install_(install) {}
@@ -24,7 +39,8 @@ class Performer {
     runner_.log("copying " + copy.from.string());
     const fs::path target = KILN_TRY(to_write(copy.to));
     KILN_TRY(make_dirs(target.parent_path()));
-    return copy_tree(real(copy.from), target);
+    return copy.keeps_links ? copy_tree(real(copy.from), target)
+                            : copy_without_links(real(copy.from), target, {});
   }
 
   Result<> operator()(const recipes::action::CopyContents& copy) const {
@@ -36,7 +52,9 @@ class Performer {
     KILN_TRY(make_dirs(target));
     if (fs::equivalent(copy.from, target)) return {};  // it was built there
     for (const auto& entry : recipes::unpacked_entries(copy.from))
-      KILN_TRY(copy_tree(entry, target / entry.filename()));
+      KILN_TRY(copy.keeps_links
+                   ? copy_tree(entry, target / entry.filename())
+                   : copy_without_links(entry, target / entry.filename(), {fs::canonical(copy.from)}));
     return {};
   }
 

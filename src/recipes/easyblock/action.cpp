@@ -7,8 +7,12 @@ namespace action {
 namespace {
 
 std::string as_shell(const Run& run) { return run.script; }
-std::string as_shell(const Copy& copy) { return shell_join({"cp", "-aT", copy.from, copy.to}); }
-std::string as_shell(const CopyContents& copy) { return shell_join({"cp", "-a", copy.from / ".", copy.to}); }
+std::string as_shell(const Copy& copy) {
+  return shell_join({"cp", copy.keeps_links ? "-aT" : "-aLT", copy.from, copy.to});
+}
+std::string as_shell(const CopyContents& copy) {
+  return shell_join({"cp", copy.keeps_links ? "-a" : "-aL", copy.from / ".", copy.to});
+}
 std::string as_shell(const MakeFolder& make) { return shell_join({"mkdir", "-p", make.dir}); }
 std::string as_shell(const Remove& remove) { return shell_join({"rm", "-rf", remove.path}); }
 std::string as_shell(const Link& link) { return shell_join({"ln", "-s", link.target, link.path}); }

@@ -36,12 +36,14 @@ struct Run {
 struct Copy {
   fs::path from;
   fs::path to;
+  bool keeps_links = true;  // otherwise it copies what they lead to
 };
 
 // What a folder of sources holds.
 struct CopyContents {
   fs::path from;
   fs::path to;
+  bool keeps_links = true;
 };
 
 struct MakeFolder {

@@ -14,7 +14,7 @@ constexpr TextsSetting kPrependToPath{"prepend_to_path", Stage::environment,
 Result<Actions> install_binaries(const Context& c, const fs::path& from, const fs::path& dir) {
   Strings commands = c.recipe.get(kInstallCmds);
   append(commands, c.recipe.value_of(kInstallCmd).as_texts());
-  if (commands.empty()) return Actions{action::CopyContents{from, c.install_dir}};
+  if (commands.empty()) return Actions{action::CopyContents{from, c.install_dir, c.recipe.keeps_links}};
   Actions actions;
   for (const auto& command : commands)
     append(actions, KILN_TRY(c.run(c.around(c.recipe.install, command), dir)));
@@ -28,7 +28,7 @@ Result<Actions> install_each_unpacked(const Context& c) {
       if (is_dir(entry)) {
         append(actions, KILN_TRY(install_binaries(c, entry, c.build_dir)));
       } else {
-        actions.emplace_back(action::Copy{entry, c.install_dir / entry.filename()});
+        actions.emplace_back(action::Copy{entry, c.install_dir / entry.filename(), c.recipe.keeps_links});
       }
     }
     return actions;

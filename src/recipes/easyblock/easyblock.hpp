@@ -7,6 +7,9 @@ namespace kiln::recipes {
 
 using FolderOf = std::function<fs::path(const Context&)>;
 
+// Whose requirements must be met once a recipe has installed Python packages.
+enum class PipCheck { none, own_packages, all_packages };
+
 // One way to build one recipe. Nothing here runs a command or changes a file: each step returns what is to be
 // done.
 struct Easyblock {
@@ -34,6 +37,8 @@ struct Easyblock {
   Strings sanity_commands;
   std::string imported_name;       // what the exts_filter, or else Python, must find in the install
   bool filters_extensions = true;  // by the recipe's exts_filter
+  PipCheck pip_check = PipCheck::none;
+  Strings unversioned_packages;  // that may have the version 0.0.0
   Strings checked_components;
   std::vector<TestSpec> tests;  // after the recipe's
 

@@ -31,7 +31,8 @@ Action copy_matches(const Context& c, const std::string& glob, const fs::path& f
     for (const auto& file : files) {
       const fs::path target = c.install_dir / folder / new_name;
       actions.emplace_back(action::Copy{fs::weakly_canonical(file),
-                                        renames ? target : target / absolute_path(file).filename()});
+                                        renames ? target : target / absolute_path(file).filename(),
+                                        c.recipe.keeps_links});
     }
     return actions;
   };

@@ -20,7 +20,8 @@ Result<Actions> copy_unpacked(const Context& c) {
   if (type != "merge" && type != "subdir")
     return fail_with({{c.recipe.value_of(kInstallType).where, "install_type is merge or subdir"}});
   actions.emplace_back(action::CopyContents{
-      c.start_dir, type == "subdir" ? c.install_dir / lower(c.recipe.name) : c.install_dir});
+      c.start_dir, type == "subdir" ? c.install_dir / lower(c.recipe.name) : c.install_dir,
+      c.recipe.keeps_links});
   return actions;
 }
 

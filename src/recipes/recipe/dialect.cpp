@@ -20,8 +20,7 @@ std::set<std::string> set_of_words(std::string_view text) {
 bool is_harmless(const Value& value) {
   static const auto always = set_of_words(
       "bin_lib_subdirs buildstats check_readelf_rpath cuda_sanity_ignore_files  "
-      "dontcreateinstalldir download_dep_fail easybuild_version exts_download_dep_fail keepsymlinks "
-      "pip_verbose "
+      "dontcreateinstalldir download_dep_fail easybuild_version exts_download_dep_fail pip_verbose "
       "skip_mod_files_sanity_check software_license_urls unversioned_packages ");
   static const auto if_true =
       set_of_words("cleanupoldbuild cleanupoldinstall pip_no_build_isolation pip_no_index");

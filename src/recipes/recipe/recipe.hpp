@@ -108,6 +108,7 @@ struct Sanity {
   Strings more_commands;
   Strings programs;          // beside the recipe
   Strings extension_filter;  // a command, and its input
+  Strings excused;           // wildcards for packages, libraries and paths of the install
 };
 
 struct Modulefile {
@@ -193,6 +194,7 @@ struct Recipe {
   bool only_by_version = false;
   bool provides_python = false;
   bool builds_in_tree = false;
+  bool keeps_links = true;     // when its easyblock copies files into the install
   std::string group;           // the only one that may read the install
   std::optional<bool> hidden;  // its module
 

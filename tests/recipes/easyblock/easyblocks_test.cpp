@@ -79,6 +79,25 @@ TEST_CASE("a_python_package_that_lost_its_version_is_warned_of") {
   CHECK(contains(finding_named(site.record.findings, "version of a").found, "0.0.0"));
 }
 
+TEST_CASE("without_keepsymlinks_a_copy_takes_what_links_lead_to") {
+  FakeSite site;
+  const std::string keys = "sources: [{path: src}]\nkeepsymlinks: false\nskipsteps: [build]\n";
+  const fs::path source = site.write("src/core/a.h", "text").parent_path().parent_path();
+  fs::create_directory(source / "lib");
+  fs::create_symlink("../core/a.h", source / "lib/a.h");
+  fs::create_symlink("../core", source / "lib/folder");
+  fs::create_symlink(".", source / "lib/itself");
+  site.yaml("a/1", keys + "easyblock: MakeCp\nfiles_to_copy: [lib]");
+  site.yaml("b/1", keys + "easyblock: Tarball");
+  for (const std::string name : {"a", "b"}) {
+    REQUIRE(site.build(name).ok());
+    const fs::path lib = site.tree(name + "/1") / "lib";
+    CHECK(
+        (!fs::is_symlink(lib / "a.h") && !fs::is_symlink(lib / "folder") && fs::is_symlink(lib / "itself")));
+    CHECK(read_value(lib / "folder/a.h") == "text");
+  }
+}
+
 TEST_CASE("make_cp_gives_a_file_its_new_name_with_the_folders_in_it") {
   FakeSite site;
   site.write("src/one", "1");
