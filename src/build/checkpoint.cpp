@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <csignal>
+
 #include "base/json.hpp"
 #include "base/pattern.hpp"
 #include "build/preflight/work.hpp"
@@ -28,20 +30,14 @@ bool is_written_since(const fs::path& path, const fs::path& dir, std::int64_t cl
          lstat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode) && nanoseconds(status.st_ctim) > clock;
 }
 
-bool changed_since(const fs::path& dir, std::int64_t clock) {
-  const std::vector<fs::path> paths = list_tree(dir);
-  return !is_dir(dir) || std::any_of(paths.begin(), paths.end(), [&](const fs::path& path) {
-    return is_written_since(path, dir, clock);
-  });
-}
-
 std::string this_host() { return read_value("/proc/sys/kernel/hostname"); }
 std::string this_boot() { return read_value("/proc/sys/kernel/random/boot_id"); }
 
 }  // namespace
 
-KILN_JSON(Checkpoint, inputs, effective_keys, done, left_traces, source_dir, start_dir, last_dir, adopted,
-          renewable, patched_components, install_begun, tree_used_early, build_clock, tree_clock, host, boot)
+KILN_JSON(Checkpoint, inputs, effective_keys, done, host_tools, cut_off, source_dir, start_dir, last_dir,
+          adopted, renewable, patched_components, install_begun, tree_used_early, build_clock, tree_clock,
+          host, boot)
 
 fs::path Checkpoint::file_in(const fs::path& build_dir) { return build_dir / kCheckpointFile; }
 
@@ -58,10 +54,10 @@ Result<> Checkpoint::save(const fs::path& build_dir, const fs::path& tree) {
   return save_document(file_in(build_dir), *this);
 }
 
-Result<> Checkpoint::remove_failed_targets(const fs::path& build_dir, const fs::path& log) const {
+Result<> Checkpoint::note_failure(const fs::path& build_dir, const report::Failure& failure) {
   static const Pattern failed(R"(make(?:\[\d+\])?: \*\*\* \[(?:.*: )?(?:\.\.?/)*([^\]]+)\] )");
   Strings targets;
-  for (const auto& line : split(read_tail(log, 4 * kMiB), "\n")) {
+  for (const auto& line : split(read_tail(failure.log, 4 * kMiB), "\n")) {
     if (const Strings found = failed.groups(line); !found.empty())
       add_once(targets, found[1].starts_with("/") ? found[1] : "/" + found[1]);
   }
@@ -70,7 +66,8 @@ Result<> Checkpoint::remove_failed_targets(const fs::path& build_dir, const fs::
     if (std::any_of(targets.begin(), targets.end(), is_it) && is_written_since(path, build_dir, build_clock))
       KILN_TRY(remove_tree(path));
   }
-  return {};
+  cut_off = failure.exit_code == 128 + SIGKILL;
+  return save_document(file_in(build_dir), *this);
 }
 
 Result<> Checkpoint::make_durable(const fs::path& build_dir, const fs::path& tree) {
@@ -80,9 +77,30 @@ Result<> Checkpoint::make_durable(const fs::path& build_dir, const fs::path& tre
   return save_document(file_in(build_dir), *this, Durable::yes);
 }
 
-Traces Traces::since(const Checkpoint& checkpoint, const fs::path& build_dir, const fs::path& tree) {
-  return {changed_since(build_dir, checkpoint.build_clock), changed_since(tree, checkpoint.tree_clock),
-          !checkpoint.boot.empty() && checkpoint.host == this_host() && checkpoint.boot != this_boot()};
+bool Checkpoint::has_changed(const fs::path& tree) const {
+  const std::vector<fs::path> paths = list_tree(tree);
+  return !is_dir(tree) || std::any_of(paths.begin(), paths.end(), [&](const fs::path& path) {
+    return is_written_since(path, tree, tree_clock);
+  });
+}
+
+bool Checkpoint::has_node_restarted() const {
+  return !boot.empty() && host == this_host() && boot != this_boot();
+}
+
+// All of a name count, since the first may only pass its work on, as ccache does. A package gives its files
+// the same times on every node.
+StringMap host_tools_on(const std::string& search_path) {
+  static const Strings names =
+      split("cc c++ gcc g++ gfortran clang clang++ flang as ld nvcc hipcc rustc go javac mpicc");
+  StringMap tools;
+  for (const fs::path dir : split(search_path, ":")) {
+    for (const auto& name : names) {
+      if (struct stat status{}; stat((dir / name).c_str(), &status) == 0)
+        tools[dir / name] = fmt::format("{} {}", status.st_size, nanoseconds(status.st_mtim));
+    }
+  }
+  return tools;
 }
 
 }  // namespace kiln::build

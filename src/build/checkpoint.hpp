@@ -2,16 +2,17 @@
 
 #include "recipes/easyblock/action.hpp"
 #include "recipes/plan/inputs.hpp"
-#include "report/record/step_name.hpp"
+#include "report/record/record.hpp"
 
 namespace kiln::build {
 
 // How far a build got. It lives in the build folder, and goes with it.
 struct Checkpoint {
   recipes::Inputs inputs;
-  recipes::Inputs effective_keys;      // as its steps got them; none in a checkpoint of the first algorithm
+  recipes::Inputs effective_keys;      // as its steps got them
   std::vector<report::StepName> done;  // the tasks, in order
-  std::size_t left_traces = 0;         // how many tasks had, in the build folder, when the last attempt began
+  StringMap host_tools;
+  bool cut_off = true;  // its last command got no chance to delete what it was writing
 
   // What those have found out.
   std::string source_dir;
@@ -35,19 +36,17 @@ struct Checkpoint {
   static Checkpoint load(const fs::path& build_dir);
   // Sets the clocks first.
   Result<> save(const fs::path& build_dir, const fs::path& tree);
-  // make keeps what a failed rule wrote, and would take it as done. `log` is that of the failed step.
-  Result<> remove_failed_targets(const fs::path& build_dir, const fs::path& log) const;
+  // Also deletes what a failed rule of make has written, which make would take as done.
+  Result<> note_failure(const fs::path& build_dir, const report::Failure& failure);
   // After a failure, so that it can be resumed even after a restart of the node.
   Result<> make_durable(const fs::path& build_dir, const fs::path& tree);
+
+  // Since it was saved. A tree that is gone has changed.
+  bool has_changed(const fs::path& tree) const;
+  bool has_node_restarted() const;
 };
 
-// What has happened since a checkpoint was saved.
-struct Traces {
-  bool build_dir_changed = false;
-  bool tree_changed = false;  // or it is gone
-  bool restarted = false;     // the node, so that files may have lost their content
-
-  static Traces since(const Checkpoint& checkpoint, const fs::path& build_dir, const fs::path& tree);
-};
+// What tells apart the versions of the compilers and linkers on that search path, by their paths.
+StringMap host_tools_on(const std::string& search_path);
 
 }  // namespace kiln::build

@@ -6,6 +6,7 @@
 #include "build/install_check.hpp"
 #include "build/resume.hpp"
 #include "build/step/dependency_watch.hpp"
+#include "build/step/environment.hpp"
 #include "build/step/shebang.hpp"
 #include "build/task_runner.hpp"
 #include "recipes/plan/key_inputs.hpp"
@@ -24,6 +25,7 @@ class NativeBuild {
         folders_(folders),
         inputs_(job.inputs()),
         tasks_(tasks_of(job.recipe, job.block, own_tests_for(options_))),
+        history_(job.build_dir()),
         task_runner_(job, context, checkpoint_) {}
 
   Result<> run() {
@@ -44,7 +46,8 @@ class NativeBuild {
     record.installed_at = timestamp_now();
     KILN_TRY(job_.runner.step({report::Step::module},
                               [&] { return transaction->commit(record, provenance, job_.recipe.group); }));
-    return remove_tree(Checkpoint::file_in(job_.build_dir()));
+    KILN_TRY(remove_tree(Checkpoint::file_in(job_.build_dir())));
+    return remove_tree(FolderHistory::file_in(job_.build_dir()));
   }
 
   // After a failure.
@@ -52,7 +55,7 @@ class NativeBuild {
     auto& failure = job_.runner.result().failure;
     if (!failure || !path_exists(Checkpoint::file_in(job_.build_dir()))) return;
     checkpoint_ = Checkpoint::load(job_.build_dir());
-    if (!checkpoint_.remove_failed_targets(job_.build_dir(), failure->log)) {
+    if (!checkpoint_.note_failure(job_.build_dir(), *failure)) {
       (void)remove_tree(Checkpoint::file_in(job_.build_dir()));
       return;
     }
@@ -96,26 +99,40 @@ class NativeBuild {
     return remove_tree(store::record_file(tree).parent_path());
   }
 
+  Resumption judge_earlier_attempt(const StringMap& host_tools) {
+    const fs::path dir = job_.build_dir();
+    checkpoint_ = Checkpoint::load(dir);
+    std::optional<FolderHistory> history = FolderHistory::load(dir);
+    if (!history && !checkpoint_.inputs.items.empty() && checkpoint_.done.size() <= 1) return {};
+    if (!history) return {.why_afresh = "nothing says what the earlier attempt has done"};
+    history_ = *std::move(history);
+    return resumption_of(checkpoint_, Traces::of(checkpoint_, history_, failed_tree(), host_tools),
+                         changes_since(checkpoint_, job_.inputs(checkpoint_.inputs), job_.recipe), tasks_);
+  }
+
   Result<Resumption> resume_or_start(bool resumes) {
     const fs::path dir = job_.build_dir();
+    const StringMap host_tools = host_tools_on(step_environment(job_.session)["PATH"]);
     Resumption resumption;
-    if (resumes && !job_.recipe.builds_in_tree && path_exists(Checkpoint::file_in(dir))) {
-      checkpoint_ = Checkpoint::load(dir);
-      resumption = resumption_of(checkpoint_, Traces::since(checkpoint_, dir, failed_tree()),
-                                 changes_since(checkpoint_, job_.inputs(checkpoint_.inputs), job_.recipe),
-                                 tasks_, job_.block);
+    if (resumes && !job_.recipe.builds_in_tree && path_exists(Checkpoint::file_in(dir)))
+      resumption = judge_earlier_attempt(host_tools);
+    if (resumption.renews_sources) {
+      resumption.why_afresh = KILN_TRY(task_runner_.renew_sources());
+      history_.renew_sources();
     }
-    if (resumption.renews_sources) resumption.why_afresh = KILN_TRY(task_runner_.renew_sources());
     if (!resumption.why_afresh.empty()) job_.runner.note(resumption.why_afresh + ", so it starts afresh");
     if (!resumption.why_afresh.empty() || resumption.first == 0) {
       resumption = {};
       checkpoint_ = {};
+      history_ = FolderHistory(dir);
       KILN_TRY(clear_away(dir));
     }
+    KILN_TRY(history_.remove(resumption.stale));
+    checkpoint_.host_tools = host_tools;
+    checkpoint_.cut_off = true;
     checkpoint_.inputs = inputs_;
     checkpoint_.effective_keys = {recipes::effective_keys_of(job_.recipe)};
     checkpoint_.done.resize(resumption.first);
-    checkpoint_.left_traces = resumption.left_traces;
     checkpoint_.install_begun = checkpoint_.install_begun && resumption.keeps_tree;
     for (const auto& name : checkpoint_.done) job_.runner.note(name.text() + " is done already");
     job_.runner.result().resumed = resumption.first > 0;
@@ -132,6 +149,27 @@ class NativeBuild {
            contains(join(options.before, ""), "%(install");
   }
 
+  Result<> run_task(const Task& task, const fs::path& tree) {
+    const bool unpacks = task.name.kind == report::Step::unpack;
+    if (unpacks) history_ = FolderHistory(job_.build_dir());
+    const bool is_noted = task.stage == recipes::Stage::extensions && in_extensions_;
+    in_extensions_ = task.stage == recipes::Stage::extensions;
+    if (unpacks || is_noted || job_.recipe.builds_in_tree) return task_runner_.run(task, tree);
+
+    KILN_TRY(history_.begin(task.history_name()));
+    const FolderHistory::RepeatWatch watch = history_.watch(in_extensions_ ? "" : task.history_name());
+    Result<> done = task_runner_.run(task, tree);
+    const std::string file = watch.edited_twice();
+    if (file.empty()) return done;
+    KILN_TRY(remove_tree(Checkpoint::file_in(job_.build_dir())));
+    if (!done) return done;
+    return job_.runner.step(task.name, [&]() -> Result<> {
+      return fail(
+          "it has edited {} a second time, so this build cannot be resumed; the next one starts afresh",
+          file);
+    });
+  }
+
   Result<> run_tasks(std::size_t first, store::Transaction& transaction) {
     const fs::path dir = job_.build_dir();
     if (first > 0) KILN_TRY(checkpoint_.save(dir, transaction.new_tree()));
@@ -142,7 +180,7 @@ class NativeBuild {
         checkpoint_.tree_used_early = !list_dir(transaction.new_tree()).empty();
         KILN_TRY(checkpoint_.save(dir, transaction.new_tree()));
       }
-      KILN_TRY(task_runner_.run(task, transaction.new_tree()));
+      KILN_TRY(run_task(task, transaction.new_tree()));
       checkpoint_.done.push_back(task.name);
       KILN_TRY(checkpoint_.save(dir, transaction.new_tree()));
     }
@@ -152,7 +190,8 @@ class NativeBuild {
 
   Result<> finish_tree(const fs::path& tree) {
     // A recipe that copies its whole build folder takes these along.
-    for (const auto& own : {Checkpoint::file_in(tree), home_in(tree)}) KILN_TRY(remove_tree(own));
+    for (const auto& own : {Checkpoint::file_in(tree), FolderHistory::file_in(tree), home_in(tree)})
+      KILN_TRY(remove_tree(own));
     const Strings scripts = KILN_TRY(relay_long_shebangs(tree, job_.session.store.software));
     for (const auto& script : scripts)
       job_.runner.log("kiln: moved the interpreter to the second line of " + script);
@@ -181,6 +220,8 @@ class NativeBuild {
   const recipes::Inputs inputs_;
   std::vector<Task> tasks_;
   Checkpoint checkpoint_;
+  bool in_extensions_ = false;
+  FolderHistory history_;
   TaskRunner task_runner_;
 };
 

@@ -1,5 +1,7 @@
 #include "build/resume.hpp"
 
+#include <span>
+
 #include "recipes/plan/key_inputs.hpp"
 
 namespace kiln::build {
@@ -18,22 +20,158 @@ std::size_t task_reached_by(const recipes::Input& input, const std::vector<Task>
   return first_task(tasks, [&](const Task& task) { return task.stage >= input.stage; });
 }
 
-// Whether what that task has put in the build folder would outlive a change of that input.
-bool leaves_stale_files(const Task& task, const recipes::InputChange& change,
-                        const recipes::Easyblock& block) {
-  if (task.part != nullptr)
-    return task.stage != recipes::Stage::extensions;  // an extension is unpacked again
-  const bool ran_shell_text =
-      !change.before.empty() &&
-      (has(Strings{"pretestopts", "preinstallopts", "before_step.install"}, change.input.name) ||
-       change.input.name.starts_with(recipes::kWorkOfScript));
-  return task.stage <= recipes::Stage::build || ran_shell_text ||
-         (task.stage == recipes::Stage::install && !block.build);
+// A script's own text also changes with a limit of failed tests, and its twin under kWorkOfScript does not.
+bool changes_the_work(const recipes::Input& input) {
+  return input.stage <= recipes::Stage::build || !input.part.empty() || !contains(input.name, "_step.") ||
+         input.name.starts_with(recipes::kWorkOfScript);
+}
+
+// All that the tasks from that one on have done, those included that the build no longer has.
+FolderHistory::Work work_from(std::size_t first, const std::vector<Task>& tasks, const Traces& traces) {
+  auto work = traces.work;
+  for (std::size_t i = 0; i < first; ++i) work.erase(tasks[i].history_name());
+  FolderHistory::Work all;
+  for (const auto& step : work) {
+    append(all.made, step.second.made);
+    append(all.changed, step.second.changed);
+  }
+  return all;
+}
+
+// The text files that the task has made, and that its own commands name. They may add to them.
+Strings files_made_by_commands(const Task& task, const FolderHistory::Work& work) {
+  const Strings words = split(task.own_commands, " \t\n/'\"<>|&;()=`");
+  Strings named;
+  std::copy_if(work.made_text.begin(), work.made_text.end(), std::back_inserter(named),
+               [&](const fs::path& file) { return has(words, file.filename().string()); });
+  return named;
+}
+
+// Ninja notes a file as built only when its command has ended. make goes by the file's time.
+bool knows_unfinished_files(const Traces& traces) {
+  return std::any_of(traces.work.begin(), traces.work.end(), [](const auto& step) {
+    return std::any_of(step.second.made.begin(), step.second.made.end(),
+                       [](const std::string& path) { return path.ends_with(".ninja_log"); });
+  });
 }
 
 Resumption afresh(std::string why) { return {.why_afresh = std::move(why)}; }
 
+class Resumer {
+ public:
+  Resumer(const Checkpoint& checkpoint, const Traces& traces, const std::vector<Task>& tasks)
+      : checkpoint_(checkpoint), traces_(traces), tasks_(tasks) {}
+
+  Resumption decide(const std::vector<recipes::InputChange>& changes) {
+    const std::vector<report::StepName>& done = checkpoint_.done;
+    std::size_t& first = resumption_.first;
+    while (first < std::min(done.size(), tasks_.size()) && done[first] == tasks_[first].name) ++first;
+    const std::size_t matching = first;
+
+    std::vector<recipes::InputChange> fatal;
+    for (const auto& change : changes) {
+      if (!take_over(change.input)) fatal.push_back(change);
+    }
+    if (!fatal.empty()) return afresh("what it is built from has changed: " + recipes::describe(fatal));
+    if (!settle_tree()) return afresh("it must install again, and its earlier steps had written to the tree");
+    if (std::string why = prepare_to_repeat(); !why.empty()) return afresh(std::move(why));
+    // Each round unpacks over the one before.
+    if (first < matching && tasks_[first].round != tasks_[matching - 1].round)
+      return afresh("an earlier round must be built again");
+    return resumption_;
+  }
+
+ private:
+  // Goes back to the first task that a changed input reaches. False if what was done since cannot be undone.
+  bool take_over(const recipes::Input& input) {
+    const bool has_components = std::any_of(tasks_.begin(), tasks_.end(), [](const Task& task) {
+      return task.part != nullptr && task.stage == recipes::Stage::install;
+    });
+    if (input.stage == recipes::Stage::patches && !has_components) {
+      resumption_.renews_sources = true;
+      go_back_to(1);
+      return true;
+    }
+    if (input.stage <= recipes::Stage::patches) return false;
+    std::size_t reached = task_reached_by(input, tasks_);
+    go_back_to(reached);
+    if (input.stage > recipes::Stage::post_install || !changes_the_work(input)) return true;
+    if (input.stage == recipes::Stage::extensions) {
+      // One with sources is unpacked again. One without works in the folder that all share.
+      const bool shares_folder =
+          reached < tasks_.size() && tasks_[reached].part != nullptr && tasks_[reached].part->sources.empty();
+      if (!shares_folder || reached > checkpoint_.done.size()) return true;
+      reached = first_task(tasks_, [&](const Task& task) { return task.stage == input.stage; });
+    }
+    if (input.stage < recipes::Stage::install && !checkpoint_.install_begun && traces_.tree_has_files)
+      return false;
+    const FolderHistory::Work work = work_from(reached, tasks_, traces_);
+    if (work.made.empty()) return work.changed.empty();
+    go_back_to(reached);
+    append(resumption_.stale, work.made);
+    return work.changed.empty() && input.stage > recipes::Stage::build;
+  }
+
+  // The tree must hold what the tasks before the first have put there, and nothing else.
+  bool settle_tree() {
+    const std::size_t first = resumption_.first;
+    const std::size_t first_install = first_task(tasks_, [](const Task& task) { return task.writes_tree(); });
+    const bool half_done = first < tasks_.size() && tasks_[first].stage == recipes::Stage::post_install;
+    resumption_.keeps_tree =
+        !checkpoint_.install_begun ||
+        (first == checkpoint_.done.size() && first > first_install && !traces_.tree_changed && !half_done);
+    if (!resumption_.keeps_tree) go_back_to(first_install);
+    return resumption_.keeps_tree || !checkpoint_.tree_used_early;
+  }
+
+  // A task that runs again must not meet its own edits, or a file that it had half written. Returns why that
+  // cannot be helped.
+  std::string prepare_to_repeat() {
+    for (const Task& task : std::span(tasks_).subspan(resumption_.first)) {
+      const auto found = traces_.work.find(task.history_name());
+      if (found == traces_.work.end() || task.stage == recipes::Stage::extensions) continue;
+      const FolderHistory::Work& work = found->second;
+      const std::string& step = found->first;
+      if (checkpoint_.cut_off && step == traces_.last_step && !knows_unfinished_files(traces_)) {
+        if (!work.changed.empty())
+          return fmt::format("{} was killed, and may have cut {} short", step, work.changed[0]);
+        append(resumption_.stale, work.made);
+        continue;
+      }
+      append(resumption_.stale, files_made_by_commands(task, work));
+      if (work.changed_text.empty()) continue;
+      // Renewing the sources undoes all edits. Configuring makes its own again, but make may not.
+      if (resumption_.renews_sources ? task.stage != recipes::Stage::configure : !task.own_commands.empty())
+        return fmt::format("{} has edited {}, and cannot be run on it again", step, work.changed_text[0]);
+    }
+    return "";
+  }
+
+  void go_back_to(std::size_t task) { resumption_.first = std::min(resumption_.first, task); }
+
+  const Checkpoint& checkpoint_;
+  const Traces& traces_;
+  const std::vector<Task>& tasks_;
+  Resumption resumption_;
+};
+
 }  // namespace
+
+Traces Traces::of(const Checkpoint& checkpoint, const FolderHistory& history, const fs::path& tree,
+                  const StringMap& host_tools) {
+  Traces traces{.work = history.work(),
+                .last_step = history.running(),
+                .tree_changed = checkpoint.has_changed(tree),
+                .tree_has_files = !list_dir(tree).empty(),
+                .restarted = checkpoint.has_node_restarted()};
+  for (const StringMap* tools : {&host_tools, &checkpoint.host_tools}) {
+    for (const auto& tool : *tools) {
+      if (value_of(host_tools, tool.first) != value_of(checkpoint.host_tools, tool.first))
+        traces.new_tool = tool.first;
+    }
+  }
+  return traces;
+}
 
 // Only the easyblock's rules know which steps a key reaches. So when keys have changed, what the rules make
 // of them is compared instead. Otherwise it is not: an easyblock counts by its revision.
@@ -43,67 +181,18 @@ std::vector<recipes::InputChange> changes_since(const Checkpoint& checkpoint, co
   const auto is_of_key = [](const recipes::InputChange& change) {
     return change.input.kind == recipes::InputKind::key;
   };
-  if (!checkpoint.effective_keys.items.empty() && std::erase_if(changes, is_of_key) > 0)
+  if (std::erase_if(changes, is_of_key) > 0)
     append(changes,
            recipes::changes_between(checkpoint.effective_keys, {recipes::effective_keys_of(recipe)}));
   return changes;
 }
 
 Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces,
-                         const std::vector<recipes::InputChange>& changes, const std::vector<Task>& tasks,
-                         const recipes::Easyblock& block) {
-  const std::vector<report::StepName>& done = checkpoint.done;
-  if (checkpoint.inputs.items.empty()) return afresh("nothing says what the earlier attempt was built from");
-  if (done.empty()) return {};
+                         const std::vector<recipes::InputChange>& changes, const std::vector<Task>& tasks) {
+  if (checkpoint.done.empty()) return {};
   if (traces.restarted) return afresh("the node has restarted, and files may have lost their content");
-
-  Resumption resumption{
-      .left_traces = std::max(checkpoint.left_traces, done.size() + (traces.build_dir_changed ? 1 : 0))};
-  std::size_t& first = resumption.first;
-  while (first < std::min(done.size(), tasks.size()) && done[first] == tasks[first].name) ++first;
-  const std::size_t matching = first;
-  const bool has_components = first_task(tasks, [](const Task& task) {
-                                return task.part != nullptr && task.stage == recipes::Stage::install;
-                              }) < tasks.size();
-  std::vector<recipes::InputChange> fatal;
-  for (const auto& change : changes) {
-    const recipes::Stage stage = change.input.stage;
-    if (stage == recipes::Stage::patches && !has_components) {
-      resumption.renews_sources = true;
-      first = std::min<std::size_t>(first, 1);
-      continue;
-    }
-    const std::size_t reached = task_reached_by(change.input, tasks);
-    // A script may also have deleted a file, or written to the install, which leaves no trace that kiln sees.
-    const bool is_earlier_script =
-        change.input.name.starts_with(recipes::kWorkOfScript) && !change.before.empty();
-    const bool has_run = reached < resumption.left_traces || (is_earlier_script && reached <= done.size());
-    if (stage <= recipes::Stage::patches ||
-        (reached < tasks.size() && has_run && leaves_stale_files(tasks[reached], change, block)))
-      fatal.push_back(change);
-    first = std::min(first, reached);
-  }
-  if (!fatal.empty()) return afresh("what it is built from has changed: " + recipes::describe(fatal));
-
-  // The tree must hold what the tasks before `first` have put there, and nothing else.
-  const std::size_t first_install = first_task(tasks, [](const Task& task) { return task.writes_tree(); });
-  const bool half_done = first < tasks.size() && tasks[first].stage == recipes::Stage::post_install;
-  resumption.keeps_tree = !checkpoint.install_begun || (first == done.size() && first > first_install &&
-                                                        !traces.tree_changed && !half_done);
-  if (!resumption.keeps_tree) {
-    if (checkpoint.tree_used_early)
-      return afresh("it must install again, and its earlier steps had written to the tree");
-    first = std::min(first, first_install);
-  }
-  for (std::size_t i = first; i < std::min(resumption.left_traces, tasks.size()); ++i) {
-    // Renewing the sources undoes what configuring did to them.
-    if (tasks[i].edits_sources && !(resumption.renews_sources && tasks[i].stage == recipes::Stage::configure))
-      return afresh(tasks[i].name.text() + " would edit its files a second time");
-  }
-  // Each round unpacks over the one before.
-  if (first < matching && tasks[first].round != tasks[matching - 1].round)
-    return afresh("an earlier round must be built again");
-  return resumption;
+  if (!traces.new_tool.empty()) return afresh(traces.new_tool + " has changed");
+  return Resumer(checkpoint, traces, tasks).decide(changes);
 }
 
 }  // namespace kiln::build

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "build/checkpoint.hpp"
+#include "build/folder_history.hpp"
 #include "build/tasks.hpp"
 
 namespace kiln::build {
@@ -11,7 +12,20 @@ struct Resumption {
   std::string why_afresh;
   bool renews_sources = false;  // its patches or local folders have changed
   bool keeps_tree = false;
-  std::size_t left_traces = 0;  // for the checkpoint
+  Strings stale;  // what must go from the build folder first
+};
+
+// What the earlier attempt has left, besides its checkpoint.
+struct Traces {
+  std::map<std::string, FolderHistory::Work> work;  // in the build folder, by Task::history_name()
+  std::string last_step;                            // the one that was running at its end
+  bool tree_changed = false;                        // since the checkpoint; or it is gone
+  bool tree_has_files = false;
+  bool restarted = false;  // the node, so that files may have lost their content
+  std::string new_tool;    // a compiler or linker of the host that is not what it was
+
+  static Traces of(const Checkpoint& checkpoint, const FolderHistory& history, const fs::path& tree,
+                   const StringMap& host_tools);
 };
 
 // What has changed since that attempt. `inputs` are in the terms of the checkpoint's.
@@ -19,7 +33,6 @@ std::vector<recipes::InputChange> changes_since(const Checkpoint& checkpoint, co
                                                 const recipes::Recipe& recipe);
 
 Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces,
-                         const std::vector<recipes::InputChange>& changes, const std::vector<Task>& tasks,
-                         const recipes::Easyblock& block);
+                         const std::vector<recipes::InputChange>& changes, const std::vector<Task>& tasks);
 
 }  // namespace kiln::build

@@ -1,21 +1,31 @@
 #include "build/tasks.hpp"
 
-#include "base/pattern.hpp"
 #include "recipes/easyblock/post_install.hpp"
 #include "recipes/recipe/parts.hpp"
 
 namespace kiln::build {
 namespace {
 
-// With `sed -i`, `perl -i`, `mv` or `>>`, to a file in the build folder.
-bool edits_in_place(const recipes::CommandOptions& options) {
-  static const Pattern edit(R"(\b(sed|perl)\b.*\s(-\w*i|--in-place)|(^|[\s(;])mv\s|>>\s*["']?[^/\s"'])");
-  static const Pattern to_install(R"(\s["']?%\(install_?dir\)s\S*\s*$)");
-  const Strings commands =
-      split(replace_all(join(options.before, "\n") + "\n" + join(options.after, "\n"), "&&", "\n"), "\n");
-  return std::any_of(commands.begin(), commands.end(), [](const std::string& command) {
-    return edit.found_in(command) && (contains(command, ";") || !to_install.found_in(command));
-  });
+struct StepKeys {
+  recipes::Stage stage;
+  recipes::CommandOptions recipes::Recipe::*options;
+};
+const std::map<report::Step, StepKeys> kStepKeys{
+    {report::Step::configure, {recipes::Stage::configure, &recipes::Recipe::configure}},
+    {report::Step::build, {recipes::Stage::build, &recipes::Recipe::build}},
+    {report::Step::runtest, {recipes::Stage::test, &recipes::Recipe::test}},
+    {report::Step::install, {recipes::Stage::install, &recipes::Recipe::install}}};
+
+// Options with no operator of the shell only give arguments to the build tool.
+std::string own_commands_of(const recipes::Recipe& recipe, const StepKeys& keys) {
+  const recipes::CommandOptions& options = recipe.*keys.options;
+  std::string text = join(options.before, " ") + " " + join(options.after, " ");
+  if (text.find_first_of(";&|>`(\n") == std::string::npos) text.clear();
+  for (const auto* scripts : {&recipe.scripts.before, &recipe.scripts.instead, &recipe.scripts.after}) {
+    if (const auto found = scripts->find(name_of(keys.stage)); found != scripts->end())
+      for (const auto& script : found->second) text += "\n" + script;
+  }
+  return text;
 }
 
 }  // namespace
@@ -34,32 +44,27 @@ std::vector<std::pair<report::Step, recipes::Easyblock::Step>> steps_of(const re
 }
 
 std::vector<Task> tasks_of(const recipes::Recipe& recipe, const recipes::Easyblock& block, OwnTests tests) {
-  static const std::map<report::Step, std::pair<recipes::Stage, recipes::CommandOptions recipes::Recipe::*>>
-      stages{{report::Step::configure, {recipes::Stage::configure, &recipes::Recipe::configure}},
-             {report::Step::build, {recipes::Stage::build, &recipes::Recipe::build}},
-             {report::Step::runtest, {recipes::Stage::test, &recipes::Recipe::test}},
-             {report::Step::install, {recipes::Stage::install, &recipes::Recipe::install}}};
   std::vector<Task> tasks;
   for (std::size_t round = 0; round < recipe.rounds; ++round) {
     tasks.push_back({{report::Step::unpack}, recipes::Stage::sources, round});
     for (const auto& step : steps_of(block, tests)) {
-      const auto& [stage, options] = stages.at(step.first);
-      tasks.push_back({{step.first}, stage, round, nullptr, edits_in_place(recipe.*options)});
+      const StepKeys& keys = kStepKeys.at(step.first);
+      tasks.push_back({{step.first}, keys.stage, round, nullptr, own_commands_of(recipe, keys)});
     }
   }
   const std::size_t last = recipe.rounds - 1;
-  for (const recipes::Recipe& part : recipes::parts_of(recipe).components)
-    tasks.push_back({{report::Step::install, part.name},
-                     recipes::Stage::install,
-                     last,
-                     &part,
-                     std::any_of(stages.begin(), stages.end(), [&](const auto& step) {
-                       return edits_in_place(part.*step.second.second);
-                     })});
+  for (const recipes::Recipe& part : recipes::parts_of(recipe).components) {
+    tasks.push_back({{report::Step::install, part.name}, recipes::Stage::install, last, &part});
+    for (const auto& step : kStepKeys) tasks.back().own_commands += own_commands_of(part, step.second);
+  }
   for (const recipes::Recipe& part : recipes::parts_of(recipe).extensions)
     tasks.push_back({{report::Step::install, part.name}, recipes::Stage::extensions, last, &part});
   if (recipes::has_post_install(recipe))
-    tasks.push_back({{report::Step::postinstall}, recipes::Stage::post_install, last});
+    tasks.push_back({{report::Step::postinstall},
+                     recipes::Stage::post_install,
+                     last,
+                     nullptr,
+                     join(recipe.post_install.commands, "\n")});
   return tasks;
 }
 

@@ -11,9 +11,13 @@ struct Task {
   recipes::Stage stage = recipes::Stage::sources;
   std::size_t round = 0;
   const recipes::Recipe* part = nullptr;  // the component or extension that it installs
-  bool edits_sources = false;             // with shell text that must not run twice on one file
+  std::string own_commands;               // the shell text that it runs besides the build tool
 
   bool writes_tree() const { return stage >= recipes::Stage::install; }
+  // A bundle may have a thousand extensions, too many to list the build folder between them.
+  std::string history_name() const {
+    return stage == recipes::Stage::extensions ? "extensions" : name.text();
+  }
 };
 
 // From unpacking to postinstallcmds, in order.

@@ -104,26 +104,110 @@ TEST_CASE("a_source_that_another_includes_counts_as_a_header") {
   CHECK_FALSE(keeps_objects(site));
 }
 
-TEST_CASE("what_removed_shell_text_has_made_does_not_stay") {
-  FakeSite site;
-  fail_halfway(site, kMake + "preinstallopts: relink &&\nsanity_check_commands: [check]", "check");
-  site.yaml("a/1", kMake);
-  CHECK_FALSE(keeps_objects(site));
+TEST_CASE("what_a_changed_step_has_made_goes_and_what_it_has_edited_starts_the_build_afresh") {
+  for (const std::string key :
+       {"preinstallopts: spoil &&", "pretestopts: spoil &&", "testopts: spoil", "postinstallcmds: [spoil]",
+        "before_step: {test: spoil}", "instead_of_step: {test: spoil}", "after_step: {install: spoil}"}) {
+    for (const std::string file : {"new/file", "a.c", "a.o"}) {
+      INFO(key, " ", file);
+      FakeSite site;
+      const fs::path spoilt = site.store.build_dir("a/1") / "src" / file;
+      const std::string keys = kMake + "runtest: check\n";
+      site.on("spoil", [&](const Command& /*command*/) { return put(spoilt, "spoilt"); });
+      fail_halfway(site, keys + "sanity_check_commands: [sane]\n" + key, "sane");
+      site.yaml("a/1", keys);
+      CHECK(keeps_objects(site) == (file == "new/file"));
+      CHECK(read_value(spoilt) != "spoilt");
+      CHECK_FALSE(is_dir(site.store.build_dir("a/1") / "src/new"));
+    }
+  }
 }
 
-TEST_CASE("shell_text_never_meets_a_file_that_it_has_edited") {
-  for (const auto& entry :
-       std::map<std::string, bool>{{"prebuildopts: sed -i s/1/2/ a.c &&", false},
-                                   {"prebuildopts: perl -pi -e s/1/2/ a.c &&", false},
-                                   {"prebuildopts: echo X >> make.inc &&", false},
-                                   {"buildopts: one && sed s/1/2/ a.c > t && mv t a.c", false},
-                                   {"prebuildopts: cd sub && CC=gcc", true},
-                                   {"preconfigopts: sed -i s/1/2/ a.c &&", true},
-                                   {"buildopts: all && sed -i s/1/2/ %(installdir)s/a", true}}) {
+TEST_CASE("what_a_changed_test_has_written_to_the_install_goes") {
+  FakeSite site;
+  site.on("spoil", [&](const Command& /*command*/) { return put(site.tree("a/1") / "spoilt") + 1; });
+  site.write("src/a.c", "");
+  site.yaml("a/1", kMake + "prebuildopts: cd %(installdir)s &&\nruntest: spoil");
+  REQUIRE_FALSE(site.build("a").ok());
+  site.yaml("a/1", kMake + "prebuildopts: cd %(installdir)s &&\nruntest: check");
+  REQUIRE(site.resume("a").ok());
+  CHECK_FALSE(path_exists(site.tree("a/1") / "spoilt"));
+}
+
+TEST_CASE("a_step_never_installs_a_file_that_it_has_edited_twice") {
+  enum class Outcome { goes_on, afresh, fails };
+  struct Edit {
+    std::string keys;
+    std::string file;  // that each run of the build command appends to
+    Outcome outcome;
+  };
+  for (const Edit& edit :
+       std::vector<Edit>{{"prebuildopts: ./mend &&", "a.c", Outcome::afresh},
+                         {"buildopts: all; mend", "Makefile", Outcome::afresh},
+                         {"before_step: {build: 'true'}", "a.c", Outcome::afresh},
+                         {"prebuildopts: echo X >>make.inc &&", "make.inc", Outcome::goes_on},
+                         {"prebuildopts: ./mend &&", "make.inc", Outcome::fails},
+                         {"buildopts: V=1", "a.c", Outcome::fails}}) {
+    INFO(edit.keys, " ", edit.file);
     FakeSite site;
-    fail_halfway(site, kMake + entry.first);
-    CHECK_MESSAGE(keeps_objects(site) == entry.second, entry.first);
+    site.options.keep_build_dir = true;
+    site.write("src/a.c", "int a;");
+    site.write("src/Makefile", "all:");
+    site.yaml("a/1", kMake + edit.keys);
+    const fs::path file = site.store.build_dir("a/1") / "src" / edit.file;
+    int exit_code = 1;
+    site.on("make -j", [&](const Command& /*make*/) {
+      return put(file, read_value(file) + "EDIT") + std::exchange(exit_code, 0);
+    });
+    REQUIRE_FALSE(site.build("a").ok());
+    const report::ModuleResult result = site.resume("a");
+    CHECK(result.resumed == (edit.outcome != Outcome::afresh));
+    CHECK(result.ok() == (edit.outcome != Outcome::fails));
+    if (!result.ok()) REQUIRE(site.resume("a").ok());
+    CHECK(contains(read_value(file), "EDIT"));
+    CHECK_FALSE(contains(read_value(file), "EDITEDIT"));
   }
+}
+
+TEST_CASE("the_notes_of_build_tools_and_files_written_again_unchanged_are_no_edits") {
+  FakeSite site;
+  const fs::path dir = site.store.build_dir("a/1") / "src";
+  site.on("./configure", [&](const Command& /*configure*/) {
+    return put(dir / ".deps/a.Po", "# dummy") + put(dir / "config.h", "same");
+  });
+  site.on("prepare", [&](const Command& /*command*/) {
+    return put(dir / ".deps/a.Po", read_value(dir / ".deps/a.Po") + "a.o: a.c") +
+           put(dir / "config.h", "same");
+  });
+  fail_halfway(site, kMake + "before_step: {build: prepare}");
+  CHECK(keeps_objects(site));
+}
+
+TEST_CASE("what_make_had_written_when_it_was_killed_is_not_taken_as_done") {
+  for (const std::string tool_file : {"", ".ninja_log"}) {
+    FakeSite site;
+    site.options.keep_build_dir = true;
+    const fs::path dir = site.store.build_dir("a/1") / "src";
+    site.write("src/a.c", "");
+    site.yaml("a/1", kMake);
+    site.on("make -j", [&](const Command& /*make*/) {
+      return put(dir / "a.o") + (tool_file.empty() ? 0 : put(dir / tool_file)) + 137;
+    });
+    REQUIRE_FALSE(site.build("a").ok());
+    site.forget("make -j");
+    CHECK(site.resume("a").resumed);
+    CHECK(is_file(dir / "a.o") == !tool_file.empty());
+  }
+}
+
+TEST_CASE("objects_of_another_compiler_are_not_kept") {
+  FakeSite site;
+  const fs::path compiler = site.write("tools/gfortran", "old");
+  site.options.environment["PATH"] += ":" + compiler.parent_path().string();
+  fail_halfway(site, kMake);
+  site.write("tools/gfortran", "newer");
+  CHECK_FALSE(keeps_objects(site));
+  CHECK(site.said("tools/gfortran has changed"));
 }
 
 TEST_CASE("a_build_command_that_made_nothing_can_be_corrected") {
@@ -194,8 +278,8 @@ TEST_CASE("module_only_leaves_a_failed_rebuild_as_it_is") {
 TEST_CASE("files_are_not_trusted_after_the_node_went_down") {
   const Checkpoint checkpoint{.inputs = {{{.name = "name"}}}, .done = {{report::Step::unpack}}};
   const std::vector<Task> tasks{{{report::Step::unpack}}, {{report::Step::build}, recipes::Stage::build}};
-  CHECK(resumption_of(checkpoint, {}, {}, tasks, {}).first == 1);
-  CHECK(resumption_of(checkpoint, {.restarted = true}, {}, tasks, {}).first == 0);
+  CHECK(resumption_of(checkpoint, {}, {}, tasks).first == 1);
+  CHECK(resumption_of(checkpoint, {.restarted = true}, {}, tasks).first == 0);
 }
 
 TEST_CASE("a_script_belongs_to_the_stage_of_its_step") {
@@ -209,18 +293,6 @@ TEST_CASE("a_script_belongs_to_the_stage_of_its_step") {
     fail_halfway(site, kMake + "runtest: check", "make check");
     site.yaml("a/1", kMake + "runtest: check\n" + script.first);
     CHECK(keeps_objects(site) == script.second);
-  }
-}
-
-TEST_CASE("what_an_earlier_script_has_written_does_not_reach_the_install") {
-  for (const std::string key : {"before_step", "instead_of_step", "after_step"}) {
-    for (const std::string now : {"", "{test: another}"}) {
-      INFO(key);
-      FakeSite site;
-      fail_halfway(site, kMake + "runtest: check\n" + key + ": {test: spoil}", "make install");
-      site.yaml("a/1", kMake + "runtest: check\n" + key + ": " + now);
-      CHECK_FALSE(keeps_objects(site));
-    }
   }
 }
 
@@ -242,7 +314,15 @@ TEST_CASE("a_parameter_belongs_to_the_stage_that_the_rules_carry_it_to") {
         "  level: {default: 1, help: V}}\n"
         "rules: [{add: {after_step: {test: 'at-most {{limit}}; make table-{{level}}'}, configopts: "
         "'--{{flavour}}'}}]");
-    fail_halfway(site, keys, "at-most");
+    // It links a program again, so the objects stay only if it would do so as before.
+    site.write("src/a.c", "");
+    site.yaml("a/1", keys);
+    const fs::path object = site.store.build_dir("a/1") / "src/a.o";
+    site.on("make -j", [&](const Command& /*make*/) { return put(object); });
+    site.on("at-most", [&](const Command& /*test*/) { return put(object, std::string(1, '\0')) + 1; });
+    REQUIRE_FALSE(site.build("a").ok());
+    site.forget("make -j");
+    site.forget("at-most");
     site.yaml("a/1", keys + change);
     CHECK(keeps_objects(site) == (change == "limit: 5"));
     CHECK(site.ran(change == "limit: 5" ? "at-most 5" : change == "level: 7" ? "table-7" : "--b") != nullptr);

@@ -187,11 +187,7 @@ def test_an_archive_does_not_serve_after_a_change(old, change):
     assert from_cache(old) == [GREET]
 
 
-@pytest.mark.parametrize(
-    "key, compiles", [("", False), ("runtest: lapack-test", False), ("buildopts: V=1", True)]
-)
-def test_a_failed_build_is_resumed(old, key, compiles):
+def test_a_failed_build_starts_afresh(old):
     (old.srv / "mended").touch()
-    edit(old.srv / "recipes/OpenBLAS-0.3.28.yaml", "sources:", f"{key}\nsources:")
-    old.run("build", "/srv/recipes/OpenBLAS-0.3.28.yaml", "--resume", "--offline")
-    assert (old.srv / "compiled").exists() == compiles
+    assert "starts afresh" in old.run("build", "/srv/recipes/OpenBLAS-0.3.28.yaml", "--resume", "--offline").stderr
+    assert (old.srv / "compiled").exists()
