@@ -53,7 +53,7 @@ Result<> apply_tree(const Site& site, TreeSync& sync, TreeOutcome& outcome, buil
     KILN_TRY(blame(ErrorKind::system, build.store.set_default(module)));
     outcome.new_defaults.push_back(module);
   }
-  if (sync.writes_lock || (has_built && !build.settings.locked))
+  if (sync.writes_lock || (!lock_changes.empty() && !build.settings.locked))
     KILN_TRY(blame(ErrorKind::system, save_lock(site, sync.plan)));
   // After a failure, users would lose the old version of what has failed.
   if (outcome.exit == Exit::success)
