@@ -4,6 +4,7 @@
 #include "build/settings/layers.hpp"
 #include "build/setup/build_options.hpp"
 #include "recipes/plan/resolver.hpp"
+#include "recipes/recipe/policy.hpp"
 
 namespace kiln::site {
 namespace {
@@ -77,7 +78,7 @@ Result<Problems> problems_in_tree(const Site& site, const SiteTree& tree, build:
     const auto recipe =
         request_for(entry, site.file, tree.settings, recipe_path)
             .and_then([&](const recipes::PlanRequest& request) { return resolver.resolve_request(request); });
-    if (!recipe) append(problems, problems_of(recipe.error(), entry.where));
+    append(problems, recipe ? recipes::refusals_in(**recipe) : problems_of(recipe.error(), entry.where));
     if (recipe) requests.push_back({.where = entry.where, .module = (*recipe)->module()});
   }
   const store::Store named{.hierarchical = tree.settings.module_naming == build::ModuleNaming::hierarchical};

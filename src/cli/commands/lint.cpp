@@ -5,6 +5,7 @@
 #include "governor/memory/history.hpp"
 #include "nodes/validate/profile.hpp"
 #include "recipes/recipe/document.hpp"
+#include "recipes/recipe/policy.hpp"
 #include "site/site_plan.hpp"
 
 namespace kiln::cli {
@@ -14,7 +15,7 @@ Problems problems_in(const fs::path& file, const recipes::RecipePath& recipe_pat
   const auto recipe = recipes::read_recipe(file, recipe_path.constants(), recipe_path.easyblocks());
   if (recipe) {
     const auto peaks = governor::MemoryHistory::shipped_with(file, recipe->job_peaks);
-    return peaks ? Problems{}
+    return peaks ? recipes::refusals_in(*recipe)
                  : Problems{
                        Problem(recipe->document["job_peaks"].where, "job_peaks: " + peaks.error().message)};
   }

@@ -13,8 +13,8 @@ namespace {
 class Rewriter {
  public:
   Rewriter(const Rules& rules, Recipe& recipe, RuleResults& results, Problems& problems,
-           const ActionFilter& is_wanted)
-      : rules_(rules), recipe_(recipe), results_(results), problems_(problems), is_wanted_(is_wanted) {}
+           const RuleHooks& hooks)
+      : rules_(rules), recipe_(recipe), results_(results), problems_(problems), hooks_(hooks) {}
 
   using Done = tl::expected<void, Problem>;
   Done apply_list(const Value& list) {
@@ -33,7 +33,7 @@ class Rewriter {
     if (outcome->value.is_scalar()) return fault(loop, {"'for' needs a list, and this is one value"});
     const std::string outer_turn = occasion_.turn;
     for (const Value& item : outcome->value.items) {
-      occasion_.turn = outer_turn + "\n" + item.key + (is_wanted_ ? document_digest(item) : "");
+      occasion_.turn = outer_turn + "\n" + item.key + (hooks_.is_wanted ? document_digest(item) : "");
       if (targets.size() > 1 && item.items.size() != targets.size())
         return fault(loop, {fmt::format("{} cannot take {}", counted(targets.size(), "name"),
                                         counted(item.items.size(), "value"))});
@@ -49,6 +49,12 @@ class Rewriter {
   }
 
   Done apply_once(const Value& rule) {
+    Done done = apply_if_it_holds(rule);
+    if (hooks_.after_rule) hooks_.after_rule(rule, occasion_);
+    return done;
+  }
+
+  Done apply_if_it_holds(const Value& rule) {
     if (++applied_ > 100'000) return fault(rule, {"these rules loop past the limit of 100,000 turns"});
     const bool was_by_name = occasion_.is_by_name;
     if (const Value& when = rule["when"]; !when.is_null()) {
@@ -76,7 +82,7 @@ class Rewriter {
       bound_[entry.key] = KILN_TRY(evaluate(entry.text)).value;
       return {};
     }
-    if (action != "template" && is_wanted_ && !is_wanted_(action, entry, occasion_)) return {};
+    if (action != "template" && hooks_.is_wanted && !hooks_.is_wanted(action, entry, occasion_)) return {};
     Value given = KILN_TRY(filled(entry));
     if (action == "refuse") {
       results_.refusals.push_back(std::move(given));
@@ -216,7 +222,7 @@ class Rewriter {
   Recipe& recipe_;
   RuleResults& results_;
   Problems& problems_;
-  const ActionFilter& is_wanted_;
+  const RuleHooks& hooks_;
   std::map<std::string, Value> bound_;
   Occasion occasion_;
   int applied_ = 0;
@@ -225,8 +231,8 @@ class Rewriter {
 }  // namespace
 
 void apply_rules(const Rules& rules, Recipe& recipe, RuleResults& results, Problems& problems,
-                 const ActionFilter& is_wanted) {
-  if (const auto done = Rewriter(rules, recipe, results, problems, is_wanted).apply_list(rules.list); !done)
+                 const RuleHooks& hooks) {
+  if (const auto done = Rewriter(rules, recipe, results, problems, hooks).apply_list(rules.list); !done)
     problems.push_back(done.error());
 }
 

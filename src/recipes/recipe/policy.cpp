@@ -10,10 +10,10 @@ namespace {
 // Every part has its own of these, and a rule that holds for the whole recipe is not about them.
 const Strings kKeysOfIdentity{"easyblock", "sources", "checksums"};
 
-void run_policy(Recipe& recipe, const ActionFilter& is_wanted, Problems& problems) {
+void run_policy(Recipe& recipe, const RuleHooks& hooks, Problems& problems) {
   RuleResults results;
   for (const Rules& rules : recipe.easyblocks->site_rules())
-    apply_rules(rules, recipe, results, problems, is_wanted);
+    apply_rules(rules, recipe, results, problems, hooks);
   if (!results.checks.is_null()) {
     const Value& own = recipe.document["more_checks"];
     recipe.document.set("more_checks", edited(own, Edit::add, results.checks, Shape::special).value_or(own));
@@ -27,19 +27,60 @@ void run_policy(Recipe& recipe, const ActionFilter& is_wanted, Problems& problem
                                         fmt::format("this rule refuses {}: {}", subject, trim(reason.text)));
 }
 
-// Removes from an inherited value what that entry of a rule has added to the whole, so that it can be added
-// in its turn.
-void take_back_addition(Recipe& part, const Recipe& whole, const Value& entry, const std::string& turn) {
-  const Parameter* parameter = parameter_for(part.kind, entry.key);
-  for (const RuleEdit& edit : whole.edits) {
-    const Position& place = edit.value.where;
-    const bool is_it = edit.key == entry.key && edit.turn == turn && place.file == entry.where.file &&
-                       place.line == entry.where.line;
-    const Value& now = part.document[entry.key];
-    if (is_it && (edit.action == "add" || edit.action == "prepend") && !now.is_null())
-      part.document.set(entry.key, edited(now, Edit::remove, edit.value, parameter->shape).value_or(now));
+// A part's own rules must meet an inherited key as it was at their place in the policy. So the key goes back
+// to its first value, and then takes the edits of the whole recipe in their turn.
+class InheritedEdits {
+ public:
+  InheritedEdits(Recipe& part, const Recipe& whole, const Strings& inherited) : part_(part), whole_(whole) {
+    for (const auto& [key, value] : whole.policy.unedited) {
+      if (!has(inherited, key)) continue;
+      outcomes_[key] = part.document[key];
+      part.document.set(key, value);
+    }
   }
-}
+
+  // Takes those up to the one that this entry has made. False if it has made none that the part inherits.
+  bool take_through(const std::string& action, const Value& entry, const Occasion& occasion) {
+    const std::size_t index = whole_.policy.reached.at({&entry, occasion.turn});
+    if (!outcomes_.contains(entry.key) || index == whole_.edits.size()) return false;
+    const RuleEdit& edit = whole_.edits[index];
+    const bool is_its =
+        edit.action == action && edit.key == entry.key && edit.value.where.line == entry.where.line;
+    take_before(is_its ? index + 1 : index);
+    return is_its;
+  }
+
+  void take_rest_of(const Value& rule, const Occasion& occasion) {
+    const auto found = whole_.policy.reached.find({&rule, occasion.turn});
+    if (found != whole_.policy.reached.end()) take_before(found->second);
+  }
+
+  // A key that no rule has edited for the part alone ends exactly as the whole's.
+  void finish() {
+    while (next_ < whole_.edits.size() && whole_.edits[next_].by == RuleEdit::By::policy)
+      take_before(next_ + 1);
+    for (const RuleEdit& edit : part_.edits) outcomes_.erase(edit.key);
+    for (const auto& [key, value] : outcomes_) part_.document.set(key, value);
+  }
+
+ private:
+  void take_before(std::size_t end) {
+    for (; next_ < end; ++next_) {
+      const RuleEdit& edit = whole_.edits[next_];
+      const auto action = named<Edit>(edit.action);
+      if (!action || !outcomes_.contains(edit.key)) continue;
+      const Value& now = part_.document[edit.key];
+      part_.document.set(
+          edit.key,
+          edited(now, *action, edit.value, parameter_for(part_.kind, edit.key)->shape).value_or(now));
+    }
+  }
+
+  Recipe& part_;
+  const Recipe& whole_;
+  std::map<std::string, Value> outcomes_;  // of the inherited keys that the policy has edited in the whole
+  std::size_t next_ = 0;
+};
 
 bool is_the_software_of(const Recipe& whole, const Recipe& part) {
   const std::string& name = part.document["name"].text;
@@ -49,50 +90,51 @@ bool is_the_software_of(const Recipe& whole, const Recipe& part) {
 }  // namespace
 
 void apply_policy(Recipe& recipe, Problems& problems) {
-  const auto note = [&](const std::string& /*action*/, const Value& entry, const Occasion& occasion) {
-    recipe.policy.actions.emplace(&entry, occasion.turn);
+  PolicyOutcome& outcome = recipe.policy;
+  const auto note = [&](const std::string& action, const Value& entry, const Occasion& occasion) {
+    outcome.reached[{&entry, occasion.turn}] = recipe.edits.size();
+    if (named<Edit>(action) && !describes_parts(entry.key))
+      outcome.unedited.try_emplace(entry.key, recipe.document[entry.key]);
     return true;
   };
-  run_policy(recipe, note, problems);
+  const auto note_end = [&](const Value& rule, const Occasion& occasion) {
+    outcome.reached[{&rule, occasion.turn}] = recipe.edits.size();
+  };
+  run_policy(recipe, {note, note_end}, problems);
 }
 
 void apply_policy_to_part(Recipe& part, const Recipe& whole, const Strings& inherited, Problems& problems) {
-  Strings edited_for_it;  // keys that a rule has edited for this part alone
+  InheritedEdits inherited_edits(part, whole, inherited);
   const auto is_wanted = [&](const std::string& action, const Value& entry, const Occasion& occasion) {
     const bool is_edit = named<Edit>(action).has_value();
-    if (is_edit && entry.key == "group" && action != "remove" && whole.group.empty() &&
-        !whole.policy.actions.contains({&entry, occasion.turn}))
+    const bool held_for_whole = whole.policy.reached.contains({&entry, occasion.turn});
+    if (is_edit && entry.key == "group" && action != "remove" && whole.group.empty() && !held_for_whole)
       part.policy.refusals.emplace_back(
           entry.where,
           fmt::format("this rule keeps the {} {} to a group, and only the whole of {} can have one",
                       name_of(part.role), part.document["name"].text, whole.name));
     if (is_edit && !part_can_have(part.role, entry.key)) return false;
+    if (!held_for_whole) return true;
+    if (!is_edit) return false;
+    if (is_for_each_part(part.kind, entry)) return !inherited_edits.take_through(action, entry, occasion);
     // A bundle with no sources of its own is often named after its main part, and a script by that name means
     // the part.
-    const bool means_the_part =
-        occasion.is_by_name && is_edit && entry.key.ends_with("_step") && is_the_software_of(whole, part);
-    if (means_the_part || !whole.policy.actions.contains({&entry, occasion.turn})) {
-      if (is_edit) add_once(edited_for_it, entry.key);
-      return true;
-    }
-    // It is done for the whole tree. It is done again only where the part has a value of its own, in place of
-    // the one that it would have inherited, or where it must come after such an edit.
-    if (!is_edit) return false;
-    if (!is_for_each_part(part.kind, entry))
-      return (action == "remove" || action == "set") && !part.document[entry.key].is_null() &&
-             !has(kKeysOfIdentity, entry.key);
-    if (!has(inherited, entry.key)) return true;
-    if (!has(edited_for_it, entry.key)) return false;
-    take_back_addition(part, whole, entry, occasion.turn);
-    return true;
+    if (occasion.is_by_name && entry.key.ends_with("_step") && is_the_software_of(whole, part)) return true;
+    // It is done once for the whole tree. Only a value of the part's own has to be overruled too.
+    return (action == "remove" || action == "set") && !part.document[entry.key].is_null() &&
+           !has(kKeysOfIdentity, entry.key);
   };
-  run_policy(part, is_wanted, problems);
+  const auto after_rule = [&](const Value& rule, const Occasion& occasion) {
+    inherited_edits.take_rest_of(rule, occasion);
+  };
+  run_policy(part, {is_wanted, after_rule}, problems);
+  inherited_edits.finish();
 }
 
 Problems refusals_in(const Recipe& recipe) {
   Problems all = recipe.policy.refusals;
   if (recipe.easyblocks->site_rules().empty()) return all;
-  for (const Recipe* part : parts_of(recipe).with_foreign()) append(all, part->policy.refusals);
+  for (const Recipe* part : parts_of(recipe).with_foreign()) append(all, refusals_in(*part));
   return all;
 }
 

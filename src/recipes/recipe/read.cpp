@@ -123,9 +123,8 @@ Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, cons
       problems.emplace_back(recipe.document.where, "kiln cannot build " + what);
   }
   if (!problems.empty() || easyblocks.site_rules().empty()) return recipe;
+  // One that a rule refuses stays readable, since it may be installed already. Preflight refuses to build it.
   problems = parts_of(recipe).policy_faults;
-  // An .eb file stays readable, since it may be installed already. Preflight refuses to build it.
-  if (dialect == Dialect::kiln) append(problems, refusals_in(recipe));
   return recipe;
 }
 

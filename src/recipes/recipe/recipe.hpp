@@ -155,8 +155,10 @@ struct RuleEdit {
 // What a site's rules made of a recipe, besides their edits.
 struct PolicyOutcome {
   Problems refusals;
-  // The entries of the rules that ran, which `easyblocks` owns, each with the turn of its loops.
-  std::set<std::pair<const Value*, std::string>> actions;
+  // The rules and their entries that were reached, which `easyblocks` owns, each with the turn of its loops.
+  // It has the number of edits before each entry, and after each rule.
+  std::map<std::pair<const Value*, std::string>, std::size_t> reached;
+  std::map<std::string, Value> unedited;  // the first values of the keys that the rules have edited
 };
 
 enum class PartRole { whole, component, extension };

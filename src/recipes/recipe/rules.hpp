@@ -43,12 +43,16 @@ struct Occasion {
   bool is_by_name = false;  // a `when` around it reads `name`
 };
 
-// Says whether to carry out one entry of an action, like `configopts` under `add`.
-using ActionFilter =
-    std::function<bool(const std::string& action, const Value& entry, const Occasion& occasion)>;
+// For a caller that follows the rules as they run. Either may be empty.
+struct RuleHooks {
+  // Says whether to carry out one entry of an action, like `configopts` under `add`.
+  std::function<bool(const std::string& action, const Value& entry, const Occasion& occasion)> is_wanted;
+  // After each turn of a rule, whether it held or not.
+  std::function<void(const Value& rule, const Occasion& occasion)> after_rule;
+};
 
 // Rewrites the recipe's document, whose templates are not yet resolved.
 void apply_rules(const Rules& rules, Recipe& recipe, RuleResults& results, Problems& problems,
-                 const ActionFilter& is_wanted = {});
+                 const RuleHooks& hooks = {});
 
 }  // namespace kiln::recipes

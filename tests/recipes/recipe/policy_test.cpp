@@ -1,3 +1,5 @@
+#include "recipes/recipe/policy.hpp"
+
 #include <doctest/doctest.h>
 
 #include "build/cache/entry.hpp"
@@ -107,9 +109,9 @@ TEST_CASE("a_rule_for_every_recipe_acts_once_on_each_part") {
 
 TEST_CASE("rules_act_on_a_part_in_the_order_in_which_they_act_on_it_alone") {
   const Strings owns{"set: {configopts: -a}", "add: {configopts: -b}", "prepend: {configopts: -c}",
-                     "remove: {configopts: -y}"};
+                     "remove: {configopts: -y}", "default: {configopts: -d}"};
   const Strings generals{"set: {configopts: -x}", "add: {configopts: -y}", "prepend: {configopts: -z}",
-                         "remove: {configopts: -b}"};
+                         "remove: {configopts: -b}", "default: {configopts: -w}"};
   for (const auto& own : owns) {
     for (const auto& general : generals) {
       for (const bool own_is_first : {true, false}) {
@@ -179,14 +181,15 @@ TEST_CASE("a_rule_for_every_recipe_reaches_what_a_part_does_not_inherit") {
 TEST_CASE("a_group_for_one_part_is_refused_and_not_dropped") {
   FakeSite site;
   const std::string keys = "default_easyblock: ConfigureMake\ncomponents: [[lib, 1, {sources: [l.tgz]%}]]";
-  SUBCASE("of the recipe") { site.yaml("b/1", replace_all(keys, "%", ", group: staff")); }
+  SUBCASE("of the recipe") {
+    site.yaml("b/1", replace_all(keys, "%", ", group: staff"));
+    CHECK(contains(site.plan({"b"}).error().message, "group"));
+  }
   SUBCASE("of the policy") {
     site.write(".rules.yaml", "rules: [{when: name == 'lib', set: {group: staff}}]");
     site.yaml("b/1", replace_all(keys, "%", ""));
+    CHECK(contains(finding_named(site.preflight("b"), "site policy").found, "to a group"));
   }
-  const auto plan = site.plan({"b"});
-  REQUIRE_FALSE(plan.has_value());
-  CHECK(contains(plan.error().message, "group"));
 }
 
 TEST_CASE("a_policy_s_checks_add_to_the_recipe_s") {
@@ -221,7 +224,19 @@ TEST_CASE("a_refused_part_of_a_yaml_recipe_names_the_rule") {
   FakeSite site;
   site.write(".rules.yaml", "rules:\n- {when: name == 'one', refuse: a licence}");
   site.yaml("b/1", "easyblock: PythonBundle\nexts_list: [[one, 1]]");
-  CHECK(contains(site.plan({"b"}).error().message, ".rules.yaml:2: this rule refuses the extension one"));
+  CHECK(contains(finding_named(site.preflight("b"), "site policy").found,
+                 ".rules.yaml:2: this rule refuses the extension one"));
+}
+
+TEST_CASE("a_refusal_reaches_an_extension_of_a_component") {
+  FakeSite site;
+  site.options.easybuild = "eb";
+  site.write(".rules.yaml", "rules:\n- {when: name == 'deep', refuse: a licence}");
+  site.easyconfig(
+      "b/1",
+      "easyblock = 'Bundle'\ncomponents = [('lib', '1', {'easyblock': 'PythonBundle', 'exts_list': "
+      "[('deep', '1')]})]");
+  CHECK(contains(finding_named(site.preflight("b"), "site policy").found, "refuses the extension deep"));
 }
 
 TEST_CASE("a_rule_for_a_part_is_not_lost_on_the_way_to_easybuild") {
