@@ -3,8 +3,10 @@
 // CURLOPT_PROTOCOLS is deprecated, but libcurl before 7.85 (RHEL 8 and 9, Ubuntu 22.04) has no other way.
 #define CURL_DISABLE_DEPRECATION
 #include <curl/curl.h>
+#include <unistd.h>
 
 #include <array>
+#include <cstdlib>
 #include <memory>
 
 #include "base/installation.hpp"
@@ -69,6 +71,12 @@ const char* node_certificates([[maybe_unused]] const Curl& curl, [[maybe_unused]
   return "/etc/ssl/certs/ca-certificates.crt";  // Debian
 }
 
+// Null if it is unset or empty.
+const char* variable_for_curl(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != 0 ? value : nullptr;
+}
+
 std::size_t append_to_text(char* data, std::size_t /*one*/, std::size_t size, void* target) {
   auto& text = *static_cast<std::string*>(target);
   return std::ssize(text.append(data, size)) > 256 * kMiB ? 0 : size;
@@ -87,10 +95,7 @@ class Transfer {
     restricted_ = curl_.set(handle_.get(), CURLOPT_PROTOCOLS, protocols) == CURLE_OK;
     set(CURLOPT_URL, url.c_str());
     set(CURLOPT_USERAGENT, ("kiln/" + kiln_version()).c_str());
-    if (const char* certificates = node_certificates(curl_, handle_.get())) {
-      set(CURLOPT_CAINFO, certificates);
-      set(CURLOPT_PROXY_CAINFO, certificates);
-    }
+    choose_certificates();
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_CONNECTTIMEOUT, 20L);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -112,20 +117,36 @@ class Transfer {
     long status = 0;
     curl_.info(handle_.get(), CURLINFO_RESPONSE_CODE, &status);
     if (code == CURLE_OK) return status;
+    curl_off_t retry_after = 0;
+#if LIBCURL_VERSION_NUM >= 0x074200  // 7.66
+    curl_.info(handle_.get(), CURLINFO_RETRY_AFTER, &retry_after);
+#endif
     return tl::unexpected(TransferError{detail_[0] != 0 ? detail_.data() : curl_.curl_easy_strerror(code),
-                                        is_transient(code, status), status});
+                                        is_transient(code, status), status, Seconds(retry_after)});
   }
 
  private:
+  // In the order of the curl program. The library reads none of these variables.
+  void choose_certificates() {
+    const char* file = variable_for_curl("CURL_CA_BUNDLE");
+    if (const char* folder = variable_for_curl("SSL_CERT_DIR"); folder != nullptr && file == nullptr) {
+      set(CURLOPT_CAPATH, folder);
+      set(CURLOPT_PROXY_CAPATH, folder);
+    }
+    if (file == nullptr) file = variable_for_curl("SSL_CERT_FILE");
+    if (file == nullptr) file = node_certificates(curl_, handle_.get());
+    if (file == nullptr) return;
+    set(CURLOPT_CAINFO, file);
+    set(CURLOPT_PROXY_CAINFO, file);
+  }
+
   const Curl& curl_ = loaded_curl();
   std::array<char, CURL_ERROR_SIZE> detail_{};
   std::unique_ptr<CURL, void (*)(CURL*)> handle_{curl_.curl_easy_init(), curl_.curl_easy_cleanup};
   bool restricted_ = false;
 };
 
-}  // namespace
-
-tl::expected<void, TransferError> download(const std::string& url, const Fd& out, Bytes limit) {
+tl::expected<void, TransferError> download_once(const std::string& url, const Fd& out, Bytes limit) {
   if (loaded_curl().started != CURLE_OK)
     return tl::unexpected(TransferError{"cannot load libcurl: " + loaded_curl().library.error()});
   Transfer transfer(url, CURLPROTO_HTTP | CURLPROTO_HTTPS | CURLPROTO_FTP | CURLPROTO_FILE);
@@ -138,6 +159,34 @@ tl::expected<void, TransferError> download(const std::string& url, const Fd& out
   auto done = transfer.perform().map([](long /*status*/) {});
   if (sink.left < 0) return tl::unexpected(TransferError{fmt::format("it has more than {} bytes", limit)});
   return done;
+}
+
+}  // namespace
+
+void pass_proxy_to_libcurl() {
+  // Below a web server, a client can set that variable with a header.
+  const char* proxy = variable_for_curl("HTTP_PROXY");
+  if (proxy != nullptr && std::getenv("REQUEST_METHOD") == nullptr) setenv("http_proxy", proxy, 0);
+}
+
+tl::expected<void, TransferError> download(const std::string& url, const Fd& out, Bytes limit,
+                                           const Retries& retries) {
+  constexpr Seconds kLongestWait{600};
+  for (int attempt = 1;; ++attempt) {
+    auto done = download_once(url, out, limit);
+    if (done || !done.error().transient) return done;
+    TransferError& error = done.error();
+    const bool invited = error.retry_after > Seconds(0);
+    if (invited)
+      error.message += fmt::format("; the server asks to wait {:.0f} s", error.retry_after.count());
+    if (attempt >= retries.attempts || error.retry_after > kLongestWait ||
+        (retries.only_if_invited && !invited))
+      return done;
+    if (retries.log) retries.log(error.message + "; trying again");
+    if (!pause_for(invited ? error.retry_after : Seconds(0.5 * attempt * attempt)) ||
+        ftruncate(out.get(), 0) != 0 || lseek(out.get(), 0, SEEK_SET) != 0)
+      return done;
+  }
 }
 
 Result<HttpReply> http_request(const std::string& method, const std::string& url, const Strings& headers,

@@ -4,6 +4,7 @@
 #include <clocale>
 #include <exception>
 
+#include "base/http.hpp"
 #include "base/interrupt.hpp"
 #include "base/secrets.hpp"
 #include "build/settings/layers.hpp"
@@ -46,6 +47,7 @@ Result<Reply> run_command_line(CommandLine& line, build::World& world) {
 
 int run_kiln(const Strings& words) {
   const Environment environment = take_environment();
+  pass_proxy_to_libcurl();
   Terminal terminal(environment);
   if (words.empty()) terminal.tell(overview(""));
   Result<CommandLine> line = parse_command_line(words, environment);
