@@ -15,33 +15,159 @@ std::string with_number(const std::string& text, const std::string& old, const s
       .replace(text, "\\1" + version + "\\2");
 }
 
-// Comments stay as they are.
-std::string replace_in_code(const std::string& text, const std::string& from, const std::string& to) {
+// Comments stay as they are. `to` goes between the two groups of `place`.
+std::string rewrite_code(const std::string& text, const Pattern& place, const std::string& to) {
   static const Pattern code(R"(^(?:"[^"\n]*"|'[^'\n]*'|[^#\n\s]#*|[^\S\n])*)");
-  const Pattern whole("(^|[^\\w.-])" + quoted_pattern(from) + "($|[^\\w.-])");
   std::string changed;
   for (std::size_t start = 0; start < text.size();) {
     const std::size_t end = std::min(text.find('\n', start), text.size() - 1) + 1;
     const std::string line = text.substr(start, end - start);
     const std::size_t length = code.length_at_start(line);
-    changed += whole.replace(line.substr(0, length), "\\1" + replace_all(to, "\\", "\\\\") + "\\2") +
+    changed += place.replace(line.substr(0, length), "\\1" + replace_all(to, "\\", "\\\\") + "\\2") +
                line.substr(length);
     start = end;
   }
   return changed;
 }
 
-std::vector<const recipes::Source*> archives_of(const recipes::Recipe& recipe) {
+std::string replace_in_code(const std::string& text, const std::string& from, const std::string& to) {
+  return from == to ? text
+                    : rewrite_code(text, Pattern("(^|[^\\w.-])" + quoted_pattern(from) + "($|[^\\w.-])"), to);
+}
+
+// Only where it is the value after `word`, as in `tag: v1.2` or `('demo', '1.2')`.
+std::string replace_after(const std::string& text, const std::string& word, const std::string& from,
+                          const std::string& to) {
+  return rewrite_code(text,
+                      Pattern(R"(((?:^|[^\w.-]))" + quoted_pattern(word) + R"(["']?\s*[,:=]\s*["']?))" +
+                              quoted_pattern(from) + R"(($|[^\w.-]))"),
+                      to);
+}
+
+// The recipe, then its components and extensions.
+std::vector<const recipes::Recipe*> with_its_parts(const recipes::Recipe& recipe) {
   std::vector<const recipes::Recipe*> all{&recipe};
-  append(all, recipes::parts_of(recipe).in_order());
-  for (const recipes::Recipe& part : recipes::parts_of(recipe).foreign) all.push_back(&part);
+  append(all, recipes::parts_of(recipe).with_foreign());
+  return all;
+}
+
+std::vector<const recipes::Source*> archives_of(const recipes::Recipe& recipe) {
   std::vector<const recipes::Source*> sources;
-  for (const recipes::Recipe* one : all) {
+  for (const recipes::Recipe* one : with_its_parts(recipe)) {
     for (const recipes::Source& source : one->sources) {
       if (source.folder.empty()) sources.push_back(&source);
     }
   }
   return sources;
+}
+
+// Another crate has its version only by chance.
+bool may_follow_version(const recipes::Source& source, const recipes::Recipe& recipe) {
+  return source.folder.empty() && (source.crate.empty() || source.crate == lower(recipe.name));
+}
+
+// What decides which file a download gives. The name that it is kept under does not.
+std::string address_of(const recipes::Source& source) {
+  if (source.git) return join({source.git->url, source.git->name, source.git->tag, source.git->commit}, " ");
+  return join(source.urls, " ") + " " + source.download_filename;
+}
+
+bool differs(const recipes::Source& one, const recipes::Source& other) {
+  return one.filename != other.filename || address_of(one) != address_of(other);
+}
+
+// Moves the recipe's version, that of each part that has the same, and the names of their sources.
+Result<std::string> text_with_version(const recipes::Recipe& old, const std::string& version) {
+  std::string text = KILN_TRY(read_file(old.file));
+  Strings names;
+  for (const recipes::Recipe* one : with_its_parts(old)) {
+    if (one->version != old.version) continue;
+    text = replace_after(text, one->name, old.version, version);
+    if (one->name == old.name) text = replace_after(text, "name", old.version, version);  // Python's variable
+    for (const recipes::Source& source : one->sources) {
+      if (!may_follow_version(source, *one)) continue;
+      if (!source.crate.empty()) text = replace_after(text, source.crate, old.version, version);
+      if (source.git && !source.git->tag.empty())
+        text =
+            replace_after(text, "tag", source.git->tag, with_number(source.git->tag, old.version, version));
+      append(names, {source.filename, source.download_filename});
+      for (const auto& url : source.urls)
+        append(names, {url, url + "/", url + "/" + source.download_filename});
+    }
+  }
+  auto changed = with_version(text, old.version, version, names);
+  if (!changed) return fail("{}: {}", old.file.string(), changed.error().message);
+  return changed;
+}
+
+// Whether `next`, which was `old` before, would really build another version. Says whether a source has
+// moved.
+Result<bool> check_sources_move(const recipes::Recipe& old, const recipes::Recipe& next,
+                                const fs::path& file) {
+  bool moves = false;
+  for (std::size_t i = 0; i < old.sources.size(); ++i) {
+    const recipes::Source& before = old.sources[i];
+    const recipes::Source& after = next.sources[i];
+    if (!may_follow_version(before, old)) continue;
+    const auto refuse = [&](const std::string& why) {
+      return fail("{}:{}: {} {}", file.string(), before.where.line, before.filename, why);
+    };
+    if (after.git && !after.git->commit.empty() && differs(before, after))
+      return refuse("names a commit, which kiln cannot know of the new version");
+    const bool is_elsewhere = address_of(before) != address_of(after);
+    if (!is_elsewhere && differs(before, after) && before.git)
+      return refuse("would still come from the tag " + before.git->tag);
+    const std::string name = after.git ? after.git->tag : after.download_filename;
+    if (!is_elsewhere && with_number(name, old.version, next.version) != name)
+      return refuse("keeps the old version in its name; write that with %(version)s");
+    moves = moves || is_elsewhere;
+  }
+  return moves;
+}
+
+bool is_namesake(const recipes::Recipe& part, const recipes::Recipe& recipe) {
+  return replace_all(lower(part.name), "_", "-") == replace_all(lower(recipe.name), "_", "-");
+}
+
+// It fails if `draft` would build anything of the old version. Returns notes on the parts.
+Result<Strings> check_all_moves(const recipes::Recipe& old, const recipes::Recipe& draft) {
+  const std::vector<const recipes::Recipe*> before = with_its_parts(old);
+  const std::vector<const recipes::Recipe*> after = with_its_parts(draft);
+  const auto as_many_sources = [](const recipes::Recipe* one, const recipes::Recipe* other) {
+    return one->sources.size() == other->sources.size();
+  };
+  const std::string file = old.file;
+  if (!std::equal(before.begin(), before.end(), after.begin(), after.end(), as_many_sources))
+    return fail("{}: the new version has another number of sources; write it by hand", file);
+  Strings moved;
+  Strings notes;
+  bool moves = false;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    const recipes::Recipe& part = *before[i];
+    if (after[i]->version == old.version)
+      return fail("{}: {} would stay at {}; write its version on the line of its name", file, part.name,
+                  old.version);
+    if (after[i]->version == part.version) {
+      if (is_namesake(part, old)) notes.push_back(fmt::format("{} stays at {}", part.name, part.version));
+      continue;
+    }
+    const bool has_moved = KILN_TRY(check_sources_move(part, *after[i], old.file));
+    // The recipe's own sources may be only the crates of its parts.
+    const auto is_own = [&](const recipes::Source& source) { return source.crate.empty(); };
+    if (!has_moved && std::any_of(part.sources.begin(), part.sources.end(), is_own))
+      return fail(
+          "{}: none of the sources of {} changes with its version, so the new recipe would build the old "
+          "ones",
+          file, part.name);
+    moves = moves || has_moved;
+    if (i > 0) moved.push_back(part.name);
+  }
+  if (!moves && !notes.empty())
+    return fail("{}: {}, so the new recipe would build the old version", file, notes[0]);
+  if (!moved.empty()) notes.push_back(fmt::format("{} moved too", join(moved, ", ")));
+  if (moved.empty() && !moves && before.size() > 1)
+    notes.emplace_back("none of its parts had its version, so all stay as they are");
+  return notes;
 }
 
 // As if it lay where the old one does, so that its patches and local sources are found.
@@ -57,20 +183,17 @@ Result<recipes::Recipe> read_draft(const recipes::Recipe& old, const std::string
   return *std::move(recipe);
 }
 
+// `digests` gets the SHA-256 of each of the draft's archives that has moved, and is empty for the others.
 Result<std::string> with_checksums(std::string text, const recipes::Recipe& old, const recipes::Recipe& draft,
                                    const build::Fetcher& fetcher, const build::Fetcher::Log& log,
-                                   Strings& notes) {
+                                   Strings& digests, Strings& notes) {
   const std::vector<const recipes::Source*> before = archives_of(old);
   const std::vector<const recipes::Source*> after = archives_of(draft);
-  if (before.size() != after.size())
-    return fail("{}: the new version has another number of sources; write it by hand", old.file.string());
+  digests.resize(after.size());
   Strings unlisted;
+  Strings replaced;  // several parts may be built from one archive
   for (std::size_t i = 0; i < after.size(); ++i) {
-    if (before[i]->filename == after[i]->filename &&
-        before[i]->download_filename == after[i]->download_filename && before[i]->urls == after[i]->urls)
-      continue;
-    if (after[i]->git && !after[i]->git->commit.empty())
-      return fail("{}: it names a commit, which kiln cannot know of the new version", old.file.string());
+    if (!differs(*before[i], *after[i])) continue;
     recipes::Source unverified = *after[i];
     unverified.checksums.clear();
     const auto file = fetcher.obtain(unverified, log);
@@ -79,7 +202,10 @@ Result<std::string> with_checksums(std::string text, const recipes::Recipe& old,
       return fail("{} is an HTML page, not the source", file->path.string());
     if (has(before[i]->checksums, file->sha256))
       return fail("{} is the same file as the old version's", file->path.string());
+    digests[i] = file->sha256;
     for (const auto& sum : before[i]->checksums) {
+      if (has(replaced, sum)) continue;
+      replaced.push_back(sum);
       const Pattern stated("(?i)" + sum);
       if (!stated.found_in(text))
         return fail("{}: the checksum of {} is not written out in it", old.file.string(),
@@ -97,6 +223,21 @@ Result<std::string> with_checksums(std::string text, const recipes::Recipe& old,
   const std::string newline = contains(text, "\r\n") ? "\r\n" : "\n";
   return fmt::format("{}{}checksums{} [{}]{}", text, text.ends_with("\n") ? "" : newline,
                      recipes::is_easyconfig(old.file) ? " =" : ":", join(unlisted, ", "), newline);
+}
+
+// One checksum in the text may have stood for a source that has moved, and for one that has not.
+Result<> check_checksums(const recipes::Recipe& old, const recipes::Recipe& next, const Strings& digests) {
+  const std::vector<const recipes::Source*> before = archives_of(old);
+  const std::vector<const recipes::Source*> after = archives_of(next);
+  for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+    const Strings& sums = after[i]->checksums;
+    if (digests[i].empty() ? sums != before[i]->checksums || differs(*before[i], *after[i])
+                           : !before[i]->checksums.empty() && !has(sums, digests[i]))
+      return fail(
+          "{}:{}: kiln cannot tell the name or the checksum of {} from another source's; write it by hand",
+          old.file.string(), before[i]->where.line, before[i]->filename);
+  }
+  return {};
 }
 
 }  // namespace
@@ -121,37 +262,21 @@ Result<NextRecipe> next_version(const recipes::Recipe& old, const std::string& v
       !fault.empty() || contains(version, "\\"))
     return fail("'{}' cannot be a version: {}", version, fault);
   if (version == old.version) return fail("{} is version {} already", old.file.string(), version);
-  Strings names;
-  for (const recipes::Source& source : old.sources) {
-    if (!source.crate.empty() && source.crate != lower(old.name)) continue;
-    append(names, {source.filename, source.download_filename});
-    for (const auto& url : source.urls) append(names, {url, url + "/", url + "/" + source.download_filename});
-  }
-  auto text = with_version(KILN_TRY(read_file(old.file)), old.version, version, names);
-  if (!text) return fail("{}: {}", old.file.string(), text.error().message);
-
+  std::string text = KILN_TRY(text_with_version(old, version));
   const ScratchDir scratch = KILN_TRY(ScratchDir::create(fs::temp_directory_path(), "kiln-bump-"));
-  const recipes::Recipe draft = KILN_TRY(read_draft(old, *text, scratch.path()));
+  const recipes::Recipe draft = KILN_TRY(read_draft(old, text, scratch.path()));
+  NextRecipe next{draft.module(),
+                  fmt::format("{}-{}{}", draft.name, draft.full_version(), old.file.extension().string())};
+  next.notes = KILN_TRY(check_all_moves(old, draft));
   // A checksum may be listed under its file's name, which need not hold the version as it is.
   const std::vector<const recipes::Source*> before = archives_of(old);
   const std::vector<const recipes::Source*> after = archives_of(draft);
-  bool moves = false;
-  for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
-    *text = replace_in_code(*text, before[i]->filename, after[i]->filename);
-    moves = moves || before[i]->download_filename != after[i]->download_filename ||
-            before[i]->urls != after[i]->urls ||
-            (before[i]->git && before[i]->filename != after[i]->filename);
-  }
-  if (!moves && !old.sources.empty())
-    return fail(
-        "{}: none of its sources changes with its version, so the new recipe would build the old ones",
-        old.file.string());
-
-  NextRecipe next{draft.module(),
-                  fmt::format("{}-{}{}", draft.name, draft.full_version(), old.file.extension().string())};
-  next.text =
-      KILN_TRY(with_checksums(*text, old, draft, build::Fetcher(draft, store, options), log, next.notes));
-  KILN_TRY(read_draft(old, next.text, scratch.path()));
+  for (std::size_t i = 0; i < before.size(); ++i)
+    text = replace_in_code(text, before[i]->filename, after[i]->filename);
+  Strings digests;
+  next.text = KILN_TRY(
+      with_checksums(text, old, draft, build::Fetcher(draft, store, options), log, digests, next.notes));
+  KILN_TRY(check_checksums(old, KILN_TRY(read_draft(old, next.text, scratch.path())), digests));
   if (!draft.patches.empty())
     next.notes.push_back(
         fmt::format("it keeps {}, which may no longer apply", counted(draft.patches.size(), "patch file")));

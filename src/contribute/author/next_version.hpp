@@ -12,8 +12,8 @@ struct NextRecipe {
   Strings notes;  // what its writer should look at
 };
 
-// The recipe's text with another version, and with the checksums of that version's sources. All else stays
-// byte for byte. It obtains the sources as a build would.
+// The recipe's text with another version, also for each part that had the old one, and with the checksums of
+// that version's sources. All else stays byte for byte. It obtains the sources as a build would.
 Result<NextRecipe> next_version(const recipes::Recipe& old, const std::string& version,
                                 const store::Store& store, const build::BuildOptions& options,
                                 const build::Fetcher::Log& log);

@@ -105,3 +105,57 @@ def test_bump_adds_a_checksum_and_refuses_sources_that_would_stay_the_old_ones(s
     assert Path(site.json("bump", "a", "2")["recipe"]).read_text().endswith(f"{digest}'}}]\n")
     site.recipe("b", easyblock="Tarball", sources=["latest.tar.gz"])
     assert "would build the old ones" in site.run("bump", "b", "2", code=2).stderr
+
+
+BUNDLE = """exts_list = [
+    ('other', '7', {{'checksums': ['{other}']}}),
+    ('demo', '{v}', {{'checksums': ['{demo}']}}),  # 'demo', '1.0'
+    ('demo-tools', '{v}', {{'source_tmpl': 'demo-{v}.tar.gz', 'checksums': ['{demo}']}}),
+]
+dependencies = [('zlib', '1.0')]
+"""
+
+
+def test_bump_moves_every_part_that_has_the_old_version(site):
+    texts = {}
+    for v in "1.1", "1.0":
+        parts = BUNDLE.format(v=v, other="a" * 64, demo=site.source("demo", v, {"setup.py": v}))
+        texts[v] = site.easyconfig("demo", v, parts, easyblock="PythonBundle").read_text()
+    made = site.json("bump", "demo/1.0", "1.1", "--offline", "--output", "next.eb")
+    assert (site.root / "next.eb").read_text() == texts["1.1"]
+    assert made["notes"] == ["demo, demo-tools moved too"]
+
+
+@pytest.mark.parametrize(
+    "parts, words",
+    [
+        ("('demo',\n '1.0')", "demo would stay at 1.0"),
+        ("('demo', '1.0.0')", "demo stays at 1.0.0"),
+        ("('demo', version), ('more', version)", "cannot get more-1.1.tar.gz"),
+        ("('demo', version, {'source_tmpl': 'latest.tar.gz'})", "would build the old ones"),
+        ("('demo', version, {'source_tmpl': '%(name)s-1.0.tar.gz'})", "keeps the old version in its name"),
+        (
+            "('demo', version, {'checksums': ['SUM']}), ('more', '5', {'checksums': ['SUM']})",
+            "from another source's",
+        ),
+    ],
+)
+def test_bump_refuses_a_part_that_it_cannot_move(site, parts, words):
+    site.source("demo", "1.1", {"setup.py": ""})
+    site.easyconfig("demo", text=f"exts_list = [{parts.replace('SUM', 'a' * 64)}]", easyblock="PythonBundle")
+    assert words in site.run("bump", "demo", "1.1", "--offline", code=2).stderr
+    assert not (site.recipes / "demo-1.1.eb").exists()
+
+
+def test_bump_moves_a_tag_or_refuses(site):
+    site.source("demo", "1.1", {"new": ""})
+
+    def bump(code, **revision):
+        config = {"url": str(site.root), "repo_name": "demo", **revision}
+        site.recipe("demo", sources=[{"filename": "demo-1.0.tar.gz", "git_config": config}])
+        return site.run("bump", "demo", "1.1", "--offline", code=code).stderr
+
+    assert "would still come from the tag v1_0" in bump(2, tag="v1_0")
+    assert "names a commit" in bump(2, commit="abcdef0")
+    bump(0, tag="v1.0")
+    assert "tag: v1.1" in (site.recipes / "demo-1.1.yaml").read_text()
