@@ -1,10 +1,25 @@
 #include "build/source/sources.hpp"
 
 #include "build/source/crates.hpp"
+#include "build/source/patch_level.hpp"
 #include "build/source/unpack.hpp"
 
 namespace kiln::build {
 namespace {
+
+// To all below `dir`. The umask is read from /proc, since umask() would change it for other threads.
+Result<> apply_umask(const fs::path& dir) {
+  const std::string mask = field_of(KILN_TRY(read_file("/proc/self/status")), "Umask", ':');
+  const auto denied = static_cast<fs::perms>(std::strtol(mask.c_str(), nullptr, 8));
+  for (const auto& path : list_tree(dir)) {
+    std::error_code error;
+    const fs::file_status status = fs::symlink_status(path, error);
+    if (!error && !fs::is_symlink(status) && (status.permissions() & denied) != fs::perms::none)
+      fs::permissions(path, denied, fs::perm_options::remove, error);
+    if (error) return fail("cannot change {}: {}", path.string(), error.message());
+  }
+  return {};
+}
 
 Result<> unpack_source(const recipes::Context& context, StepRunner& runner, const recipes::Source& source,
                        const fs::path& file, const fs::path& dir) {
@@ -23,7 +38,12 @@ Result<> unpack_source(const recipes::Context& context, StepRunner& runner, cons
                                                            : "tar xf %s";
   const std::string script = KILN_TRY(context.expand(
       trim(replace_all(command, "%s", shell_quote(file)) + " " + options), recipes::Quoting::shell));
-  return runner.shell({script, dir, context.environment});
+  // Run by root, tar would restore the packer's owner and modes. unzip restores the modes for anyone.
+  Environment environment = context.environment;
+  environment["TAR_OPTIONS"] =
+      trim("--no-same-owner --no-same-permissions " + value_of(environment, "TAR_OPTIONS"));
+  KILN_TRY(runner.shell({script, dir, environment}));
+  return apply_umask(dir);
 }
 
 // The one folder that an archive has put in `dir`.
@@ -35,23 +55,34 @@ fs::path top_folder(const recipes::Recipe& recipe, const fs::path& dir) {
                                                                   : entries[0];
 }
 
-// The level at which most of the files that the patch names exist.
-int guess_patch_level(const std::string& patch, const fs::path& dir) {
-  std::map<int, int> hits;
-  for (const auto& line : split(patch, "\r\n")) {
-    if (!line.starts_with("+++ ") && !line.starts_with("--- ") && !line.starts_with("*** ")) continue;
-    std::string name = line.substr(4, line.find('\t') - 4);
-    for (int level = 0; !name.empty(); ++level) {
-      if (!name.starts_with("/") && is_file(dir / name)) {
-        ++hits[level];
-        break;
-      }
-      name.erase(0, contains(name, "/") ? name.find('/') + 1 : name.size());
-    }
+ShellCommand patch_command(const recipes::Patch& patch, const fs::path& file, int level, ShellCommand place) {
+  place.script =
+      trim(fmt::format("patch --batch --forward -p{} -i {} {}", level, shell_quote(file), patch.options));
+  return place;
+}
+
+// `dir` has the files that the patch will meet, and `place` says where its command runs.
+Result<int> level_of(const recipes::Patch& patch, const fs::path& file, const fs::path& dir,
+                     const std::string& software, const ShellCommand& place, StepRunner& runner) {
+  if (patch.level) return *patch.level;
+  const std::vector<int> levels = possible_levels(KILN_TRY(read_file(file)), dir, software);
+  if (levels.size() == 1) return levels[0];
+  std::vector<int> fitting;
+  for (const int level : levels) {
+    ShellCommand trial = patch_command(patch, file, level, place);
+    trial.script += " --dry-run";
+    if (KILN_TRY(runner.run(trial)).outcome.ok()) fitting.push_back(level);
   }
-  const auto best = std::max_element(hits.begin(), hits.end(),
-                                     [](const auto& a, const auto& b) { return a.second < b.second; });
-  return best == hits.end() ? 1 : best->first;
+  if (fitting.size() == 1) return fitting[0];
+  const std::string& name = patch.file.filename;
+  const std::string why = levels.empty()
+                              ? "it only adds files, and its paths do not show where"
+                              : fmt::format("it names files at both {} and {}, and applies at {}", levels[0],
+                                            levels[1], fitting.empty() ? "neither" : "both");
+  return runner.failed(
+      {Cause::patch, fmt::format("the level of {} is in doubt: {}", name, why),
+       fmt::format("state how many folders to strip from its paths, as in {{'name': '{}', 'level': 1}}",
+                   name)});
 }
 
 }  // namespace
@@ -148,11 +179,9 @@ Result<> apply_patches(const std::vector<recipes::Patch>& patches, const recipes
       KILN_TRY(unpack(file, context.build_dir / ".kiln-patches", runner.session().options.max_unpacked));
       file = context.build_dir / ".kiln-patches" / file.stem();
     }
-    const int level = patch.level.value_or(guess_patch_level(KILN_TRY(read_file(file)), dir));
-    KILN_TRY(runner.shell(
-        {trim(fmt::format("patch --batch --forward -p{} -i {} {}", level, shell_quote(file), patch.options)),
-         place.dir / folder, context.environment},
-        Cause::patch));
+    const ShellCommand where{"", place.dir / folder, context.environment};
+    const int level = KILN_TRY(level_of(patch, file, dir, context.recipe.name, where, runner));
+    KILN_TRY(runner.shell(patch_command(patch, file, level, where), Cause::patch));
   }
   return {};
 }
