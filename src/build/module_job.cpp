@@ -43,6 +43,7 @@ recipes::Inputs ModuleJob::inputs(const recipes::Inputs& earlier) const {
   recipes::Inputs now = installed.complete(recipes::own_inputs_of(recipe, session.choices, content_of),
                                            recipe, planned.all_dependencies(), earlier);
   installed.note_installs(now);
+  fetcher.note_origins(now);
   return now;
 }
 

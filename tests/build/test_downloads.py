@@ -1,22 +1,31 @@
+import contextlib
 import http.server
+import ssl
+import subprocess
 import threading
+import time
 
 import pytest
-from harness import tarball
+from harness import needs_programs, tarball
 
 DATA, DIGEST = tarball({"a-1.0/file": "text"})
 
 
-@pytest.fixture
-def server():
+@contextlib.contextmanager
+def serving(tls=None):
     """The first part of a path picks the behaviour."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            kind = self.path.split("/")[1]
+            kind = self.path.split("/")[-2]
             httpd.requests.append(kind)
+            httpd.times.append(time.monotonic())
             body = b"<!DOCTYPE html>Sign in" if kind == "html" else DATA
-            self.send_response(404 if kind == "gone" else 503 if httpd.requests == ["flaky"] else 200)
+            if kind.startswith("wait-") and len(httpd.requests) == 1:
+                self.send_response(429)
+                self.send_header("Retry-After", kind[5:])
+            else:
+                self.send_response(404 if kind == "gone" else 503 if httpd.requests == ["flaky"] else 200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body[:20] if kind == "short" else body)
@@ -25,11 +34,21 @@ def server():
             pass
 
     httpd = http.server.HTTPServer(("127.0.0.1", 0), Handler)
-    httpd.requests = []
-    httpd.url = f"http://127.0.0.1:{httpd.server_port}"
+    httpd.requests, httpd.times = [], []
+    httpd.url = f"http{'s' if tls else ''}://127.0.0.1:{httpd.server_port}"
+    if tls:
+        httpd.socket = tls.wrap_socket(httpd.socket, server_side=True)
     threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
-    yield httpd
-    httpd.shutdown()
+    try:
+        yield httpd
+    finally:
+        httpd.shutdown()
+
+
+@pytest.fixture
+def server():
+    with serving() as httpd:
+        yield httpd
 
 
 def recipe(site, server, *kinds):
@@ -51,6 +70,58 @@ def test_a_passing_fault_is_retried(site, server):
     recipe(site, server, "flaky")
     site.run("build", "a")
     assert server.requests == ["flaky", "flaky"]
+
+
+def test_a_server_is_left_alone_for_as_long_as_it_asks(site, server):
+    recipe(site, server, "wait-1")
+    site.run("fetch", "a")
+    assert server.times[1] - server.times[0] >= 1
+
+
+def test_a_server_that_asks_for_a_day_is_passed_over(site, server):
+    recipe(site, server, "wait-86400", "good")
+    site.run("fetch", "a")
+    assert server.requests == ["wait-86400", "good"]
+
+
+@pytest.mark.parametrize(
+    "variables, through",
+    [
+        ({"HTTP_PROXY": "proxy"}, "proxy"),
+        ({"HTTP_PROXY": "origin", "http_proxy": "proxy"}, "proxy"),
+        ({"HTTP_PROXY": "proxy", "NO_PROXY": "127.0.0.1"}, "origin"),
+    ],
+)
+def test_a_proxy_may_be_named_in_capitals(site, server, variables, through):
+    with serving() as proxy:
+        servers = {"proxy": proxy, "origin": server}
+        recipe(site, server, "good")
+        site.run("fetch", "a", env={k: servers[v].url if v in servers else v for k, v in variables.items()})
+        assert [name for name, one in servers.items() if one.requests] == [through]
+
+
+@needs_programs("openssl")
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "CURL_CA_BUNDLE", "SSL_CERT_DIR"])
+def test_a_sites_own_authority_is_trusted_once_it_is_named(site, variable):
+    (site.root / "trusted").mkdir()
+    script = """openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem \
+        -out trusted/site.pem -subj /CN=site -addext subjectAltName=IP:127.0.0.1 && openssl rehash trusted"""
+    subprocess.run(script, shell=True, cwd=site.root, check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(site.root / "trusted/site.pem", site.root / "key.pem")
+    with serving(tls) as server:
+        recipe(site, server, "good")
+        assert "certificate" in site.run("fetch", "a", code=1).stderr
+        named = site.root / ("trusted" if variable == "SSL_CERT_DIR" else "trusted/site.pem")
+        site.run("fetch", "a", env={variable: str(named)})
+
+
+def test_each_rehearsal_refuses_a_wrong_copy_as_the_build_does(site):
+    site.source("a", "1.0", {"file": "other"})
+    site.recipe("a", sources=["a-1.0.tar.gz"], checksums=[DIGEST])
+    for command in ["check", "a"], ["sync", site.site_file("a"), "--dry-run"], ["build", "a"]:
+        result = site.run(*command, code=3)
+        assert "checksum mismatch for a-1.0.tar.gz" in result.stdout + result.stderr
 
 
 @pytest.mark.parametrize(

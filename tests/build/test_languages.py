@@ -56,12 +56,14 @@ def commit_all(repository):
 
 
 @pytest.mark.skipif(not shutil.which("cargo", path="/usr/bin"), reason="cargo is not installed")
-def test_crates_may_come_from_a_workspace_in_git(site):
+@pytest.mark.parametrize("root", ["", '[package]\nname = "root"\nversion = "2.0.0"\n'])
+def test_crates_may_come_from_a_workspace_in_git(site, root):
     member = '[package]\nname = "{}"\nversion.workspace = true\n'
     repository = write_tree(
         site.root / "numbers.git",
         {
-            "Cargo.toml": '[workspace]\nmembers = ["all/*"]\n[workspace.package]\nversion = "2.0.0"\n',
+            "src/lib.rs": "",
+            "Cargo.toml": root + '[workspace]\nmembers = ["all/*"]\n[workspace.package]\nversion = "2.0.0"\n',
             "all/a/Cargo.toml": member.format("one"),
             "all/a/src/lib.rs": "pub fn one() -> i32 { 1 }",
             "all/b/Cargo.toml": member.format("two") + '[dependencies]\none = { path = "../a" }\n',

@@ -37,6 +37,15 @@ probes::Finding judge_folder(const std::string& name, const fs::path& dir, const
 probes::Finding judge_source(const Fetcher& fetcher, const recipes::Source& source,
                              const std::vector<fs::path>& copies) {
   const Strings urls = fetcher.urls(source);
+  if (!copies.empty() && (!source.checksums.empty() || source.git)) {
+    // With a URL, the build downloads it again.
+    if (const auto copy = fetcher.verified_copy(source); !copy)
+      return probes::because(
+          source.checksums.empty() ? Cause::download : Cause::checksum,
+          {"source " + source.filename, urls.empty() ? probes::Status::failed : probes::Status::warning,
+           "the file that the recipe means", join(copy.error(), "; "),
+           source.checksums.empty() ? fetcher.advice(source) : kMismatchAdvice});
+  }
   probes::Finding finding = probes::verdict("source " + source.filename, !copies.empty() || !urls.empty(),
                                             "a local copy or a URL to download it from",
                                             !copies.empty() ? copies[0].string()

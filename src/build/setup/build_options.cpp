@@ -11,7 +11,8 @@ namespace kiln::build {
 namespace {
 
 Environment environment_for_git(const Environment& user) {
-  static const Pattern kept(R"(PATH|HOME|SSH_AUTH_SOCK|GIT_(SSH|SSL|CONFIG).*|(?i:(https?|all|no)_proxy))");
+  static const Pattern kept(
+      R"(PATH|HOME|SSH_AUTH_SOCK|GIT_(SSH|SSL|CONFIG).*|SSL_CERT_(FILE|DIR)|CURL_CA_BUNDLE|(?i:(https?|all|no)_proxy))");
   Environment environment{{"GIT_TERMINAL_PROMPT", "0"}};
   for (const auto& variable : user) {
     if (kept.matches(variable.first)) environment.insert(variable);

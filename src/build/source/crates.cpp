@@ -1,5 +1,7 @@
 #include "build/source/crates.hpp"
 
+#include <unistd.h>
+
 #include "base/pattern.hpp"
 #include "base/sha256.hpp"
 #include "build/source/unpack.hpp"
@@ -27,8 +29,28 @@ Result<fs::path> folder_of_crate(const std::string& name, const fs::path& reposi
   return *best;
 }
 
-// COMMIT/crates is what cargo reads. It has a link to each crate, and one to the manifest of their workspace,
-// from which they may take their versions and dependencies.
+// A crate may take its version and its dependencies from a workspace above it. cargo looks for that above
+// `link`, where there is none, unless the manifest says where it is.
+Result<> point_at_workspace(const fs::path& crate, const fs::path& link, const fs::path& repository) {
+  static const Pattern is_root(R"((?m)^\s*\[workspace[\].])");
+  static const Pattern inherits(R"(workspace\s*=\s*true)");
+  static const Pattern pointer(R"((?m)^[ \t]*workspace\s*=\s*["']([^"']+)["'])");
+  static const Pattern package(R"((?m)^\[package\].*$)");
+  const std::string manifest = KILN_TRY(read_file(crate / "Cargo.toml"));
+  if (is_root.found_in(manifest) || !inherits.found_in(manifest)) return {};
+  const Strings stated = pointer.groups(manifest);
+  for (fs::path root = stated.empty() ? crate : absolute_path(crate / stated[1]); is_within(root, repository);
+       root = root.parent_path()) {
+    if (!is_root.found_in(read_value(root / "Cargo.toml"))) continue;
+    return write_file(
+        crate / "Cargo.toml",
+        package.replace(pointer.replace(manifest, ""),
+                        fmt::format("[package]\nworkspace = '{}'", root.lexically_relative(link).string())));
+  }
+  return {};
+}
+
+// COMMIT/crates is what cargo reads. It has a link to each crate.
 Result<> unpack_repository(const recipes::Source& source, const fs::path& archive, const fs::path& build_dir,
                            Bytes limit) {
   const fs::path top = build_dir / recipes::kGitCratesFolder / source.git->commit;
@@ -39,13 +61,12 @@ Result<> unpack_repository(const recipes::Source& source, const fs::path& archiv
     KILN_TRY(unpack(archive, repository, limit));
     KILN_TRY(make_dirs(links));
   }
+  const fs::path link = links / source.crate;
+  if (is_dir(link)) return {};  // another extension has it too
   const fs::path crate = KILN_TRY(folder_of_crate(source.crate, repository));
-  std::error_code there_already;
-  fs::create_symlink(crate.lexically_relative(links), links / source.crate, there_already);
-  for (fs::path dir = crate; dir != top; dir = dir.parent_path()) {
-    if (contains(read_value(dir / "Cargo.toml"), "[workspace"))
-      fs::create_symlink((dir / "Cargo.toml").lexically_relative(links), links / "Cargo.toml", there_already);
-  }
+  if (symlink(crate.lexically_relative(links).c_str(), link.c_str()) != 0)
+    return fail_errno("cannot link " + link.string());
+  KILN_TRY(point_at_workspace(crate, link, repository));
   return write_checksum(crate, "null");
 }
 

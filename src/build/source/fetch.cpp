@@ -4,20 +4,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <mutex>
+
 #include "base/http.hpp"
 #include "base/interrupt.hpp"
 #include "base/pattern.hpp"
 #include "base/sha256.hpp"
 #include "build/source/git_archive.hpp"
+#include "build/source/origin.hpp"
 #include "recipes/recipe/parts.hpp"
 
 namespace kiln::build {
 namespace {
-
-std::string without_password(const std::string& url) {
-  static const Pattern credentials("://[^/@]+@");
-  return credentials.replace(url, "://***@");
-}
 
 // A Python package index files a wheel under its tag, and a newer archive under a name in lower case with _.
 Strings python_index_urls(const std::string& base, const std::string& file) {
@@ -35,30 +33,23 @@ void add_needs(const recipes::Recipe& recipe, std::vector<const recipes::Source*
   for (const recipes::Patch* patch : recipe.all_patches()) files.push_back(&patch->file);
 }
 
-// A URL that ends in = takes the name as a query's value.
-std::string joined_url(const std::string& base, const std::string& name) {
-  return replace_all(base + (base.ends_with("/") || base.ends_with("=") ? "" : "/") + name, " ", "%20");
+// Those that stand for the source's URL `base`.
+Strings urls_below(const std::string& base, const recipes::Source& source) {
+  Strings urls{joined_url(base, source.download_filename)};
+  append(urls, python_index_urls(base, source.download_filename));
+  return urls;
 }
 
-Strings origins_of(const recipes::Source& source) {
-  if (const auto& git = source.git)
-    return {sha256_of_text(
-        join({without_password(repository_url(*git)), git->commit, git->tag, git->folder}, " "))};
-  Strings origins;
-  for (const auto& base : source.urls)
-    origins.push_back(sha256_of_text(without_password(joined_url(base, source.download_filename))));
-  return origins;
-}
-
-// Beside each download lies a note of the URLs that it stands for.
-fs::path origin_note(const fs::path& file) { return file.parent_path() / ".origins" / file.filename(); }
-
-bool came_from_elsewhere(const recipes::Source& source, const fs::path& copy) {
-  if (!source.checksums.empty() || (source.urls.empty() && !source.git)) return false;
-  const Strings noted = split(read_value(origin_note(copy)));
-  const Strings origins = origins_of(source);
-  return !noted.empty() &&
-         std::find_first_of(noted.begin(), noted.end(), origins.begin(), origins.end()) == noted.end();
+// For the note of a download from `url`. It has no address that answered if that is a mirror's.
+Origin origin_of_download(const recipes::Source& source, const std::string& url) {
+  Origin origin = Origin::of(source);
+  for (std::size_t i = 0; i < origin.addresses.size(); ++i) {
+    if (source.git ? url != repository_url(*source.git) : !has(urls_below(source.urls[i], source), url))
+      continue;
+    origin.answered = origin.addresses[i];
+    origin.addresses.resize(i + 1);
+  }
+  return origin;
 }
 
 // As 1.83.0, 1_83_0 or 1830.
@@ -67,27 +58,12 @@ bool holds_version(const std::string& text, const std::string& version) {
   return contains(separators.replace(text, ""), separators.replace(version, ""));
 }
 
-// Only its URL tells it from another version's file.
-bool has_ambiguous_name(const recipes::Source& source, const std::string& version) {
-  static const Pattern server("://[^/]*");
-  if (!source.checksums.empty()) return false;
-  const std::string where = server.replace(join(source.urls, " "), "") + " " + source.download_filename;
-  const auto only_there = [&](const std::string& part) {
-    return holds_version(where, part) && !holds_version(source.filename, part);
-  };
-  return only_there(version) || only_there(version.substr(0, version.find('.')));
-}
-
 fs::path cached_name(const recipes::Source& source) {
   return stays_inside(source.filename) ? fs::path(source.filename) : fs::path(source.filename).filename();
 }
 
-// For a file whose name is taken by another: a folder for each checksum, or else for each URL.
-Strings spare_folders(const recipes::Source& source) {
-  Strings folders = source.checksums.empty() ? origins_of(source) : source.checksums;
-  for (auto& folder : folders) folder = "same-name/" + folder.substr(0, 16);
-  return folders;
-}
+// For a file whose name is taken by another. `digest` is its checksum or its origin's.
+fs::path spare_folder(const std::string& digest) { return "same-name/" + digest.substr(0, 16); }
 
 std::string stamp_of(const fs::path& file) {
   struct stat status {};
@@ -105,27 +81,50 @@ std::string digest_of_folder(const fs::path& folder) {
   return sha256_of_text(all);
 }
 
+// Preflight, the Inputs and the build all ask, and a large file takes long to read.
+Result<std::string> remembered_sha256(const fs::path& file) {
+  static std::mutex mutex;
+  static StringMap digests;
+  struct stat status {};
+  if (stat(file.c_str(), &status) != 0 || status.st_size < 16 * kMiB) return sha256_of_file(file);
+  const std::string key = fmt::format("{} {} {}.{}", file.string(), stamp_of(file), status.st_ctim.tv_sec,
+                                      status.st_ctim.tv_nsec);
+  std::unique_lock lock(mutex);
+  if (digests.contains(key)) return digests.at(key);
+  lock.unlock();
+  const std::string digest = KILN_TRY(sha256_of_file(file));
+  lock.lock();
+  return digests[key] = digest;
+}
+
 // Returns its SHA-256.
 Result<std::string> verify_checksum(const fs::path& file, const recipes::Source& source,
                                     const std::string& origin) {
-  std::string actual = KILN_TRY(sha256_of_file(file));
+  std::string actual = KILN_TRY(remembered_sha256(file));
   if (source.checksums.empty() || has(source.checksums, actual)) return actual;
   return fail("checksum mismatch for {}: expected {}, actual {}, from {}{}", source.filename,
               join(source.checksums, " or "), actual, origin,
               is_web_page(file) ? ", which is an HTML page" : "");
 }
 
+// The same, for a file that is here. An archive of a repository must show what no note or checksum says.
+Result<std::string> verify_copy(const fs::path& copy, const recipes::Source& source) {
+  if (is_dir(copy)) return "";
+  if (source.git && source.checksums.empty() && Origin::noted_for(copy).checkout.empty()) {
+    if (const auto whole = check_archive_is_whole(*source.git, copy); !whole)
+      return fail("{} does not fit its git_config: {}", copy.string(), whole.error().message);
+  }
+  return verify_checksum(copy, source, copy);
+}
+
 Result<> download_with_retries(const std::string& url, const fs::path& to, int attempts,
                                const Fetcher::Log& log) {
-  for (int attempt = 1;; ++attempt) {
-    log("downloading " + without_password(url));
-    const auto done = download(url, KILN_TRY(open_file(to, O_WRONLY | O_CREAT | O_TRUNC)));
-    if (done) return {};
-    log(done.error().message);
-    if (!done.error().transient || attempt >= attempts || !pause_for(Seconds(0.5 * attempt * attempt))) {
-      return fail("{}: {}", without_password(url), done.error().message);
-    }
-  }
+  log("downloading " + without_password(url));
+  const auto done = download(url, KILN_TRY(open_file(to, O_WRONLY | O_CREAT | O_TRUNC)), kUnlimited,
+                             {.attempts = attempts, .only_if_invited = false, .log = log});
+  if (done) return {};
+  log(done.error().message);
+  return fail("{}: {}", without_password(url), done.error().message);
 }
 
 }  // namespace
@@ -159,17 +158,29 @@ std::vector<const recipes::Source*> Fetcher::needs_before_building(bool handed_o
   return files;
 }
 
-fs::path Fetcher::cache_dir(const fs::path& root) const {
-  return root / recipes::letter_folder(recipe_.name) / recipe_.name;
+std::vector<fs::path> Fetcher::folders_for(const recipes::Source& source) const {
+  std::vector<fs::path> folders;
+  for (const auto& name : {source.alt_location, recipe_.name}) {
+    const fs::path folder = fs::path(recipes::letter_folder(name)) / name;
+    if (!name.empty() && stays_inside(name) && !has(folders, folder)) folders.push_back(folder);
+  }
+  return folders;
 }
 
-std::vector<fs::path> Fetcher::local_copies(const recipes::Source& source) const {
+std::vector<fs::path> Fetcher::files_named_like(const recipes::Source& source) const {
   if (!source.folder.empty())
     return path_exists(source.folder) ? std::vector{source.folder} : std::vector<fs::path>{};
+  const Origin origin = Origin::of(source);
+  // kiln 0.1.0 named a spare folder after one address.
+  Strings spares{origin.digest()};
+  append(spares, source.checksums.empty() ? origin.addresses : source.checksums);
   std::vector<fs::path> dirs{recipe_.file.parent_path()};
   for (const auto& root : store_.sources) {
-    for (const auto& spare : spare_folders(source)) dirs.push_back(cache_dir(root) / spare);
-    append(dirs, {cache_dir(root), cache_dir(root) / "extensions", root / recipe_.name, root});
+    for (const auto& folder : folders_for(source)) {
+      for (const auto& spare : spares) dirs.push_back(root / folder / spare_folder(spare));
+      append(dirs, {root / folder, root / folder / "extensions"});
+    }
+    append(dirs, {root / recipe_.name, root});
   }
   // A site's copy of a recipe uses the collection's patches, and one piece of software may use another's.
   const std::string& owner = source.alt_location.empty() ? recipe_.name : source.alt_location;
@@ -179,7 +190,7 @@ std::vector<fs::path> Fetcher::local_copies(const recipes::Source& source) const
   for (const auto& root : roots) append(dirs, {root / recipes::letter_folder(owner) / owner, root / owner});
   std::vector<fs::path> copies;
   const auto add = [&](const fs::path& file) {
-    if (is_file(file) && !has(copies, file) && !came_from_elsewhere(source, file)) copies.push_back(file);
+    if (is_file(file) && !has(copies, file)) copies.push_back(file);
   };
   for (const auto& dir : dirs) add(dir / source.filename);
   // A name may hold folders of the server, which a copy made by hand lacks.
@@ -189,9 +200,43 @@ std::vector<fs::path> Fetcher::local_copies(const recipes::Source& source) const
   return copies;
 }
 
+std::vector<fs::path> Fetcher::local_copies(const recipes::Source& source) const {
+  std::vector<fs::path> files = files_named_like(source);
+  std::erase_if(files, [&](const fs::path& file) { return !Origin::noted_for(file).serves(source); });
+  return files;
+}
+
+std::vector<fs::path> Fetcher::namesakes(const recipes::Source& source) const {
+  std::vector<fs::path> files = files_named_like(source);
+  std::erase_if(files, [&](const fs::path& file) { return Origin::noted_for(file).serves(source); });
+  return files;
+}
+
+const std::string& Fetcher::version_for(const recipes::Source& source) const {
+  for (const recipes::Recipe* part : recipes::parts_of(recipe_).with_foreign()) {
+    for (const recipes::Source& own : part->sources) {
+      if (&own == &source) return part->version;
+    }
+  }
+  return recipe_.version;
+}
+
+// Only its URL tells it from another version's file.
+bool Fetcher::has_ambiguous_name(const recipes::Source& source) const {
+  static const Pattern server("://[^/]*");
+  if (!source.checksums.empty()) return false;
+  const std::string& version = version_for(source);
+  const std::string where = server.replace(join(source.urls, " "), "") + " " + source.download_filename +
+                            (source.git ? " " + source.git->tag : "");
+  const auto only_there = [&](const std::string& part) {
+    return holds_version(where, part) && !holds_version(source.filename, part);
+  };
+  return only_there(version) || only_there(version.substr(0, version.find('.')));
+}
+
 bool Fetcher::is_only_named(const recipes::Source& source, const fs::path& copy) const {
-  return source.checksums.empty() && source.folder.empty() && !source.urls.empty() &&
-         !path_exists(origin_note(copy)) && !holds_version(source.filename, recipe_.version) &&
+  return source.checksums.empty() && (source.git ? !source.git->tag.empty() : !source.urls.empty()) &&
+         !path_exists(note_of(copy)) && !holds_version(source.filename, version_for(source)) &&
          copy != recipe_.file.parent_path() / source.filename;
 }
 
@@ -201,89 +246,152 @@ Strings Fetcher::urls(const recipes::Source& source) const {
   const auto add = [&](const std::string& base, const std::string& name) {
     add_once(all, joined_url(base, name));
   };
-  for (const auto& mirror : has_ambiguous_name(source, recipe_.version) ? Strings{} : options_.mirrors) {
-    add(mirror, cache_dir("") / source.filename);
+  const std::vector<fs::path> folders = folders_for(source);
+  for (const auto& mirror :
+       options_.mirrors.empty() || has_ambiguous_name(source) ? Strings{} : options_.mirrors) {
+    for (const auto& folder : folders) add(mirror, folder / source.filename);
     add(mirror, source.filename);
   }
   for (const auto& base : source.urls) {
-    add(base, source.download_filename);
-    for (const auto& url : python_index_urls(base, source.download_filename)) add_once(all, url);
+    for (const auto& url : urls_below(base, source)) add_once(all, url);
   }
   if (source.git) all.push_back(repository_url(*source.git));
   // Only with a checksum: the mirror knows a file by its name alone.
   if (source.in_collection && (!source.urls.empty() || source.git) && !source.checksums.empty() &&
-      !options_.fallback_mirror.empty())
-    add(options_.fallback_mirror, cache_dir("") / source.filename);
+      !options_.fallback_mirror.empty()) {
+    for (const auto& folder : folders) add(options_.fallback_mirror, folder / source.filename);
+  }
   return all;
 }
 
 std::string Fetcher::advice(const recipes::Source& source) const {
   if (!source.folder.empty()) return "correct 'path', which is relative to the recipe";
-  std::string text = fmt::format("put it beside the recipe or in {}", cache_dir(store_.sources[0]).string());
+  const std::vector<fs::path> others = namesakes(source);
+  std::string text =
+      others.empty()
+          ? "put it beside the recipe or in " + (store_.sources[0] / folders_for(source)[0]).string()
+          : fmt::format("{} is from another {}; put the right file beside the recipe", others[0].string(),
+                        source.git ? "git_config" : "URL");
   if (!source.urls.empty() || source.git) text += ", or run `kiln fetch` where there is a network";
-  if (!options_.mirrors.empty() && has_ambiguous_name(source, recipe_.version))
+  if (!options_.mirrors.empty() && has_ambiguous_name(source))
     text += "; its name lacks the version, so a mirror is asked only if it has a checksum";
   const std::string instructions = trim(recipe_.download_instructions);
   return instructions.empty() ? text : instructions + "\n" + text;
 }
 
-std::string Fetcher::content_of(const recipes::Source& source, const std::string& earlier) const {
-  if (source.checksums.size() == 1) return source.checksums[0];
-  if (has(source.checksums, earlier)) return earlier;
+std::string Fetcher::content_of(const recipes::Source& source, const recipes::Input* earlier) const {
+  if (earlier != nullptr && has(source.checksums, earlier->value)) return earlier->value;
   for (const auto& copy : local_copies(source)) {
     if (is_dir(copy)) return digest_of_folder(copy);
     if (const auto digest = verify_checksum(copy, source, copy)) return *digest;
   }
   if (!source.checksums.empty()) return source.checksums[0];
-  return earlier.empty() ? sha256_of_text(join(origins_of(source), " ")) : earlier;
+  const Strings addresses = Origin::of(source).addresses;
+  const auto is_from_another_url = [&](const fs::path& file) {
+    const Strings noted = Origin::noted_for(file).addresses;
+    return !has(noted, addresses[0]) && remembered_sha256(file).value_or("") == earlier->value;
+  };
+  const auto still_stands = [&] {
+    if (addresses.empty()) return true;
+    if (!earlier->note.empty()) return join(addresses, " ").starts_with(earlier->note);
+    // A lock has no note, and neither have the Inputs of kiln 0.1.0. The source path may still tell.
+    const std::vector<fs::path> others = namesakes(source);
+    return std::none_of(others.begin(), others.end(), is_from_another_url);
+  };
+  return earlier != nullptr && !earlier->value.empty() && still_stands()
+             ? earlier->value
+             : sha256_of_text(join(addresses, " "));
 }
 
 recipes::ContentOf Fetcher::contents_since(const recipes::Inputs& earlier) const {
   return [this, &earlier](const std::string& part, const recipes::Source& source) {
-    return content_of(source, source.checksums.size() == 1
-                                  ? ""
-                                  : earlier.value_of(recipes::InputKind::file, part, source.filename));
+    return source.checksums.size() == 1
+               ? source.checksums[0]
+               : content_of(source, earlier.find(recipes::InputKind::file, part, source.filename));
   };
 }
 
+void Fetcher::note_origins(recipes::Inputs& inputs) const {
+  std::vector<const recipes::Recipe*> all = recipes::parts_of(recipe_).with_foreign();
+  all.push_back(&recipe_);
+  for (const recipes::Recipe* one : all) {
+    std::vector<const recipes::Source*> files;
+    add_needs(*one, files);
+    for (const recipes::Source* file : files) {
+      if (!file->checksums.empty()) continue;
+      for (recipes::Input& input : inputs.items) {
+        if (input.kind == recipes::InputKind::file && input.name == file->filename &&
+            input.part == (one == &recipe_ ? "" : one->name))
+          input.note = join(Origin::of(*file).addresses, " ");
+      }
+    }
+  }
+}
+
+// A mirror knows a file by its name alone. One that is a copy of a source path has the file's note too.
+Result<> Fetcher::check_mirrors_copy(const recipes::Source& source, const std::string& url,
+                                     const fs::path& file) const {
+  if (!source.checksums.empty() || (source.urls.empty() && !source.git)) return {};
+  const fs::path note = file.parent_path() / "note";
+  const bool has_note =
+      download(note_of(url), KILN_TRY(open_file(note, O_WRONLY | O_CREAT)), kMiB).has_value();
+  const Origin origin = Origin::from_note(has_note ? read_value(note) : "");
+  if (origin.addresses.empty() ? !namesakes(source).empty() : !origin.serves(source))
+    return fail("it may be from another {}, and has no checksum", source.git ? "git_config" : "URL");
+  return source.git && origin.checkout.empty() ? check_archive_is_whole(*source.git, file) : Result<>();
+}
+
 // Another build may be using a file that has the name already, so that one stays.
-Result<fs::path> Fetcher::keep(const recipes::Source& source, const fs::path& draft,
+Result<fs::path> Fetcher::keep(const recipes::Source& source, const std::string& url, const fs::path& draft,
                                const std::string& sha256) const {
   KILN_TRY(sync_path(draft));
-  const fs::path dir = cache_dir(store_.sources[0]);
-  const Strings spare =
-      source.checksums.empty() ? spare_folders(source) : spare_folders({.checksums = {sha256}});
+  const fs::path dir = store_.sources[0] / folders_for(source)[0];
+  const fs::path spare =
+      spare_folder(source.checksums.empty() || source.git ? Origin::of(source).digest() : sha256);
   fs::path file = dir / cached_name(source);
   KILN_TRY(make_dirs(file.parent_path()));
   // Unlike a rename, a link fails if the name is taken, on NFS too.
   if (link(draft.c_str(), file.c_str()) != 0) {
-    if (errno == EEXIST || path_exists(file))
-      file = dir / (spare.empty() ? "same-name" : spare[0]) / cached_name(source);
+    if (errno == EEXIST || path_exists(file)) file = dir / spare / cached_name(source);
     KILN_TRY(make_dirs(file.parent_path()));
     KILN_TRY(move_path(draft, file));
   }
   if (!source.urls.empty() || source.git)
-    KILN_TRY(write_file(origin_note(file), join(origins_of(source), "\n") + "\n"));
+    KILN_TRY(write_file(note_of(file), origin_of_download(source, url).note()));
   return file;
 }
 
-tl::expected<Obtained, Fault> Fetcher::obtain(const recipes::Source& source, const Log& log) const {
+tl::expected<Obtained, Strings> Fetcher::verified_copy(const recipes::Source& source) const {
   Strings mismatches;
-  Strings faults;
-  std::optional<Obtained> last_resort;
+  std::optional<Obtained> doubtful;
   for (const auto& copy : local_copies(source)) {
     const std::string stamp = stamp_of(copy);
-    const auto verified = is_dir(copy) ? "" : verify_checksum(copy, source, copy);
-    if (verified && is_only_named(source, copy) && has_ambiguous_name(source, recipe_.version)) {
-      last_resort = last_resort.value_or(Obtained{copy, *verified, stamp});
-      continue;
-    }
-    log(verified ? "using " + copy.string() : verified.error().message);
-    if (verified) return Obtained{copy, *verified, stamp};
-    mismatches.push_back(verified.error().message);
+    const auto verified = verify_copy(copy, source);
+    if (!verified)
+      mismatches.push_back(verified.error().message);
+    else if (!is_only_named(source, copy) || !has_ambiguous_name(source))
+      return Obtained{copy, *verified, stamp};
+    else if (!doubtful)
+      doubtful = Obtained{copy, *verified, stamp};
   }
+  if (doubtful) return *doubtful;
+  return tl::unexpected(mismatches);
+}
+
+tl::expected<Obtained, Fault> Fetcher::obtain(const recipes::Source& source, const Log& log) const {
+  const auto copy = verified_copy(source);
+  const auto use_copy = [&] {
+    log("using " + copy->path.string());
+    return *copy;
+  };
+  // A copy that may be another version's is the last resort.
+  if (copy && !(is_only_named(source, copy->path) && has_ambiguous_name(source))) return use_copy();
+  Strings faults = copy ? Strings{} : copy.error();
+  for (const auto& fault : faults) log(fault);
+  Strings mismatches = source.checksums.empty() ? Strings{} : faults;
   const auto attempt = [&](const std::string& url) -> Result<std::optional<Obtained>> {
-    const ScratchDir scratch = KILN_TRY(ScratchDir::create(cache_dir(store_.sources[0]), ".download-"));
+    const ScratchDir scratch =
+        KILN_TRY(ScratchDir::create(store_.sources[0] / folders_for(source)[0], ".download-"));
     const fs::path draft = scratch.path() / "file";
     const bool clones = source.git && url == repository_url(*source.git);
     if (clones) log("cloning " + without_password(url));
@@ -296,7 +404,11 @@ tl::expected<Obtained, Fault> Fetcher::obtain(const recipes::Source& source, con
     }
     if (source.checksums.empty() && !contains(source.filename, ".htm") && is_web_page(draft))
       return fail("{}: the server sent an HTML page, not the file", without_password(url));
-    const fs::path file = KILN_TRY(keep(source, draft, *verified));
+    if (origin_of_download(source, url).answered.empty()) {
+      if (const auto fits = check_mirrors_copy(source, url, draft); !fits)
+        return fail("{}: {}", without_password(url), fits.error().message);
+    }
+    const fs::path file = KILN_TRY(keep(source, url, draft, *verified));
     return Obtained{file, *verified, stamp_of(file)};
   };
   const bool has_templates = contains(source.filename, "%(");
@@ -306,13 +418,9 @@ tl::expected<Obtained, Fault> Fetcher::obtain(const recipes::Source& source, con
     if (const auto file = kept.value_or(std::nullopt)) return *file;
     if (interrupted()) break;
   }
-  if (last_resort && !interrupted()) {
-    log("using " + last_resort->path.string());
-    return *last_resort;
-  }
+  if (copy && !interrupted()) return use_copy();
   if (!mismatches.empty())
-    return tl::unexpected(Fault{Cause::checksum, join(mismatches, "; "),
-                                "find out why the file differs before you change the recipe's checksum"});
+    return tl::unexpected(Fault{Cause::checksum, join(mismatches, "; "), kMismatchAdvice});
   if (faults.empty())
     faults.emplace_back(has_templates      ? "kiln has no value for a template in its name"
                         : options_.offline ? "it is not here, and --offline forbids a download"

@@ -4,12 +4,16 @@
 
 #include <numeric>
 
+#include "base/pattern.hpp"
 #include "base/process.hpp"
+#include "build/source/unpack.hpp"
 
 namespace kiln::build {
 namespace {
 
 constexpr std::size_t kTarBlock = 512;
+// A file that a checkout leaves beside its settings if it needed git-lfs, and there was none.
+constexpr const char* kMetLfs = "met-lfs";
 
 std::string padded_to(std::string text, std::size_t unit) {
   text.resize((text.size() + unit - 1) / unit * unit, '\0');
@@ -38,6 +42,62 @@ std::string tar_header(const std::string& name, char type, unsigned mode, std::s
   return before + header;
 }
 
+std::string in_git_quotes(const std::string& text) {
+  return '"' + replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n") + '"';
+}
+
+// The user's settings that say how to reach a server, as the text of a config file. Any other may change the
+// files: line ends, filters, hooks, or which submodules come.
+Result<std::string> settings_for_transport(const Environment& user) {
+  static const Pattern kept(
+      R"((url|http|credential|protocol|ssh|safe)\..*|core\.(sshcommand|askpass|gitproxy))");
+  const std::string listed = KILN_TRY(
+      output_of({.argv = split("git config --list --null"), .environment = user, .working_dir = "/"}));
+  std::string text;
+  for (const auto& entry : split(listed, std::string_view("\0", 1))) {
+    const std::string key = entry.substr(0, entry.find('\n'));
+    if (!kept.matches(key)) continue;
+    const std::size_t first = key.find('.');
+    const std::size_t last = key.rfind('.');
+    text += fmt::format("[{}{}]\n{}{}\n", key.substr(0, first),
+                        first == last ? "" : " " + in_git_quotes(key.substr(first + 1, last - first - 1)),
+                        key.substr(last + 1),
+                        key == entry ? "" : " = " + in_git_quotes(entry.substr(key.size() + 1)));
+  }
+  return text;
+}
+
+// An environment in which git has no settings but those of a file that this writes in `scratch`.
+Result<Environment> with_own_git_settings(Environment environment, const fs::path& scratch) {
+  std::string settings = "[core]\nattributesFile = /dev/null\n[http]\n";
+  // git reads none of these variables, which hold for other downloads. The last line wins.
+  for (const auto& [variable, key] : {std::pair{"SSL_CERT_DIR", "sslCAPath"},
+                                      {"SSL_CERT_FILE", "sslCAInfo"},
+                                      {"CURL_CA_BUNDLE", "sslCAInfo"}}) {
+    if (const std::string path = value_of(environment, variable); !path.empty())
+      settings += fmt::format("{} = {}\n", key, in_git_quotes(absolute_path(path)));
+  }
+  if (environment.contains("HTTP_PROXY")) environment.emplace("http_proxy", environment.at("HTTP_PROXY"));
+  settings += KILN_TRY(settings_for_transport(environment));
+  settings += "[filter \"lfs\"]\n";
+  settings +=
+      find_program("git-lfs", value_of(environment, "PATH")).empty()
+          ? "smudge = " + in_git_quotes(fmt::format("echo >{}; cat",
+                                                    replace_all(shell_quote(scratch / kMetLfs), "%", "%%")))
+          : "required = true\nprocess = git-lfs filter-process";
+  settings += "\n";
+  KILN_TRY(write_file(scratch / ".gitconfig", settings));
+  std::erase_if(environment, [](const auto& variable) { return variable.first.starts_with("GIT_CONFIG"); });
+  environment["GIT_CONFIG_GLOBAL"] = scratch / ".gitconfig";
+  environment["GIT_CONFIG_NOSYSTEM"] = environment["GIT_ATTR_NOSYSTEM"] = "1";
+  // Before 2.32, git looks only in HOME. A newer one keeps the user's, where passwords may be.
+  const Captured read = KILN_TRY(capture({.argv = split("git config --global --list --show-origin"),
+                                          .environment = environment,
+                                          .working_dir = "/"}));
+  if (!contains(read.out, scratch.filename().string())) environment["HOME"] = scratch;
+  return environment;
+}
+
 Result<> clone(const recipes::GitSource& git, const fs::path& folder, const Environment& environment) {
   const auto run = [&](const Strings& words, const fs::path& dir) -> Result<> {
     Strings argv{"git"};
@@ -64,6 +124,26 @@ Result<> clone(const recipes::GitSource& git, const fs::path& folder, const Envi
 std::string repository_url(const recipes::GitSource& git) {
   return git.url + (git.url.ends_with("/") ? "" : "/") + git.name +
          (git.name.ends_with(".git") ? "" : ".git");
+}
+
+Result<> check_archive_is_whole(const recipes::GitSource& git, const fs::path& archive) {
+  if (!git.recursive && git.submodules.empty() && !git.keeps_git_folder) return {};
+  Strings names = KILN_TRY(names_in_archive(archive));
+  std::sort(names.begin(), names.end());
+  bool has_git_folder = false;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::string& name = names[i];
+    const bool is_of_git = contains(name, "/.git/");
+    has_git_folder = has_git_folder || is_of_git;
+    // git keeps no empty folder, so one stands for a submodule that was not checked out.
+    if (is_of_git || !name.ends_with("/") || (i + 1 < names.size() && names[i + 1].starts_with(name)))
+      continue;
+    const std::string path = fs::path(name).parent_path().lexically_relative(git.folder);
+    if (git.submodules.empty() ? git.recursive : has(git.submodules, path))
+      return fail("it lacks the submodule {}", path);
+  }
+  if (git.keeps_git_folder && !has_git_folder) return fail("it lacks the .git folder");
+  return {};
 }
 
 Result<> write_plain_tar(const fs::path& folder, const fs::path& file, GitFolders git_folders) {
@@ -97,7 +177,13 @@ Result<> archive_repository(const recipes::Source& source, const fs::path& archi
                             const Environment& environment) {
   const recipes::GitSource& git = *source.git;
   const fs::path folder = archive.parent_path() / "clone" / git.folder;
-  KILN_TRY(clone(git, folder, environment));
+  // Others may read the source path, and settings may hold a token.
+  const ScratchDir secret = KILN_TRY(ScratchDir::create(archive.parent_path(), "settings-"));
+  fs::permissions(secret.path(), fs::perms::owner_all);
+  KILN_TRY(clone(git, folder, KILN_TRY(with_own_git_settings(environment, secret.path()))));
+  // Each such file is only a few lines that point to it. A checksum says whether the recipe means that.
+  if (source.checksums.empty() && path_exists(secret.path() / kMetLfs))
+    return fail("{} keeps files in Git LFS; install git-lfs", git.name);
   KILN_TRY(write_plain_tar(folder, archive, git.keeps_git_folder ? GitFolders::kept : GitFolders::left_out));
   const std::string suffix = fs::path(source.filename).extension();
   if (suffix == ".tar") return {};

@@ -7,9 +7,14 @@ namespace kiln::build {
 std::string repository_url(const recipes::GitSource& git);
 
 // Clones the source's repository beside `archive`, and packs it. A .tar or .tar.xz has the same bytes each
-// time, and those that EasyBuild would make, so that one checksum serves both.
+// time, and those that EasyBuild would make, so that one checksum serves both. Of the user's git
+// settings, only those hold that say how to reach a server.
 Result<> archive_repository(const recipes::Source& source, const fs::path& archive,
                             const Environment& environment);
+
+// For an archive that kiln has no note of: it fails if a submodule or the .git folder is missing that the
+// recipe asks for.
+Result<> check_archive_is_whole(const recipes::GitSource& git, const fs::path& archive);
 
 // With no times or owners, and with rights that follow from the owner's.
 enum class GitFolders { left_out, kept };

@@ -179,6 +179,16 @@ Result<> unpack_install(const fs::path& file, const fs::path& dir, Bytes limit) 
   return extraction.set_folder_modes();
 }
 
+Result<Strings> names_in_archive(const fs::path& file) {
+  Strings names;
+  KILN_TRY(read_entries(file, Packing::archive, [&](archive* /*reader*/, archive_entry* entry) -> Result<> {
+    const fs::path name = libarchive().archive_entry_pathname(entry);
+    names.push_back(libarchive().archive_entry_filetype(entry) == AE_IFDIR ? name / "" : name);
+    return {};
+  }));
+  return names;
+}
+
 std::optional<std::string> read_from_source(const fs::path& source, const std::string& name) {
   std::optional<std::string> text;
   if (is_dir(source))

@@ -12,6 +12,9 @@ Result<> unpack(const fs::path& file, const fs::path& dir, Bytes limit);
 // written through one that leads out.
 Result<> unpack_install(const fs::path& file, const fs::path& dir, Bytes limit);
 
+// The names in an archive. Those of folders end in a slash.
+Result<Strings> names_in_archive(const fs::path& file);
+
 // The text of a small file at the top of a source folder, or in the top folder of an archive; nothing if
 // there is none.
 std::optional<std::string> read_from_source(const fs::path& source, const std::string& name);

@@ -63,9 +63,12 @@ Source crate_in_repository(const Strings& words, const Position& where, Problems
   }
   const fs::path url = words[2].ends_with("/") ? words[2].substr(0, words[2].size() - 1) : words[2];
   const std::string name = url.extension() == ".git" ? url.stem() : url.filename();
-  return {.filename = fmt::format("{}-{}-{}.tar.xz", words[0], words[1], words[3].substr(0, 8)),
-          .git = GitSource{url.parent_path(), name, name, words[3]},
-          .where = where};
+  return {
+      .filename = fmt::format("{}-{}-{}.tar.xz", words[0], words[1], words[3].substr(0, 8)),
+      .git =
+          GitSource{
+              .url = url.parent_path(), .name = name, .folder = name, .commit = words[3], .recursive = true},
+      .where = where};
 }
 
 // A recipe with no other source is that of its first crate.
@@ -81,6 +84,7 @@ void read_crates(Recipe& recipe, Problems& problems) {
                         : Source{.filename = fmt::format("{}-{}.tar.gz", words[0], words[1]),
                                  .download_filename = fmt::format("{}/{}/download", words[0], words[1]),
                                  .urls = {recipe.easyblocks->constants().text_of("CRATES_SOURCE")},
+                                 .alt_location = "crates.io",  // where EasyBuild keeps all crates
                                  .where = entry.where};
     if (!recipe.sources.empty() || recipe.parts != nullptr) source.crate = words[0];
     recipe.sources.push_back(std::move(source));

@@ -40,6 +40,107 @@ TEST_CASE("two_versions_under_one_name_each_get_their_own_file") {
   }
 }
 
+TEST_CASE("a_download_with_no_checksum_is_known_by_the_url_that_answered") {
+  const std::vector<std::array<const char*, 3>> cases{
+      // The URLs at first, the URLs then, and whose file it is.
+      {"old", "new", "new"},
+      {"old", "new old", "new"},
+      {"old new", "new", "new"},
+      {"gone old", "old", "kept"},
+      {"old", "old new", "kept"}};
+  for (const auto& row : cases) {
+    FakeSite site;
+    const auto build_from = [&](const std::string& places) {
+      Strings urls = split(places);
+      for (auto& url : urls) url = fmt::format("'file://{}/{}'", site.root().string(), url);
+      site.yaml("a/1", fmt::format("sources: [a-1.txt]\nsource_urls: [{}]", join(urls, ", ")));
+      const recipes::RecipePtr recipe = site.recipe("a");
+      const auto file = Fetcher(*recipe, site.store, site.options).obtain(recipe->sources[0], [](auto&) {});
+      return file ? read_value(file->path) : file.error().advice;
+    };
+    put(site.root() / "old/a-1.txt", "kept");
+    put(site.root() / "new/a-1.txt", "new");
+    REQUIRE(build_from(row[0]) == "kept");
+    put(site.root() / "old/a-1.txt", "downloaded again");
+    site.options.offline = true;
+    CHECK(contains(build_from(row[1]), "is from another URL") == (std::string(row[2]) == "new"));
+    site.options.offline = false;
+    CHECK_MESSAGE(build_from(row[1]) == row[2], row[0], " to ", row[1]);
+  }
+}
+
+TEST_CASE("a_new_url_outdates_an_install_whose_source_has_no_checksum") {
+  for (const std::string evidence : {"inputs", "source path"}) {
+    FakeSite site;
+    const auto point_at = [&](const std::string& place) {
+      put(site.root() / place / "a-1.txt", place);
+      site.yaml("a/1", fmt::format("easyblock: Binary\nsanity_check_paths: {{files: [a-1.txt]}}\nsources: "
+                                   "[a-1.txt]\nsource_urls: ['file://{}/{}']",
+                                   site.root().string(), place));
+    };
+    site.write("site.yaml", "modules: [a/1]");
+    point_at("upstream");
+    REQUIRE(site.sync().exit == Exit::success);
+    if (evidence == "inputs") {
+      must(remove_tree(site.store.sources[0]));
+    } else {  // as kiln 0.1.0 left it
+      const fs::path file = site.tree("a/1") / ".kiln/inputs.json";
+      Json inputs = Json::parse(read_value(file));
+      for (Json& item : inputs["items"]) item.erase("note");
+      put(file, inputs.dump());
+    }
+    CHECK_FALSE(contains(finding_named(site.preflight("a"), "inputs").found, "a-1.txt"));
+    point_at("fork");
+    REQUIRE(site.sync("--update").exit == Exit::success);
+    CHECK_MESSAGE(read_value(site.tree("a/1") / "a-1.txt") == "fork", evidence);
+  }
+}
+
+TEST_CASE("a_mirror_does_not_pass_off_the_file_of_another_url") {
+  FakeSite first;
+  FakeSite second;
+  second.options.mirrors = {"file://" + first.store.sources[0].string()};
+  const auto fetch = [&](const FakeSite& site, const std::string& place) {
+    site.yaml("a/1", fmt::format("sources: ['file://{}/{}/a-1.txt']", first.root().string(), place));
+    const recipes::RecipePtr recipe = site.recipe("a");
+    const auto file = Fetcher(*recipe, site.store, site.options).obtain(recipe->sources[0], [](auto&) {});
+    return file ? read_value(file->path) : file.error().summary;
+  };
+  for (const char* place : {"upstream", "fork"}) put(first.root() / place / "a-1.txt", place);
+  REQUIRE(fetch(first, "upstream") == "upstream");
+  must(remove_tree(first.root() / "upstream"));
+  CHECK(fetch(second, "fork") == "fork");
+  CHECK(fetch(second, "upstream") == "upstream");
+}
+
+TEST_CASE("preflight_refuses_a_wrong_copy_unless_a_download_can_replace_it") {
+  FakeSite site;
+  publish(site, "1", "right", true);
+  put(site.store.sources[0] / "d/demo/source.txt", "wrong");
+  const auto finding = [&] { return finding_named(site.preflight("demo"), "source source.txt"); };
+  CHECK(finding().status == probes::Status::warning);
+  site.options.offline = true;
+  CHECK(finding().status == probes::Status::failed);
+  CHECK(finding().cause == Cause::checksum);
+  CHECK(contains(finding().found, sha256_of_text("wrong")));
+  site.options.offline = false;
+  REQUIRE(site.build("demo").ok());
+  site.options.offline = site.options.rebuild = true;
+  CHECK(finding().status == probes::Status::passed);
+}
+
+TEST_CASE("crates_are_shared_with_easybuild_and_found_where_an_older_kiln_kept_them") {
+  for (const char* folder : {"c/crates.io", "t/tool"}) {
+    FakeSite site;
+    site.yaml("tool/1", "easyblock: Cargo\nsources: [tool.tar.gz]\ncrates: [[itoa, '1.0']]");
+    const recipes::RecipePtr recipe = site.recipe("tool");
+    const Fetcher fetcher(*recipe, site.store, site.options);
+    CHECK(contains(fetcher.advice(recipe->sources[1]), "c/crates.io"));
+    put(site.store.sources[0] / folder / "itoa-1.0.tar.gz");
+    CHECK(fetcher.local_copies(recipe->sources[1]).size() == 1);
+  }
+}
+
 TEST_CASE("a_copy_that_only_its_name_vouches_for_is_warned_of") {
   FakeSite site;
   publish(site, "1", "one", false);

@@ -1,0 +1,148 @@
+"""What reaches a build from a repository, an archive or a patch, with the real git, tar and patch."""
+
+import os
+import shutil
+import subprocess
+import tarfile
+import zipfile
+
+import pytest
+from harness import needs_programs, write_tree
+
+LOCAL = "protocol.file.allow=always"
+
+
+def git(repository, *words):
+    settings = ["-c", "user.name=a", "-c", "user.email=a@example.org", "-c", LOCAL]
+    return subprocess.check_output(["git", *settings, "-C", repository, *words], text=True).strip()
+
+
+def publish(site, name, files, submodule=None):
+    """Makes NAME.git with the tag v1, and returns its commit."""
+    repository = write_tree(site.root / f"{name}.git", files)
+    git(repository, "init", "-q")
+    if submodule:
+        git(repository, "submodule", "-q", "add", site.root / f"{submodule}.git", submodule)
+    for words in "add .", "commit -qm one", "tag v1":
+        git(repository, *words.split())
+    return git(repository, "rev-parse", "HEAD")
+
+
+def from_git(site, checksums=(), **config):
+    usual = {"url": str(site.root), "repo_name": "demo", "tag": "v1", "extra_config_params": [LOCAL]}
+    source = {"filename": "demo-1.0.tar", "git_config": {**usual, **config}}
+    site.recipe("demo", sources=[source], checksums=list(checksums))
+
+
+def fetched(site, *flags, **options):
+    """The files in the last source's archive."""
+    with tarfile.open(site.json("fetch", "demo", *flags, **options)["sources"][-1]["path"]) as archive:
+        return {one.name: archive.extractfile(one).read() for one in archive if one.isfile()}
+
+
+def test_a_kept_archive_serves_only_the_submodules_that_it_was_made_with(site):
+    publish(site, "extra", {"table": ""})
+    publish(site, "demo", {"file": ""}, "extra")
+    for flags in [], ["--offline"]:
+        for config in {}, {"recursive": True}, {"recurse_submodules": ["extra"]}:
+            from_git(site, **config)
+            assert ("demo/extra/table" in fetched(site, *flags)) == bool(config)
+    from_git(site, keep_git_dir=True)
+    assert "another git_config" in site.run("fetch", "demo", "--offline", code=1).stderr
+
+
+def test_an_old_checksum_does_not_bring_back_the_old_commit(site):
+    publish(site, "demo", {"file": "one"})
+    from_git(site)
+    digest = subprocess.check_output(["sha256sum", site.run("fetch", "demo").stdout.strip()], text=True)[:64]
+    write_tree(site.root / "demo.git", {"file": "two"})
+    for words in "commit -qam two", "tag v2":
+        git(site.root / "demo.git", *words.split())
+    from_git(site, [digest], tag="v2")
+    assert "checksum mismatch" in site.run("fetch", "demo", code=1).stderr
+
+
+@pytest.mark.parametrize("was_recursive", [False, True])
+def test_an_archive_that_an_older_kiln_kept_is_used_if_it_has_its_submodules(site, was_recursive):
+    publish(site, "extra", {"table": ""})
+    publish(site, "demo", {"file": ""}, "extra")
+    from_git(site, recursive=was_recursive)
+    site.run("fetch", "demo")
+    note = site.prefix / "sources/d/demo/.origins/demo-1.0.tar"
+    note.write_text(note.read_text().split()[0] + "\n")
+    from_git(site, recursive=True)
+    if not was_recursive:
+        assert "lacks the submodule extra" in site.run("check", "demo", "--offline", code=3).stdout
+    assert "demo/extra/table" in fetched(site, *["--offline"] * was_recursive)
+
+
+@pytest.mark.parametrize("knows_variable", [True, False], ids=["git", "git-before-2.32"])
+def test_of_the_users_git_settings_only_the_way_to_the_server_holds(site, knows_variable):
+    publish(site, "extra", {"table": "a\n"})
+    publish(site, "demo", {"file": "$Id$\n"}, "extra")
+    from_git(site, url="file:///moved", recursive=True, extra_config_params=[])
+    settings = f"""[core]\nautocrlf = true\nhooksPath = {site.root}/hooks\n[submodule "extra"]\nupdate = none
+        [url "file://{site.root}/"]\ninsteadOf = file:///moved/\n[protocol "file"]\nallow = always
+        [http]\nextraHeader = "a \\"b\\" \\\\ ; c"\nsslVerify\n"""
+    files = {".gitconfig": settings, ".config/git/attributes": "* ident\n"}
+    write_tree(site.root, {**files, "hooks/post-checkout": "#!/bin/sh\ntouch hooked\n"})
+    site.env.update(GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="core.eol", GIT_CONFIG_VALUE_0="crlf")
+    if not knows_variable:
+        wrapper = f'#!/bin/sh\nunset GIT_CONFIG_GLOBAL\nexec {shutil.which("git")} "$@"'
+        write_tree(site.root, {"bin/git": wrapper})
+        site.env["PATH"] = f"{site.root}/bin:{site.env['PATH']}"
+    files = fetched(site)
+    del files["demo/.gitmodules"]
+    assert files == {"demo/file": b"$Id$\n", "demo/extra/table": b"a\n"}
+
+
+@pytest.mark.skipif(bool(shutil.which("git-lfs", path="/usr/bin")), reason="git-lfs is installed")
+def test_files_of_git_lfs_never_arrive_as_pointers(site):
+    publish(site, "demo", {".gitattributes": "data filter=lfs\n", "data": "a pointer"})
+    from_git(site)
+    assert "git-lfs" in site.run("fetch", "demo", code=1).stderr
+    from_git(site, extra_config_params=["filter.lfs.smudge=cat"])
+    assert fetched(site)["demo/data"] == b"a pointer"
+
+
+def test_a_crate_from_git_comes_with_its_submodules(site):
+    publish(site, "inner", {"library.c": ""})
+    commit = publish(site, "wrap", {"Cargo.toml": ""}, "inner")
+    write_tree(site.root, {".gitconfig": '[protocol "file"]\nallow = always\n'})
+    crates = [["wrap", "1.0", str(site.root / "wrap.git"), commit]]
+    site.recipe("demo", easyblock="Cargo", files={"Cargo.toml": ""}, crates=crates)
+    assert "wrap/inner/library.c" in fetched(site)
+
+
+@pytest.mark.parametrize("name", ["a.tar", pytest.param("a.zip", marks=needs_programs("unzip"))])
+def test_unpack_options_bring_neither_the_packers_owner_nor_modes(site, name):
+    if name == "a.tar":
+        with tarfile.open(site.recipes / name, "w") as archive:
+            entry = tarfile.TarInfo("a/file")
+            entry.uid, entry.mode = 700001, 0o777
+            archive.addfile(entry)
+    else:
+        with zipfile.ZipFile(site.recipes / name, "w") as archive:
+            entry = zipfile.ZipInfo("a/file")
+            entry.external_attr = 0o100777 << 16
+            archive.writestr(entry, "")
+    keys = {"unpack_options": "a/file", "sanity_check_paths": {"files": ["seen"]}}
+    install = "stat -c '%u %a' file > %(installdir)s/seen"
+    site.recipe("a", easyblock="Script", sources=[name], instead_of_step={"install": install}, **keys)
+    site.run("build", "a", umask=0o027)
+    assert (site.tree("a/1.0") / "seen").read_text() == f"{os.getuid()} 750\n"
+
+
+@pytest.mark.parametrize("top, inner", [("old", "other"), ("other", "old"), ("old", "old")])
+def test_hunks_choose_between_two_levels_or_the_recipe_must(site, top, inner):
+    write_tree(site.recipes, {"fix.patch": "--- a.orig/f\n+++ a/f\n@@ -1 +1 @@\n-old\n+new\n"})
+    files = {"f": top + "\n", "a/f": inner + "\n"}
+    paths = {"files": ["f"]}
+    site.recipe("a", easyblock="Tarball", files=files, patches=["fix.patch"], sanity_check_paths=paths)
+    if top == inner:
+        [result] = site.json("build", "a", code=1)["results"]
+        assert result["cause"] == "patch" and "level of fix.patch is in doubt" in result["reason"]
+        return
+    site.run("build", "a")
+    for name, text in files.items():
+        assert (site.tree("a/1.0") / name).read_text() == text.replace("old", "new")
