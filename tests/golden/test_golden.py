@@ -105,6 +105,14 @@ def test_the_rpath_wrapper_links_as_its_golden_file_says(tmp_path):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "dependency/lib64").symlink_to("lib")
     real = write_tree(tmp_path, {"real": '#!/bin/sh\nprintf "%s\\n" "$*"\n'}) / "real"
+    (tmp_path / "a blank").mkdir()
+    responses = {
+        "link.rsp": f"a.o '-L{tmp_path}/a blank'\n@{tmp_path}/nested.rsp",
+        "nested.rsp": f"-L {tmp_path}/dependency/lib --enable-new-dtags",
+        "compile.rsp": "-c a.c",
+        "itself.rsp": f"@{tmp_path}/itself.rsp",
+    }
+    write_tree(tmp_path, responses)
     calls = [
         "cc --version",
         "cc -c a.c",
@@ -118,6 +126,13 @@ def test_the_rpath_wrapper_links_as_its_golden_file_says(tmp_path):
         "ld a.o -L/top/dependency/lib",
         "ld -S a.o",
         "ld -r a.o",
+        "cc a.o -Wl,-L,/top/dependency/lib",
+        "cc a.o -Wl,-E -Xlinker --library-path -Xlinker /top/dependency/lib",
+        "cc @/top/link.rsp",
+        "cc a.o -Wl,@/top/nested.rsp",
+        "cc @/top/compile.rsp",
+        "cc @/top/itself.rsp",
+        "ld @/top/nested.rsp a.o",
     ]
     text = ""
     for call in calls:

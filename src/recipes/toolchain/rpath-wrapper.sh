@@ -16,22 +16,47 @@ consider() {
   folders+=("$1")
 }
 
-arguments=() previous='' inputs=0
-for argument in "$@"; do
-  case $argument in
-    -c | -E | -S | -M | -MM | -fsyntax-only | c-header | c++-header) [[ $linker ]] && exec "$real" "$@" ;;
-    -r | --relocatable | -static-pie) exec "$real" "$@" ;;
-    -L?*) consider "${argument#-L}" ;;
-    *--enable-new-dtags*) argument=${argument//--enable-new-dtags/--disable-new-dtags} ;;
-    -*) ;;
-    *) inputs=1 ;;
-  esac
-  [[ $previous == -L ]] && consider "$argument"
-  arguments+=("$argument")
-  previous=$argument
-done
+# Looks at the arguments after the first, which says whether they are for a "compiler" or a "linker".
+inputs=0 new_tags=0 files_read=0 previous=''
+scan() {
+  local whose=$1 word words
+  shift
+  for word; do
+    [[ $word == -Xlinker ]] && continue
+    [[ $previous == -L || $previous == --library-path ]] && consider "$word"
+    previous=$word
+    case $word in
+      -c | -E | -S | -M | -MM | -fsyntax-only | c-header | c++-header)
+        [[ $whose == compiler ]] && exec "$real" "${given[@]}"
+        ;;
+      -r | --relocatable | -static-pie) exec "$real" "${given[@]}" ;;
+      -L?*) consider "${word#-L}" ;;
+      --library-path=*) consider "${word#*=}" ;;
+      --enable-new-dtags) new_tags=1 ;;
+      -Wl,*)
+        IFS=, read -ra words <<<"${word#-Wl,}"
+        scan linker "${words[@]}"
+        ;;
+      @*)
+        # A response file, which xargs splits as a compiler does. A pipe could be read only once.
+        if [[ -f ${word#@} ]] && ((++files_read < 64)); then
+          mapfile -d '' words < <(command -p xargs -r printf '%s\0' <"${word#@}" 2>/dev/null)
+          scan "$whose" "${words[@]}"
+        else
+          inputs=1
+        fi
+        ;;
+      -*) ;;
+      *) inputs=1 ;;
+    esac
+  done
+}
+
+given=("$@")
+if [[ $linker ]]; then scan compiler "$@"; else scan linker "$@"; fi
 ((inputs)) || exec "$real" "$@" # a question, like --version
 
 IFS=: read -ra searched <<<"${LIBRARY_PATH-}"
 for folder in "${searched[@]}"; do consider "$folder"; done
-exec "$real" "$linker--disable-new-dtags" "${folders[@]/#/$linker-rpath=}" "${arguments[@]}"
+((new_tags)) && given+=("$linker--disable-new-dtags") # the last word on that counts
+exec "$real" "$linker--disable-new-dtags" "${folders[@]/#/$linker-rpath=}" "${given[@]}"
