@@ -59,7 +59,15 @@ class Site:
             "KILN_ROBOT": str(self.recipes),
             "SLURM_CONF": "/dev/null",
             "KILN_FALLBACK_MIRROR": "none",
+            # Steps run in the sandbox, and may leave marks here. That does not open the prefix below it.
+            "KILN_WRITABLE": str(root),
         }
+
+    @property
+    def marks(self):
+        """A folder for steps to write in under Landlock, which cannot open one that holds the prefix."""
+        (self.root / "marks").mkdir(exist_ok=True)
+        return self.root / "marks"
 
     def start(self, *args, env=None, **options):
         environment = {**self.env, "KILN_PREFIX": str(self.prefix), **(env or {})}

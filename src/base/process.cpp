@@ -31,6 +31,8 @@ Strings keeper_arguments(const Command& command, const Fd& ended) {
   append(argv, command.isolation.keeper_arguments());
   if (!command.working_dir.empty()) append(argv, {"--dir", command.working_dir});
   if (!command.cgroup.empty()) append(argv, {"--cgroup", command.cgroup});
+  if (command.wait_for_rest)
+    append(argv, {"--wait", std::to_string(command.wait_for_rest->count()), std::to_string(ended.get())});
   if (command.foreground) argv.emplace_back("--foreground");
   argv.emplace_back("--");
   append(argv, command.argv);
@@ -43,11 +45,10 @@ Strings Isolation::keeper_arguments() const {
   Strings words;
   for (const auto& bind : binds) append(words, {"--bind", bind.source, bind.target});
   if (no_network) words.emplace_back("--no-network");
-  if (!read_only) return words;
-  words.emplace_back("--read-only");
-  for (const auto& dir : writable) {
-    if (is_dir(dir)) append(words, {"--writable", dir});
-  }
+  if (guard == Guard::none) return words;
+  words.emplace_back(guard == Guard::mounts ? "--read-only" : "--landlock");
+  for (const auto& path : writable) append(words, {"--writable", path});
+  if (!own_tmp.empty()) append(words, {"--own-tmp", own_tmp});
   return words;
 }
 
@@ -60,6 +61,7 @@ Result<> Isolation::probe() const {
 
 std::string Outcome::describe() const {
   if (timed_out) return "timed out";
+  if (!left_running.empty()) return fmt::format("left `{}` running", left_running);
   if (signal != 0) return fmt::format("ended by signal {} ({})", signal, strsignal(signal));
   return fmt::format("exited with code {}", exit_code);
 }
@@ -115,11 +117,14 @@ Outcome Process::reap() {
   int status = 0;
   rusage usage{};
   TEMP_FAILURE_RETRY(wait4(std::exchange(pid_, 0), &status, 0, &usage));
+  std::string last_words(256, '\0');
+  last_words.resize(std::max<ssize_t>(read(ended_.get(), last_words.data(), last_words.size()), 0));
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   return {.exit_code = signal != 0 ? 128 + signal : WEXITSTATUS(status),
           .signal = signal,
           .largest_process = usage.ru_maxrss * kKiB,
-          .page_faults = usage.ru_minflt};
+          .page_faults = usage.ru_minflt,
+          .left_running = printable(trim(last_words))};
 }
 
 Outcome Process::stop() {

@@ -11,12 +11,20 @@ struct BindMount {
   fs::path target;
 };
 
-// What a command sees differently, in namespaces of its own. They need no privileges.
+// What a command sees differently, or may not do. None of it needs privileges.
 struct Isolation {
+  // What keeps it from writing anywhere but to devices and to `writable`.
+  enum class Guard {
+    none,
+    mounts,    // it has a /dev/shm of its own, and mounts below a writable folder are read-only too
+    landlock,  // which needs no namespace
+  };
+
   std::vector<BindMount> binds;  // in order
   bool no_network = false;       // but for a loopback of its own
-  bool read_only = false;        // all but `writable`, and a /dev/shm of its own
+  Guard guard = Guard::none;
   std::vector<fs::path> writable;
+  fs::path own_tmp;  // with Guard::mounts, this folder takes what it makes in /tmp
 
   Strings keeper_arguments() const;
   // Whether this kernel lets this user have it.
@@ -34,6 +42,9 @@ struct Command {
   int lock = -1;     // a descriptor that stays open until all its processes are gone, even if kiln dies
   bool foreground = false;  // keeps kiln's terminal and standard input
   int input = -1;           // a descriptor for its standard input
+  // After a success, the processes that it leaves running get this long to end, or it has failed after all.
+  // Otherwise they are killed.
+  std::optional<Seconds> wait_for_rest;
 };
 
 struct Outcome {
@@ -42,6 +53,7 @@ struct Outcome {
   bool timed_out = false;
   Bytes largest_process = 0;  // resident, by the kernel's accounting, so no spike escapes it
   std::int64_t page_faults = 0;
+  std::string left_running;  // the command line of a process that outlasted `wait_for_rest`
 
   bool ok() const { return exit_code == 0 && !timed_out; }
   std::string describe() const;
@@ -73,7 +85,7 @@ class Process {
   Outcome reap();
 
   int pid_;
-  Fd ended_;  // closes when the keeper exits
+  Fd ended_;  // closes when the keeper exits, which may first name a process that was left running
   std::optional<Seconds> timeout_;
 };
 

@@ -109,11 +109,10 @@ Result<> install_from_cache(ModuleJob& job, const CacheEntry& entry) {
   KILN_TRY(check_still_fits(job, entry));
   KILN_TRY(make_dirs(job.build_dir()));
   using enum store::Transaction::Way;
+  const bool has_mounts = options.guard == Isolation::Guard::mounts || !options.no_namespace;
   auto transaction = KILN_TRY(store::Transaction::begin(store, module, job.planned.all_dependencies(),
                                                         store::Transaction::Start::empty,
-                                                        options.sandbox        ? view
-                                                        : options.no_namespace ? in_place
-                                                                               : view_if_rebuilding));
+                                                        has_mounts ? view_if_rebuilding : in_place));
   job.runner.surroundings().transaction = transaction.get();
   Result<> done = install_archive(job, entry, archive, *transaction);
   job.runner.surroundings().transaction = nullptr;

@@ -84,6 +84,24 @@ Result<> run_easybuild(StepRunner& runner, const recipes::PlannedModule& planned
   return runner.command_failed(command, watched);
 }
 
+// Where it writes, besides the install. The sandbox can open only folders that exist.
+Result<std::vector<fs::path>> folders_of_easybuild(const ModuleJob& job) {
+  const store::Store& store = job.session.store;
+  const BuildOptions& options = job.session.options;
+  std::vector<fs::path> folders{job.build_dir(), store.prefix / "ebfiles_repo"};
+  if (store.hierarchical) folders.push_back(store.modules);
+  KILN_TRY(make_dirs(job.tree().parent_path()));
+  for (const auto& dir : folders) KILN_TRY(make_dirs(dir));
+  if (!options.offline && make_dirs(store.sources[0])) folders.push_back(store.sources[0]);
+  for (const char* name : {"EASYBUILD_REPOSITORYPATH", "EASYBUILD_TMP_LOGDIR"}) {
+    if (const fs::path dir = value_of(options.for_easybuild, name); dir.is_absolute()) folders.push_back(dir);
+  }
+  if (const fs::path home = value_of(options.environment, "HOME");
+      options.sandbox == Sandbox::writes && home.is_absolute())
+    folders.push_back(home);
+  return folders;
+}
+
 }  // namespace
 
 Environment easybuild_environment(const Environment& user) {
@@ -102,15 +120,20 @@ Result<> hand_over(ModuleJob& job) {
   const std::string& module = job.planned.module;
   StepRunner& runner = job.runner;
   // Preflight has not asked this of a module that had an archive.
-  if (job.session.options.easybuild.empty() || job.session.options.sandbox)
+  const BuildOptions& options = job.session.options;
+  const bool is_confined = options.guard == Isolation::Guard::mounts;
+  if (options.easybuild.empty() || (options.sandbox == Sandbox::demanded && !is_confined))
     return runner.failing_step(report::Step::easybuild,
                                {Cause::missing_dependency, "only EasyBuild can build it",
-                                "add --eb eb, and build without the sandbox"});
+                                "add --eb eb; with --sandbox, it also needs namespaces"});
   KILN_TRY(clear_away(job.build_dir()));
   KILN_TRY(make_dirs(job.build_dir()));
   runner.jobs().dir = fs::weakly_canonical(job.build_dir());
-  runner.surroundings().no_network = job.session.options.no_network;
-  const DependencyWatch watch(store, job.planned.all_dependencies(), {});
+  runner.surroundings().no_network = options.no_network;
+  runner.surroundings().writable = KILN_TRY(folders_of_easybuild(job));
+  runner.surroundings().for_easybuild = true;
+  const DependencyWatch watch(job.session, job.planned, is_confined ? options.guard : Isolation::Guard::none,
+                              {});
   const bool hidden = job.is_hidden();
   const auto build_into = [&](const fs::path& modules) {
     const Result<> built = runner.step({report::Step::easybuild},
@@ -127,7 +150,10 @@ Result<> hand_over(ModuleJob& job) {
       store::Transaction::Way::in_place_for_easybuild));
   KILN_TRY(transaction->open_tree());
   const fs::path modules = job.build_dir() / "modules";
-  KILN_TRY(build_into(modules));
+  runner.surroundings().transaction = transaction.get();
+  const Result<> built = build_into(modules);
+  runner.surroundings().transaction = nullptr;
+  KILN_TRY(built);
   return runner.step({report::Step::module}, [&]() -> Result<> {
     store::InstallRecord record = job.new_record(inputs);
     const std::string extension = store.syntax == store::ModuleSyntax::lua ? ".lua" : "";

@@ -31,6 +31,7 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
   const HiddenFolder build_folder(store, job.planned.module);
   TestPlace place{.scratch_root = store.beside_build_dir(job.planned.module, "check"),
                   .build_folder = &build_folder};
+  runner.empty_tmp();
   runner.surroundings().no_network = false;
   runner.surroundings().writable = {job.build_dir(), place.scratch_root};
   if (value_of(context.templates, "python") == job.session.facts.software.python.path)

@@ -115,6 +115,8 @@ Result<> ModuleBuild::run_locked() {
   const store::ModuleLock lock = KILN_TRY(store::ModuleLock::take(
       store, module, [&](const std::string& holder) { job_.runner.note("waiting for " + holder); }));
   job_.runner.surroundings().lock = lock.descriptor();
+  if (!job_.recipe.group.empty() && work_ == Work::build)
+    job_.runner.surroundings().only_group = KILN_TRY(store::group_named(job_.recipe.group));
   KILN_TRY(store::recover_module(store, module));
   KILN_TRY(HiddenFolder(store, module).show());
   const Work work =

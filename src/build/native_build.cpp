@@ -37,10 +37,11 @@ class NativeBuild {
                                   resumption.keeps_tree ? store::Transaction::Start::from_failed_tree
                                                         : store::Transaction::Start::empty,
                                   way()));
-    if (extends) KILN_TRY(copy_install(transaction->new_tree()));
     job_.runner.surroundings().transaction = transaction.get();
     store::InstallRecord record = job_.new_record(inputs_);
-    const Result<> built = build_and_check(resumption.first, *transaction, record);
+    Result<> built = job_.runner.close_folders();
+    if (built && extends) built = copy_install(transaction->new_tree());
+    if (built) built = build_and_check(resumption.first, *transaction, record);
     job_.runner.surroundings().transaction = nullptr;
     if (!built) return tl::unexpected(built.error());
     record.installed_at = timestamp_now();
@@ -68,8 +69,8 @@ class NativeBuild {
   fs::path failed_tree() const { return job_.session.store.beside_tree(job_.planned.module, "new"); }
 
   store::Transaction::Way way() const {
-    if (options_.sandbox) return store::Transaction::Way::view;
     if (job_.recipe.builds_in_tree) return store::Transaction::Way::in_place;
+    if (options_.guard == Isolation::Guard::mounts) return store::Transaction::Way::view;
     return options_.no_namespace ? store::Transaction::Way::in_place
                                  : store::Transaction::Way::view_if_rebuilding;
   }
@@ -199,11 +200,11 @@ class NativeBuild {
   }
 
   Result<> build_and_check(std::size_t first, store::Transaction& transaction, store::InstallRecord& record) {
-    const DependencyWatch watch(job_.session.store,
-                                options_.sandbox ? Strings{} : job_.planned.all_dependencies(),
+    const DependencyWatch watch(job_.session, job_.planned, options_.guard,
                                 task_runner_.context().environment);
     Result<> done = run_tasks(first, transaction);
     record.adopted = checkpoint_.adopted;
+    if (done) done = transaction.place_first_install();  // srun starts a test's ranks outside the namespace
     if (done)
       done = check_install(job_, task_runner_.context(), folders_, transaction.new_tree(),
                            Checks::sanity_and_tests, record);

@@ -80,6 +80,7 @@ Result<StringMap> TaskRunner::unpack_and_patch(recipes::Context& context) {
       if (context.round > 0) {
         KILN_TRY(clear_away(context.build_dir));
         KILN_TRY(make_dirs(home_in(context.build_dir)));
+        KILN_TRY(runner.close_folders());
       }
       context.sources = KILN_TRY(job_.files.sources_of(recipe));
       context.source_dir = KILN_TRY(unpack_sources(context, runner, context.build_dir,

@@ -50,7 +50,7 @@ Result<std::optional<build::SlurmOptions>> slurm_jobs_for(const Site& site, cons
   if (!slurm) return slurm;
   const auto target = std::find_if(site.file.targets.begin(), site.file.targets.end(),
                                    [&](const SiteTarget& one) { return one.name == tree.target; });
-  for (const auto& name : split(build::kLocalBuildOptions + "no-sandbox locked")) {
+  for (const auto& name : split(build::kLocalBuildOptions + "locked")) {
     const build::Option& option = build::option_named(name);
     const bool is_in_file = !site.file.settings[name].is_null() ||
                             (target != site.file.targets.end() && !target->settings[name].is_null());

@@ -18,7 +18,9 @@ Result<build::Settings> with_settings_of(const SiteFile& file, build::Settings s
   if (settings.no_sandbox && !is_outranked && !settings.is_flag(&build::Settings::sandbox)) {
     KILN_TRY(settings.state(&build::Settings::sandbox, {{"false"}, "no-sandbox"}));
   } else if (!settings.is_set(&build::Settings::sandbox)) {
-    KILN_TRY(settings.state(&build::Settings::sandbox, {{"true"}, "the default for a site file"}));
+    KILN_TRY(
+        settings.state(&build::Settings::sandbox,
+                       {.values = {"true"}, .origin = "the default for a site file", .is_implied = true}));
   }
   return settings;
 }
@@ -26,7 +28,7 @@ Result<build::Settings> with_settings_of(const SiteFile& file, build::Settings s
 }  // namespace
 
 Strings site_settings() {
-  Strings names = split(build::kBuildOptions + "no-sandbox");
+  Strings names = split(build::kBuildOptions);
   std::erase_if(names, [](const std::string& name) {
     return build::option_named(name).kind != build::Option::Kind::setting;
   });

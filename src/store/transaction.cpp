@@ -49,11 +49,11 @@ Transaction::~Transaction() {
 
 // The folder above the tree is the mount point, and not the tree, because some installers remove that and
 // make it again.
-Isolation Transaction::isolation() const {
+std::vector<BindMount> Transaction::view() const {
   const fs::path tree = store_.tree(journal_.module);
-  if (place_ != Place::in_view) return {.writable = {tree}};
+  if (place_ != Place::in_view) return {};
   const fs::path view = store_.beside_tree(journal_.module, "view");
-  Isolation isolation{.writable = {tree.parent_path()}};
+  std::vector<BindMount> binds;
   for (const auto& other : glob_paths(tree.parent_path(), "*")) {
     const fs::path shown = view / other.filename();
     std::error_code there_already;
@@ -61,11 +61,11 @@ Isolation Transaction::isolation() const {
     if (fs::is_symlink(other, there_already)) {
       fs::copy_symlink(other, shown, there_already);
     } else if (is_dir(other) && make_dirs(shown)) {
-      isolation.binds.push_back({other, shown});
+      binds.push_back({other, shown});
     }
   }
-  isolation.binds.push_back({view, tree.parent_path()});
-  return isolation;
+  binds.push_back({view, tree.parent_path()});
+  return binds;
 }
 
 fs::path Transaction::new_tree() const {
@@ -82,6 +82,13 @@ Result<> Transaction::open_tree() {
   KILN_TRY(move_path(new_tree(), tree));
   place_ = Place::in_place;
   return sync_path(tree.parent_path());
+}
+
+Result<> Transaction::place_first_install() {
+  if (place_ != Place::in_view || journal_.had_tree) return {};
+  KILN_TRY(leave_view(store_, journal_.module));
+  place_ = Place::staged;
+  return open_tree();
 }
 
 Result<> Transaction::commit(InstallRecord record, const StringMap& kept, const std::string& only_group) {

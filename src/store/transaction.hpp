@@ -23,12 +23,14 @@ class Transaction {
   Transaction(const Transaction&) = delete;
   ~Transaction();
 
-  // What a command needs to see the new tree, and the folder that it must be able to write to there.
-  Isolation isolation() const;
+  // The mounts by which a command sees the new tree at its final path; none where it needs no view.
+  std::vector<BindMount> view() const;
   // Where kiln itself finds the new tree.
   fs::path new_tree() const;
   // Call before the first step that writes to the tree. Without a namespace, the old one steps aside here.
   Result<> open_tree();
+  // Puts a first install at its final path, where other nodes see it too. A rebuild stays as it is.
+  Result<> place_first_install();
   // `kept` are files for the record's folder. When it returns, a power cut cannot undo the install.
   Result<> commit(InstallRecord record, const StringMap& kept, const std::string& only_group = "");
 

@@ -45,7 +45,7 @@ def test_a_script_with_a_long_first_line_and_an_encoding_gets_its_arguments(site
     assert module_load(site, "a/1.0", "a 'two words' </dev/null") == "two words 233\n"
 
 
-@pytest.mark.parametrize("way", [[], ["--no-namespace"]], ids=["namespace", "journal"])
+@pytest.mark.parametrize("way", [[], ["--no-namespace", "--no-sandbox"]], ids=["namespace", "journal"])
 def test_a_recipe_may_remove_its_install_folder_and_make_it_again(site, way):
     site.recipe("a", "0.9", postinstallcmds=["touch %(installdir)s/other"])
     keys = {"files": {"bin/a": "new"}, "builddependencies": ["a/0.9"], "build_cmd": "true"}

@@ -186,6 +186,7 @@ def test_an_easystack_file_is_taken_as_it_is(site):
 
 
 def test_sync_builds_in_the_sandbox_unless_told_not_to(site):
+    del site.env["KILN_WRITABLE"]
     site.recipe("a", postinstallcmds=[f"touch {site.root}/outside"])
     [result] = site.json("sync", site.site_file("a"), code=1)["results"]
     assert (result["failure"]["step"], result["cause"]) == ("postinstall", "permission")

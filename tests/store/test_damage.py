@@ -53,9 +53,9 @@ def test_verify_fails_a_store_that_was_moved(site):
 def test_clean_restores_the_old_install_when_the_journal_is_gone(site):
     site.recipe("a", postinstallcmds=["touch %(installdir)s/old"])
     site.run("build", "a")
-    site.recipe("a", postinstallcmds=[f"touch {site.root}/started; sleep 100"])
+    site.recipe("a", postinstallcmds=[f"touch {site.marks}/started; sleep 100"])
     with site.start("build", "a", "--rebuild", "--no-namespace") as process:
-        wait_until((site.root / "started").exists)
+        wait_until((site.marks / "started").exists)
         process.kill()
     (site.prefix / ".kiln/journal/a/1.0.json").unlink()
     wait_until(lambda: site.run("clean") and (site.tree("a/1.0") / "old").exists())

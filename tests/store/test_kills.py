@@ -184,12 +184,12 @@ def test_a_command_that_outlives_kiln_by_a_moment_cannot_touch_the_restored_inst
     site.recipe(
         "a",
         postinstallcmds=[
-            f"trap '' TERM; setsid sleep 100 & touch {site.root}/started; "
+            f"trap '' TERM; setsid sleep 100 & touch {site.marks}/started; "
             "while :; do echo late > %(installdir)s/1; done"
         ],
     )
     with site.start("build", "a", "--rebuild", "--no-namespace") as process:
-        wait_until((site.root / "started").exists)
+        wait_until((site.marks / "started").exists)
         process.kill()
     assert check_after_kill(site, old, old, "--no-namespace") == old
 
@@ -197,10 +197,10 @@ def test_a_command_that_outlives_kiln_by_a_moment_cannot_touch_the_restored_inst
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupted_rebuild_is_undone_at_once(site, number):
     start_again(site, "--no-namespace")
-    release(site, "new", pause=f"touch {site.root}/started; sleep 100")
+    release(site, "new", pause=f"touch {site.marks}/started; sleep 100")
     site.wrap = [*site.wrap, "env", "--default-signal=HUP"]  # the tests may themselves run under nohup
     with site.start("build", "a", "--rebuild", "--no-namespace") as process:
-        wait_until((site.root / "started").exists)
+        wait_until((site.marks / "started").exists)
         process.send_signal(number)
         process.communicate()
     assert (process.returncode, visible_release(site), processes_of(site)) == (128 + number, "old", [])

@@ -23,7 +23,7 @@ rpc.mountd -N 2 -N 3; rpc.nfsd -N 3 --grace-time 10 --lease-time 10 2
 options=vers=4.2,addr=127.0.0.1,clientaddr=127.0.0.1,nosharecache,noac
 for node in one two; do busybox mount -t nfs4 -o $options 127.0.0.1:/ /mnt/$node; done
 stat -f -c 'type %T' /mnt/one
-export KILN_INSTALLPATH_SOFTWARE=/mnt/one/software
+export KILN_INSTALLPATH_SOFTWARE=/mnt/one/software KILN_WRITABLE=$HOME
 kiln() {{ $KILN "$@" --prefix /mnt/$node --buildpath /dev/shm/$node; }}
 
 node=one; echo old > release; kiln build a.yaml; echo exit first $?

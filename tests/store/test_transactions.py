@@ -35,9 +35,9 @@ def test_a_rebuild_replaces_only_on_success(site, way):
 def test_a_killed_rebuild_is_undone_by_the_next_command(site, way):
     release(site, "old")
     site.run("build", "a")
-    release(site, "new", then=f"touch {site.root}/testing; sleep 100")
+    release(site, "new", then=f"touch {site.marks}/testing; sleep 100")
     with site.start("build", "a", "--rebuild", *way) as process:
-        wait_until((site.root / "testing").exists)
+        wait_until((site.marks / "testing").exists)
         process.kill()
     assert [entry["module"] for entry in site.json("list")["modules"]] == ["a/1.0"]
     assert installed(site) == "old"

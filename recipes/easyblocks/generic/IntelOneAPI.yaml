@@ -4,7 +4,7 @@ revision: 1
 untried: true
 oldest: '2021'
 rules:
-  - default: {prepend_to_path: []}
+  - default: {prepend_to_path: [], eula: Intel-oneAPI}
     add:
       instead_of_step:
         install: |

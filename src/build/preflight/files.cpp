@@ -108,23 +108,4 @@ void Preflight::judge_files(const fs::path& report_dir) {
   }
 }
 
-void Preflight::judge_isolation() {
-  if (to_build_.empty() || (!options_.no_network && !options_.sandbox)) return;
-  const Result<> allowed =
-      Isolation{.no_network = options_.no_network, .read_only = options_.sandbox}.probe();
-  if (allowed) return;
-  const std::string enable = "ask for user namespaces (sysctl user.max_user_namespaces)";
-  if (options_.sandbox) {
-    add(probes::because(Cause::permission,
-                        probes::verdict("sandbox", false, "namespaces for --sandbox", allowed.error().message,
-                                        enable + ", or build without --sandbox (sync: --no-sandbox)")),
-        "");
-  } else {
-    add({"offline", probes::Status::warning, "steps that are cut off from the network",
-         "that they can reach it: " + allowed.error().message, enable + "; --allow-network accepts it"},
-        "");
-    cuts_network_ = false;
-  }
-}
-
 }  // namespace kiln::build

@@ -36,19 +36,23 @@ class Preflight {
   // Those in `current` are known to be sound, and to have the Inputs that they would be built from now.
   void judge_installs(const probes::Facts& facts, const std::set<std::string>& current = {});
 
-  // Whether this kernel can give the steps what --offline and --sandbox ask for.
+  // Whether this kernel can give the steps their sandbox, and what --offline asks for.
   void judge_isolation();
   // The largest job that the recipe states or earlier builds have seen, against the budget.
   void judge_history(const governor::Budget& budget);
 
   // False if the build has to go on without a network namespace.
   bool can_cut_network() const { return cuts_network_; }
+  // What will confine the writes of steps.
+  Isolation::Guard guard() const { return guard_; }
 
   // A finding that several modules share is listed once.
   const probes::Findings& findings() const { return findings_; }
 
  private:
   void add(probes::Finding finding, const std::string& module);
+  void judge_sandbox();
+  void lack_sandbox(const std::string& why, const std::string& advice, const std::string& module);
   void judge_conflicts();
   void judge_places();
   void judge_changes(const recipes::PlannedModule& planned, const store::InstallRecord& record,
@@ -65,8 +69,12 @@ class Preflight {
   std::vector<const recipes::PlannedModule*> to_build_;
   bool writes_ = false;
   bool cuts_network_ = true;
+  Isolation::Guard guard_ = Isolation::Guard::none;
   probes::Findings findings_;
   std::map<std::string, std::size_t> positions_;
 };
+
+// What to ask an admin for, where a user gets no namespaces. `root` stands for /.
+std::string advice_for_namespaces(const fs::path& root = "/");
 
 }  // namespace kiln::build

@@ -117,12 +117,6 @@ void Preflight::judge_module_tool(const std::string& module) {
 void Preflight::judge_handover(const recipes::PlannedModule& planned, const Strings& reasons) {
   const recipes::Recipe& recipe = *planned.recipe;
   for (const auto& what : reasons) add(judge_support(what, recipe, options_), planned.module);
-  if (options_.sandbox)
-    add(probes::because(Cause::permission,
-                        probes::verdict("sandbox", false, "recipes that kiln builds by itself",
-                                        "one for EasyBuild, which writes all over the store",
-                                        "build it without --sandbox (sync: --no-sandbox)")),
-        planned.module);
   if (options_.easybuild.empty()) return;
   judge_module_tool(planned.module);
   if (const recipes::RuleEdit* edit = first_site_edit(recipe))
@@ -139,17 +133,11 @@ void Preflight::judge_own_build(const recipes::PlannedModule& planned) {
     add({"easyblock " + name, probes::Status::warning, "one that has built its software before",
          "one that is untried", "test the install well, or add --eb eb"},
         planned.module);
-  if (recipe.builds_in_tree && options_.sandbox)
-    add(probes::because(
-            Cause::permission,
-            probes::verdict("sandbox", false, "a build apart from its install", "buildininstalldir",
-                            "build it without --sandbox (sync: --no-sandbox)")),
-        planned.module);
   if (const std::string path = options_.keeps_home ? "" : named_home_path(recipe); !path.empty()) {
     add({"home", probes::Status::warning, "a recipe that needs nothing of its builder's home",
-         fmt::format(
-             "one that names {}, {}", path,
-             options_.sandbox ? "which the sandbox hides" : "so it gets your home with all its settings"),
+         fmt::format("one that names {}, {}", path,
+                     options_.sandbox >= Sandbox::strict ? "which the sandbox hides"
+                                                         : "so it gets your home with all its settings"),
          "give the full path, or add --keep-env HOME"},
         planned.module);
   }
@@ -165,8 +153,12 @@ void Preflight::judge_any_build(const recipes::PlannedModule& planned) {
                             group ? "you are" : group.error().message, "have an admin add you to it")),
         planned.module);
   }
-  if (!recipe.eula.empty())
-    add(probes::because(Cause::permission, judge_eula(recipe.eula, options_.accepted_eulas)), planned.module);
+  std::vector<const recipes::Recipe*> all = recipes::parts_of(recipe).with_foreign();
+  all.push_back(&recipe);
+  for (const recipes::Recipe* one : all) {
+    if (!one->eula.empty())
+      add(probes::because(Cause::permission, judge_eula(one->eula, options_.accepted_eulas)), planned.module);
+  }
   if (!recipe.deprecated.empty())
     add({"deprecated", probes::Status::warning, "a recipe that is still in use",
          fmt::format("{}, which says: {}", planned.module, printable(recipe.deprecated)), "take a newer one"},

@@ -61,7 +61,8 @@ inline const std::string kCacheOptions = "cache trust ";
 inline const std::string kTargetOptions = "python cuda-compute-capabilities optarch disable-rpath ";
 inline const std::string kPlanOptions =
     kResolveOptions + kTargetOptions +
-    "rebuild resume module-only ignore-memory-history eb accept-eula-for sandbox allow-network ";
+    "rebuild resume module-only ignore-memory-history eb accept-eula-for sandbox no-sandbox writable "
+    "allow-network ";
 inline const std::string kSlurmOptions =
     "slurm account partition qos gpus time sbatch-args resubmit record-wait ";
 inline const std::string kFleetOptions =

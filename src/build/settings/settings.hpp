@@ -35,6 +35,7 @@ struct Statement {
   Strings values;
   std::string origin;        // "--jobs", "KILN_JOBS" or "FILE:LINE: jobs"
   std::ptrdiff_t flags = 0;  // how many of the values stood on the command line
+  bool is_implied = false;   // by the command, and not said by the user
 };
 
 // All that one run of kiln was told, from wherever. A field has the name of its option, and options.cpp says
@@ -110,6 +111,7 @@ struct Settings {
   // How steps run
   bool sandbox = false;
   bool no_sandbox = false;
+  Paths writable;
   bool allow_network = false;
   bool keep_build_dir = false;
   bool no_namespace = false;

@@ -5,6 +5,7 @@
 #include "base/pattern.hpp"
 #include "build/handover.hpp"
 #include "build/setup/planning.hpp"
+#include "build/step/sandbox.hpp"
 #include "recipes/recipe/templates.hpp"
 
 namespace kiln::build {
@@ -53,6 +54,16 @@ Result<recipes::BuildChoices> choices_asked_for(const Settings& settings) {
   return choices;
 }
 
+// Of --sandbox and --no-sandbox, a flag goes before a setting, and otherwise the sandbox wins.
+Sandbox sandbox_asked_for(const Settings& settings) {
+  if (!settings.sandbox)
+    return settings.no_sandbox || settings.is_set(&Settings::sandbox) ? Sandbox::off : Sandbox::writes;
+  if (settings.no_sandbox && settings.is_flag(&Settings::no_sandbox) && !settings.is_flag(&Settings::sandbox))
+    return Sandbox::off;
+  const Statement* statement = settings.statement_of(&Settings::sandbox);
+  return statement != nullptr && statement->is_implied ? Sandbox::strict : Sandbox::demanded;
+}
+
 Result<BuildOptions> build_options(const Settings& settings, const store::Store& store) {
   BuildOptions options;
   options.rebuild = settings.rebuild;
@@ -85,12 +96,14 @@ Result<BuildOptions> build_options(const Settings& settings, const store::Store&
     options.for_easybuild = easybuild_environment(settings.environment);
   }
 
-  options.sandbox = settings.sandbox;
-  options.no_network = (settings.offline || settings.sandbox) && !settings.allow_network;
+  options.sandbox = sandbox_asked_for(settings);
+  options.no_network = (settings.offline || options.sandbox >= Sandbox::strict) && !settings.allow_network;
   options.no_namespace = settings.no_namespace;
   options.keep_build_dir = settings.keep_build_dir;
   set_step_environment(options, settings.environment, settings.keep_env,
                        {settings.tool_path.begin(), settings.tool_path.end()});
+  options.writable = settings.writable;
+  if (options.sandbox == Sandbox::writes) append(options.writable, kept_caches(options));
   options.patterns = KILN_TRY(diagnose::SiteRules::load(settings.patterns));
   options.log_dir = folder_for_logs(settings, store);
   return options;

@@ -98,6 +98,7 @@ Result<> judge_build(PlannedBuild& build, World& world) {
     preflight.judge_history(build.limits.budget);
     preflight.judge_isolation();
     build.options.no_network = build.options.no_network && preflight.can_cut_network();
+    build.options.guard = preflight.guard();
   }
   const probes::Findings found = build.slurm ? without_hardware(preflight.findings()) : preflight.findings();
   build.findings.insert(build.findings.begin(), found.begin(), found.end());

@@ -163,7 +163,7 @@ Result<> apply_patches(const std::vector<recipes::Patch>& patches, const recipes
     const fs::path dir =
         place.files / (is_within(folder, place.dir) ? folder.lexically_relative(place.dir) : folder);
     if (patch.copy) {
-      if (runner.session().options.sandbox &&
+      if (runner.session().options.wants_sandbox() &&
           !is_within(fs::weakly_canonical(dir), fs::weakly_canonical(context.build_dir)) &&
           (place.dir != context.install_dir ||
            !is_within(fs::weakly_canonical(dir), fs::weakly_canonical(place.files))))

@@ -74,10 +74,13 @@ std::string transaction_of(const fs::path& tree) {
 
 }  // namespace
 
-DependencyWatch::DependencyWatch(const store::Store& store, const Strings& modules, const Environment& loaded)
-    : store_(store) {
+DependencyWatch::DependencyWatch(const Session& session, const recipes::PlannedModule& planned,
+                                 Isolation::Guard guard, const Environment& loaded)
+    : store_(session.store) {
+  if (guard == Isolation::Guard::mounts) return;
+  const store::Store& store = store_;
   std::set<std::string> seen;
-  for (Strings pending = modules; !pending.empty();) {
+  for (Strings pending = planned.all_dependencies(); !pending.empty();) {
     const std::string module = pending.back();
     pending.pop_back();
     if (!seen.insert(module).second) continue;
@@ -90,10 +93,29 @@ DependencyWatch::DependencyWatch(const store::Store& store, const Strings& modul
     if (is_dir(tree) && !is_on_read_only_mount(tree))
       watched_.push_back({module, tree, transaction_of(tree), module_text_of(store, module)});
   }
+  std::vector<fs::path> others;
+  if (guard == Isolation::Guard::landlock) {
+    others = glob_paths(store.tree(planned.module).parent_path(), "*");
+  } else if (session.options.wants_sandbox()) {
+    others = glob_paths(store.software, "*/*");
+  }
+  for (const auto& tree : others) {
+    const std::string module = tree.lexically_relative(store.software);
+    // A tree with no module is one that some tool is still installing.
+    if (module != planned.module && !seen.contains(module) && !fs::is_symlink(tree) &&
+        (store.has_tree(module) || store.has_module_file(module)) &&
+        !store::is_being_installed(store, module))
+      watched_.push_back({module, tree, transaction_of(tree), module_text_of(store, module), false});
+  }
+  take_stamps();
+}
+
+void DependencyWatch::take_stamps() {
   in_parallel(watched_.size(), [&](std::size_t i) {
     Stamps& stamps = watched_[i].stamps;
     struct stat installed {};
-    const bool has_manifest = stat(store::manifest_file(watched_[i].tree).c_str(), &installed) == 0;
+    const bool has_manifest =
+        watched_[i].is_dependency && stat(store::manifest_file(watched_[i].tree).c_str(), &installed) == 0;
     Strings newer;
     walk_entries(watched_[i].tree, "", [&](const Entry& entry) {
       append(stamps, {entry.timeless, entry.plain, entry.exact});
@@ -117,6 +139,10 @@ bool DependencyWatch::module_was_edited(const Watched& watched) const {
 }
 
 Strings DependencyWatch::changes_in(const Watched& watched) const {
+  // Others may remove or rebuild what this build does not need.
+  if (!watched.is_dependency && (store::is_being_installed(store_, watched.module) ||
+                                 (!store_.has_module_file(watched.module) && !is_dir(watched.tree))))
+    return {};
   if (module_was_edited(watched)) return {"its module file"};
 
   const auto known = [&](std::size_t stamp) {
@@ -156,6 +182,7 @@ Result<> DependencyWatch::check(StepRunner& runner) const {
   in_parallel(watched_.size(), [&](std::size_t i) { changes[i] = changes_in(watched_[i]); });
   Strings faults;
   Strings modules;
+  const char* what = "another install";
   for (std::size_t i = 0; i < watched_.size(); ++i) {
     if (!watched_[i].edited.empty())
       runner.warn({"files of " + watched_[i].module, probes::Status::warning, "those that were installed",
@@ -168,15 +195,14 @@ Result<> DependencyWatch::check(StepRunner& runner) const {
                         "build again when it has finished"};
       return runner.failing_step(report::Step::dependencies, fault);
     }
+    if (watched_[i].is_dependency) what = "a dependency";
     modules.push_back(watched_[i].module);
     faults.push_back(fmt::format("{} ({})", modules.back(), first_few(changes[i], 5)));
   }
   if (faults.empty()) return {};
   const Fault fault{
-      Cause::permission, "a dependency was changed during this build: " + first_few(faults, 3),
-      fmt::format(
-          "keep the recipe from writing there, which --sandbox enforces; then `kiln build --rebuild {}`",
-          join(modules, " "))};
+      Cause::permission, fmt::format("{} was changed during this build: {}", what, first_few(faults, 3)),
+      fmt::format("keep the recipe from writing there; then `kiln build --rebuild {}`", join(modules, " "))};
   // An earlier failure, or an interrupt, would hide it.
   if (runner.result().failure || interrupted())
     runner.warn({"dependencies", probes::Status::warning, "unchanged ones", fault.summary, fault.advice});

@@ -1,14 +1,18 @@
 #pragma once
 
 #include "build/step/step_runner.hpp"
+#include "recipes/plan/plan.hpp"
 
 namespace kiln::build {
 
-// Notices when the files of a build's dependencies change while it runs.
+// Notices when other installs change while a build runs, as far as its sandbox does not rule that out.
 class DependencyWatch {
  public:
-  // Of these modules and all that they load. `loaded` shows where other tools have installed theirs.
-  DependencyWatch(const store::Store& store, const Strings& modules, const Environment& loaded);
+  // With --no-sandbox it watches the dependencies and all that they load. Under Landlock, which does not
+  // guard permissions, it adds the other versions. Where a sandbox is not to be had, it watches the whole
+  // store. `loaded` shows where other tools have installed their modules.
+  DependencyWatch(const Session& session, const recipes::PlannedModule& planned, Isolation::Guard guard,
+                  const Environment& loaded);
 
   // Unless all are as they were, it fails the module, in a step of its own. It warns of earlier edits.
   Result<> check(StepRunner& runner) const;
@@ -22,11 +26,13 @@ class DependencyWatch {
     fs::path tree;
     std::string transaction;  // if kiln installed it
     std::string module_text;
+    bool is_dependency = true;
 
     Stamps stamps;   // sorted
     Strings edited;  // since it was installed
   };
 
+  void take_stamps();
   bool module_was_edited(const Watched& watched) const;
   Strings changes_in(const Watched& watched) const;
 

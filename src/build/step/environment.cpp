@@ -71,7 +71,9 @@ Result<OwnFolders> OwnFolders::create(const Session& session, const recipes::Rec
   const BuildOptions& options = session.options;
   OwnFolders folders;
   folders.environment_ = step_environment(session);
-  folders.own_home_ = !options.keeps_home && (options.sandbox || named_home_path(recipe).empty());
+  folders.own_home_ =
+      !options.keeps_home && (options.sandbox >= Sandbox::strict || named_home_path(recipe).empty());
+  folders.own_caches_ = !folders.own_home_ && !options.keeps_home && options.wants_sandbox();
   // Not in the build folder: sockets are made there, and their paths must be short.
   if (!options.keeps_tmpdir)
     folders.environment_["TMPDIR"] =
@@ -84,6 +86,9 @@ Result<OwnFolders> OwnFolders::create(const Session& session, const recipes::Rec
 Environment OwnFolders::environment_with(const fs::path& home) const {
   Environment environment = environment_;
   if (own_home_) environment["HOME"] = home;
+  if (own_caches_)
+    environment.insert(
+        {{"XDG_CACHE_HOME", home / ".cache"}, {"CARGO_HOME", home / ".cargo"}, {"GOPATH", home / "go"}});
   return environment;
 }
 

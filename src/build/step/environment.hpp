@@ -26,6 +26,7 @@ class OwnFolders {
   Environment environment_;
   std::optional<ScratchDir> temporary_;
   bool own_home_ = true;
+  bool own_caches_ = false;  // it reads the user's home, and cannot write there
 };
 
 // Loads the toolchain and all dependencies into the context's environment, and gives it its variables and

@@ -62,6 +62,11 @@ report::Failure explain_command(const governor::Watched& watched, const fs::path
                     "timed out after " + format_duration(timeout.value_or(Seconds(0)).count()),
                     "find out where it hangs, or give the test a longer timeout");
   }
+  if (!outcome.left_running.empty()) {
+    failure.evidence.clear();
+    return conclude(fallback, "the command " + outcome.describe(),
+                    "end the command with `wait`, or have it stop that process");
+  }
   if (diagnosis.cause != Cause::unknown) return failure;
   const std::string summary = "the command " + outcome.describe();
   if (outcome.exit_code == 128 + SIGKILL) {

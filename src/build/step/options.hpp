@@ -1,10 +1,19 @@
 #pragma once
 
+#include "base/process.hpp"
 #include "diagnose/site_rules.hpp"
 #include "probes/facts.hpp"
 #include "store/store.hpp"
 
 namespace kiln::build {
+
+// How much of the sandbox a run asks for. Each has all that those before it have.
+enum class Sandbox {
+  off,
+  writes,    // steps write only to their own folders
+  strict,    // and get nothing of the user's home unasked
+  demanded,  // and nothing is built where the kernel cannot see to that
+};
 
 struct BuildOptions {
   int jobs = 1;
@@ -18,7 +27,9 @@ struct BuildOptions {
   bool resume = false;
   bool offline = false;
   bool no_network = false;  // for the steps from unpacking to installing
-  bool sandbox = false;
+  Sandbox sandbox = Sandbox::off;
+  Isolation::Guard guard = Isolation::Guard::none;  // what preflight has found for that sandbox
+  std::vector<fs::path> writable;                   // besides a step's own folders
   bool keep_build_dir = false;
   recipes::Tier tier = recipes::Tier::unit;
   bool ignore_memory_history = false;
@@ -44,6 +55,7 @@ struct BuildOptions {
   fs::path log_dir;
   diagnose::SiteRules patterns;
 
+  bool wants_sandbox() const { return sandbox != Sandbox::off; }
   recipes::BuildChoices choices_on(const probes::Facts& facts) const;
 };
 

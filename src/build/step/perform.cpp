@@ -67,6 +67,7 @@ class Performer {
 
   Result<> operator()(const recipes::action::Link& link) const {
     std::error_code error;
+    KILN_TRY(to_write(link.path.parent_path()));
     fs::create_symlink(link.target, real(link.path), error);
     if (error && error != std::errc::file_exists && error != std::errc::permission_denied)
       return fail("cannot link {}: {}", link.path.string(), error.message());
@@ -83,7 +84,7 @@ class Performer {
   // Archives and installers often keep files to their owner.
   Result<> operator()(const recipes::action::OpenToReaders& /*open*/) const {
     std::vector<fs::path> paths = list_tree(install_.tree);
-    paths.push_back(install_.tree);
+    if (!runner_.surroundings().only_group) paths.push_back(install_.tree);
     for (const auto& path : paths) {
       std::error_code ignored;
       const fs::file_status status = fs::symlink_status(path, ignored);
@@ -124,7 +125,7 @@ class Performer {
   // kiln itself runs outside the sandbox, so it must keep to the same folders.
   Result<fs::path> to_write(const fs::path& path) const {
     fs::path target = real(path);
-    if (!runner_.session().options.sandbox) return target;
+    if (!runner_.session().options.wants_sandbox()) return target;
     std::vector<fs::path> allowed = runner_.surroundings().writable;
     allowed.push_back(install_.tree);
     const auto holds_it = [&](const fs::path& dir) {

@@ -25,9 +25,9 @@ std::string reproduction_script(const ShellCommand& command, const std::optional
   }
   script += ")\n";
   // The folders that kiln made for them may be gone.
-  for (const char* name : {"HOME", "TMPDIR"}) {
-    if (const std::string dir = value_of(command.environment, name); !dir.empty())
-      script += fmt::format("[ -d {0} ] || (umask 077 && mkdir -p {0})\n", shell_quote(dir));
+  for (const std::string& dir : {value_of(command.environment, "HOME"),
+                                 value_of(command.environment, "TMPDIR"), confinement.own_tmp.string()}) {
+    if (!dir.empty()) script += fmt::format("[ -d {0} ] || (umask 077 && mkdir -p {0})\n", shell_quote(dir));
   }
   script += fmt::format("keeper=({} --foreground {})\n", shell_quote(helper_path("kiln-keeper")),
                         shell_join(confinement.keeper_arguments()));

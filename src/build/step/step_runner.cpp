@@ -13,6 +13,8 @@
 namespace kiln::build {
 namespace {
 
+constexpr Seconds kWaitForBackground{30};
+
 // The last "[ 45%]" of CMake's makefiles or "[12/300]" of Ninja.
 std::string progress_in(const fs::path& log) {
   static const Pattern mark(R"((?s).*\[ *(\d+%|\d+/\d+)\])");
@@ -36,7 +38,9 @@ Result<> StepRunner::step(const report::StepName& name, const std::function<Resu
 
   Result<> done = interrupted() ? fail("interrupted") : make_dirs(log_.parent_path());
   if (done) done = append_file(log_, "");
+  if (done) done = close_folders();
   if (done) done = work();
+  if (const Result<> closed = close_folders(); done) done = closed;
 
   report::StepRecord& record = result_.steps.back();
   record.status = done ? report::RunStatus::success : report::RunStatus::failed;
@@ -74,12 +78,18 @@ Result<governor::Watched> StepRunner::run(const ShellCommand& command) {
   Fd out;
   if (!command.stdout_file.empty())
     out = KILN_TRY(open_file(command.stdout_file, O_WRONLY | O_CREAT | O_TRUNC));
+  if (session_.options.guard == Isolation::Guard::mounts && !own_tmp_)
+    own_tmp_.emplace(
+        KILN_TRY(ScratchDir::create(temporary_folder(session_.store, session_.options), "kiln-tmp-")));
+  const bool is_check = command.jobs == governor::Supervision::Jobs::measured;
   const Command process{.argv = {"bash", "-c", command.script},
                         .environment = command.environment,
                         .working_dir = command.dir,
                         .timeout = command.timeout,
                         .isolation = isolation_for(command.environment),
-                        .lock = surroundings_.lock};
+                        .lock = surroundings_.lock,
+                        .wait_for_rest = is_check ? std::nullopt : std::optional(kWaitForBackground)};
+  const Neighbours neighbours(surroundings_.transaction);
   const auto progress = [&](Bytes memory) {
     session_.observer.step_running(result_.module, progress_in(log_), memory);
   };
@@ -87,6 +97,11 @@ Result<governor::Watched> StepRunner::run(const ShellCommand& command) {
       session_.governor.run(process, {jobs_, command.jobs, (out ? out : log).get(), log.get(), progress}));
   Bytes& peak = result_.steps.back().peak_memory;
   peak = std::max(peak, watched.peak);
+  KILN_TRY(close_folders());
+  if (const Strings lost = neighbours.changed(); !lost.empty() && watched.outcome.ok())
+    return failed({Cause::permission,
+                   fmt::format("it wrote beside its install, where nothing is kept: {}", first_few(lost, 5)),
+                   "have it write inside %(installdir)s"});
   return watched;
 }
 
@@ -107,13 +122,18 @@ tl::unexpected<Error> StepRunner::command_failed(const ShellCommand& command,
     failure_->summary = summary;
   failure_->command = printable(command.script, 1000);
   const fs::path script = fs::path(log_).replace_extension(".sh");
+  if (failure_->cause == Cause::permission && session_.options.guard != Isolation::Guard::none)
+    failure_->advice =
+        "in the sandbox a step writes only to its own folders; mend the recipe, or add --writable DIR or "
+        "--no-sandbox";
   std::optional<BindMount> failed_tree;
-  Isolation confinement = isolation_for(command.environment);
-  confinement.binds.clear();
-  if (surroundings_.transaction != nullptr) {
-    confinement.writable[0] = session_.store.tree(result_.module);
+  Surroundings later = surroundings_;
+  if (std::exchange(later.transaction, nullptr) != nullptr) {
+    later.writable.push_back(session_.store.tree(result_.module));
     failed_tree = {session_.store.beside_tree(result_.module, "new"), session_.store.tree(result_.module)};
   }
+  const Isolation confinement =
+      isolation_of(session_, result_.module, later, command.environment, own_tmp_ ? own_tmp_->path() : "");
   if (write_file(script, reproduction_script(command, failed_tree, confinement), Executable::yes))
     failure_->script = script;
   return fail("{}", failure_->summary);
@@ -134,13 +154,18 @@ void StepRunner::warn(probes::Finding finding) {
 }
 
 Isolation StepRunner::isolation_for(const Environment& environment) const {
-  Isolation isolation =
-      surroundings_.transaction == nullptr ? Isolation{} : surroundings_.transaction->isolation();
-  isolation.no_network = surroundings_.no_network;
-  isolation.read_only = session_.options.sandbox;
-  append(isolation.writable, surroundings_.writable);
-  if (environment.contains("TMPDIR")) isolation.writable.emplace_back(environment.at("TMPDIR"));
-  return isolation;
+  return isolation_of(session_, result_.module, surroundings_, environment, own_tmp_ ? own_tmp_->path() : "");
+}
+
+Result<> StepRunner::close_folders() const {
+  if (!surroundings_.only_group) return {};
+  const store::Store& store = session_.store;
+  const std::string& module = result_.module;
+  std::vector<fs::path> folders{session_.options.log_dir / module, store.build_dir(module),
+                                store.beside_build_dir(module, "check"), store.beside_tree(module, "view")};
+  if (surroundings_.transaction != nullptr) folders.push_back(surroundings_.transaction->new_tree());
+  for (const auto& dir : folders) KILN_TRY(close_to_others(dir, *surroundings_.only_group));
+  return {};
 }
 
 }  // namespace kiln::build

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "build/step/session.hpp"
-#include "store/transaction.hpp"
+#include "build/step/sandbox.hpp"
 
 namespace kiln::build {
 
@@ -12,15 +11,6 @@ struct ShellCommand {
   std::optional<Seconds> timeout;
   governor::Supervision::Jobs jobs = governor::Supervision::Jobs::governed;
   fs::path stdout_file;  // otherwise the step's log takes that too
-};
-
-// What the commands of one module run in, for the time being.
-struct Surroundings {
-  const store::Transaction* transaction = nullptr;  // they see its new tree
-  // They keep the module's lock, so that none of them writes to a store that another kiln has settled.
-  int lock = -1;
-  bool no_network = false;
-  std::vector<fs::path> writable;  // in a sandbox, besides the new tree and their TMPDIR
 };
 
 // Runs the steps of one module: each gets a log, a record, and on failure an explanation.
@@ -52,6 +42,10 @@ class StepRunner {
 
   Surroundings& surroundings() { return surroundings_; }
   Isolation isolation_for(const Environment& environment) const;
+  // Later commands do not find what earlier ones have left in the sandbox's /tmp.
+  void empty_tmp() { own_tmp_.reset(); }
+  // Keeps all but the recipe's group out of the module's folders. Each step and each command renews that.
+  Result<> close_folders() const;
 
   const Session& session() const { return session_; }
   report::ModuleResult& result() { return result_; }
@@ -61,6 +55,7 @@ class StepRunner {
   const Session& session_;
   report::ModuleResult& result_;
   Surroundings surroundings_;
+  std::optional<ScratchDir> own_tmp_;
   governor::JobContext jobs_;
   fs::path log_;
   std::optional<report::Failure> failure_;

@@ -40,9 +40,8 @@ CommandSpec check_command() {
           "RECIPE...|SITE_FILE",
           "Say whether a node has all that the whole plan needs",
           "kiln check pytorch-stack --facts node.json",
-          "target update locked no-sandbox " + build::kCacheOptions + build::kOtherHostOptions +
-              build::kRecipeOptions + build::kStoreOptions + build::kFetchOptions + build::kPlanOptions +
-              build::kRunOptions,
+          "target update locked " + build::kCacheOptions + build::kOtherHostOptions + build::kRecipeOptions +
+              build::kStoreOptions + build::kFetchOptions + build::kPlanOptions + build::kRunOptions,
           run_check,
           "facts prefix robot offline memory"};
 }

@@ -138,7 +138,7 @@ Result<Reply> run_sync(const build::Settings& settings, build::World& world) {
 }  // namespace
 
 CommandSpec sync_command() {
-  Strings options = split(build::kBuildOptions + "locked lock-only prune dry-run target no-sandbox only");
+  Strings options = split(build::kBuildOptions + "locked lock-only prune dry-run target only");
   std::erase_if(options, [](const std::string& name) {
     return has(Strings{"rebuild", "module-only", "try-toolchain"}, name);
   });

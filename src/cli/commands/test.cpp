@@ -30,7 +30,6 @@ Result<Reply> run_installed_tests(const build::Settings& settings, build::World&
     KILN_TRY(collect_installs(store, KILN_TRY(store.find_installed(operand)), !settings.no_deps, installs));
   }
   build::BuildOptions options = KILN_TRY(build::build_options(settings, store));
-  options.sandbox = false;  // a setting for builds
   probes::SoftwareQuery query;
   for (const auto& install : installs) {
     for (const auto& test : install.tests) probes::add_to_query(test.requirements, query);

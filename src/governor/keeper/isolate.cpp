@@ -51,19 +51,48 @@ bool bind_folder(const char* source, const char* target) {
   return mount(source, target, nullptr, MS_BIND | MS_REC, nullptr) == 0;
 }
 
+enum class Shown { folders, all };
+
+// Makes a mount point or a link for each entry of `old`, in the folder that has just covered it.
+void show_entries(DIR* old, const char* folder, Shown shown) {
+  while (const dirent* entry = readdir(old)) {
+    char source[PATH_MAX];
+    char target[PATH_MAX];
+    std::snprintf(source, sizeof source, "/proc/self/fd/%d/%s", dirfd(old), entry->d_name);
+    std::snprintf(target, sizeof target, "%s/%s", folder, entry->d_name);
+    struct stat status {};
+    if (std::strcmp(entry->d_name, ".") == 0 || std::strcmp(entry->d_name, "..") == 0 ||
+        lstat(source, &status) != 0)
+      continue;
+    if (S_ISDIR(status.st_mode)) {
+      if (access(source, X_OK) == 0 && (mkdir(target, 0700) == 0 || errno == EEXIST))
+        bind_folder(source, target);
+    } else if (shown == Shown::all && S_ISLNK(status.st_mode)) {
+      char text[PATH_MAX] = {};
+      if (readlink(source, text, sizeof text - 1) > 0 && symlink(text, target) != 0) continue;
+    } else if (shown == Shown::all && access(source, R_OK) == 0 &&
+               (mknod(target, S_IFREG, 0) == 0 || errno == EEXIST)) {
+      bind_folder(source, target);
+    }
+  }
+  closedir(old);
+}
+
 // MPI and Python's multiprocessing must write there. Its folders stay in sight, since builds may lie in them.
 bool replace_shared_memory() {
   DIR* old = opendir("/dev/shm");
   if (old == nullptr) return false;
   if (mount("kiln", "/dev/shm", "tmpfs", MS_NOSUID | MS_NODEV, nullptr) != 0) die("cannot mount", "/dev/shm");
-  while (const dirent* entry = readdir(old)) {
-    char source[PATH_MAX];
-    char target[PATH_MAX];
-    std::snprintf(source, sizeof source, "/proc/self/fd/%d/%s", dirfd(old), entry->d_name);
-    std::snprintf(target, sizeof target, "/dev/shm/%s", entry->d_name);
-    if (entry->d_type == DT_DIR && mkdir(target, 0700) == 0) bind_folder(source, target);
-  }
-  closedir(old);
+  show_entries(old, "/dev/shm", Shown::folders);
+  return true;
+}
+
+// Java and glibc's tmpfile() write there, whatever TMPDIR says. What it holds stays in sight.
+bool replace_tmp(const char* own) {
+  DIR* old = opendir("/tmp");
+  if (old == nullptr) return false;
+  if (mount(own, "/tmp", nullptr, MS_BIND, nullptr) != 0) die("cannot mount", own);
+  show_entries(old, "/tmp", Shown::all);
   return true;
 }
 
@@ -108,22 +137,31 @@ void isolate(const Isolation& isolation) {
   if (!mounts) return;
   // Slave, not private: the automounter's mounts must still arrive.
   if (mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0) die("cannot make", "a mount namespace");
+  setenv(kOwnMountsVariable, "1", 1);
   const bool own_memory = isolation.read_only && replace_shared_memory();
+  const bool own_tmp = isolation.read_only && isolation.own_tmp != nullptr && replace_tmp(isolation.own_tmp);
   for (int i = 0; i < isolation.bind_count; ++i) {
     const Isolation::Bind& bind = isolation.binds[i];
-    // Only the last one is the new tree; another version may have been removed just now.
-    if (!bind_folder(bind.source, bind.target) && (errno != ENOENT || i + 1 == isolation.bind_count))
-      die("cannot mount the new tree at", bind.target);
+    // Another version may have been removed just now. The new tree comes last, and has a path of its own.
+    const bool is_tree = i + 1 == isolation.bind_count && std::strcmp(bind.source, bind.target) != 0;
+    if (!bind_folder(bind.source, bind.target) && (errno != ENOENT || is_tree))
+      die("cannot mount", bind.target);
   }
   if (!isolation.read_only) return;
   int count = 0;
-  for (; count < isolation.writable_count; ++count) {
-    const char* dir = isolation.writable[count];
-    if (!bind_folder(dir, dir) || (isolation.writable[count] = realpath(dir, nullptr)) == nullptr)
+  const auto keep_writable = [&](const char* dir) {
+    if ((isolation.writable[count++] = realpath(dir, nullptr)) == nullptr) die("cannot find", dir);
+  };
+  for (int i = 0; i < isolation.writable_count; ++i) {
+    const char* dir = isolation.writable[i];
+    if (bind_folder(dir, dir)) {
+      keep_writable(dir);
+    } else if (errno != ENOENT) {
       die("cannot mount", dir);
+    }
   }
-  if (const char* memory = own_memory ? realpath("/dev/shm", nullptr) : nullptr)
-    isolation.writable[count++] = memory;
+  if (own_memory) keep_writable("/dev/shm");
+  if (own_tmp) keep_writable("/tmp");
   make_read_only(isolation.writable, count);
   prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN);  // or root's commands could undo it
 }

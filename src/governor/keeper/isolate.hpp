@@ -10,13 +10,20 @@ struct Isolation {
   Bind* binds = nullptr;
   int bind_count = 0;
   bool no_network = false;
-  bool read_only = false;
+  bool read_only = false;  // through mounts
+  bool landlock = false;   // the same without them
   const char** writable = nullptr;
   int writable_count = 0;
+  const char* own_tmp = nullptr;
 };
+
+// Set for a command that has mounts of its own. See crossing.cpp.
+inline constexpr const char* kOwnMountsVariable = "KILN_OWN_MOUNTS";
 
 // Moves this process into the namespaces that it takes, or dies.
 void isolate(const Isolation& isolation);
+// Lets this process and its descendants write only to devices and to the writable paths, or dies.
+void restrict_by_landlock(const Isolation& isolation);
 
 // Says "kiln: WHAT SUBJECT: " and the text of errno.
 [[noreturn]] void die(const char* what, const char* subject);

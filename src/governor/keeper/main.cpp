@@ -1,17 +1,14 @@
-// kiln-keeper [--parent PID] [--hold FD]... [--dir DIR] [--cgroup DIR] [--foreground]
-//             [--bind FROM TO]... [--no-network] [--read-only] [--writable DIR]... -- COMMAND
+// kiln-keeper [--parent PID] [--hold FD]... [--dir DIR] [--cgroup DIR] [--foreground] [--wait SECONDS FD]
+//             [--bind FROM TO]... [--no-network] [--read-only | --landlock] [--writable PATH]...
+//             [--own-tmp DIR] -- COMMAND
 //
 // Runs one command for kiln and makes sure that none of its descendants outlives it or kiln. It is a program
 // of its own because kiln has threads, which rule out user namespaces and ordinary code after fork. It uses
 // the C library only, to start quickly and stay small.
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <sched.h>
-#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,6 +19,7 @@
 #include <cstring>
 #include <initializer_list>
 
+#include "governor/keeper/descendants.hpp"
 #include "governor/keeper/isolate.hpp"
 
 namespace {
@@ -34,6 +32,8 @@ struct Options {
   const char* dir = nullptr;
   const char* cgroup = nullptr;
   bool foreground = false;
+  Awaited awaited;
+  int report_to = -1;  // is told of a process that outlasts the wait
   char** command = nullptr;
 };
 
@@ -55,6 +55,12 @@ Options parse_options(int argc, char** argv) {
     if (is("--cgroup", 1)) options.cgroup = argv[++i];
     if (is("--no-network", 0)) isolation.no_network = true;
     if (is("--read-only", 0)) isolation.read_only = true;
+    if (is("--landlock", 0)) isolation.landlock = true;
+    if (is("--own-tmp", 1)) isolation.own_tmp = argv[++i];
+    if (is("--wait", 2)) {
+      options.awaited = {.all = true, .seconds = std::atof(argv[++i])};
+      options.report_to = std::atoi(argv[++i]);
+    }
     if (is("--writable", 1)) isolation.writable[isolation.writable_count++] = argv[++i];
     if (is("--bind", 2)) {
       isolation.binds[isolation.bind_count++] = {argv[i + 1], argv[i + 2]};
@@ -86,6 +92,7 @@ void stand_before_kiln_in_oom() {
     }
   }
   isolate(options.isolation);
+  if (options.isolation.landlock) restrict_by_landlock(options.isolation);
   if (options.dir != nullptr && chdir(options.dir) != 0) die("cannot enter", options.dir);
   sigset_t none;
   sigemptyset(&none);
@@ -94,74 +101,6 @@ void stand_before_kiln_in_oom() {
   if (errno != ENOENT) die("cannot run", options.command[0]);
   std::fprintf(stderr, "kiln: %s: command not found\n", options.command[0]);
   _exit(127);
-}
-
-struct Standing {
-  char state = 0;
-  int parent = 0;
-};
-
-Standing standing_of(const char* pid) {
-  char text[512];
-  std::snprintf(text, sizeof text, "/proc/%s/stat", pid);
-  const int fd = open(text, O_RDONLY);
-  const ssize_t length = read(fd, text, sizeof text - 1);
-  close(fd);
-  text[length > 0 ? length : 0] = '\0';
-  const char* after_name = std::strrchr(text, ')');
-  return after_name == nullptr ? Standing{} : Standing{after_name[2], std::atoi(after_name + 4)};
-}
-
-// False if there is no /proc.
-template <typename Visit>
-bool each_child(Visit visit) {
-  DIR* proc = opendir("/proc");
-  if (proc == nullptr) return false;
-  while (const dirent* entry = readdir(proc)) {
-    const int pid = std::atoi(entry->d_name);
-    if (const Standing found = pid > 0 ? standing_of(entry->d_name) : Standing{}; found.parent == getpid())
-      visit(pid, found.state);
-  }
-  closedir(proc);
-  return true;
-}
-
-bool has_children() {
-  int reaped = 0;
-  while ((reaped = waitpid(-1, nullptr, WNOHANG)) > 0) continue;
-  return reaped == 0;
-}
-
-// Orphans become this process's children, so killing children until none is left reaches every descendant.
-void kill_descendants() {
-  while (has_children() && each_child([](int pid, char /*state*/) { kill(pid, SIGKILL); })) usleep(1000);
-}
-
-bool reads_a_pipe(int pid) {
-  char path[64];
-  std::snprintf(path, sizeof path, "/proc/%d/fd/0", pid);
-  struct stat input {};
-  struct stat own {};
-  fstat(STDIN_FILENO, &own);
-  return stat(path, &input) == 0 && S_ISFIFO(input.st_mode) && input.st_ino != own.st_ino;
-}
-
-// A shell does not wait for `> >(gzip >log.gz)`, which has its last input only when the shell has ended.
-void wait_for_readers(const sigset_t& signals) {
-  constexpr int kSeconds = 30;
-  alarm(kSeconds);
-  for (int reader = 0, look = 0; has_children(); reader = 0, ++look) {
-    // For a second, one that has yet to get a CPU may be about to take its pipe.
-    each_child([&](int pid, char state) {
-      if (reads_a_pipe(pid) || (look < 10 && (state == 'R' || state == 'D'))) reader = pid;
-    });
-    const timespec moment{0, 100'000'000};
-    const int arrived = reader == 0 ? SIGTERM : sigtimedwait(&signals, nullptr, &moment);
-    if (arrived == SIGALRM)
-      std::fprintf(stderr, "kiln: process %d still read a pipe %d s after the command, and was ended\n",
-                   reader, kSeconds);
-    if (arrived == SIGALRM || arrived == SIGTERM) return;
-  }
 }
 
 int wait_for(int child, const Options& options, const sigset_t& signals, bool& was_told_to_stop) {
@@ -181,6 +120,17 @@ int wait_for(int child, const Options& options, const sigset_t& signals, bool& w
       was_told_to_stop = true;
     }
   }
+}
+
+// False if that fails a command that has succeeded.
+bool let_descendants_finish(const Options& options, int status, const sigset_t& signals) {
+  const Awaited awaited = status == 0 ? options.awaited : Awaited{};
+  const char* late = wait_for_descendants(awaited, signals);
+  if (late == nullptr) return true;
+  std::fprintf(stderr, "kiln: %g s after the command, this still ran and was ended: %.200s\n",
+               awaited.seconds, late);
+  if (awaited.all) dprintf(options.report_to, "%.200s", late);
+  return !awaited.all;
 }
 
 }  // namespace
@@ -205,8 +155,9 @@ int main(int argc, char** argv) {
 
   bool was_told_to_stop = false;
   const int status = wait_for(child, options, signals, was_told_to_stop);
-  if (!was_told_to_stop) wait_for_readers(signals);
+  const bool finished = was_told_to_stop || let_descendants_finish(options, status, signals);
   kill_descendants();
+  if (!finished) return 1;
   if (WIFEXITED(status)) return WEXITSTATUS(status);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);

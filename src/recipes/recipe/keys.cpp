@@ -218,7 +218,7 @@ const std::vector<GeneralKey>& general_keys() {
         "It installs the Python that its extensions and `%(python)s` mean"},
        INTO(provides_python)},
       {{"buildininstalldir", flag, Stage::sources,
-        "Unpacks and builds in the install itself. Such a build cannot be resumed or sandboxed"},
+        "Unpacks and builds in the install itself. Such a build cannot be resumed"},
        INTO(builds_in_tree)},
       {{"keepsymlinks", flag, Stage::sources,
         "False makes an easyblock that copies files copy what their links lead to"},

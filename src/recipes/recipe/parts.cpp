@@ -91,6 +91,7 @@ bool is_inherited_by_parts(const std::string& key) {
                            "whatis",
                            "buildininstalldir",
                            "group",
+                           "eula",
                            "hidden",
                            "hiddendependencies",
                            "test_scripts",

@@ -40,9 +40,10 @@ def test_offline_steps_have_only_a_loopback_and_are_still_governed(builder, port
 
 @needs_namespaces
 def test_a_sandbox_lets_a_step_write_only_to_its_own_folders(builder):
+    del builder.env["KILN_WRITABLE"]
     builder.recipe("a", "0.9", postinstallcmds=["echo old > %(installdir)s/file"])
-    own = ["%(builddir)s", "%(installdir)s", "$HOME", "$TMPDIR", "/dev/shm"]
-    others = ["$EBROOTA", builder.root, builder.prefix / ".kiln", builder.prefix / "software", "/tmp"]
+    own = ["%(builddir)s", "%(installdir)s", "$(echo ~)", "$TMPDIR", "/dev/shm", "/tmp"]
+    others = ["$EBROOTA", builder.root, builder.prefix / ".kiln", builder.prefix / "software", "/var/tmp"]
     name = f"written-{os.getpid()}"
     script = [f"touch {folder}/{name}" for folder in own]
     script += [f"test -d {folder} && ! touch {folder}/{name}" for folder in others]
@@ -53,10 +54,10 @@ def test_a_sandbox_lets_a_step_write_only_to_its_own_folders(builder):
         tests=[{"name": "confined", "run": f"touch here; if touch {builder.root}/{name}; then false; fi"}],
     )
     for again in [], ["--rebuild"]:
-        builder.run("build", "a/1.0", "--sandbox", *again)
+        builder.run("build", "a/1.0", *again)
     assert (builder.tree("a/1.0") / name).exists() and not os.path.exists(f"/dev/shm/{name}")
     builder.recipe("b", postinstallcmds=[f"touch {builder.root}/{name}"])
-    failure = builder.json("build", "b", "--sandbox", code=1)["results"][0]["failure"]
+    failure = builder.json("build", "b", code=1)["results"][0]["failure"]
     assert failure["cause"] == "permission"
     again = subprocess.run([*builder.wrap, failure["script"]], capture_output=True, text=True)
     assert "Read-only file system" in again.stderr
