@@ -3,7 +3,7 @@
 #include "build/cache/cache.hpp"
 #include "build/install_check.hpp"
 #include "build/source/unpack.hpp"
-#include "store/verify/contents.hpp"
+#include "store/verify/checks.hpp"
 
 namespace kiln::build {
 namespace {
@@ -44,13 +44,12 @@ Result<StringMap> take_provenance(const fs::path& tree) {
 }
 
 // EasyBuild wrote its module and ran its checks, so only its libraries can be checked here.
-Result<> check_handed_over(ModuleJob& job, const fs::path& tree, Environment environment) {
+Result<> check_handed_over(ModuleJob& job, const store::Tree& files, Environment environment) {
   KILN_TRY(job.session.store.load(job.planned.dependencies, environment));
   for (const char* dir : {"lib", "lib64"}) prepend_path(environment, "LD_LIBRARY_PATH", job.tree() / dir);
-  const store::InstallView install{job.planned.module, tree, job.tree(), job.build_dir(),
+  const store::InstallView install{job.planned.module, files, job.tree(), job.build_dir(),
                                    job.runner.isolation_for(environment)};
-  for (const auto& finding :
-       store::judge_contents(install, store::binaries_in(tree), environment, {}, store::Rigour::prebuilt)) {
+  for (const auto& finding : store::judge_contents(install, environment, {}, store::Rigour::prebuilt)) {
     if (finding.status != probes::Status::passed) job.runner.warn(finding);
   }
   return {};
@@ -81,19 +80,19 @@ Result<> install_archive(ModuleJob& job, const CacheEntry& entry, const fs::path
   record.foreign_module = built.foreign_module;
   const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session, job.recipe));
   Environment environment = folders.environment_with(archive.parent_path());
+  store::Tree files = store::read_tree(transaction.new_tree());
   if (built.foreign_module.empty() && !job.handed_over) {
     const recipes::Context context = KILN_TRY(job.first_context(environment));
-    KILN_TRY(check_install(job, context, folders, transaction.new_tree(), Checks::sanity_and_tests, record));
+    KILN_TRY(check_install(job, context, folders, files, Checks::sanity_and_tests, record));
   } else if (built.foreign_module.empty() || job.session.store.hierarchical) {
     return fail("its module was written for another kind of tree, or by another easyblock");
   } else {
-    KILN_TRY(runner.step({report::Step::sanity},
-                         [&] { return check_handed_over(job, transaction.new_tree(), environment); }));
+    KILN_TRY(runner.step({report::Step::sanity}, [&] { return check_handed_over(job, files, environment); }));
   }
   KILN_TRY(check_lacks_no_more(runner.result().warnings, entry));
   runner.surroundings().transaction = nullptr;
   return runner.step({report::Step::module},
-                     [&] { return transaction.commit(record, kept, job.recipe.group); });
+                     [&] { return transaction.commit(record, files.names, kept, job.recipe.group); });
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "base/secrets.hpp"
 #include "build/step/dependency_watch.hpp"
 #include "build/step/environment.hpp"
+#include "store/contents/tree.hpp"
 
 namespace kiln::build {
 namespace {
@@ -160,7 +161,7 @@ Result<> hand_over(ModuleJob& job) {
     record.hidden = hidden;
     record.foreign_module[extension] =
         KILN_TRY(read_file(modules / "all" / ((hidden ? store::hidden_name(module) : module) + extension)));
-    return transaction->commit(record, provenance);
+    return transaction->commit(record, store::names_in(transaction->new_tree()), provenance);
   });
 }
 

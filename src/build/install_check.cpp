@@ -1,31 +1,48 @@
 #include "build/install_check.hpp"
 
 #include "build/module_spec.hpp"
+#include "build/testing/claims.hpp"
+#include "build/testing/requirements.hpp"
 #include "build/testing/sanity.hpp"
-#include "store/verify/contents.hpp"
+#include "store/verify/checks.hpp"
 
 namespace kiln::build {
 namespace {
 
-Result<> check_contents(ModuleJob& job, const fs::path& tree, const Environment& loaded) {
-  const store::InstallView install{job.planned.module, tree, job.tree(), job.build_dir(),
-                                   job.runner.isolation_for(loaded)};
-  const Strings capabilities =
-      job.block.compiles_for_gpus ? job.session.choices.capabilities_for(job.recipe) : Strings{};
-  for (const auto& finding :
-       store::judge_contents(install, store::binaries_in(tree), loaded, capabilities,
-                             job.block.prebuilt ? store::Rigour::prebuilt : store::Rigour::main_files)) {
+// The first that has failed fails the step. Any other that has not passed is a warning.
+Result<> heed(const probes::Findings& findings, Cause cause, StepRunner& runner) {
+  for (const auto& finding : findings) {
     if (finding.status == probes::Status::failed)
-      return job.runner.failed({Cause::link_error, finding.summary(), finding.advice});
-    if (finding.status != probes::Status::passed) job.runner.warn(finding);
+      return runner.failed({cause, finding.summary(), finding.advice});
+    if (finding.status != probes::Status::passed) runner.warn(finding);
   }
   return {};
+}
+
+Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environment& loaded,
+                        store::InstallRecord& record) {
+  store::Contents& contents =
+      record.contents.emplace(store::contents_of(job.session.store, job.planned.module, files, loaded));
+  add_crates_of_recipe(job.recipe, contents.packages);
+  record.excused = excused_in(job.recipe);
+  record.spec.extensions = extensions_to_declare(job.recipe, contents.packages);
+  KILN_TRY(
+      heed(judge_versions(job.recipe, job.block, contents.packages), Cause::version_mismatch, job.runner));
+
+  const store::InstallView install{
+      job.planned.module, files, job.tree(), job.build_dir(), job.runner.isolation_for(loaded),
+      record.excused};
+  const Strings capabilities =
+      job.block.compiles_for_gpus ? job.session.choices.capabilities_for(job.recipe) : Strings{};
+  const store::Rigour rigour = job.block.prebuilt ? store::Rigour::prebuilt : store::Rigour::main_files;
+  return heed(store::judge_contents(install, loaded, capabilities, rigour), Cause::link_error, job.runner);
 }
 
 }  // namespace
 
 Result<> check_install(ModuleJob& job, const recipes::Context& context, const OwnFolders& folders,
-                       const fs::path& tree, Checks checks, store::InstallRecord& record) {
+                       store::Tree& files, Checks checks, store::InstallRecord& record) {
+  const fs::path& tree = files.root;
   const store::Store& store = job.session.store;
   StepRunner& runner = job.runner;
   const HiddenFolder build_folder(store, job.planned.module);
@@ -37,6 +54,7 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
   if (value_of(context.templates, "python") == job.session.facts.software.python.path)
     record.python = job.session.facts.software.python.path;
 
+  bool runs_commands = true;
   Result<> done = runner.step({report::Step::sanity}, [&]() -> Result<> {
     record.spec =
         KILN_TRY(make_module_spec(context, job.block, record.adopted, tree, job.planned.dependencies));
@@ -55,8 +73,11 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
     const SanityChecks wanted = KILN_TRY(sanity_checks_of(context, job.block));
     if (const Strings missing = missing_paths(wanted.paths, tree, job.tree()); !missing.empty())
       return fail("sanity check failed: the install has no {}", join(missing, ", no "));
-    KILN_TRY(check_contents(job, tree, place.environment));
-    if (!wanted.scripts.empty() || !record.tests.empty()) KILN_TRY(make_dirs(place.scratch_root / "home"));
+    KILN_TRY(check_contents(job, files, place.environment, record));
+    runs_commands =
+        !wanted.scripts.empty() || !record.tests.empty() || job.block.pip_check != recipes::PipCheck::none;
+    if (runs_commands) KILN_TRY(make_dirs(place.scratch_root / "home"));
+    KILN_TRY(check_requirements(runner, context, job.block.pip_check, record.contents->packages, place));
     return run_sanity_scripts(runner, wanted.scripts, place);
   });
   if (done && checks == Checks::sanity_and_tests) done = run_tests(runner, record.tests, place);
@@ -65,6 +86,7 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
     failure->advice = trim(failure->advice +
                            "\nIt ran without the build folder, as users will; the script has that folder.");
   (void)remove_tree(place.scratch_root);
+  if (done && runs_commands) files.names = store::names_in(tree);
   return done;
 }
 

@@ -2,14 +2,16 @@
 
 #include "build/module_job.hpp"
 #include "build/step/environment.hpp"
+#include "store/contents/tree.hpp"
 
 namespace kiln::build {
 
 enum class Checks { sanity, sanity_and_tests };
 
-// Checks the install in `tree` as its users will get it: with only its module loaded, and without its build
-// folder. Gives `record` its module and its tests.
+// Checks the install in `files` as its users will get it: with only its module loaded, and without its build
+// folder. Gives `record` its module, its tests and its Contents. If a command ran, which may have written
+// there, the names in `files` are listed again.
 Result<> check_install(ModuleJob& job, const recipes::Context& context, const OwnFolders& folders,
-                       const fs::path& tree, Checks checks, store::InstallRecord& record);
+                       store::Tree& files, Checks checks, store::InstallRecord& record);
 
 }  // namespace kiln::build

@@ -4,7 +4,6 @@
 
 #include "base/json.hpp"
 #include "build/install_check.hpp"
-#include "store/verify/contents.hpp"
 
 namespace kiln::build {
 namespace {
@@ -19,7 +18,8 @@ recipes::Inputs with_new_module(recipes::Inputs built, const recipes::Inputs& no
 }
 
 // A module may be new, but may not say something else of the files than was true when they were built.
-Result<> check_fits_files(ModuleJob& job, const store::InstallRecord& before, const store::ModuleSpec& now) {
+Result<> check_fits_files(ModuleJob& job, const store::Tree& files, const store::InstallRecord& before,
+                          const store::ModuleSpec& now) {
   const auto refuse = [&](const std::string& why) {
     const Fault fault{Cause::unknown, "a new module would not fit the install: " + why,
                       "kiln build --rebuild " + job.planned.module};
@@ -33,7 +33,7 @@ Result<> check_fits_files(ModuleJob& job, const store::InstallRecord& before, co
   std::erase_if(gone, [&](const std::string& module) { return has(now.dependencies, module); });
   const fs::path old_place = store::moved_from(before, job.tree());
   if (gone.empty() && old_place.empty()) return {};
-  for (const auto& [name, elf] : store::binaries_in(job.tree())) {
+  for (const auto& [name, elf] : files.binaries) {
     if (!gone.empty()) return refuse(fmt::format("{} was built with {}", name, join(gone, ", ")));
     for (const auto& dir : elf.run_path) {
       if (is_within(dir, old_place.parent_path().parent_path()))
@@ -55,9 +55,10 @@ Result<> renew_record(ModuleJob& job, store::InstallRecord& record, StringMap& k
   };
   const bool has_new_tests =
       built && !record.inputs.empty() && tests_in(*built) != tests_in(job.inputs(*built));
-  KILN_TRY(check_install(job, context, folders, job.tree(),
+  store::Tree files = store::read_tree(job.tree());
+  KILN_TRY(check_install(job, context, folders, files,
                          has_new_tests ? Checks::sanity_and_tests : Checks::sanity, record));
-  KILN_TRY(check_fits_files(job, before, record.spec));
+  KILN_TRY(check_fits_files(job, files, before, record.spec));
   if (!before.python.empty()) record.python = before.python;
   record.install_dir = job.tree();
   record.module_class = job.recipe.modulefile.class_folder;

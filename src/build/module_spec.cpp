@@ -1,5 +1,6 @@
 #include "build/module_spec.hpp"
 
+#include "build/step/pth_files.hpp"
 #include "recipes/recipe/parts.hpp"
 
 namespace kiln::build {
@@ -15,7 +16,9 @@ const std::vector<std::pair<std::string, Strings>> kSearchPaths{
     {"PKG_CONFIG_PATH", {"share/pkgconfig", "lib64/pkgconfig", "lib/pkgconfig"}},
     {"ACLOCAL_PATH", {"share/aclocal"}},
     {"XDG_DATA_DIRS", {"share"}},
-    {"PYTHONPATH", {"lib64/python*/site-packages", "lib/python*/site-packages"}}};
+    {"PYTHONPATH",
+     {"lib64/python*/site-packages", "lib/python*/site-packages", "lib64/python*/" + kPthReaderFolder,
+      "lib/python*/" + kPthReaderFolder}}};
 
 bool holds_a_file(const fs::path& dir) {
   const std::vector<fs::path> entries = list_dir(dir);
@@ -97,6 +100,20 @@ Result<> add_stated(const recipes::Context& context, const recipes::Modulefile& 
   return {};
 }
 
+// R searches its own site libraries only while R_LIBS_SITE is unset, and each R has others.
+void keep_site_libraries_of_r(Environment environment, store::ModuleSpec& spec) {
+  const std::string variable = "R_LIBS_SITE";
+  if (!spec.paths.contains(variable)) return;
+  environment.erase(variable);
+  // A recipe may offer R packages without depending on any R.
+  const auto folders = output_of({.argv = {"Rscript", "--no-init-file", "--default-packages=NULL", "-e",
+                                           "cat(unique(sub('/$', '', .Library.site)), sep = ':')"},
+                                  .environment = std::move(environment),
+                                  .working_dir = "/",
+                                  .timeout = Seconds(120)});
+  if (folders && folders->starts_with("/")) spec.defaults[variable] = trim(*folders);
+}
+
 void add_identity(const recipes::Context& context, const recipes::Easyblock& block, store::ModuleSpec& spec) {
   const std::string stem = variable_stem(context.recipe.name);
   const auto set = [&](const std::string& variable, const std::string& lender, const std::string& own) {
@@ -145,6 +162,7 @@ Result<store::ModuleSpec> make_module_spec(const recipes::Context& context, cons
     KILN_TRY(add_stated_path(context, stated, tree, dir, spec.paths["PATH"]));
   for (const recipes::Recipe* one : recipes::with_its_components(recipe))
     KILN_TRY(add_stated(context, one->modulefile, tree, spec));
+  keep_site_libraries_of_r(context.environment, spec);
   return spec;
 }
 

@@ -7,6 +7,7 @@
 #include "build/resume.hpp"
 #include "build/step/dependency_watch.hpp"
 #include "build/step/environment.hpp"
+#include "build/step/pth_files.hpp"
 #include "build/step/shebang.hpp"
 #include "build/task_runner.hpp"
 #include "recipes/plan/key_inputs.hpp"
@@ -45,8 +46,9 @@ class NativeBuild {
     job_.runner.surroundings().transaction = nullptr;
     if (!built) return tl::unexpected(built.error());
     record.installed_at = timestamp_now();
-    KILN_TRY(job_.runner.step({report::Step::module},
-                              [&] { return transaction->commit(record, provenance, job_.recipe.group); }));
+    KILN_TRY(job_.runner.step({report::Step::module}, [&] {
+      return transaction->commit(record, files_.names, provenance, job_.recipe.group);
+    }));
     KILN_TRY(remove_tree(Checkpoint::file_in(job_.build_dir())));
     return remove_tree(FolderHistory::file_in(job_.build_dir()));
   }
@@ -193,10 +195,12 @@ class NativeBuild {
     // A recipe that copies its whole build folder takes these along.
     for (const auto& own : {Checkpoint::file_in(tree), FolderHistory::file_in(tree), home_in(tree)})
       KILN_TRY(remove_tree(own));
-    const Strings scripts = KILN_TRY(relay_long_shebangs(tree, job_.session.store.software));
+    files_ = store::read_tree(tree);
+    const bool reads_pth_files = KILN_TRY(add_pth_readers(files_));
+    const Strings scripts = KILN_TRY(relay_long_shebangs(files_, job_.session.store.software));
     for (const auto& script : scripts)
       job_.runner.log("kiln: moved the interpreter to the second line of " + script);
-    return scripts.empty() ? Result<>() : checkpoint_.save(job_.build_dir(), tree);
+    return scripts.empty() && !reads_pth_files ? Result<>() : checkpoint_.save(job_.build_dir(), tree);
   }
 
   Result<> build_and_check(std::size_t first, store::Transaction& transaction, store::InstallRecord& record) {
@@ -205,9 +209,9 @@ class NativeBuild {
     Result<> done = run_tasks(first, transaction);
     record.adopted = checkpoint_.adopted;
     if (done) done = transaction.place_first_install();  // srun starts a test's ranks outside the namespace
+    files_.root = transaction.new_tree();                // which may just have moved
     if (done)
-      done = check_install(job_, task_runner_.context(), folders_, transaction.new_tree(),
-                           Checks::sanity_and_tests, record);
+      done = check_install(job_, task_runner_.context(), folders_, files_, Checks::sanity_and_tests, record);
     if (Result<> intact = watch.check(job_.runner); !intact) {
       KILN_TRY(remove_tree(Checkpoint::file_in(job_.build_dir())));  // a resumed build would not see it again
       return intact;
@@ -224,6 +228,7 @@ class NativeBuild {
   bool in_extensions_ = false;
   FolderHistory history_;
   TaskRunner task_runner_;
+  store::Tree files_;  // once the install is finished
 };
 
 }  // namespace

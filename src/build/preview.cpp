@@ -2,6 +2,7 @@
 
 #include "build/step/environment.hpp"
 #include "build/task_runner.hpp"
+#include "build/testing/requirements.hpp"
 #include "build/testing/sanity.hpp"
 #include "recipes/easyblock/post_install.hpp"
 #include "recipes/recipe/parts.hpp"
@@ -90,6 +91,9 @@ Result<Preview> preview_build(const recipes::Recipe& recipe, const store::Store&
     }
   }
   const SanityChecks checks = KILN_TRY(sanity_checks_of(whole, block));
+  if (block.pip_check != recipes::PipCheck::none)
+    commands.push_back(
+        {{report::Step::sanity}, KILN_TRY(whole.expand(kPipCheckScript, recipes::Quoting::shell))});
   for (const auto& script : checks.scripts) commands.push_back({{report::Step::sanity}, script});
   Preview preview{std::move(commands), checks.paths};
   for (const recipes::Recipe* one : recipes::with_its_components(recipe)) {

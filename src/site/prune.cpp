@@ -28,7 +28,7 @@ Result<Strings> unneeded_among(Strings candidates, const build::PlannedBuild& bu
 }  // namespace
 
 Result<Strings> plan_prune(const build::PlannedBuild& build) {
-  store::Inventory inventory = store::inventory_of(build.store);
+  store::Inventory inventory = store::inventory_with_contents(build.store);
   Strings installed;
   for (const auto& entry : inventory) installed.push_back(entry.first);
   for (const auto& planned : build.plan) {
@@ -41,7 +41,8 @@ Result<Strings> plan_prune(const build::PlannedBuild& build) {
 
 Result<Strings> apply_prune(const build::PlannedBuild& build, const Strings& planned, build::World& world) {
   const Strings leaving =
-      planned.empty() ? planned : KILN_TRY(unneeded_among(planned, build, store::inventory_of(build.store)));
+      planned.empty() ? planned
+                      : KILN_TRY(unneeded_among(planned, build, store::inventory_with_contents(build.store)));
   if (leaving.empty()) return leaving;
   const store::Dependents needed = KILN_TRY(
       store::remove_modules(build.store, leaving, [&](const std::string& line) { world.tell(line); }));

@@ -21,13 +21,19 @@ std::string percent_encoded(const std::string& text) {
 
 std::string package_url(const std::string& index, std::string name, const std::string& version) {
   if (index == "pypi") name = replace_all(lower(name), "_", "-");
-  if (index == "cpan") name = replace_all(name, "::", "-");
-  return fmt::format("pkg:{}/{}@{}", index.empty() ? "generic" : index, percent_encoded(name),
-                     percent_encoded(version));
+  return fmt::format("pkg:{}/{}{}{}", index.empty() ? "generic" : index, percent_encoded(name),
+                     version.empty() ? "" : "@", percent_encoded(version));
 }
 
 Json sbom_property(const std::string& name, const std::string& value) {
   return {{"name", "kiln:" + name}, {"value", value}};
+}
+
+// Of a Contained or a Described.
+void add_licence(const auto& software, Json& component) {
+  if (software.licence.empty()) return;
+  component["licenses"].push_back(software.licence_is_spdx ? Json{{"expression", software.licence}}
+                                                           : Json{{"license", {{"name", software.licence}}}});
 }
 
 Json part_component(const Contained& part, const std::string& reference) {
@@ -37,6 +43,8 @@ Json part_component(const Contained& part, const std::string& reference) {
                  {"version", part.version},
                  {"purl", package_url(part.index, part.name, part.version)}};
   component["properties"].push_back(sbom_property("role", name_of(part.role)));
+  if (!part.listed_as.empty()) component["properties"].push_back(sbom_property("listed-as", part.listed_as));
+  add_licence(part, component);
   for (const auto& sum : part.sources) component["properties"].push_back(sbom_property("source-sha256", sum));
   return component;
 }
@@ -50,6 +58,7 @@ Json install_component(const store::Store& store, const store::Install& install,
                  {"name", install.name()},
                  {"version", described.version},
                  {"purl", package_url(described.index, install.name(), described.version)}};
+  add_licence(described, component);
   if (!described.description.empty()) component["description"] = described.description;
   if (plain_url.matches(described.homepage))
     component["externalReferences"].push_back({{"type", "website"}, {"url", described.homepage}});
@@ -70,7 +79,8 @@ Json install_component(const store::Store& store, const store::Install& install,
   std::set<std::string> seen;
   for (const Contained& part : described.parts) {
     const std::string reference =
-        fmt::format("{}#{}/{}/{}", install.module, name_of(part.role), part.name, part.version);
+        fmt::format("{}#{}/{}{}/{}", install.module, name_of(part.role),
+                    part.index.empty() ? "" : part.index + "/", part.name, part.version);
     if (!seen.insert(reference).second) continue;
     parts.push_back(reference);
     component["components"].push_back(part_component(part, reference));
@@ -108,7 +118,7 @@ Sbom make_sbom(const store::Store& store, const store::Inventory& inventory, con
     const auto install = inventory.find(all[i]);
     if (install == inventory.end()) return void(components[i] = json_text(absent_component(all[i])));
     const Described described = describe_install(store, install->second, easyblocks);
-    Strings below = install->second.all_dependencies();
+    Strings below = install->second.needs(store::NeededFor::building_or_running);
     components[i] = json_text(install_component(store, install->second, described, below));
     edges[i] = json_text({{"ref", all[i]}, {"dependsOn", below}});
     if (!described.doubt.empty()) doubts[i] = all[i] + ": " + described.doubt;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "site/contents.hpp"
+#include "site/described.hpp"
 
 namespace kiln::site {
 
@@ -10,6 +10,7 @@ struct Sbom {
 };
 
 // Of those modules and all that they were built with. A module that is not installed is listed by its name.
+// The inventory must have its Contents.
 Sbom make_sbom(const store::Store& store, const store::Inventory& inventory, const Strings& modules,
                const recipes::EasyblockSet& easyblocks);
 

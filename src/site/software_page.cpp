@@ -97,8 +97,8 @@ PageRow page_row(const store::Store& store, const store::Inventory& inventory, c
   const std::string name = report::markup_text(install.name());
   Strings parts;
   for (const Contained& part : described.parts) {
-    if (part.role != Contained::Role::crate)
-      parts.push_back(report::markup_text(part.name + " " + part.version));
+    const std::string also = part.listed_as.empty() ? "" : " (" + part.listed_as + ")";
+    if (!part.carried) parts.push_back(report::markup_text(part.name + " " + part.version + also));
   }
   return {install.name(), fs::path(install.module).filename(),
           fmt::format(

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "site/contents.hpp"
+#include "site/described.hpp"
 
 namespace kiln::site {
 

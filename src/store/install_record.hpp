@@ -4,6 +4,7 @@
 #include "recipes/plan/first_algorithm.hpp"
 #include "recipes/plan/placement.hpp"
 #include "recipes/recipe/test_spec.hpp"
+#include "store/contents/contents.hpp"
 #include "store/manifest.hpp"
 #include "store/modulefile.hpp"
 
@@ -37,6 +38,8 @@ struct InstallRecord {
   // The module as EasyBuild wrote it, by the extension of its file. `spec` then has only the dependencies.
   StringMap foreign_module;
   std::vector<recipes::TestSpec> tests;  // with all templates but %(parallel)s resolved
+  std::optional<Contents> contents;      // absent in an older record, and where EasyBuild made the files
+  Strings excused;                       // by its recipe
 };
 KILN_DECLARE_JSON(InstallRecord)
 

@@ -4,21 +4,34 @@
 #include <set>
 
 #include "base/parallel.hpp"
+#include "store/contents/tree.hpp"
 #include "store/easybuild_installs.hpp"
 #include "store/journal.hpp"
+#include "store/notes.hpp"
 
 namespace kiln::store {
 namespace {
 
-Strings needed_by(const Install& install, NeededFor needs) {
-  return needs == NeededFor::running ? install.dependencies : install.all_dependencies();
+// To load the module might take the module tool. Its usual folders tell nearly as much.
+Environment usual_paths_of(const Store& store, const Inventory& inventory, const std::string& module) {
+  Environment environment;
+  for (const auto& loaded : with_dependencies(inventory, {module}, NeededFor::running)) {
+    const fs::path tree = store.usable_tree(loaded);
+    prepend_path(environment, "PATH", tree / "bin");
+    for (const char* folder : {"lib64", "lib"}) prepend_path(environment, "LD_LIBRARY_PATH", tree / folder);
+  }
+  return environment;
 }
 
 }  // namespace
 
-Strings Install::all_dependencies() const {
+Strings Install::needs(NeededFor purpose) const {
   Strings all = dependencies;
-  for (const auto& other : build_dependencies) add_once(all, other);
+  for (const auto& used : contents ? contents->uses : Strings{}) add_once(all, used);
+  // Files that kiln cannot read may use whatever they were built with.
+  if (purpose == NeededFor::building_or_running || (contents && !contents->unread.empty())) {
+    for (const auto& other : build_dependencies) add_once(all, other);
+  }
   return all;
 }
 
@@ -41,7 +54,8 @@ Inventory inventory_of(const Store& store) {
                   record->microarchitecture,
                   record->inputs,
                   record->spec.dependencies,
-                  record->build_dependencies};
+                  record->build_dependencies,
+                  record->contents};
     } else {
       found[i] = {module, Install::Tool::kiln, record.error().message};
       found[i].dependencies = store.loads_of(module);
@@ -55,10 +69,33 @@ Inventory inventory_of(const Store& store) {
   return inventory;
 }
 
+Inventory inventory_with_contents(const Store& store, const std::function<void(const std::string&)>& say) {
+  constexpr std::size_t kWorthTelling = 20;
+  Inventory inventory = inventory_of(store);
+  Strings unread;
+  for (auto& [module, install] : inventory) {
+    if (!install.contents) install.contents = noted_contents(store, module);
+    if (!install.contents) unread.push_back(module);
+  }
+  if (say && unread.size() >= kWorthTelling)
+    say(fmt::format("kiln: reading the files of {} that have no record of their contents",
+                    counted(unread.size(), "install")));
+  // Each is read by what the others' recipes say, so the order does not matter.
+  std::vector<Contents> found;
+  for (const auto& module : unread) {
+    const std::string state = state_of_install(store, module);
+    found.push_back(
+        contents_of(store, module, read_tree(store.tree(module)), usual_paths_of(store, inventory, module)));
+    if (found.back().unread.empty()) note_contents(store, module, {state, found.back()});
+  }
+  for (std::size_t i = 0; i < unread.size(); ++i) inventory.at(unread[i]).contents = std::move(found[i]);
+  return inventory;
+}
+
 StringMap dependents_in(const Inventory& inventory, const Strings& modules, NeededFor needs) {
   std::multimap<std::string, std::string> users;
   for (const auto& [module, install] : inventory) {
-    for (const auto& needed : needed_by(install, needs)) users.emplace(needed, module);
+    for (const auto& needed : install.needs(needs)) users.emplace(needed, module);
   }
   StringMap through;
   for (std::deque<std::string> pending(modules.begin(), modules.end()); !pending.empty();
@@ -84,7 +121,7 @@ Strings with_dependencies(const Inventory& inventory, const Strings& modules, Ne
     if (is_ready || !seen.insert(module).second) continue;
     pending.emplace_back(module, true);
     const auto install = inventory.find(module);
-    for (const auto& needed : install == inventory.end() ? Strings{} : needed_by(install->second, needs))
+    for (const auto& needed : install == inventory.end() ? Strings{} : install->second.needs(needs))
       pending.emplace_back(needed, false);
   }
   return order;

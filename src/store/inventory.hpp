@@ -4,6 +4,8 @@
 
 namespace kiln::store {
 
+enum class NeededFor { running, building_or_running };
+
 // One install of a store, whoever made it.
 struct Install {
   enum class Tool { kiln, easybuild };
@@ -17,16 +19,22 @@ struct Install {
   std::string inputs;
   Strings dependencies;
   Strings build_dependencies;  // for EasyBuild's, with all that those load
+  std::optional<Contents> contents;
 
   std::string name() const { return module.substr(0, module.find('/')); }
-  Strings all_dependencies() const;
+  // The modules that its recipe names for that, and those that its files use.
+  Strings needs(NeededFor purpose) const;
 };
 KILN_NAMES(Install::Tool, "kiln", "easybuild")
 
 using Inventory = std::map<std::string, Install>;  // by module
+// An install has Contents only if its record holds them.
 Inventory inventory_of(const Store& store);
+// All have them. For the others it reads the files, and leaves a note for the next time. `say` hears of a
+// long wait.
+Inventory inventory_with_contents(const Store& store,
+                                  const std::function<void(const std::string&)>& say = {});
 
-enum class NeededFor { running, building_or_running };
 // The installs that need one of `modules`, however deep, each with the module through which it does.
 StringMap dependents_in(const Inventory& inventory, const Strings& modules, NeededFor needs);
 // Those modules and all that they need, dependencies first. Some may not be installed.

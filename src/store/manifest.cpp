@@ -2,6 +2,7 @@
 
 #include "base/parallel.hpp"
 #include "base/sha256.hpp"
+#include "store/contents/tree.hpp"
 
 namespace kiln::store {
 namespace {
@@ -22,17 +23,16 @@ std::string fingerprint_of(const fs::path& file) {
                 : kUnreadable;
 }
 
-Manifest manifest_of(const fs::path& tree) {
-  const std::vector<fs::path> files = list_tree(tree);
-  const auto name_of = [&](std::size_t i) { return files[i].native().substr(tree.native().size() + 1); };
-  Strings fingerprints(files.size());
-  in_parallel(files.size(), [&](std::size_t i) {
-    if (!name_of(i).starts_with(".kiln/") && !contains(name_of(i), "__pycache__/"))
-      fingerprints[i] = fingerprint_of(files[i]);
+Manifest manifest_of(const fs::path& tree) { return manifest_of(tree, names_in(tree)); }
+
+Manifest manifest_of(const fs::path& tree, const Strings& names) {
+  Strings fingerprints(names.size());
+  in_parallel(names.size(), [&](std::size_t i) {
+    if (!contains(names[i], "__pycache__/")) fingerprints[i] = fingerprint_of(tree / names[i]);
   });
   Manifest manifest;
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    if (!fingerprints[i].empty()) manifest[name_of(i)] = fingerprints[i];
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!fingerprints[i].empty()) manifest.emplace_hint(manifest.end(), names[i], std::move(fingerprints[i]));
   }
   return manifest;
 }

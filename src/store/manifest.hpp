@@ -13,6 +13,8 @@ inline const std::string kUnreadable = "unreadable";
 // One such entry; empty for what is neither a file nor a link.
 std::string fingerprint_of(const fs::path& file);
 Manifest manifest_of(const fs::path& tree);
+// For a tree that has been listed already.
+Manifest manifest_of(const fs::path& tree, const Strings& names);
 
 fs::path manifest_file(const fs::path& tree);
 Result<> save_manifest(const fs::path& tree, const Manifest& manifest);

@@ -23,6 +23,10 @@ const StringMap kDefaultPaths{{"XDG_DATA_DIRS", "/usr/local/share:/usr/share"},
                               {"JULIA_LOAD_PATH", ":"},
                               {"TERMINFO_DIRS", ":"}};
 
+std::string default_path(const ModuleSpec& spec, const std::string& variable) {
+  return value_of(spec.defaults.contains(variable) ? spec.defaults : kDefaultPaths, variable);
+}
+
 // The inside of a double-quoted string.
 std::string escape_for(ModuleSyntax syntax, const std::string& text) {
   const std::string_view special = syntax == ModuleSyntax::lua ? "\\\"" : "\\\"$[]{}";
@@ -66,12 +70,12 @@ std::string with_lookups(ModuleSyntax syntax, const std::string& value) {
 
 KILN_JSON(ModuleSpec, name, version, description, homepage, category, load_message, more_help, alias_of,
           dependencies, variables, derived_variables, paths, separators, appended, aliases, whatis,
-          unload_message, root, lua_footer, tcl_footer)
+          unload_message, root, lua_footer, tcl_footer, defaults, extensions)
 
 void ModuleSpec::apply_to(Environment& environment) const {
   for (const auto& [variable, dirs] : paths) {
     if (dirs.empty()) continue;
-    const std::string usual = value_of(kDefaultPaths, variable);
+    const std::string usual = default_path(*this, variable);
     if (environment[variable].empty()) environment[variable] = usual;
     for (const auto& dir : dirs) {
       std::string& value = environment[variable];
@@ -122,8 +126,8 @@ Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
     KILN_TRY(add(derived, variable, with_lookups(syntax, value)));
   for (const auto& [variable, dirs] : spec.paths) {
     for (const auto& dir : dirs) KILN_TRY(add(paths, variable, dir));
-    if (!dirs.empty() && kDefaultPaths.contains(variable))
-      KILN_TRY(add(defaults, variable, kDefaultPaths.at(variable)));
+    if (const std::string usual = default_path(spec, variable); !dirs.empty() && !usual.empty())
+      KILN_TRY(add(defaults, variable, usual));
   }
   Data data;
   for (const auto& [key, text] : StringMap{{"name", spec.name},
@@ -135,6 +139,7 @@ Result<std::string> render_module(const ModuleSpec& spec, ModuleSyntax syntax) {
                                            {"load_message", spec.load_message},
                                            {"unload_message", spec.unload_message},
                                            {"root", spec.root},
+                                           {"extensions", join(spec.extensions, ",")},
                                            {"footer", footer_in(syntax, spec)}}) {
     data.set(key, text);
     data.set("has_" + key, Data(!text.empty()));

@@ -25,6 +25,8 @@ struct ModuleSpec {
 
   StringMap separators;  // of the paths that have another than ':'
   Strings appended;      // the paths that go to the end instead
+  StringMap defaults;    // of paths: what this module's programs search while that variable is unset
+  Strings extensions;    // like numpy/1.26.4, for `module spider`
   StringMap aliases;
   Strings whatis;
   std::string unload_message;

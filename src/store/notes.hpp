@@ -24,6 +24,18 @@ Result<> note_last_test(const Store& store, const std::string& module, const Las
 // Empty if that install's tests have not run here.
 std::optional<LastTest> last_test_of(const Store& store, const InstallRecord& record);
 
+// The Contents of an install whose record has none.
+struct NotedContents {
+  std::string state;  // of the install, before it was read
+  Contents contents;
+};
+
+// It changes when either tool installs that module again.
+std::string state_of_install(const Store& store, const std::string& module);
+// Does nothing in a store that is not this user's to change.
+void note_contents(const Store& store, const std::string& module, const NotedContents& note);
+std::optional<Contents> noted_contents(const Store& store, const std::string& module);
+
 // Each --installpath-modules that the store has been built with.
 Strings module_folders_of(const Store& store);
 Result<> note_module_folder(const Store& store);

@@ -78,7 +78,7 @@ Result<Dependents> dependents_of(const Store& store, const Inventory& inventory,
       if (leaving.contains(plain_name(module))) add_once(dependents[plain_name(module)], label);
     }
   };
-  for (const auto& [module, install] : inventory) note(module, module, install.dependencies);
+  for (const auto& [module, install] : inventory) note(module, module, install.needs(NeededFor::running));
   for (const auto& journal : open_journals(store))
     note(journal.module, journal.module + " (being built)", journal.dependencies);
   for (const auto& file : module_files_in(store.module_path())) {
@@ -145,7 +145,7 @@ Result<Dependents> remove_modules(const Store& store, Strings modules,
       say(fmt::format("== {}: waiting for {}", module, holder));
     })));
   }
-  const Inventory inventory = inventory_of(store);  // only now, under the locks
+  const Inventory inventory = inventory_with_contents(store, say);  // only now, under the locks
   Dependents dependents = KILN_TRY(dependents_of(store, inventory, modules));
   // In this order, an interruption leaves no module without what it needs.
   for (const auto& module : dependents.empty() ? dependents_first(inventory, modules) : Strings{}) {

@@ -7,7 +7,8 @@
 namespace kiln::store {
 
 using Dependents = std::map<std::string, Strings>;
-// For each of `modules`, the others that need it to run: installed, being installed, or another tool's.
+// For each of `modules`, the others that need it to run: installed, being installed, or another tool's. Here
+// and below, the inventory must have its Contents.
 Result<Dependents> dependents_of(const Store& store, const Inventory& inventory, const Strings& modules);
 
 // The most of `candidates` that can go without leaving another module without what it needs to run.

@@ -91,7 +91,8 @@ Result<> Transaction::place_first_install() {
   return open_tree();
 }
 
-Result<> Transaction::commit(InstallRecord record, const StringMap& kept, const std::string& only_group) {
+Result<> Transaction::commit(InstallRecord record, const Strings& names, const StringMap& kept,
+                             const std::string& only_group) {
   record.transaction = journal_.id;
   KILN_TRY(render_module(record.spec, store_.syntax));  // refuse now what could not be written afterwards
   if (place_ == Place::in_view) {
@@ -102,7 +103,7 @@ Result<> Transaction::commit(InstallRecord record, const StringMap& kept, const 
   if (!only_group.empty()) sharing = {KILN_TRY(group_named(only_group)), sharing.umask.value_or(022) | 007};
   KILN_TRY(sharing.apply_to(new_tree()));
   if (store_.read_only) KILN_TRY(take_write_rights(new_tree()));
-  KILN_TRY(save_record(new_tree(), record, manifest_of(new_tree()), kept, new_tree()));
+  KILN_TRY(save_record(new_tree(), record, manifest_of(new_tree(), names), kept, new_tree()));
   const fs::path tree = store_.tree(journal_.module);
   // NFS cannot exchange two names at once; there the tree is missing between two renames.
   if (place_ == Place::staged && (!journal_.had_tree || renameat2(AT_FDCWD, new_tree().c_str(), AT_FDCWD,

@@ -31,8 +31,10 @@ class Transaction {
   Result<> open_tree();
   // Puts a first install at its final path, where other nodes see it too. A rebuild stays as it is.
   Result<> place_first_install();
-  // `kept` are files for the record's folder. When it returns, a power cut cannot undo the install.
-  Result<> commit(InstallRecord record, const StringMap& kept, const std::string& only_group = "");
+  // `names` are those in the new tree, and `kept` are files for the record's folder. When it returns, a power
+  // cut cannot undo the install.
+  Result<> commit(InstallRecord record, const Strings& names, const StringMap& kept,
+                  const std::string& only_group = "");
 
  private:
   enum class Place { staged, in_view, in_place };

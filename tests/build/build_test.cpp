@@ -140,8 +140,7 @@ TEST_CASE("a_program_that_links_into_the_build_folder_fails_the_build") {
   });
   CHECK(contains(site.build("a").reason, "bin/a links into it"));
   folder = "examples";
-  CHECK(site.build("a").ok());
-  CHECK(finding_named(site.record.findings, "build folder").status == probes::Status::warning);
+  CHECK(contains(site.build("a").reason, "examples/a -> "));
 }
 
 TEST_CASE("a_failure_stops_only_what_depends_on_it") {

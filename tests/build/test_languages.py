@@ -46,6 +46,7 @@ def test_cargo_finds_the_crates_without_a_network(site):
     site.easyconfig("app", easyblock="Cargo", crates=crates, checksums=checksums)
     site.run("build", "app", "--offline")
     assert module_load(site, "app/1.0", "app") == "2"
+    assert [one["name"] for one in site.json("list")["modules"][0]["packages"]] == ["app", "two"]
 
 
 def commit_all(repository):

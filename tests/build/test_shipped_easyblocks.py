@@ -76,6 +76,12 @@ def test_r_extensions_build_on_a_package_of_another_module(site):
     site.easyconfig("both", dependencies=[("one", "1.0")], **keys)
     site.run("build", "both", "--offline")
     assert module_load(site, "both/1.0", "Rscript -e 'library(two); cat(two())'") == "2"
+    libraries = "Rscript -e 'writeLines(.libPaths())'"
+    usual = subprocess.check_output(libraries, shell=True, env=site.env, text=True).split()
+    assert set(module_load(site, "both/1.0", libraries).split()) > set(usual)
+    assert site.json("list", "both")["modules"][0]["packages"] == [
+        {"kind": "cran", "name": "two", "version": "1.0"}
+    ]
 
 
 @needs("ompi_info")

@@ -13,6 +13,9 @@ rules:
       instead_of_step:
         build: '%(preopts)s cargo build --profile={{profile}} {{"--tests" if enable_tests else ""}} %(opts)s'
         install: '%(preopts)s cargo install --locked --profile={{profile}} --root=%(installdir)s --path=. %(opts)s'
+      # It names the crates that went into the programs.
+      after_step:
+        install: '[ ! -e Cargo.lock ] || install -D -m 644 Cargo.lock %(installdir)s/.meta/%(name)s/Cargo.lock'
     check: {dirs: [bin]}
   - when: enable_tests
     add: {instead_of_step: {test: '%(preopts)s cargo test --profile={{profile}} %(opts)s'}}

@@ -5,7 +5,8 @@ builds_extensions: true
 rules:
   - default:
       runtest: test
-      exts_filter: ['perldoc -lm %(ext_name)s', '']
+      # The name may be that of a manual page, which cannot be loaded.
+      exts_filter: ["perl -e 'require %(ext_name)s' || perldoc -lm %(ext_name)s | grep '[.]pod$'", '']
       step_prelude: export PERL_MM_USE_DEFAULT=1 PERL_AUTOINSTALL=--skipdeps
     add:
       instead_of_step:
@@ -21,6 +22,11 @@ rules:
         install: |
           if [ -e Makefile.PL ]; then tool=make; else tool='perl Build'; fi
           %(preopts)s $tool install %(opts)s
+      # Nothing that is installed tells the distribution's name, version and licence.
+      after_step:
+        install: >-
+          [ ! -e MYMETA.json ] ||
+          install -D -m 644 MYMETA.json %(installdir)s/.meta/{{name.replace('::', '-').replace(' ', '-')}}/MYMETA.json
   - when: runtest
     add:
       instead_of_step:

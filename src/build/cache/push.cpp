@@ -2,7 +2,7 @@
 
 #include "base/sha256.hpp"
 #include "build/cache/pack.hpp"
-#include "store/verify/contents.hpp"
+#include "store/verify/checks.hpp"
 
 namespace kiln::build {
 namespace {
@@ -31,13 +31,12 @@ Result<> check_unchanged(const store::Store& store, const store::InstallRecord& 
 }
 
 Result<std::vector<probes::Lack>> libraries_lacking(const store::Store& store, const std::string& module,
-                                                    const store::Binaries& binaries,
-                                                    Environment environment) {
+                                                    const store::Tree& files, Environment environment) {
   KILN_TRY(store.load({module}, environment));
-  const fs::path tree = store.tree(module);
-  const probes::Finding libraries = store::judge_contents({module, tree, tree, store.build_dir(module)},
-                                                          binaries, environment, {}, store::Rigour::prebuilt)
-                                        .at(0);
+  const probes::Finding libraries =
+      store::judge_contents({module, files, files.root, store.build_dir(module)}, environment, {},
+                            store::Rigour::prebuilt)
+          .at(0);
   if (libraries.status == probes::Status::unknown) return fail("{}", libraries.summary());
   return libraries.lacks;
 }
@@ -46,9 +45,9 @@ Result<Pushed::Kind> add_to_cache(const store::Store& store, const store::Instal
                                   const probes::Facts& facts, const PushOptions& options) {
   const fs::path tree = store.tree(record.module);
   const fs::path dir = options.cache / record.module;
-  const store::Binaries binaries = store::binaries_in(tree);
+  const store::Tree files = store::read_tree(tree);
   CacheEntry entry{record.module, KILN_TRY(store::load_inputs(tree)), tree, system_of(facts),
-                   binaries.empty() || !record.optarch.empty() ? "" : record.microarchitecture};
+                   files.binaries.empty() || !record.optarch.empty() ? "" : record.microarchitecture};
   const auto earlier =
       CacheEntry::from_signed_text(read_file(dir / entry.file_name()).value_or(""), {options.key});
   const bool is_present = earlier && earlier->file_name() == entry.file_name() &&
@@ -58,8 +57,8 @@ Result<Pushed::Kind> add_to_cache(const store::Store& store, const store::Instal
     Strings below = record.spec.dependencies;
     append(below, record.build_dependencies);
     entry.adopted = adopted_versions(store, below);
-    if (!binaries.empty())
-      entry.lacks = KILN_TRY(libraries_lacking(store, record.module, binaries, options.environment));
+    if (!files.binaries.empty())
+      entry.lacks = KILN_TRY(libraries_lacking(store, record.module, files, options.environment));
     const ScratchDir scratch = KILN_TRY(ScratchDir::create(dir, ".push-"));
     const fs::path draft = scratch.path() / "archive";
     KILN_TRY(pack_tree(tree, draft));

@@ -72,20 +72,21 @@ Result<> fix_shebangs(const fs::path& tree, const Strings& wildcards, const std:
   return {};
 }
 
-Result<Strings> relay_long_shebangs(const fs::path& tree, const fs::path& software) {
+Result<Strings> relay_long_shebangs(store::Tree& tree, const fs::path& software) {
   Strings scripts;
-  for (const auto& file : list_tree(tree)) {
-    if (fs::is_symlink(file) || !is_program(file) || read_head(file, 2) != "#!") continue;
-    const std::string head = read_head(file, 8 * kKiB);
+  for (const auto& [name, head] : tree.scripts) {
     const std::size_t end = head.find('\n');
     const std::string lines =
-        end == head.npos ? ""
-                         : relayed(head.substr(0, end),
-                                   head.substr(end + 1, head.find('\n', end + 1) - end - 1), software);
+        end == head.npos ? "" : relayed(head.substr(0, end), head.substr(end + 1), software);
     if (lines.empty()) continue;
-    KILN_TRY(rewrite_script(file, KILN_TRY(read_file(file)).replace(0, end, lines)));
-    scripts.push_back(file.lexically_relative(tree));
+    // Through a hard link, it may have been rewritten already.
+    if (read_head(tree.root / name, std::ssize(head)) == head) {
+      KILN_TRY(
+          rewrite_script(tree.root / name, KILN_TRY(read_file(tree.root / name)).replace(0, end, lines)));
+    }
+    scripts.push_back(name);
   }
+  for (const auto& name : scripts) tree.read_again(name);
   return scripts;
 }
 

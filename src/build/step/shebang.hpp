@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/files.hpp"
+#include "store/contents/tree.hpp"
 
 namespace kiln::build {
 
@@ -8,7 +8,7 @@ namespace kiln::build {
 // Where either would break an executable script of the tree, its first line becomes one that reads the
 // interpreter from a comment in the second. `software` is the folder whose blanks are part of a path. Returns
 // the scripts.
-Result<Strings> relay_long_shebangs(const fs::path& tree, const fs::path& software);
+Result<Strings> relay_long_shebangs(store::Tree& tree, const fs::path& software);
 
 // Makes the scripts that match `wildcards` in the tree start with "#!/usr/bin/env LANGUAGE".
 Result<> fix_shebangs(const fs::path& tree, const Strings& wildcards, const std::string& language);

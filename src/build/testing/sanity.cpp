@@ -1,8 +1,7 @@
 #include "build/testing/sanity.hpp"
 
-#include <deque>
-
 #include "recipes/recipe/parts.hpp"
+#include "store/verify/checks.hpp"
 
 namespace kiln::build {
 namespace {
@@ -10,6 +9,9 @@ namespace {
 Strings import_check(const recipes::Recipe& recipe, const recipes::Easyblock& block, const std::string& name,
                      const Strings& filter) {
   if (name.empty() || (filter.empty() && !block.needs_python)) return {};
+  if (store::is_excused(recipe.sanity.excused, name) ||
+      (name == block.imported_name && store::is_excused(recipe.sanity.excused, recipe.name)))
+    return {};
   if (filter.empty()) return {"%(python)s -c " + shell_quote("import " + name)};
   const auto filled = [&](const std::string& text) {
     return replace_all(replace_all(text, "%(ext_name)s", name), "%(ext_version)s", recipe.version);
@@ -49,12 +51,15 @@ void gather_checks(const recipes::Recipe& recipe, const recipes::Easyblock& bloc
          import_check(recipe, block, block.imported_name, block.needs_python ? Strings{} : filter));
   for (const auto& name : recipes::parts_of(recipe).only_checked)
     append(checks.scripts, import_check(recipe, block, name, filter));
+  // Many easyconfigs have this filter. It only finds a module's file, where PerlModule's own loads it.
+  const bool has_own_filter =
+      block.filters_extensions && !filter.empty() && !filter[0].starts_with("perldoc -lm ");
   for (const auto& extension : recipes::parts_of(recipe).extensions) {
     add_paths(extension.sanity.paths.value_or(recipes::SanityPaths{}), checks);
     const recipes::Easyblock own = recipes::easyblock_for(extension);
     append(checks.scripts, import_check(extension, own, own.imported_name,
-                                        block.filters_extensions && !filter.empty() ? filter
-                                        : own.needs_python                          ? Strings{}
+                                        has_own_filter     ? filter
+                                        : own.needs_python ? Strings{}
                                                            : extension.sanity.extension_filter));
     append(checks.scripts, extension.sanity.commands);
     add_more_checks(extension.sanity, checks);
@@ -73,31 +78,6 @@ void gather_checks(const recipes::Recipe& recipe, const recipes::Easyblock& bloc
   append(checks.scripts, sanity.more_commands);
   for (const auto& program : sanity.programs)
     checks.scripts.push_back(shell_quote(recipe.file.parent_path() / program));
-}
-
-// Follows links as a user's program will, once the tree is at its final path.
-fs::path as_installed(const fs::path& name, const fs::path& tree, const fs::path& dir) {
-  constexpr int kMostLinks = 40;
-  std::error_code ignored;
-  const fs::path final_path = fs::weakly_canonical(dir, ignored);
-  const auto stored = [&](const fs::path& path) {
-    return is_within(path, final_path)
-               ? absolute_path(fs::weakly_canonical(tree, ignored) / path.lexically_relative(final_path))
-               : path;
-  };
-  const fs::path whole = final_path / name;
-  std::deque<fs::path> left(whole.begin(), whole.end());
-  fs::path at;
-  for (int links = 0; !left.empty() && links < kMostLinks;) {
-    const fs::path next = absolute_path(at / left.front());
-    left.pop_front();
-    std::error_code no_link;
-    const fs::path target = fs::read_symlink(stored(next), no_link);
-    if (no_link) at = next;
-    left.insert(left.begin(), target.begin(), target.end());
-    links += no_link ? 0 : 1;
-  }
-  return left.empty() ? stored(at) : fs::path();
 }
 
 }  // namespace
@@ -120,7 +100,7 @@ Strings missing_paths(const recipes::SanityPaths& paths, const fs::path& tree, c
                          bool (*is_fit)(const fs::path&)) {
     for (const auto& names : entries) {
       if (std::none_of(names.begin(), names.end(),
-                       [&](const std::string& name) { return is_fit(as_installed(name, tree, dir)); }))
+                       [&](const std::string& name) { return is_fit(store::as_installed(name, tree, dir)); }))
         missing.push_back(fmt::format("{} {}", noun, join(names, " or ")));
     }
   };

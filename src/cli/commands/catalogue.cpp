@@ -8,7 +8,7 @@ namespace {
 
 Result<Reply> run_catalogue(const build::Settings& settings, build::World& world) {
   const store::Store store = KILN_TRY(build::open_one_tree(settings, world));
-  const store::Inventory inventory = store::inventory_of(store);
+  const store::Inventory inventory = site::examined_inventory(store, world);
   KILN_TRY(build::installs_named(store, inventory, {}));
   const site::SoftwarePage page =
       site::software_page(store, inventory, KILN_TRY(build::open_recipe_path(settings, world)).easyblocks(),

@@ -1,10 +1,9 @@
-#include "base/parallel.hpp"
 #include "base/pattern.hpp"
 #include "build/setup/open_store.hpp"
 #include "build/setup/planning.hpp"
 #include "cli/commands.hpp"
 #include "report/table.hpp"
-#include "site/contents.hpp"
+#include "site/users.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -18,39 +17,14 @@ bool stands_for(const std::string& pattern, const std::string& module) {
          glob_matches(wanted + (contains(wanted, "/") ? "-*" : "/*"), lower(module));
 }
 
-// By module: the dependency through which it has that software, or the part that is it.
-Result<StringMap> users_of(const build::Settings& settings, build::World& world, const store::Store& store,
-                           const store::Inventory& inventory) {
-  const std::string pattern = settings.depends_on;
-  const recipes::RecipePath recipe_path = KILN_TRY(build::open_recipe_path(settings, world));
-  std::vector<const store::Install*> installs;
-  std::set<std::string> matching;
-  for (const auto& [module, install] : inventory) {
-    installs.push_back(&install);
-    for (const auto& other : install.all_dependencies()) {
-      if (stands_for(pattern, other)) matching.insert(other);
-    }
-  }
-  Strings parts(installs.size());
-  Strings doubts(installs.size());
-  in_parallel(installs.size(), [&](std::size_t i) {
-    const site::Described described = site::describe_install(store, *installs[i], recipe_path.easyblocks());
-    doubts[i] = described.doubt;
-    for (const site::Contained& part : described.parts) {
-      if (stands_for(pattern, part.name + "/" + part.version))
-        parts[i] = fmt::format("its {} {}/{}", name_of(part.role), part.name, part.version);
-    }
-  });
-  StringMap users;
-  for (std::size_t i = 0; i < installs.size(); ++i) {
-    if (!doubts[i].empty()) world.warn(fmt::format("{} may contain it: {}", installs[i]->module, doubts[i]));
-    if (parts[i].empty()) continue;
-    users[installs[i]->module] = parts[i];
-    matching.insert(installs[i]->module);
-  }
-  users.merge(store::dependents_in(inventory, {matching.begin(), matching.end()},
-                                   store::NeededFor::building_or_running));
-  if (users.empty()) world.tell(fmt::format("kiln: nothing here depends on '{}'", pattern));
+Result<site::Users> ask_for_users(const build::Settings& settings, build::World& world,
+                                  const store::Store& store, const store::Inventory& inventory) {
+  const site::SoftwareQuery query = KILN_TRY(site::SoftwareQuery::parse(settings.depends_on));
+  site::Users users = site::users_of(query, store, inventory,
+                                     KILN_TRY(build::open_recipe_path(settings, world)).easyblocks());
+  for (const auto& [module, why] : users.unexamined)
+    world.warn(fmt::format("{} may contain it: {}", module, why));
+  if (users.through.empty()) world.tell("kiln: " + users.why_none(settings.depends_on));
   return users;
 }
 
@@ -64,10 +38,11 @@ Strings list_row(const store::Install& install) {
 
 Result<Reply> run_list(const build::Settings& settings, build::World& world) {
   const store::Store store = KILN_TRY(build::open_one_tree(settings, world));
-  const store::Inventory inventory = store::inventory_of(store);
   const bool asks_for_users = !settings.depends_on.empty();
-  const StringMap users =
-      asks_for_users ? KILN_TRY(users_of(settings, world, store, inventory)) : StringMap{};
+  const store::Inventory inventory =
+      asks_for_users || settings.json ? site::examined_inventory(store, world) : store::inventory_of(store);
+  const site::Users users =
+      asks_for_users ? KILN_TRY(ask_for_users(settings, world, store, inventory)) : site::Users{};
   Json modules = Json::array();
   std::vector<Strings> rows;
   bool too_new = false;
@@ -77,21 +52,22 @@ Result<Reply> run_list(const build::Settings& settings, build::World& world) {
     const auto fits = [&](const std::string& pattern) {
       return has_wildcards(pattern) ? stands_for(pattern, module) : contains(lower(module), lower(pattern));
     };
-    if ((asks_for_users && !users.contains(module)) ||
+    if ((asks_for_users && !users.through.contains(module)) ||
         (!settings.operands.empty() &&
          std::none_of(settings.operands.begin(), settings.operands.end(), fits)))
       continue;
     if (!install.fault.empty()) world.warn(install.fault);
     too_new =
         too_new || (!install.fault.empty() && is_newer_document(store::record_file(store.tree(module))));
-    const std::string through = value_of(users, module);
-    rows.push_back(asks_for_users ? Strings{module, (has(install.build_dependencies, through) &&
-                                                             !has(install.dependencies, through)
-                                                         ? "built with "
-                                                         : "through ") +
-                                                        through}
+    const std::string through = value_of(users.through, module);
+    const bool only_built =
+        has(install.build_dependencies, through) && !has(install.needs(store::NeededFor::running), through);
+    rows.push_back(asks_for_users ? Strings{module, (only_built ? "built with " : "through ") + through}
                                   : list_row(install));
     if (!settings.json) continue;
+    Json packages = Json::array();
+    for (const store::Package& one : install.contents->packages)
+      packages.push_back({{"kind", one.kind}, {"name", one.name}, {"version", one.version}});
     modules.push_back({{"module", module},
                        {"path", store.tree(module).string()},
                        {"installed_by", install.tool},
@@ -100,6 +76,9 @@ Result<Reply> run_list(const build::Settings& settings, build::World& world) {
                        {"microarchitecture", install.microarchitecture},
                        {"dependencies", install.dependencies},
                        {"build_dependencies", install.build_dependencies},
+                       {"uses", install.contents->uses},
+                       {"packages", std::move(packages)},
+                       {"unread", install.contents->unread},
                        {"inputs", install.inputs},
                        {"damaged", !install.fault.empty()}});
     if (asks_for_users) modules.back()["through"] = through;
@@ -108,9 +87,9 @@ Result<Reply> run_list(const build::Settings& settings, build::World& world) {
   world.warn_of_unreadable(closed);
   if (inventory.empty() && closed.empty())
     world.tell("kiln: nothing is installed in " + store.software.string());
-  return Reply{{{"modules", std::move(modules)}, {"unreadable", closed}},
+  return Reply{{{"modules", std::move(modules)}, {"unreadable", closed}, {"unexamined", users.unexamined}},
                report::aligned(rows),
-               too_new ? Exit::bad_input : success_if(closed.empty())};
+               too_new ? Exit::bad_input : success_if(closed.empty() && users.unexamined.empty())};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "base/interrupt.hpp"
 #include "build/setup/open_store.hpp"
 #include "cli/commands.hpp"
+#include "site/described.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -37,7 +38,7 @@ Result<Reply> run_remove(const build::Settings& settings, build::World& world) {
   const store::Store store = KILN_TRY(build::open_one_tree(settings, world));
   Strings named;
   for (const auto& operand : settings.operands) add_once(named, KILN_TRY(module_to_remove(store, operand)));
-  const store::Inventory inventory = store::inventory_of(store);
+  const store::Inventory inventory = site::examined_inventory(store, world);
   const Strings modules = KILN_TRY(modules_to_remove(settings, store, inventory, named));
   const Strings order = store::dependents_first(inventory, modules);
   const bool dry_run = settings.dry_run;

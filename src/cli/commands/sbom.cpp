@@ -9,7 +9,7 @@ namespace {
 
 Result<Reply> run_sbom(const build::Settings& settings, build::World& world) {
   const store::Store store = KILN_TRY(build::open_one_tree(settings, world));
-  const store::Inventory inventory = store::inventory_of(store);
+  const store::Inventory inventory = site::examined_inventory(store, world);
   const Strings modules = KILN_TRY(build::installs_named(store, inventory, settings.operands));
   const site::Sbom sbom = site::make_sbom(store, inventory, modules,
                                           KILN_TRY(build::open_recipe_path(settings, world)).easyblocks());

@@ -46,6 +46,8 @@ Easyblock easyblock_for(const Recipe& recipe) {
     block.tools.emplace_back("patch");
   block.needs_python = block.needs_python || recipe.uses_template("py");
   block.compiles_for_gpus = block.compiles_for_gpus || recipe.uses_template("cuda_");
+  const bool has_own_pip_check =
+      block.pip_check != PipCheck::none || recipe.document["sanity_pip_check"].as_bool() == false;
   for (const Recipe* part : parts_of(recipe).in_order()) {
     const Easyblock needs = easyblock_for(*part);
     for (const auto& tool : needs.tools) add_once(block.tools, tool);
@@ -54,6 +56,8 @@ Easyblock easyblock_for(const Recipe& recipe) {
     block.needs_wheel = block.needs_wheel || needs.needs_wheel;
     block.compiles_for_gpus = block.compiles_for_gpus || needs.compiles_for_gpus;
     block.prebuilt = block.prebuilt || needs.prebuilt;
+    if (!has_own_pip_check && needs.pip_check != PipCheck::none) block.pip_check = PipCheck::own_packages;
+    for (const auto& name : needs.unversioned_packages) add_once(block.unversioned_packages, name);
     if (block.python_packages.empty()) block.python_packages = needs.python_packages;
   }
   if (recipe.provides_python) {

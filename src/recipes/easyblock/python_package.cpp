@@ -16,19 +16,20 @@ constexpr TextSetting kPythonBuildCmd{
     "buildcmd", Stage::build, "A command to run before pip, or the command of `setup.py` that builds"};
 constexpr FlagSetting kUnpackSources{"unpack_sources", Stage::sources, "False hands pip the archive"};
 constexpr FlagSetting kTestInstall{"testinstall", Stage::test, "Runs `runtest` on a trial install"};
-constexpr FlagSetting kPipCheck{"sanity_pip_check", Stage::checks,
-                                "Runs `pip check`; true by default in `.eb` files"};
+constexpr FlagSetting kPipCheck{
+    "sanity_pip_check", Stage::checks,
+    "True checks the requirements of all Python packages in sight, and false of none"};
 constexpr FlagSetting kCheckLdShared{"check_ldshared", Stage::sources,
                                      "Links with `$CC -shared`; true by default in `.eb` files", "true"};
 constexpr TextsSetting kUnversioned{"unversioned_packages", Stage::checks,
-                                    "Those that may be installed as version 0.0.0 without a warning"};
+                                    "Those that may be installed as version 0.0.0"};
 constexpr NumberSetting kOldestMajor{"req_py_majver", Stage::checks,
                                      "The oldest Python that will do: its major version"};
 constexpr NumberSetting kOldestMinor{"req_py_minver", Stage::checks, "Its minor version"};
 constexpr NumberSetting kNewestMajor{"max_py_majver", Stage::checks,
                                      "The newest Python that will do: its major version"};
 constexpr NumberSetting kNewestMinor{"max_py_minver", Stage::checks, "Its minor version"};
-// `pip check` is the default, and takes the place of the check of folders.
+// `pip check` of all packages is the default, and takes the place of the check of folders.
 constexpr FlagSetting kChecksByPip = easybuild_habit("checks_by_pip");
 // Its scripts start with "#!/usr/bin/env python".
 constexpr FlagSetting kScriptsByEnv = easybuild_habit("scripts_by_env");
@@ -92,26 +93,8 @@ std::string install_script(const Context& c, const std::string& prefix) {
              prefix, c.around(recipe.install, command));
 }
 
-Action warn_of_lost_version(const Recipe& recipe) {
-  const auto compute = [&recipe](const action::Aftermath& after) {
-    Strings allowed;
-    for (const auto& name : recipe.get(kUnversioned)) allowed.push_back(distribution_name(name));
-    Actions warnings;
-    for (const auto& found : glob_paths(after.tree, "lib*/python*/site-packages/*-0.0.0[.-]*")) {
-      const std::string name = split(found.filename().string(), "-")[0];
-      if (recipe.version == "0.0.0" || has(allowed, distribution_name(name))) continue;
-      warnings.emplace_back(
-          action::Warn{"version of " + name, "that of its recipe", "0.0.0, which meets no requirement",
-                       "give it its version in preinstallopts, or list it in unversioned_packages"});
-    }
-    return warnings;
-  };
-  return action::Later{"warn of a package whose version is 0.0.0", compute};
-}
-
 Result<Actions> install_package(const Context& c) {
   Actions actions = KILN_TRY(c.run(install_script(c, "%(installdir)s")));
-  actions.push_back(warn_of_lost_version(c.recipe));
   // Only where `python` is sure to be the one that built it.
   if (c.recipe.is_on(kScriptsByEnv) && !c.recipe.post_install.shebangs.contains("python") &&
       fs::path(value_of(c.templates, "python")).filename() == "python")
@@ -180,16 +163,18 @@ std::string name_to_import(const Recipe& recipe, const std::string& usual) {
 Easyblock with_python(const Recipe& recipe) {
   Easyblock block{.needs_python = true, .installs_files = false};
   if (recipe.get(kOldestMajor) || recipe.get(kNewestMajor)) block.configure = check_python_version;
+  const std::optional<bool> stated = recipe.get(kPipCheck);
   // The system's Python has faults of its own, which are no reason to fail this install.
-  if (recipe.get(kPipCheck).value_or(recipe.is_on(kChecksByPip) && recipe.depends_on("Python")))
-    block.sanity_commands = {"%(python)s -m pip check"};
+  const bool checks_all = stated.value_or(recipe.is_on(kChecksByPip) && recipe.depends_on("Python"));
+  block.pip_check = checks_all ? PipCheck::all_packages : stated ? PipCheck::none : PipCheck::own_packages;
+  block.unversioned_packages = recipe.get(kUnversioned);
   return block;
 }
 
 Easyblock with_python_checks(Easyblock block, const Recipe& recipe) {
   block.needs_python = true;
   block.installs_files = false;
-  block.sanity_commands = with_python(recipe).sanity_commands;
+  block.pip_check = with_python(recipe).pip_check;
   block.imported_name = python_name(recipe);
   return block;
 }

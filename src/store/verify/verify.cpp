@@ -4,19 +4,20 @@
 
 #include "probes/cpu.hpp"
 #include "store/manifest.hpp"
-#include "store/verify/contents.hpp"
+#include "store/verify/checks.hpp"
 
 namespace kiln::store {
 namespace {
 
-probes::Finding judge_files(const fs::path& tree, const std::string& rebuild) {
+probes::Finding judge_files(const Tree& files, const std::string& rebuild) {
+  const fs::path& tree = files.root;
   const auto then = load_manifest(tree);
   if (!then) {
     const bool absent = !path_exists(manifest_file(tree));
     return {"files", absent ? probes::Status::unknown : probes::Status::failed, "as installed",
             absent ? "the install has no list of its files" : then.error().message, rebuild};
   }
-  const Manifest now = manifest_of(tree);
+  const Manifest now = manifest_of(tree, files.names);
   Strings faults;
   Strings added;
   for (const auto& [name, fingerprint] : *then) {
@@ -34,6 +35,17 @@ probes::Finding judge_files(const fs::path& tree, const std::string& rebuild) {
   }
   return finding_of("files", "as installed", faults, added, counted(now.size(), "file") + " unchanged",
                     rebuild);
+}
+
+probes::Finding judge_uses(const Store& store, const Contents& contents) {
+  Strings gone;
+  for (const auto& module : contents.uses) {
+    if (!is_dir(store.tree(module)) && (store.site_software.empty() || !is_dir(store.site_software / module)))
+      gone.push_back(module + " is gone");
+  }
+  return finding_of("uses", "the installs that its files lead to", gone, {},
+                    contents.uses.empty() ? "it needs none" : first_few(contents.uses, 5),
+                    "build those again");
 }
 
 probes::Finding judge_cpu(const InstallRecord& record, const Binaries& binaries, const probes::CpuFacts& cpu,
@@ -82,7 +94,7 @@ probes::Findings verify_install(const Store& store, const std::string& module, c
   if (!record)
     return {{"install record", probes::Status::failed, "one that this kiln can read", record.error().message,
              rebuild}};
-  const Binaries binaries = binaries_in(tree);
+  const Tree files = read_tree(tree);
   Environment environment = options.environment;
   std::set<std::string> seen;
   StringMap versions;
@@ -90,7 +102,7 @@ probes::Findings verify_install(const Store& store, const std::string& module, c
     return store.load({module}, environment);
   });
   probes::Findings findings{
-      judge_files(tree, rebuild),
+      judge_files(files, rebuild),
       probes::verdict("module", loaded.has_value(), "one that loads",
                       loaded ? "it loads" : loaded.error().message,
                       rebuild + "  # for a missing or damaged module file, --module-only is enough")};
@@ -99,10 +111,12 @@ probes::Findings verify_install(const Store& store, const std::string& module, c
     capabilities = record->cuda_compute_capabilities;
     for (const auto& capability : facts.cuda.compute_capabilities()) add_once(capabilities, capability);
   }
-  append(findings, judge_contents({module, tree, tree, store.build_dir(module)}, binaries,
+  append(findings, judge_contents({module, files, tree, store.build_dir(module), {}, record->excused},
                                   loaded ? std::optional(environment) : std::nullopt, capabilities,
                                   Rigour::every_file));
-  findings.push_back(judge_cpu(*record, binaries, facts.cpu, rebuild));
+  findings.push_back(judge_uses(
+      store, record->contents ? *record->contents : contents_of(store, module, files, environment)));
+  findings.push_back(judge_cpu(*record, files.binaries, facts.cpu, rebuild));
   return findings;
 }
 

@@ -65,18 +65,7 @@ TEST_CASE("pip_takes_a_wheel_as_it_is_and_tells_setuptools_scm_the_version") {
   const std::string script = site.preview("my-tool", report::Step::install);
   CHECK(contains(script, "my_tool-1.4-py3-none-any.whl'[fast]'"));
   CHECK(contains(script, "SETUPTOOLS_SCM_PRETEND_VERSION_FOR_MY_TOOL=1.4"));
-  CHECK(site.preview("my-tool", report::Step::sanity) == "python3 -c 'import my_tool'");
-}
-
-TEST_CASE("a_python_package_that_lost_its_version_is_warned_of") {
-  FakeSite site;
-  site.yaml("a/1.4", "easyblock: PythonPackage");
-  site.facts.software.files["python:pip/__init__.py"] = "/pip";
-  site.on("pip install", [&](const Command& /*pip*/) {
-    return put(site.tree("a/1.4") / "lib/python3.11/site-packages/a-0.0.0.dist-info/METADATA");
-  });
-  CHECK(site.build("a").ok());
-  CHECK(contains(finding_named(site.record.findings, "version of a").found, "0.0.0"));
+  CHECK(site.preview("my-tool", report::Step::sanity) == "python3 -m pip check\npython3 -c 'import my_tool'");
 }
 
 TEST_CASE("without_keepsymlinks_a_copy_takes_what_links_lead_to") {

@@ -1,9 +1,10 @@
-#include "store/verify/contents.hpp"
+#include "store/verify/checks.hpp"
 
 #include <dlfcn.h>
 #include <sys/auxv.h>
 
 #include "base/pattern.hpp"
+#include "store/contents/package.hpp"
 
 namespace kiln::store {
 namespace {
@@ -46,16 +47,16 @@ Strings loader_trace() {
       loader.dli_fname == nullptr ? "" : loader.dli_fname};
 }
 
-probes::Finding judge_libraries(const InstallView& install, const Binaries& binaries,
-                                const Environment& loaded, Rigour rigour) {
+probes::Finding judge_libraries(const InstallView& install, const Environment& loaded, Rigour rigour) {
+  const Binaries& binaries = install.tree.binaries;
   constexpr std::size_t kFilesAtOnce = 200;
   Strings files;
   for (const auto& [name, elf] : binaries) {
-    if (elf.needs_libraries) files.push_back("./" + name);
+    if (!elf.libraries.empty()) files.push_back("./" + name);
   }
   std::optional<bool> wrapped;  // looked for only once a library is lacking
   const auto is_wrapped = [&] {
-    return wrapped ? *wrapped : wrapped.emplace(has_wrapper_script(install.tree));
+    return wrapped ? *wrapped : wrapped.emplace(has_wrapper_script(install.tree.root));
   };
   const auto must_load = [&](const std::string& name, const std::string& lacking) {
     return rigour == Rigour::every_file ||
@@ -88,7 +89,9 @@ probes::Finding judge_libraries(const InstallView& install, const Binaries& bina
       const probes::Lack lack{file.substr(2), found[1] + found[2]};
       if (has(lacks, lack)) continue;
       lacks.push_back(lack);
-      (!lack.is_of_driver() && must_load(lack.file, found[1]) ? faults : doubts).push_back(lack.text());
+      const bool may_lack = lack.is_of_driver() || is_excused(install.excused, lack.library) ||
+                            is_excused(install.excused, lack.file);
+      (!may_lack && must_load(lack.file, found[1]) ? faults : doubts).push_back(lack.text());
     }
   }
   probes::Finding finding =
@@ -111,29 +114,50 @@ probes::Finding judge_run_paths(const Binaries& binaries, Rigour rigour, const s
                     rebuild + "  # with that folder only in -L");
 }
 
-probes::Finding judge_ties_to_build(const InstallView& install, const Binaries& binaries) {
+probes::Finding judge_ties_to_build(const InstallView& install) {
   Strings faults;
   Strings doubts;
-  for (const auto& file : list_tree(install.tree)) {
-    const fs::path name = file.lexically_relative(install.tree);
-    std::error_code no_link;
-    const fs::path target = fs::read_symlink(file, no_link);
-    const bool by_link =
-        !no_link && is_within((install.dir / name).parent_path() / target, install.build_dir);
-    const std::string head = no_link && is_program(file) ? read_head(file, 4 * kKiB) : "";
-    // kiln moves a long interpreter to the second line.
-    const std::size_t end =
-        head.starts_with("#!/usr/bin/env -S sh") ? head.find('\n', head.find('\n') + 1) : head.find('\n');
-    if (by_link ||
-        (head.starts_with("#!") && contains(head.substr(0, end), install.build_dir.native() + "/")))
-      (is_main_file(name) ? faults : doubts)
-          .push_back(name.string() + (by_link ? " links into it" : " has its interpreter there"));
+  const auto note = [&](const std::string& name, const char* how) {
+    if (!is_excused(install.excused, name)) (is_main_file(name) ? faults : doubts).push_back(name + how);
+  };
+  for (const auto& [name, destination] : install.tree.links) {
+    if (is_within((install.dir / name).parent_path() / destination, install.build_dir))
+      note(name, " links into it");
   }
-  for (const auto& [name, elf] : binaries) {
+  for (const auto& [name, lines] : install.tree.scripts) {
+    const std::string called = lines.substr(0, lines.find('\n')) + " " + interpreter_of(lines);
+    if (contains(called, install.build_dir.native() + "/")) note(name, " has its interpreter there");
+  }
+  for (const auto& [name, elf] : install.tree.binaries) {
     if (!run_path_into(elf, install.build_dir).empty()) doubts.push_back(name + " has it in its RPATH");
   }
   return finding_of("build folder", "an install that does not need it", faults, doubts, "it needs none",
                     "install what these files need from there, and have them name the installed copy");
+}
+
+// Such a file may be there on the nodes that run the software, and not on this one.
+bool is_of_the_node(const std::string& destination) {
+  static const Pattern of_node(
+      R"(^/(dev|etc|proc|run|sys|var/(run|log|lib))/|^/.*/lib(cuda|nvcuvid|nvoptix|nvidia-[\w-]+)\.so)");
+  return of_node.found_in(destination);
+}
+
+probes::Finding judge_links(const InstallView& install, Rigour rigour) {
+  static const Pattern on_a_search_path("^(s?bin|lib|lib64)/[^/]+$|^include(/|$)");
+  Strings faults;
+  Strings doubts;
+  for (const auto& [name, destination] : install.tree.links) {
+    if (path_exists(as_installed(name, install.tree.root, install.dir)) || errno == EACCES ||
+        is_excused(install.excused, name))
+      continue;
+    // A vendor's archive often has such links among its examples. `verify` cannot tell what is a vendor's.
+    const bool matters =
+        !is_of_the_node(destination) && (rigour == Rigour::main_files || on_a_search_path.found_in(name));
+    (matters ? faults : doubts).push_back(printable(name + " -> " + destination));
+  }
+  return finding_of("links", "none that leads nowhere", faults, doubts, "none",
+                    "install what they lead to, as `keepsymlinks: false` does for a copy; or add them to the "
+                    "recipe's `excused`");
 }
 
 probes::Finding judge_gpu_code(const Binaries& binaries, const Strings& capabilities, Rigour rigour,
@@ -168,24 +192,22 @@ probes::Finding finding_of(const std::string& name, const std::string& expected,
           first_few(faults.empty() ? doubts : faults, 10), advice};
 }
 
-Binaries binaries_in(const fs::path& tree) {
-  Binaries binaries;
-  for (const auto& file : list_tree(tree)) {
-    const fs::path name = file.lexically_relative(tree);
-    if (*name.begin() == ".kiln") continue;
-    if (auto elf = read_elf(file)) binaries[name] = *std::move(elf);
-  }
-  return binaries;
+bool is_excused(const Strings& excused, const std::string& name) {
+  return !name.empty() && std::any_of(excused.begin(), excused.end(), [&](const std::string& entry) {
+    return glob_matches(entry, name) || glob_matches(fs::path(entry) / "*", name) ||
+           (!contains(name, "/") && folded_name(entry) == folded_name(name));
+  });
 }
 
-probes::Findings judge_contents(const InstallView& install, const Binaries& binaries,
-                                const std::optional<Environment>& loaded, const Strings& capabilities,
-                                Rigour rigour) {
+probes::Findings judge_contents(const InstallView& install, const std::optional<Environment>& loaded,
+                                const Strings& capabilities, Rigour rigour) {
+  const Binaries& binaries = install.tree.binaries;
   const std::string rebuild = "kiln build --rebuild " + install.module;
   probes::Findings findings;
-  if (loaded) findings.push_back(judge_libraries(install, binaries, *loaded, rigour));
+  if (loaded) findings.push_back(judge_libraries(install, *loaded, rigour));
   findings.push_back(judge_run_paths(binaries, rigour, rebuild));
-  findings.push_back(judge_ties_to_build(install, binaries));
+  findings.push_back(judge_ties_to_build(install));
+  findings.push_back(judge_links(install, rigour));
   if (!capabilities.empty()) findings.push_back(judge_gpu_code(binaries, capabilities, rigour, rebuild));
   return findings;
 }

@@ -18,13 +18,14 @@ struct GpuImage {
 
 // What kiln asks of a program or a shared library.
 struct ElfFile {
-  bool needs_libraries = false;
-  Strings run_path;  // RPATH and RUNPATH
+  std::string interpreter;
+  Strings libraries;  // that it needs
+  Strings run_path;   // RPATH and RUNPATH
   std::vector<GpuImage> gpu_images;
 };
 
 // Empty for anything but a 64-bit little-endian ELF program or library. A damaged one gives what could be
 // read.
-std::optional<ElfFile> read_elf(const fs::path& file);
+std::optional<ElfFile> read_elf(const Fd& file);
 
 }  // namespace kiln::store

@@ -1,7 +1,6 @@
-#include "store/verify/elf.hpp"
+#include "store/contents/elf.hpp"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 namespace kiln::store {
@@ -24,7 +23,8 @@ void read_dynamic(const Fd& file, const Elf64_Shdr& section, const Elf64_Shdr& s
   for (std::uint64_t at = 0; at < section.sh_size; at += sizeof(Elf64_Dyn)) {
     const auto entry = read_at<Elf64_Dyn>(file, section.sh_offset + at);
     if (entry.d_tag == DT_NULL) return;
-    elf.needs_libraries = elf.needs_libraries || entry.d_tag == DT_NEEDED;
+    if (entry.d_tag == DT_NEEDED)
+      elf.libraries.push_back(text_at(file, strings.sh_offset + entry.d_un.d_val, 4 * kKiB));
     if (entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH)
       append(elf.run_path, split(text_at(file, strings.sh_offset + entry.d_un.d_val, 64 * kKiB), ":"));
   }
@@ -86,25 +86,24 @@ bool GpuImage::runs_on(int gpu) const {
   return capability <= gpu && (capability / 10 == gpu / 10 || (is_ptx && reach == Reach::usual));
 }
 
-std::optional<ElfFile> read_elf(const fs::path& path) {
-  const auto file = open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-  if (!file) return std::nullopt;
-  const auto header = read_at<Elf64_Ehdr>(*file, 0);
+std::optional<ElfFile> read_elf(const Fd& file) {
+  const auto header = read_at<Elf64_Ehdr>(file, 0);
   if (!std::equal(header.e_ident, header.e_ident + SELFMAG, ELFMAG) ||
       header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
       (header.e_type != ET_EXEC && header.e_type != ET_DYN))
     return std::nullopt;
   const auto section_at = [&](std::uint64_t index) {
-    return read_at<Elf64_Shdr>(*file, header.e_shoff + index * sizeof(Elf64_Shdr));
+    return read_at<Elf64_Shdr>(file, header.e_shoff + index * sizeof(Elf64_Shdr));
   };
   const Elf64_Shdr names = section_at(header.e_shstrndx);
   ElfFile elf;
   for (std::size_t i = 0; i < header.e_shnum; ++i) {
     const Elf64_Shdr section = section_at(i);
-    if (section.sh_type == SHT_DYNAMIC) read_dynamic(*file, section, section_at(section.sh_link), elf);
-    if (section.sh_type == SHT_PROGBITS &&
-        text_at(*file, names.sh_offset + section.sh_name, 16) == ".nv_fatbin")
-      read_fatbins(*file, section, elf);
+    if (section.sh_type == SHT_DYNAMIC) read_dynamic(file, section, section_at(section.sh_link), elf);
+    if (section.sh_type != SHT_PROGBITS) continue;
+    const std::string name = text_at(file, names.sh_offset + section.sh_name, 16);
+    if (name == ".interp") elf.interpreter = text_at(file, section.sh_offset, 4 * kKiB);
+    if (name == ".nv_fatbin") read_fatbins(file, section, elf);
   }
   return elf;
 }

@@ -1,0 +1,169 @@
+#include "build/testing/claims.hpp"
+
+#include "base/pattern.hpp"
+#include "recipes/recipe/parts.hpp"
+#include "store/verify/checks.hpp"
+
+namespace kiln::build {
+namespace {
+
+using PackageKind = store::Package::Kind;
+
+// A recipe or a part of one that is a package, with what the install holds of it.
+struct Claim {
+  const recipes::Recipe* by;
+  std::vector<const store::Package*> held;
+};
+
+std::vector<const store::Package*> loadable(std::vector<const store::Package*> packages) {
+  std::erase_if(packages, [](const store::Package* package) { return package->carried; });
+  return packages;
+}
+
+// Other software, such as a library with Python bindings, may number those as it likes.
+std::vector<Claim> claims_of(const recipes::Recipe& recipe, const store::Packages& packages) {
+  std::vector<const recipes::Recipe*> all = recipes::parts_of(recipe).in_order();
+  all.insert(all.begin(), &recipe);
+  // A bundle may install an old version first, to build the one that stays.
+  std::map<std::string, const recipes::Recipe*> last;
+  for (const recipes::Recipe* one : all) {
+    if (one->kind != nullptr && one->kind->builds_extensions) last[store::folded_name(one->name)] = one;
+  }
+  const store::PackagesByName by_name(packages);
+  std::vector<Claim> claims;
+  for (const auto& entry : last) {
+    const recipes::Recipe& one = *entry.second;
+    Claim claim{&one, loadable(by_name[one.name])};
+    // Where the recipe has a name of its own for it, the archive has the index's.
+    const std::string other = one.sources.empty() ? "" : store::name_in_archive(one.sources[0].filename);
+    if (claim.held.empty() && !last.contains(store::folded_name(other)))
+      claim.held = loadable(by_name[other]);
+    claims.push_back(claim);
+  }
+  return claims;
+}
+
+// Some recipes give a snapshot a date or a commit for a version. That says nothing of the package's own.
+probes::Status judge_version(const std::string& stated, const store::Package& package) {
+  const auto same = [&](const std::string& a, const std::string& b) {
+    return store::compare_package_versions(package.kind, a, b) == 0;
+  };
+  if (same(stated, package.version)) return probes::Status::passed;
+  static const Pattern of_r(R"(^\d{1,4}(?:[.-]\d{1,7})*)");
+  static const Pattern of_others(R"(^v?\d{1,4}(?:\.\d{1,7})*)");
+  static const Pattern candidate(R"((\.?(a|b|rc)[1-9]\d*)?)");
+  static const Pattern year(R"(^(19|20)\d\d)");
+  static const Pattern day(R"(\d{8}(\.\d+)*)");
+  const bool is_r = package.kind == PackageKind::cran || package.kind == PackageKind::bioconductor;
+  const auto numbers = [&](const std::string& version) {
+    return version.substr(0, (is_r ? of_r : of_others).length_at_start(version));
+  };
+  const auto is_release = [&](const std::string& version) {
+    return !numbers(version).empty() && candidate.matches(version.substr(numbers(version).size()));
+  };
+  if (day.matches(stated) && day.matches(package.version)) return probes::Status::failed;
+  // A build from a repository calls 2.1.0 something like 2.1.0a0+git1f2e or 2.1.0.dev0.
+  if ((!is_release(stated) || !is_release(package.version)) && !numbers(stated).empty() &&
+      same(numbers(stated), numbers(package.version)))
+    return probes::Status::passed;
+  return is_release(stated) && year.found_in(stated) == year.found_in(package.version)
+             ? probes::Status::failed
+             : probes::Status::warning;
+}
+
+bool has_lost_its_version(const store::Package& package) {
+  return package.kind == PackageKind::pypi && package.version == "0.0.0";
+}
+
+std::string how_to_excuse(const std::string& name) {
+  return "; or add " + name + " to the recipe's `excused`";
+}
+
+std::optional<probes::Finding> judge_claim(const Claim& claim, const Strings& excused) {
+  std::optional<probes::Finding> finding;
+  for (const store::Package* package : claim.held) {
+    // Without its distribution's record, the version is only that of a Perl module. Perl's 0 means none.
+    if (has_lost_its_version(*package) || !package->in_index || package->version == "0") continue;
+    const probes::Status status = judge_version(claim.by->version, *package);
+    if (status == probes::Status::passed || store::is_excused(excused, package->name)) return std::nullopt;
+    finding = {"version of " + package->name, status, claim.by->version + ", as in the recipe",
+               package->version,
+               "give the recipe the version of its source, or the source of its version" +
+                   how_to_excuse(package->name)};
+  }
+  return store::is_excused(excused, claim.by->name) ? std::nullopt : finding;
+}
+
+}  // namespace
+
+Strings excused_in(const recipes::Recipe& recipe) {
+  Strings excused = recipe.sanity.excused;
+  for (const recipes::Recipe* part : recipes::parts_of(recipe).in_order()) {
+    for (const auto& name : part->sanity.excused) add_once(excused, name);
+  }
+  return excused;
+}
+
+probes::Findings judge_versions(const recipes::Recipe& recipe, const recipes::Easyblock& block,
+                                const store::Packages& packages) {
+  Strings excused = excused_in(recipe);
+  probes::Findings findings;
+  for (const Claim& claim : claims_of(recipe, packages)) {
+    if (const auto finding = judge_claim(claim, excused)) findings.push_back(*finding);
+    for (const store::Package* package : claim.held) {
+      if (claim.by->version == "0.0.0") excused.push_back(package->name);
+    }
+  }
+  append(excused, block.unversioned_packages);
+  for (const store::Package& package : packages) {
+    if (!has_lost_its_version(package) || package.carried || store::is_excused(excused, package.name))
+      continue;
+    findings.push_back(
+        {"version of " + package.name,
+         block.pip_check == recipes::PipCheck::none ? probes::Status::warning : probes::Status::failed,
+         "that of its recipe", "0.0.0, which meets no requirement",
+         "give it its version in preinstallopts" + how_to_excuse(package.name)});
+  }
+  return findings;
+}
+
+Strings extensions_to_declare(const recipes::Recipe& recipe, const store::Packages& packages) {
+  // A module tool splits the list at commas and blanks.
+  static const Pattern plain(R"([\w.:+-]+/[\w.:+!~-]+)");
+  std::set<std::string> declared;
+  const auto declare = [&](const std::string& name, const std::string& version) {
+    if (lower(name) != lower(recipe.name) && plain.matches(name + "/" + version))
+      declared.insert(name + "/" + version);
+  };
+  for (const store::Package& package : packages) {
+    if (!package.carried && package.kind != PackageKind::cargo) declare(package.name, package.version);
+  }
+  for (const Claim& claim : claims_of(recipe, packages)) {
+    if (claim.by->role != recipes::PartRole::extension) continue;
+    if (claim.held.empty() || claim.held[0]->version.empty()) {
+      declare(claim.by->name, claim.by->version);
+    } else if (lower(claim.held[0]->name) != lower(claim.by->name)) {
+      declare(claim.by->name, claim.held[0]->version);
+    }
+  }
+  return {declared.begin(), declared.end()};
+}
+
+void add_crates_of_recipe(const recipes::Recipe& recipe, store::Packages& packages) {
+  for (const recipes::Recipe* part : recipes::parts_of(recipe).in_order())
+    add_crates_of_recipe(*part, packages);
+  for (const Value& crate : recipe.document["crates"].items) {
+    const Strings words = crate.as_texts();  // with more than two, it is from a git repository
+    const auto is_it = [&](const store::Package& package) {
+      return package.kind == PackageKind::cargo && package.name == words[0] && package.version == words[1];
+    };
+    if (words.size() >= 2 && std::none_of(packages.begin(), packages.end(), is_it))
+      packages.push_back({.kind = PackageKind::cargo,
+                          .name = words[0],
+                          .version = words[1],
+                          .carried = true,
+                          .in_index = words.size() == 2});
+  }
+}
+
+}  // namespace kiln::build

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "build/testing/smoke_tests.hpp"
+#include "recipes/easyblock/easyblock.hpp"
+#include "store/contents/package.hpp"
+
+namespace kiln::build {
+
+inline const std::string kPipCheckScript = "%(python)s -m pip check";
+
+// Fails the step if a Python package of the install lacks what it requires. pip decides that, since only the
+// interpreter can judge markers such as `python_version < "3.11"`. Inside a step.
+Result<> check_requirements(StepRunner& runner, const recipes::Context& context, recipes::PipCheck whose,
+                            const store::Packages& packages, const TestPlace& place);
+
+}  // namespace kiln::build

@@ -1,0 +1,162 @@
+#include "store/contents/find_packages.hpp"
+
+#include "base/json.hpp"
+#include "base/pattern.hpp"
+
+namespace kiln::store {
+namespace {
+
+// Python's METADATA and R's DESCRIPTION both have "Key: value" lines, which go on in indented ones.
+std::string metadata_field(const std::string& text, const std::string& key) {
+  const std::size_t start = ("\n" + text).find("\n" + key + ":");
+  if (start == text.npos) return "";
+  std::size_t end = text.find('\n', start);
+  while (end != text.npos && (text[end + 1] == ' ' || text[end + 1] == '\t')) end = text.find('\n', end + 1);
+  return join(split(text.substr(start, end - start).substr(key.size() + 1)), " ");
+}
+
+void take_python_licence(const std::string& metadata, Package& package) {
+  constexpr std::size_t kLongestName = 100;  // some put the whole text there
+  static const Pattern classifier(R"((?m)^Classifier: License ::(?:.*::)? *([^:\r\n]+))");
+  package.licence = metadata_field(metadata, "License-Expression");
+  package.licence_is_spdx = !package.licence.empty();
+  if (package.licence.empty()) package.licence = metadata_field(metadata, "License");
+  if (package.licence_is_spdx ||
+      (!package.licence.empty() && package.licence != "UNKNOWN" && package.licence.size() <= kLongestName))
+    return;
+  const Strings found = classifier.groups(metadata);
+  package.licence = found.empty() ? "" : found[1];
+}
+
+// `folder` is the one from which Python would import it.
+void add_python_package(const fs::path& file, const fs::path& folder, Packages& packages) {
+  const std::string metadata = read_head(file, 256 * kKiB);
+  Package package{Package::Kind::pypi, metadata_field(metadata, "Name"), metadata_field(metadata, "Version")};
+  take_python_licence(metadata, package);
+  // Such as the copies in site-packages/setuptools/_vendor, or sources that were installed with their
+  // metadata.
+  package.carried = !folder.native().ends_with("-packages") || contains(folder.native(), "-packages/");
+  static const Pattern test_data("(^|/)(tests?|testing|examples?)(/|$)");
+  if (!package.carried || !test_data.found_in(folder.native())) packages.push_back(package);
+}
+
+void add_r_package(const fs::path& file, Packages& packages) {
+  const std::string text = read_head(file, 256 * kKiB);
+  const auto field = [&](const char* key) { return metadata_field(text, key); };
+  // R writes `Built` as it installs. The base packages are R itself, and in no index.
+  if (field("Built").empty() || field("Priority") == "base") return;
+  // A few of CRAN's packages have biocViews too.
+  const bool of_bioconductor =
+      field("Repository") != "CRAN" &&
+      (contains(text, "\nbiocViews:") || contains(field("git_url"), "bioconductor") ||
+       field("Repository").starts_with("Bioconductor"));
+  packages.push_back({of_bioconductor ? Package::Kind::bioconductor : Package::Kind::cran, field("Package"),
+                      field("Version"), field("License")});
+}
+
+void add_perl_distribution(const fs::path& file, Packages& packages) {
+  const Json meta = Json::parse(read_head(file, 4 * kMiB), nullptr, false);
+  if (!meta.is_object()) return;
+  const auto text = [](const Json& value) {
+    return value.is_string() ? value.get<std::string>() : value.is_number() ? value.dump() : "";
+  };
+  Strings licences;
+  for (const Json& licence : meta.value("license", Json::array())) {
+    if (text(licence) != "unknown") licences.push_back(text(licence));
+  }
+  packages.push_back({Package::Kind::cpan, replace_all(text(meta.value("name", Json())), "::", "-"),
+                      text(meta.value("version", Json())), join(licences, ", ")});
+}
+
+// LIBRARY/ARCHITECTURE/auto/A/B/.packlist tells only that the main module is A::B.
+void add_perl_module(const Tree& tree, const std::string& packlist, Packages& packages) {
+  static const Pattern place(R"(^(.*)/auto/(.+)/\.packlist$)");
+  static const Pattern version(
+      R"((?m)^[^#\n]*?(?:\$(?:\w+::)*VERSION *= *['"]?|package +[\w:]+ +)(v?\d[\d._]*))");
+  const Strings found = place.groups(packlist);
+  if (found.empty()) return;
+  Package package{.kind = Package::Kind::cpan, .name = replace_all(found[2], "/", "-"), .in_index = false};
+  const std::string listed = read_value(tree.root / packlist);
+  const std::string main_file = "/" + found[2] + ".pm";
+  for (const auto& name : tree.names) {
+    if (!name.ends_with(main_file) || !contains(listed, "/" + name)) continue;
+    if (const Strings stated = version.groups(read_head(tree.root / name, kMiB)); !stated.empty())
+      package.version = stated[1];
+  }
+  packages.push_back(package);
+}
+
+// What `cargo install` has put there.
+void add_installed_crates(const fs::path& file, Packages& packages) {
+  static const Pattern entry(R"(^"(\S+) (\S+) \()");
+  for (const auto& line : split(read_value(file), "\n")) {
+    if (const Strings found = entry.groups(line); !found.empty())
+      packages.push_back({Package::Kind::cargo, found[1], found[2]});
+  }
+}
+
+// What went into that. A crate without a source is a part of the project itself.
+void add_locked_crates(const fs::path& file, Packages& packages) {
+  static const Pattern entry(R"re(^\s*name = "(.+)"\s+version = "(.+)"\s+source = "(\w+))re");
+  const std::string text = replace_all(read_value(file), "[[package]]", "\f");
+  for (const auto& table : split(text, "\f")) {
+    if (const Strings found = entry.groups(table); !found.empty())
+      packages.push_back({.kind = Package::Kind::cargo,
+                          .name = found[1],
+                          .version = found[2],
+                          .carried = true,
+                          .in_index = found[3] != "git"});
+  }
+}
+
+}  // namespace
+
+Packages packages_in(const Tree& tree) {
+  Packages packages;
+  Strings packlists;
+  for (const std::string& name : tree.names) {
+    const auto above = [&](int levels) {
+      fs::path folder = name;
+      while (levels-- > 0) folder = folder.parent_path();
+      return folder;
+    };
+    // kiln's easyblocks, and cpanm, keep there what a build knew of itself.
+    const auto is_kept = [&](const char* file) {
+      return name.ends_with(file) && above(2).filename() == ".meta";
+    };
+    if (name.ends_with(".dist-info/METADATA") || name.ends_with(".egg-info/PKG-INFO")) {
+      add_python_package(tree.root / name, above(2), packages);
+    } else if (name.ends_with(".egg/EGG-INFO/PKG-INFO")) {
+      add_python_package(tree.root / name, above(3), packages);
+    } else if (name.ends_with(".egg-info") && is_file(tree.root / name)) {
+      add_python_package(tree.root / name, above(1), packages);
+    } else if (name.ends_with("/DESCRIPTION") && is_file(tree.root / name)) {
+      add_r_package(tree.root / name, packages);
+    } else if (is_kept("/MYMETA.json")) {
+      add_perl_distribution(tree.root / name, packages);
+    } else if (name.ends_with("/.packlist")) {
+      packlists.push_back(name);
+    } else if (name == ".crates.toml") {
+      add_installed_crates(tree.root / name, packages);
+    } else if (is_kept("/Cargo.lock")) {
+      add_locked_crates(tree.root / name, packages);
+    }
+  }
+  if (std::none_of(packages.begin(), packages.end(),
+                   [](const Package& package) { return package.kind == Package::Kind::cpan; })) {
+    for (const auto& packlist : packlists) add_perl_module(tree, packlist, packages);
+  }
+  // Of a package that is there twice, the copy that users load counts.
+  std::map<std::string, Package> sorted;
+  for (Package& package : packages) {
+    if (package.name.empty()) continue;
+    for (std::string* text : {&package.name, &package.version, &package.licence}) *text = printable(*text);
+    const std::string key = join({name_of(package.kind), folded_name(package.name), package.version}, " ");
+    if (!sorted.emplace(key, package).second && !package.carried) sorted[key] = package;
+  }
+  packages.clear();
+  for (const auto& entry : sorted) packages.push_back(entry.second);
+  return packages;
+}
+
+}  // namespace kiln::store

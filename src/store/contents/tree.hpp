@@ -1,0 +1,33 @@
+#pragma once
+
+#include "store/contents/elf.hpp"
+
+namespace kiln::store {
+
+using Binaries = std::map<std::string, ElfFile>;
+
+// What one pass over an install's files has seen. All names are relative to `root`. kiln's own records are
+// left out.
+struct Tree {
+  fs::path root;
+  Strings names;      // of its files, links and folders
+  StringMap links;    // with their destinations
+  StringMap scripts;  // the programs that start with #!, with their first two lines
+  Binaries binaries;
+  Strings unreadable;
+
+  // Takes in a file that was written after the pass.
+  void read_again(const std::string& name);
+};
+
+Tree read_tree(const fs::path& root);
+// Only its `names`, sorted.
+Strings names_in(const fs::path& root);
+
+// The program that runs a script with these first lines: a path, or a name that `env` looks up.
+std::string interpreter_of(const std::string& first_lines);
+
+// Where kiln can read what `name` will lead to, once the files in `root` are at their final path `dir`.
+fs::path as_installed(const fs::path& name, const fs::path& root, const fs::path& dir);
+
+}  // namespace kiln::store
