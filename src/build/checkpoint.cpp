@@ -5,9 +5,11 @@
 
 #include <csignal>
 
+#include "base/interrupt.hpp"
 #include "base/json.hpp"
 #include "base/pattern.hpp"
 #include "build/preflight/work.hpp"
+#include "build/step/environment.hpp"
 
 namespace kiln::build {
 namespace {
@@ -30,14 +32,25 @@ bool is_written_since(const fs::path& path, const fs::path& dir, std::int64_t cl
          lstat(path.c_str(), &status) == 0 && !S_ISDIR(status.st_mode) && nanoseconds(status.st_ctim) > clock;
 }
 
+// make leaves those half written when it is interrupted. Automake marks only the makefile itself so.
+bool has_precious_targets(const fs::path& build_dir) {
+  static const Pattern makefile(R"((?i)(GNU)?makefile.*|.*\.mk)");
+  static const Pattern precious(R"((?m)^\.PRECIOUS *:)");
+  const std::vector<fs::path> paths = list_tree(build_dir);
+  return std::any_of(paths.begin(), paths.end(), [](const fs::path& file) {
+    return makefile.matches(file.filename().string()) && is_file(file) &&
+           precious.found_in(replace_all(read_value(file) + "\n", ".PRECIOUS: Makefile\n", ""));
+  });
+}
+
 std::string this_host() { return read_value("/proc/sys/kernel/hostname"); }
 std::string this_boot() { return read_value("/proc/sys/kernel/random/boot_id"); }
 
 }  // namespace
 
-KILN_JSON(Checkpoint, inputs, effective_keys, done, host_tools, cut_off, source_dir, start_dir, last_dir,
-          adopted, renewable, patched_components, install_begun, tree_used_early, build_clock, tree_clock,
-          host, boot)
+KILN_JSON(Checkpoint, inputs, effective_keys, done, circumstances, skipped_tests, cut_off, source_dir,
+          start_dir, last_dir, adopted, renewable, patched_components, install_begun, tree_used_early,
+          build_clock, tree_clock, host, boot)
 
 fs::path Checkpoint::file_in(const fs::path& build_dir) { return build_dir / kCheckpointFile; }
 
@@ -66,7 +79,7 @@ Result<> Checkpoint::note_failure(const fs::path& build_dir, const report::Failu
     if (std::any_of(targets.begin(), targets.end(), is_it) && is_written_since(path, build_dir, build_clock))
       KILN_TRY(remove_tree(path));
   }
-  cut_off = failure.exit_code == 128 + SIGKILL;
+  cut_off = failure.exit_code == 128 + SIGKILL || (interrupted() && has_precious_targets(build_dir));
   return save_document(file_in(build_dir), *this);
 }
 
@@ -88,19 +101,20 @@ bool Checkpoint::has_node_restarted() const {
   return !boot.empty() && host == this_host() && boot != this_boot();
 }
 
-// All of a name count, since the first may only pass its work on, as ccache does. A package gives its files
-// the same times on every node.
-StringMap host_tools_on(const std::string& search_path) {
+// All tools of a name count, since the first may only pass its work on, as ccache does. A package gives its
+// files the same times on every node.
+StringMap circumstances_of(const Session& session) {
   static const Strings names =
       split("cc c++ gcc g++ gfortran clang clang++ flang as ld nvcc hipcc rustc go javac mpicc");
-  StringMap tools;
-  for (const fs::path dir : split(search_path, ":")) {
+  StringMap all{{"the umask", field_of(read_value("/proc/self/status"), "Umask", ':')}};
+  if (const auto& group = session.store.sharing.group) all["the store's group"] = std::to_string(*group);
+  for (const fs::path dir : split(step_environment(session)["PATH"], ":")) {
     for (const auto& name : names) {
       if (struct stat status{}; stat((dir / name).c_str(), &status) == 0)
-        tools[dir / name] = fmt::format("{} {}", status.st_size, nanoseconds(status.st_mtim));
+        all[dir / name] = fmt::format("{} {}", status.st_size, nanoseconds(status.st_mtim));
     }
   }
-  return tools;
+  return all;
 }
 
 }  // namespace kiln::build

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "build/step/session.hpp"
 #include "recipes/easyblock/action.hpp"
 #include "recipes/plan/inputs.hpp"
 #include "report/record/record.hpp"
@@ -11,7 +12,8 @@ struct Checkpoint {
   recipes::Inputs inputs;
   recipes::Inputs effective_keys;      // as its steps got them
   std::vector<report::StepName> done;  // the tasks, in order
-  StringMap host_tools;
+  StringMap circumstances;
+  bool skipped_tests = false;
   bool cut_off = true;  // its last command got no chance to delete what it was writing
 
   // What those have found out.
@@ -46,7 +48,8 @@ struct Checkpoint {
   bool has_node_restarted() const;
 };
 
-// What tells apart the versions of the compilers and linkers on that search path, by their paths.
-StringMap host_tools_on(const std::string& search_path);
+// What shapes a build's files and is not among its Inputs: the host's compilers and linkers, and who may read
+// the files. Each has a name for the user.
+StringMap circumstances_of(const Session& session);
 
 }  // namespace kiln::build

@@ -81,7 +81,12 @@ Result<> FolderHistory::begin(const std::string& step) {
   return write_file(file_in(dir_), text);
 }
 
-void FolderHistory::renew_sources() { running_.clear(); }
+void FolderHistory::renew_sources() {
+  running_.clear();
+  for (auto& entry : files_) {
+    if (entry.second.made_by.empty()) entry.second.changed_by.clear();
+  }
+}
 
 void FolderHistory::look() {
   auto stamps = stamps_in(dir_);
@@ -111,7 +116,7 @@ void FolderHistory::note(const std::string& path, File& file, bool is_new) {
     const Result<std::string> whole = read_file(dir_ / path, kLargestCompared);
     const std::string head = whole ? whole->substr(0, 4096) : read_head(dir_ / path, 4096);
     file.is_text = !has(head, '\0');
-    if (whole) digest = sha256_of_text(*whole);
+    if (whole) digest = sha256_of_text(*whole) + split(file.stamp)[1];  // and its mode
   }
   const bool is_same = !digest.empty() && digest == file.digest;
   file.digest = std::move(digest);
@@ -132,10 +137,11 @@ std::map<std::string, FolderHistory::Work> FolderHistory::work() const {
     for (const auto& step : file.changed_by) {
       work[step].changed.push_back(path);
       if (file.is_text) work[step].changed_text.push_back(path);
+      if (file.made_by.empty()) work[step].changed_sources.push_back(path);
     }
   }
   for (auto& entry : work) {
-    for (Strings* paths : {&entry.second.changed, &entry.second.changed_text})
+    for (Strings* paths : {&entry.second.changed, &entry.second.changed_text, &entry.second.changed_sources})
       std::sort(paths->begin(), paths->end());
   }
   return work;
@@ -148,6 +154,11 @@ Result<> FolderHistory::remove(const Strings& paths) {
     KILN_TRY(remove_tree(dir_ / path));
     files_.erase(path);
   }
+  // What was in a folder has gone with it.
+  std::erase_if(files_, [&](const auto& entry) {
+    return !paths.empty() && !entry.second.made_by.empty() && !entry.second.stamp.empty() &&
+           !is_dir((dir_ / entry.first).parent_path());
+  });
   return {};
 }
 

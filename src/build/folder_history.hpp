@@ -29,10 +29,10 @@ class FolderHistory {
     Strings made_text;
     Strings changed;
     Strings changed_text;
+    Strings changed_sources;
   };
   // By step.
   std::map<std::string, Work> work() const;
-  const std::string& running() const { return running_; }
 
   // Deletes these files and folders, and forgets them.
   Result<> remove(const Strings& paths);

@@ -58,7 +58,8 @@ class NativeBuild {
     auto& failure = job_.runner.result().failure;
     if (!failure || !path_exists(Checkpoint::file_in(job_.build_dir()))) return;
     checkpoint_ = Checkpoint::load(job_.build_dir());
-    if (!checkpoint_.note_failure(job_.build_dir(), *failure)) {
+    if (has_begun_ && (!checkpoint_.note_failure(job_.build_dir(), *failure) ||
+                       (has_history() && !history_.begin(kByHand)))) {
       (void)remove_tree(Checkpoint::file_in(job_.build_dir()));
       return;
     }
@@ -68,6 +69,7 @@ class NativeBuild {
   }
 
  private:
+  bool has_history() const { return path_exists(FolderHistory::file_in(job_.build_dir())); }
   fs::path failed_tree() const { return job_.session.store.beside_tree(job_.planned.module, "new"); }
 
   store::Transaction::Way way() const {
@@ -102,23 +104,36 @@ class NativeBuild {
     return remove_tree(store::record_file(tree).parent_path());
   }
 
-  Resumption judge_earlier_attempt(const StringMap& host_tools) {
+  Resumption judge_earlier_attempt(const StringMap& circumstances) {
     const fs::path dir = job_.build_dir();
     checkpoint_ = Checkpoint::load(dir);
     std::optional<FolderHistory> history = FolderHistory::load(dir);
     if (!history && !checkpoint_.inputs.items.empty() && checkpoint_.done.size() <= 1) return {};
     if (!history) return {.why_afresh = "nothing says what the earlier attempt has done"};
     history_ = *std::move(history);
-    return resumption_of(checkpoint_, Traces::of(checkpoint_, history_, failed_tree(), host_tools),
-                         changes_since(checkpoint_, job_.inputs(checkpoint_.inputs), job_.recipe), tasks_);
+    return resumption_of(checkpoint_, Traces::of(checkpoint_, history_, failed_tree(), circumstances),
+                         changes_since(checkpoint_, job_.inputs(checkpoint_.inputs), job_.recipe), tasks_,
+                         own_tests_for(options_));
   }
 
   Result<Resumption> resume_or_start(bool resumes) {
     const fs::path dir = job_.build_dir();
-    const StringMap host_tools = host_tools_on(step_environment(job_.session)["PATH"]);
+    const StringMap circumstances = circumstances_of(job_.session);
     Resumption resumption;
     if (resumes && !job_.recipe.builds_in_tree && path_exists(Checkpoint::file_in(dir)))
-      resumption = judge_earlier_attempt(host_tools);
+      resumption = judge_earlier_attempt(circumstances);
+    if (!resumption.edited_by_hand.empty()) {
+      return job_.runner
+          .step({report::Step::unpack},
+                [&]() -> Result<> {
+                  return job_.runner.failed(
+                      {Cause::patch,
+                       resumption.edited_by_hand +
+                           " was edited in the build folder, and the recipe does not have that edit",
+                       "put it in a patch and resume, or build without --resume"});
+                })
+          .map([] { return Resumption{}; });
+    }
     if (resumption.renews_sources) {
       resumption.why_afresh = KILN_TRY(task_runner_.renew_sources());
       history_.renew_sources();
@@ -131,14 +146,16 @@ class NativeBuild {
       KILN_TRY(clear_away(dir));
     }
     KILN_TRY(history_.remove(resumption.stale));
-    checkpoint_.host_tools = host_tools;
+    checkpoint_.circumstances = circumstances;
     checkpoint_.cut_off = true;
+    checkpoint_.skipped_tests = own_tests_for(options_) == OwnTests::left_out;
     checkpoint_.inputs = inputs_;
     checkpoint_.effective_keys = {recipes::effective_keys_of(job_.recipe)};
     checkpoint_.done.resize(resumption.first);
     checkpoint_.install_begun = checkpoint_.install_begun && resumption.keeps_tree;
     for (const auto& name : checkpoint_.done) job_.runner.note(name.text() + " is done already");
     job_.runner.result().resumed = resumption.first > 0;
+    has_begun_ = true;
     KILN_TRY(make_dirs(home_in(dir)));
     job_.runner.jobs().dir = fs::weakly_canonical(task_runner_.context().build_dir);
     return resumption;
@@ -225,6 +242,7 @@ class NativeBuild {
   const recipes::Inputs inputs_;
   std::vector<Task> tasks_;
   Checkpoint checkpoint_;
+  bool has_begun_ = false;  // to change the build folder
   bool in_extensions_ = false;
   FolderHistory history_;
   TaskRunner task_runner_;

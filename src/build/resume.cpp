@@ -17,7 +17,10 @@ std::size_t task_reached_by(const recipes::Input& input, const std::vector<Task>
   if (input.stage == recipes::Stage::extensions && !input.part.empty())
     return first_task(
         tasks, [&](const Task& task) { return task.part != nullptr && task.part->name == input.part; });
-  return first_task(tasks, [&](const Task& task) { return task.stage >= input.stage; });
+  return first_task(tasks, [&](const Task& task) {
+    return task.stage >= input.stage ||
+           (task.reads_install_options && input.stage == recipes::Stage::install);
+  });
 }
 
 // A script's own text also changes with a limit of failed tests, and its twin under kWorkOfScript does not.
@@ -29,6 +32,7 @@ bool changes_the_work(const recipes::Input& input) {
 // All that the tasks from that one on have done, those included that the build no longer has.
 FolderHistory::Work work_from(std::size_t first, const std::vector<Task>& tasks, const Traces& traces) {
   auto work = traces.work;
+  work.erase(kByHand);
   for (std::size_t i = 0; i < first; ++i) work.erase(tasks[i].history_name());
   FolderHistory::Work all;
   for (const auto& step : work) {
@@ -38,11 +42,11 @@ FolderHistory::Work work_from(std::size_t first, const std::vector<Task>& tasks,
   return all;
 }
 
-// The text files that the task has made, and that its own commands name. They may add to them.
-Strings files_made_by_commands(const Task& task, const FolderHistory::Work& work) {
+// Those of `made` that the task's own commands name.
+Strings named_by_commands(const Task& task, const Strings& made) {
   const Strings words = split(task.own_commands, " \t\n/'\"<>|&;()=`");
   Strings named;
-  std::copy_if(work.made_text.begin(), work.made_text.end(), std::back_inserter(named),
+  std::copy_if(made.begin(), made.end(), std::back_inserter(named),
                [&](const fs::path& file) { return has(words, file.filename().string()); });
   return named;
 }
@@ -62,7 +66,7 @@ class Resumer {
   Resumer(const Checkpoint& checkpoint, const Traces& traces, const std::vector<Task>& tasks)
       : checkpoint_(checkpoint), traces_(traces), tasks_(tasks) {}
 
-  Resumption decide(const std::vector<recipes::InputChange>& changes) {
+  Resumption decide(const std::vector<recipes::InputChange>& changes, OwnTests tests) {
     const std::vector<report::StepName>& done = checkpoint_.done;
     std::size_t& first = resumption_.first;
     while (first < std::min(done.size(), tasks_.size()) && done[first] == tasks_[first].name) ++first;
@@ -73,6 +77,10 @@ class Resumer {
       if (!take_over(change.input)) fatal.push_back(change);
     }
     if (!fatal.empty()) return afresh("what it is built from has changed: " + recipes::describe(fatal));
+    if (std::string why = undo_other_steps(); !why.empty()) return afresh(std::move(why));
+    // A part's tests are in its one task.
+    if (checkpoint_.skipped_tests && tests == OwnTests::run)
+      go_back_to(first_task(tasks_, [](const Task& task) { return task.part != nullptr; }));
     if (!settle_tree()) return afresh("it must install again, and its earlier steps had written to the tree");
     if (std::string why = prepare_to_repeat(); !why.empty()) return afresh(std::move(why));
     // Each round unpacks over the one before.
@@ -112,6 +120,26 @@ class Resumer {
     return work.changed.empty() && input.stage > recipes::Stage::build;
   }
 
+  // Those that this build does not have, like tests that are now left out, and what was done by hand. Returns
+  // why that cannot be done.
+  std::string undo_other_steps() {
+    for (const auto& entry : traces_.work) {
+      const std::string& step = entry.first;
+      const FolderHistory::Work& work = entry.second;
+      if (first_task(tasks_, [&](const Task& task) { return task.history_name() == step; }) < tasks_.size())
+        continue;
+      append(resumption_.stale, work.made);
+      const bool is_renewed = resumption_.renews_sources && work.changed == work.changed_sources;
+      if (work.changed.empty() || (step == kByHand && is_renewed)) continue;
+      if (step != kByHand)
+        return fmt::format("{} is now left out, and had changed {}", step, work.changed[0]);
+      if (resumption_.renews_sources || work.changed_sources.empty())
+        return work.changed[0] + " has changed since the build failed";
+      resumption_.edited_by_hand = work.changed_sources[0];
+    }
+    return "";
+  }
+
   // The tree must hold what the tasks before the first have put there, and nothing else.
   bool settle_tree() {
     const std::size_t first = resumption_.first;
@@ -132,13 +160,15 @@ class Resumer {
       if (found == traces_.work.end() || task.stage == recipes::Stage::extensions) continue;
       const FolderHistory::Work& work = found->second;
       const std::string& step = found->first;
-      if (checkpoint_.cut_off && step == traces_.last_step && !knows_unfinished_files(traces_)) {
+      const bool is_unfinished = std::size_t(&task - tasks_.data()) == checkpoint_.done.size();
+      if (checkpoint_.cut_off && is_unfinished && !knows_unfinished_files(traces_)) {
         if (!work.changed.empty())
           return fmt::format("{} was killed, and may have cut {} short", step, work.changed[0]);
         append(resumption_.stale, work.made);
         continue;
       }
-      append(resumption_.stale, files_made_by_commands(task, work));
+      // They may append to a file, or take a folder that is there for work that is done.
+      append(resumption_.stale, named_by_commands(task, is_unfinished ? work.made : work.made_text));
       if (work.changed_text.empty()) continue;
       // Renewing the sources undoes all edits. Configuring makes its own again, but make may not.
       if (resumption_.renews_sources ? task.stage != recipes::Stage::configure : !task.own_commands.empty())
@@ -158,16 +188,15 @@ class Resumer {
 }  // namespace
 
 Traces Traces::of(const Checkpoint& checkpoint, const FolderHistory& history, const fs::path& tree,
-                  const StringMap& host_tools) {
+                  const StringMap& circumstances) {
   Traces traces{.work = history.work(),
-                .last_step = history.running(),
                 .tree_changed = checkpoint.has_changed(tree),
                 .tree_has_files = !list_dir(tree).empty(),
                 .restarted = checkpoint.has_node_restarted()};
-  for (const StringMap* tools : {&host_tools, &checkpoint.host_tools}) {
-    for (const auto& tool : *tools) {
-      if (value_of(host_tools, tool.first) != value_of(checkpoint.host_tools, tool.first))
-        traces.new_tool = tool.first;
+  for (const StringMap* all : {&circumstances, &checkpoint.circumstances}) {
+    for (const auto& one : *all) {
+      if (value_of(circumstances, one.first) != value_of(checkpoint.circumstances, one.first))
+        traces.new_circumstance = one.first;
     }
   }
   return traces;
@@ -188,11 +217,12 @@ std::vector<recipes::InputChange> changes_since(const Checkpoint& checkpoint, co
 }
 
 Resumption resumption_of(const Checkpoint& checkpoint, const Traces& traces,
-                         const std::vector<recipes::InputChange>& changes, const std::vector<Task>& tasks) {
+                         const std::vector<recipes::InputChange>& changes, const std::vector<Task>& tasks,
+                         OwnTests tests) {
   if (checkpoint.done.empty()) return {};
   if (traces.restarted) return afresh("the node has restarted, and files may have lost their content");
-  if (!traces.new_tool.empty()) return afresh(traces.new_tool + " has changed");
-  return Resumer(checkpoint, traces, tasks).decide(changes);
+  if (!traces.new_circumstance.empty()) return afresh(traces.new_circumstance + " has changed");
+  return Resumer(checkpoint, traces, tasks).decide(changes, tests);
 }
 
 }  // namespace kiln::build

@@ -50,6 +50,7 @@ std::vector<Task> tasks_of(const recipes::Recipe& recipe, const recipes::Easyblo
     for (const auto& step : steps_of(block, tests)) {
       const StepKeys& keys = kStepKeys.at(step.first);
       tasks.push_back({{step.first}, keys.stage, round, nullptr, own_commands_of(recipe, keys)});
+      tasks.back().reads_install_options = keys.stage == recipes::Stage::test && block.tests_an_install;
     }
   }
   const std::size_t last = recipe.rounds - 1;

@@ -1,6 +1,7 @@
 #include "build/resume.hpp"
 
 #include <doctest/doctest.h>
+#include <sys/stat.h>
 
 #include "tests/support/fake_site.hpp"
 
@@ -278,8 +279,8 @@ TEST_CASE("module_only_leaves_a_failed_rebuild_as_it_is") {
 TEST_CASE("files_are_not_trusted_after_the_node_went_down") {
   const Checkpoint checkpoint{.inputs = {{{.name = "name"}}}, .done = {{report::Step::unpack}}};
   const std::vector<Task> tasks{{{report::Step::unpack}}, {{report::Step::build}, recipes::Stage::build}};
-  CHECK(resumption_of(checkpoint, {}, {}, tasks).first == 1);
-  CHECK(resumption_of(checkpoint, {.restarted = true}, {}, tasks).first == 0);
+  CHECK(resumption_of(checkpoint, {}, {}, tasks, OwnTests::run).first == 1);
+  CHECK(resumption_of(checkpoint, {.restarted = true}, {}, tasks, OwnTests::run).first == 0);
 }
 
 TEST_CASE("a_script_belongs_to_the_stage_of_its_step") {
@@ -327,6 +328,78 @@ TEST_CASE("a_parameter_belongs_to_the_stage_that_the_rules_carry_it_to") {
     CHECK(keeps_objects(site) == (change == "limit: 5"));
     CHECK(site.ran(change == "limit: 5" ? "at-most 5" : change == "level: 7" ? "table-7" : "--b") != nullptr);
   }
+}
+
+TEST_CASE("tests_that_are_now_left_out_leave_nothing_and_those_that_were_left_out_run") {
+  FakeSite site;
+  site.on("make check", [&](const Command& /*make*/) {
+    return put(site.store.build_dir("a/1") / "src/a.o", "for testing");
+  });
+  fail_halfway(site, kMake + "runtest: check", "make install");
+  site.options.tier = recipes::Tier::none;
+  CHECK_FALSE(keeps_objects(site));
+
+  site.yaml("b/1",
+            "default_easyblock: ConfigureMake\npostinstallcmds: []\nsanity_check_commands: [sane]\n"
+            "components: [[lib, 1, {sources: [{path: src}], start_dir: src, runtest: of-the-part}]]");
+  site.fail_on("sane");
+  REQUIRE_FALSE(site.build("b").ok());
+  site.forget("sane");
+  site.options.tier = recipes::Tier::unit;
+  REQUIRE(site.resume("b").ok());
+  CHECK(site.ran("of-the-part") != nullptr);
+}
+
+TEST_CASE("a_trial_install_of_the_tests_does_not_outlive_its_options") {
+  FakeSite site;
+  site.facts.software.files["python:pip/__init__.py"] = "/pip";
+  site.facts.software.files["python:wheel/__init__.py"] = "/wheel";
+  const std::string keys =
+      "easyblock: PythonPackage\nsources: [{path: src}]\nruntest: check\ntestinstall: true\n"
+      "sanity_check_commands: [sane]\npreinstallopts: ";
+  site.write("src/a.c", "");
+  site.yaml("a/1", keys + "M=1");
+  site.fail_on("sane");
+  REQUIRE(site.build("a").failure.value().resumable);
+  site.yaml("a/1", keys + "M=2");
+  site.resume("a");
+  CHECK(site.ran("TEST_INSTALLDIR") != nullptr);
+}
+
+TEST_CASE("what_was_done_by_hand_in_the_build_folder_is_neither_installed_nor_lost") {
+  FakeSite site;
+  const fs::path dir = site.store.build_dir("a/1") / "src";
+  fail_halfway(site, kMake);
+  put(dir / "a.c", "int mended;");
+  put(dir / "by-hand.o");
+  for (int attempt = 0; attempt < 2; ++attempt)
+    CHECK(contains(site.resume("a").failure.value().summary, "src/a.c was edited in the build folder"));
+  CHECK(read_value(dir / "a.c") == "int mended;");
+
+  site.write("src/a.c", "int mended;");
+  CHECK(keeps_objects(site));
+  CHECK_FALSE(path_exists(dir / "by-hand.o"));
+}
+
+TEST_CASE("a_folder_that_an_unfinished_script_has_made_is_not_taken_as_done") {
+  FakeSite site;
+  const fs::path generated = site.store.build_dir("a/1") / "src/gen";
+  site.write("src/a.c", "");
+  site.yaml("a/1", kMake + "after_step: {build: 'test -d gen || generate'}");
+  site.on("generate",
+          [&](const Command& /*script*/) { return is_dir(generated) ? 0 : put(generated / "half") + 1; });
+  REQUIRE_FALSE(site.build("a").ok());
+  CHECK_FALSE(site.resume("a").ok());
+}
+
+TEST_CASE("files_of_another_umask_are_not_kept") {
+  FakeSite site;
+  fail_halfway(site, kMake);
+  const mode_t usual = umask(0);
+  umask(usual);
+  site.store.sharing.umask = usual ^ 007;
+  CHECK_FALSE(keeps_objects(site));
+  umask(usual);
 }
 
 }  // namespace kiln::build

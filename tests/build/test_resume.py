@@ -1,5 +1,6 @@
 """--resume: what it keeps, and what it builds again."""
 import pytest
+from harness import wait_until
 
 MAKEFILE = "all: a.o b.o c.o\n"
 
@@ -171,6 +172,19 @@ def test_what_a_failed_rule_wrote_is_not_taken_as_done(site):
     files = {"Makefile": "all:\n\t$(MAKE) -C sub\n", "sub/Makefile": rule}
     site.recipe("a", files=files, files_to_copy=[[["sub/data"], "lib"]])
     site.run("build", "a", code=1)
+    (site.root / "go").touch()
+    assert "unpack is done already" in site.run("build", "a", "--resume").stderr
+    assert (site.tree("a/1.0") / "lib/data").read_text() == "one\ntwo\n"
+
+
+def test_a_target_that_an_interrupted_make_keeps_is_not_taken_as_done(site):
+    wait = f"test -e {site.root}/go || {{ touch {site.root}/halfway; sleep 600; }}"
+    makefile = f".PRECIOUS: data\ndata:\n\techo one >data; {wait}; echo two >>data\n"
+    site.recipe("a", files={"Makefile": makefile}, files_to_copy=[[["data"], "lib"]], buildopts="2>/dev/null")
+    build = site.start("build", "a")
+    wait_until((site.root / "halfway").exists)
+    build.terminate()
+    build.communicate()
     (site.root / "go").touch()
     assert "unpack is done already" in site.run("build", "a", "--resume").stderr
     assert (site.tree("a/1.0") / "lib/data").read_text() == "one\ntwo\n"

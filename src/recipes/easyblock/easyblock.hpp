@@ -23,8 +23,9 @@ struct Easyblock {
 
   bool unpacks = true;  // otherwise its sources are copied as they are, and made executable
   bool takes_object_folder = false;
-  bool tracks_changes = false;  // its build tool compiles again what a changed header reaches
-  bool prebuilt = false;        // its programs were linked elsewhere
+  bool tracks_changes = false;    // its build tool compiles again what a changed header reaches
+  bool tests_an_install = false;  // its test step runs the install command, into a folder of its own
+  bool prebuilt = false;          // its programs were linked elsewhere
 
   Strings tools;  // programs that its steps run
   bool needs_python = false;

@@ -148,6 +148,7 @@ Easyblock with_pip(const Recipe& recipe) {
   block.python_packages = {{.packages = {"python3-pip"}, .files = {"python:pip/__init__.py"}}};
   if (recipe.get(kUsePip) == false || !recipe.get(kPythonBuildCmd).empty()) block.build = build_package;
   if (!recipe.runtest.empty() && !parse_bool(recipe.runtest)) block.test = test_package;
+  block.tests_an_install = block.test && recipe.is_on(kTestInstall);
   block.imported_name = python_name(recipe);
   return block;
 }
