@@ -21,7 +21,9 @@ constexpr std::ptrdiff_t kMaxYamlPunctuation = 400'000;
 // admits alias bombs and cycles. Faults leave through the parser as a thrown Problem.
 class ValueBuilder : public YAML::EventHandler {
  public:
-  explicit ValueBuilder(Position file) : file_(std::move(file)) {}
+  ValueBuilder(Position file, std::string_view text) : file_(std::move(file)), text_(text) {
+    if (text_.starts_with("\xef\xbb\xbf")) text_.remove_prefix(3);  // the parser does not count it
+  }
   Value root;
   Position last_quoted;  // the start of the latest quoted scalar, if nothing has followed it
 
@@ -42,6 +44,7 @@ class ValueBuilder : public YAML::EventHandler {
                 const std::string& text) override {
     Value value = Value::of(text, at(mark));
     value.plain = tag == "?";
+    check_nothing_is_dropped(mark, tag, anchor);
     if (text.find('\0') != text.npos) throw Problem(at(mark), "this value holds a NUL character");
     count(value, at(mark), open_.size());
     last_quoted = value.plain ? Position{} : at(mark);
@@ -68,6 +71,15 @@ class ValueBuilder : public YAML::EventHandler {
   };
 
   Position at(const YAML::Mark& mark) const { return {file_.file, mark.line + 1}; }
+
+  // YAML takes the start of `! grep x` for a tag, and that of `&& make` for an anchor.
+  void check_nothing_is_dropped(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) const {
+    const std::string_view start = text_.substr(std::min<std::size_t>(mark.pos, text_.size()), 2);
+    if (tag.starts_with("!") && (tag != "!" || start == "! "))
+      throw Problem(at(mark), "a value that starts with ! must be in quotes");
+    if (anchor != YAML::NullAnchor && (start == "&&" || start == "&>"))
+      throw Problem(at(mark), "a value that starts with & must be in quotes");
+  }
 
   void count(const Value& value, const Position& where, std::size_t depth) {
     if (second_document_.file)
@@ -126,6 +138,7 @@ class ValueBuilder : public YAML::EventHandler {
   }
 
   Position file_;
+  std::string_view text_;
   Position second_document_;
   bool started_ = false;
   std::vector<Open> open_;
@@ -158,7 +171,7 @@ Problem explain_syntax_error(const YAML::Exception& error, const std::string& te
 // An unclosed quote makes yaml-cpp take the rest of the file as one value, with no error. A closed one
 // leaves a comment after it alone; an open one swallows that too.
 bool ends_inside_quotes(const std::string& text, const Position& file) {
-  ValueBuilder builder(file);
+  ValueBuilder builder(file, text);
   std::istringstream input(text + "\n#kiln-end-of-file\n");
   YAML::Parser(input).HandleNextDocument(builder);
   const Value* last = &builder.root;
@@ -203,7 +216,7 @@ tl::expected<Value, Problem> parse_yaml(const std::string& text, const std::stri
     return tl::unexpected(Problem(
         where,
         fmt::format("more than the limit of {} brackets, commas, colons and quotes", kMaxYamlPunctuation)));
-  ValueBuilder builder(where);
+  ValueBuilder builder(where, text);
   try {
     std::istringstream input(text);
     YAML::Parser parser(input);

@@ -118,6 +118,12 @@ Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, build::Worl
   KILN_TRY(build::judge_build(build, world));
   sync.foreseen = build::foresee_build(build);
   sync.changes = KILN_TRY(changes_of(sync));
+  // Preflight asks this only for a build.
+  if (const fs::path state = nearest_existing(build.store.state());
+      !(sync.modules_to(Change::Action::remove).empty() &&
+        sync.modules_to(Change::Action::make_default).empty()) &&
+      !sync.foreseen.refused && access(state.c_str(), W_OK) != 0)
+    return fail(ErrorKind::refusal, "{}", fail_errno("cannot write " + state.string()).value().message);
   return sync;
 }
 

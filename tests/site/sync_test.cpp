@@ -215,4 +215,11 @@ TEST_CASE("lint gives each fault of a site file its own file and line") {
   CHECK(problems[1].describe().starts_with(faulty.string() + ":4: unknown key 'soruces'"));
 }
 
+TEST_CASE("rules that stand where a file's name belongs are not dropped") {
+  FakeSite site;
+  site.yaml("a/1");
+  site.write("site.yaml", "modules: [a/1]\nrules:\n- {when: name == 'a', refuse: x}");
+  CHECK(contains(site.decide().error().message, "site.yaml:3: 'rules' takes the names of files"));
+}
+
 }  // namespace kiln::site

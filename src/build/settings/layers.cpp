@@ -12,6 +12,12 @@ Result<Statement> statement_from(const Value& item) {
   const bool is_one_list = option.value == "LIST" || option.value == "NAME,VERSION";
   if (item.is_map() || (item.items.size() > 1 && !option.is_repeatable() && !is_one_list))
     return fail_with({{item.where, fmt::format("'{}' takes one value", item.key)}});
+  for (const Value& one : item.items) {
+    if (!one.is_scalar())
+      return fail_with({{one.where, item.key == "rules"
+                                        ? "'rules' takes the names of files here; put the rules in one"
+                                        : fmt::format("each item of '{}' is one piece of text", item.key)}});
+  }
   Strings values = item.as_texts();
   if (is_one_list && !values.empty()) values = {join(values, ",")};
   return Statement{values, Problem(item.where, item.key).describe()};
@@ -20,11 +26,13 @@ Result<Statement> statement_from(const Value& item) {
 Result<> anchor_paths(const Option& option, const fs::path& folder, Statement& statement) {
   for (auto& value : statement.values) {
     const bool is_path = has(Strings{"DIR", "FILE", "PLACE"}, option.value) ||
-                         (option.value == "PATH" && contains(value, "/"));
+                         (option.value == "PATH" && contains(value, "/")) ||
+                         (option.value == "COMMAND" && (value.starts_with("./") || value.starts_with("../")));
     if (is_path && value.starts_with("$"))
       return fail("{}: variables are not expanded; ~ stands for your home", statement.origin);
     if (is_path && !value.empty() && !value.starts_with("~") && !contains(value, "://") && value != "none")
-      value = absolute_path(folder / value);
+      value = option.value == "COMMAND" ? shell_quote(absolute_path(folder)) + "/" + value
+                                        : absolute_path(folder / value).string();
   }
   return {};
 }
@@ -99,6 +107,8 @@ Result<Strings> inherit_settings(Settings& settings) {
       KILN_TRY(read_config(file, settings));
     } else if (errno == EACCES && path_exists(file.parent_path())) {
       closed.push_back(unreadable_folder(file.parent_path()));
+    } else if (std::error_code ignored; fs::is_symlink(file, ignored)) {
+      return fail("{}: this link leads nowhere", file.string());
     }
   }
   return closed;
