@@ -70,6 +70,7 @@ Result<Preview> preview_build(const recipes::Recipe& recipe, const store::Store&
   for (const Task& task : tasks_of(recipe, block, own_tests_for(options))) {
     whole.round = task.round;
     recipes::Context context = task.part == nullptr ? whole : part_context(whole, *task.part);
+    if (task.part != nullptr) add_part_variables(context, recipe, options, options.choices);
     const recipes::Easyblock own = recipes::easyblock_for(context.recipe);
     if (task.stage == recipes::Stage::extensions)
       guess_folders(context, context.build_dir / context.recipe.unpacking.folder, own);

@@ -3,6 +3,7 @@
 #include "build/module_spec.hpp"
 #include "build/source/crates.hpp"
 #include "build/source/patched_files.hpp"
+#include "build/step/environment.hpp"
 #include "build/step/perform.hpp"
 #include "recipes/easyblock/post_install.hpp"
 #include "recipes/recipe/parts.hpp"
@@ -155,6 +156,7 @@ Result<> TaskRunner::unpack_extension(recipes::Context& extension) {
 Result<> TaskRunner::install_part(const Task& task, const fs::path& tree) {
   const recipes::Context whole = context();
   recipes::Context part = part_context(whole, *task.part);
+  add_part_variables(part, job_.recipe, job_.session.options, job_.session.choices);
   part.sources = KILN_TRY(job_.files.sources_of(part.recipe));
   // It sees what the tree holds so far, as if its module were loaded.
   KILN_TRY(make_module_spec(whole, job_.block, checkpoint_.adopted, tree, {})).apply_to(part.environment);

@@ -198,6 +198,13 @@ void Preflight::judge_places() {
 void Preflight::judge_recipes() {
   judge_conflicts();
   judge_places();
+  for (const recipes::PlannedModule& planned : plan_) {
+    if (!planned.recipe || has(to_build_, &planned)) continue;
+    for (const Problem& refusal : recipes::refusals_in(*planned.recipe))
+      add({"site policy", probes::Status::warning, "only installs that the site's rules allow",
+           refusal.describe(), "kiln remove takes it away"},
+          planned.module);
+  }
   std::size_t own_easyconfigs = 0;
   for (const recipes::PlannedModule* planned : to_build_) {
     // Whether kiln, EasyBuild or the cache would install it.

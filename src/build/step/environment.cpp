@@ -2,6 +2,7 @@
 
 #include "base/pattern.hpp"
 #include "build/step/disk.hpp"
+#include "recipes/recipe/document.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "recipes/toolchain/rpath.hpp"
 
@@ -119,6 +120,25 @@ void add_recipe_variables(recipes::Context& context, const BuildOptions& options
     recipes::add_dependency_templates("Python", recipe.version, context.templates);
   }
   if (has_crates(recipe)) environment["CARGO_HOME"] = context.build_dir / recipes::kCargoHome;
+}
+
+void add_part_variables(recipes::Context& part, const recipes::Recipe& whole, const BuildOptions& options,
+                        const recipes::BuildChoices& choices) {
+  const auto is_of_options = [](const recipes::RuleEdit& edit) { return edit.key == "toolchainopts"; };
+  const std::vector<recipes::RuleEdit>& edits = part.recipe.edits;
+  // An .eb file was tested with the flags that EasyBuild gives the whole of it.
+  if (part.recipe.toolchain_options.stated == whole.toolchain_options.stated ||
+      (recipes::is_easyconfig(whole.file) && std::none_of(edits.begin(), edits.end(), is_of_options)))
+    return;
+  const auto variables_of = [&](const recipes::Recipe& recipe) {
+    return recipes::toolchain_variables(recipe.toolchain_request(), choices.optarch, part.environment);
+  };
+  const Environment usual = variables_of(whole);
+  Environment own = variables_of(part.recipe);
+  for (const auto& entry : usual) own.emplace(entry.first, "");
+  for (const auto& [name, value] : own) {
+    if (value != value_of(usual, name) && !options.environment.contains(name)) part.environment[name] = value;
+  }
 }
 
 Result<> set_up_context(recipes::Context& context, const Session& session,

@@ -37,4 +37,8 @@ Result<> set_up_context(recipes::Context& context, const Session& session,
 void add_recipe_variables(recipes::Context& context, const BuildOptions& options,
                           const recipes::BuildChoices& choices);
 
+// Gives a component or an extension the compiler flags of its own toolchain options.
+void add_part_variables(recipes::Context& part, const recipes::Recipe& whole, const BuildOptions& options,
+                        const recipes::BuildChoices& choices);
+
 }  // namespace kiln::build

@@ -8,16 +8,19 @@ Result<Actions> run_scripts(const Context& c, const std::map<std::string, String
   Actions actions;
   for (const auto& written : all.contains(step) ? all.at(step) : Strings{}) {
     std::string script = replace_all(trim(written), "%(round)s", std::to_string(c.round + 1));
-    script = replace_all(script, "%(opts)s", trim(c.chosen(options.after)));
-    // `set -e` passes over a command that fails before &&, which is how such text usually ends.
+    const bool is_one_command = script.find_first_of(";\n") == std::string::npos;
     Strings lines = split_lines(script);
     for (auto& line : lines) {
-      if (contains(line, "%(preopts)s"))
-        line = fmt::format("{{ {}; }} || exit",
-                           trim(replace_all(line, "%(preopts)s", c.chosen(options.before))));
+      const bool has_several = contains(line, ";");
+      line = replace_all(line, "%(opts)s", trim(c.chosen(options.after)));
+      if (!contains(line, "%(preopts)s")) continue;
+      // `set -e` passes over a command that fails before &&, which is how such text usually ends. Before ||,
+      // it is off altogether.
+      line = trim(replace_all(line, "%(preopts)s", c.chosen(options.before)));
+      line = has_several ? line + "\n(exit $?)" : fmt::format("{{ {}; }} || exit", line);
     }
     script = join(lines, "\n");
-    append(actions, KILN_TRY(c.run(lines.size() > 1 ? "set -e\n" + script : script)));
+    append(actions, KILN_TRY(c.run(is_one_command ? script : "set -e\n" + script)));
   }
   return actions;
 }

@@ -57,6 +57,14 @@ python::Object* apply_strictly(python::Heap& heap, std::string_view symbol, pyth
   python::Objects others;
   if (orders || symbol == "==" || symbol == "!=") others = {&right};
   if (symbol.ends_with("in") && right.kind != Kind::string) others = heap.elements(right);
+  // An entry of a list, like an extension or a patch with its level, is found by its name.
+  const auto is_named = [&](const python::Object* entry) {
+    return entry->is_sequence() && !entry->items.empty() && entry->items[0]->kind == Kind::string &&
+           entry->items[0]->text == left.text;
+  };
+  if (symbol.ends_with("in") && left.kind == Kind::string &&
+      std::any_of(others.begin(), others.end(), is_named))
+    return heap.boolean(symbol == "in");
   const auto fits = [&](const python::Object* other) { return are_comparable(left, *other); };
   if (!others.empty() && std::none_of(others.begin(), others.end(), fits)) {
     heap.fault(fmt::format("this compares {} ({}) with {} ({})", left.type(), printable(heap.repr(left), 40),

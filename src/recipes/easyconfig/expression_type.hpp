@@ -11,12 +11,14 @@ struct ExpressionType {
   enum class Kind { unknown, boolean, number, text, boolean_or_text, list, mapping };
   Kind kind = Kind::unknown;
 
-  // For text that `<` would sort wrongly, like a version: what to write instead.
+  // For text that `<` would sort wrongly, like a version, or a list that `in` would search wrongly: what to
+  // write instead.
   std::string advice;
   // For text: fails for a value that it can never have. Empty if it can have any.
   std::function<Result<>(const std::string& value)> admits;
   // For a mapping: the type of an entry. It fails for a key that the mapping can never have.
   std::function<Result<ExpressionType>(const std::string& key)> entry;
+  bool is_never_none = false;
 };
 using TypeOfName = std::function<ExpressionType(const std::string& name)>;
 

@@ -115,6 +115,7 @@ class TypeChecker {
       return;
     }
     const TypeKind kind = whole.type.kind;
+    if (kind == TypeKind::list && !whole.type.advice.empty()) refuse(whole.type.advice);
     if (kind == TypeKind::boolean || kind == TypeKind::number ||
         ((kind == TypeKind::text || whole.type.entry) && !can_be_equal(part.type.kind, TypeKind::text)))
       refuse(fmt::format("this looks for {} in {}", part.describe(), whole.describe()));
@@ -124,6 +125,14 @@ class TypeChecker {
   static ExpressionType of_operator(std::string_view symbol, const Operand& left, const Operand& right) {
     if (symbol == "+" && !can_be_equal(left.type.kind, right.type.kind))
       refuse(fmt::format("'+' cannot join {} and {}; str() makes text", left.describe(), right.describe()));
+    if (symbol == "or" && left.type.kind == TypeKind::boolean && right.is_written_text() &&
+        left.node->kind == Node::Kind::binary)
+      refuse(fmt::format("{} is always true; compare it, or write `in [...]`", right.describe()));
+    if ((symbol == "==" || symbol == "!=" || symbol.starts_with("is")) && right.node->text == "None" &&
+        right.node->kind == Node::Kind::name && left.node->kind == Node::Kind::name &&
+        left.type.is_never_none)
+      refuse(
+          fmt::format("{0} is empty when it is not set, and never None; write `not {0}`", left.node->text));
     if (symbol == "+" || symbol == "and" || symbol == "or")
       return {left.type.kind == right.type.kind ? left.type.kind : TypeKind::unknown};
     if (symbol == "==" || symbol == "!=") {

@@ -1,5 +1,6 @@
 #include "recipes/plan/resolver.hpp"
 
+#include "recipes/recipe/read.hpp"
 #include "recipes/toolchain/toolchain.hpp"
 
 namespace kiln::recipes {
@@ -12,7 +13,7 @@ std::vector<Dependency> Resolver::dependencies_of(const Recipe& recipe) const {
                    .toolchain = Toolchain{},
                    .where = recipe.toolchain_where});
   }
-  const auto own = own_filters_.find(&recipe);
+  const auto own = own_filters_.find(recipe.module());
   const std::vector<DependencyFilter>& filters = own == own_filters_.end() ? options_.filters : own->second;
   for (const auto& dependency : recipe.dependencies) {
     const auto covers = [&](const DependencyFilter& filter) { return filter.covers(dependency); };
@@ -98,7 +99,8 @@ Result<RecipePtr> Resolver::resolve_request(const PlanRequest& request) {
   } else if (instead) {
     recipe = KILN_TRY(recipe_path_.retarget(recipe, *instead));
   }
-  if (!request.filters.empty()) own_filters_[recipe.get()] = request.filters;
+  recipe = KILN_TRY(with_versions_settled(recipe));
+  if (!request.filters.empty()) own_filters_[recipe->module()] = request.filters;
   return recipe;
 }
 
@@ -126,7 +128,36 @@ Result<PlannedModule> Resolver::locate_retargeted(Dependency dependency, const R
   return PlannedModule{moved->module(), moved};
 }
 
+// A recipe is read before there is a plan. Its rules must see the versions that it is really built against.
+Result<RecipePtr> Resolver::with_versions_settled(const RecipePtr& recipe) {
+  const auto is_open = [&](const Dependency& one) {
+    return !one.external && (one.version.empty() || options_.versions.contains(one.name));
+  };
+  if (std::none_of(recipe->dependencies.begin(), recipe->dependencies.end(), is_open) ||
+      !has_rules_on_dependencies(*recipe))
+    return recipe;
+  if (const auto known = settled_.find(recipe); known != settled_.end()) return known->second;
+  StringMap versions;
+  for (const Dependency& dependency : dependencies_of(*recipe)) {
+    if (!is_open(dependency)) continue;
+    // The plan reports one that is missing.
+    const PlannedModule found = locate_as_written(dependency, *recipe).value_or(PlannedModule{});
+    versions[dependency.name] =
+        found.recipe ? found.recipe->version : dependency.version.substr(0, dependency.version.find('-'));
+  }
+  auto settled = with_planned_versions(*recipe, versions);
+  if (!settled) return fail_with(settled.error());
+  return settled_[recipe] = std::make_shared<const Recipe>(*std::move(settled));
+}
+
 Result<PlannedModule> Resolver::locate(const Dependency& dependency, const Recipe& parent) {
+  PlannedModule found = KILN_TRY(locate_as_written(dependency, parent));
+  if (!found.recipe) return found;
+  const RecipePtr recipe = KILN_TRY(with_versions_settled(found.recipe));
+  return PlannedModule{recipe->module(), recipe};
+}
+
+Result<PlannedModule> Resolver::locate_as_written(const Dependency& dependency, const Recipe& parent) {
   if (dependency.external) return PlannedModule{dependency.name};
   if (parent.takes_system_dependencies || parent.written_toolchain) return locate_anew(dependency, parent);
   const Toolchain& toolchain = dependency.toolchain ? *dependency.toolchain : parent.toolchain;

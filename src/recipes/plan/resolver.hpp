@@ -32,12 +32,15 @@ class Resolver {
   Result<PlannedModule> search(const Dependency& dependency, const Toolchains& toolchains,
                                RecipePath::Search how, Strings& tried);
   Result<PlannedModule> locate_retargeted(Dependency dependency, const Recipe& parent, Strings& tried);
+  Result<PlannedModule> locate_as_written(const Dependency& dependency, const Recipe& parent);
+  Result<RecipePtr> with_versions_settled(const RecipePtr& recipe);
   Result<PlannedModule> locate_anew(const Dependency& dependency, const Recipe& parent);
   Result<Toolchain> counterpart_of(const Toolchain& toolchain);
 
   RecipePath& recipe_path_;
   const PlanOptions& options_;
-  std::map<const Recipe*, std::vector<DependencyFilter>> own_filters_;
+  std::map<std::string, std::vector<DependencyFilter>> own_filters_;
+  std::map<RecipePtr, RecipePtr> settled_;
   std::map<std::string, Toolchains> hierarchies_;
   std::unordered_map<std::string, PlannedModule> located_;  // most recipes of a plan ask for the same few
 };

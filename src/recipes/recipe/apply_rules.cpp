@@ -88,7 +88,7 @@ class Rewriter {
       results_.refusals.push_back(std::move(given));
       return {};
     }
-    const std::string& key = entry.key;
+    const std::string key = key_meant_by(entry.key);
     if (action == "template") {
       resolve_early(recipe_.document, {{key, given.text}}, [](const auto&...) {});
       return {};
@@ -96,6 +96,12 @@ class Rewriter {
     if (action == "check") {
       if (key != "commands") given = with_braces_expanded(given);
       results_.checks.set(key, KILN_TRY(edited(results_.checks[key], Edit::add, given, Shape::list)));
+    } else if (is_policy() && (action == "add" || action == "prepend") && key.starts_with("sanity_check_") &&
+               recipe_.document[key].is_null()) {
+      // As the recipe's own, they would replace the easyblock's.
+      Value checks = given;
+      if (key == "sanity_check_commands") (checks = {}).set("commands", Value::list_of(given.as_list()));
+      results_.checks = KILN_TRY(edited(results_.checks, Edit::add, checks, Shape::list_map));
     } else {
       const Parameter* parameter = parameter_for(recipe_.kind, key);
       if (parameter == nullptr && recipe_.kind != nullptr)
@@ -105,10 +111,24 @@ class Rewriter {
                           parameter == nullptr ? Shape::special : parameter->shape);
       if (!after) return fail("{} of {}: {}", key, subject(), after.error().message);
       if (is_same(*after, before)) return {};
+      if (is_policy() && action != "set" && has(Strings{"sources", "patches", "postinstallpatches"}, key) &&
+          !recipe_.document["checksums"].is_null())
+        recipe_.document.set("checksums", checksums_after_edit(recipe_.document, key, *after));
       recipe_.document.set(key, *std::move(after));
     }
     recipe_.edits.push_back({action, key, std::move(given), occasion_.turn});
     return {};
+  }
+
+  bool is_policy() const { return hooks_.is_wanted != nullptr; }
+
+  // A key with two names is edited under the one that counts in the recipe.
+  std::string key_meant_by(const std::string& key) const {
+    if (key != "parallel" && key != "maxparallel") return key;
+    for (const char* name : {"maxparallel", "parallel"}) {
+      if (!recipe_.document[name].is_null()) return name;
+    }
+    return key;
   }
 
   // "demo.yaml", or "the extension numpy of demo.yaml"
@@ -178,9 +198,7 @@ class Rewriter {
   Value of_key(const std::string& name) {
     const Parameter* own = parameter_for(recipe_.kind, name);
     const Parameter* parameter = own != nullptr ? own : rules_.names_read.at(name);
-    Value value = recipe_.document[name];
-    if (value.is_null() && (name == "maxparallel" || name == "parallel"))
-      value = recipe_.document[name == "parallel" ? "maxparallel" : "parallel"];
+    Value value = recipe_.document[key_meant_by(name)];
     if (value.is_null() && recipe_.kind != nullptr) value = recipe_.kind->defaults[name];
     if (parameter == nullptr || (own == nullptr && value.is_null())) return value;
     const auto typed = value_in_rules(*parameter, value);
@@ -210,7 +228,9 @@ class Rewriter {
     for (const Dependency& dependency :
          read_dependencies(recipe_.document, recipe_.architecture, told_later)) {
       if (!for_build_too && dependency.build_only) continue;
-      Value version = Value::of(dependency.version);
+      const auto planned = recipe_.planned_versions.find(dependency.name);
+      Value version =
+          Value::of(planned == recipe_.planned_versions.end() ? dependency.version : planned->second);
       if (contains(version.text, "%("))
         resolve_early(version, early_templates(recipe_.document, "."), [](const auto&...) {});
       versions.set(dependency.name, version);

@@ -152,7 +152,7 @@ void add_part(const Value& entry, const Recipe& whole, PartRole role, Parts& par
   Value keys = stated_keys(entry, role == PartRole::component ? whole.value_of(kComponentDefaults)
                                                               : whole.document["exts_default_options"]);
   for (const Value& key : keys.items) {
-    if ((key.key == "group" && whole.group.empty()) || (dialect == Dialect::kiln && key.key == "tests"))
+    if ((key.key == "group" && key.text != whole.group) || (dialect == Dialect::kiln && key.key == "tests"))
       parts.problems.emplace_back(
           key.where, fmt::format("'{}' is for the whole install, and not for one {}", key.key, noun));
   }
@@ -160,11 +160,14 @@ void add_part(const Value& entry, const Recipe& whole, PartRole role, Parts& par
   const EasyblockKind* kind = whole.easyblocks->find(easyblock);
   keys.set("easyblock", Value::of(easyblock, entry.where));
   if (role == PartRole::extension) translate_extension(keys, parts.problems);
+  if (kind != nullptr && kind->parameter("options") == nullptr && keys["options"].items.empty())
+    taken(keys, "options");
   const Strings inherited = inherit(keys, kind, whole, role);
   Recipe part{.file = whole.file,
               .architecture = whole.architecture,
               .role = role,
               .easyblocks = whole.easyblocks,
+              .planned_versions = whole.planned_versions,
               .document = std::move(keys),
               .easyblock_rules = whole.easyblock_rules};
   const auto read = [&](Problems& problems) {
@@ -228,7 +231,8 @@ bool part_can_have(PartRole role, const std::string& key) {
   static const Strings of_the_whole = split(
       "versionprefix versionsuffix toolchain dependencies builddependencies hiddendependencies "
       "osdependencies "
-      "requires largest_job job_peaks buildininstalldir group hidden tests whatis");
+      "requires largest_job job_peaks buildininstalldir group hidden tests test_scripts whatis modloadmsg "
+      "moduleclass");
   return role == PartRole::whole ||
          !(has(of_the_whole, key) || describes_parts(key) ||
            (role == PartRole::extension && key.starts_with("mod") && key != "modulename"));

@@ -46,7 +46,14 @@ class InheritedEdits {
     const RuleEdit& edit = whole_.edits[index];
     const bool is_its =
         edit.action == action && edit.key == entry.key && edit.value.where.line == entry.where.line;
-    take_before(is_its ? index + 1 : index);
+    take_before(index);
+    // Its expressions have other values for the part, such as its version.
+    if (is_its && holds_expression(entry) && next_ == index) {
+      ++next_;
+      differing_.push_back(entry.key);
+      return false;
+    }
+    if (is_its) take_before(index + 1);
     return is_its;
   }
 
@@ -60,6 +67,7 @@ class InheritedEdits {
     while (next_ < whole_.edits.size() && whole_.edits[next_].by == RuleEdit::By::policy)
       take_before(next_ + 1);
     for (const RuleEdit& edit : part_.edits) outcomes_.erase(edit.key);
+    for (const auto& key : differing_) outcomes_.erase(key);
     for (const auto& [key, value] : outcomes_) part_.document.set(key, value);
   }
 
@@ -79,6 +87,7 @@ class InheritedEdits {
   Recipe& part_;
   const Recipe& whole_;
   std::map<std::string, Value> outcomes_;  // of the inherited keys that the policy has edited in the whole
+  Strings differing_;
   std::size_t next_ = 0;
 };
 
@@ -108,7 +117,7 @@ void apply_policy_to_part(Recipe& part, const Recipe& whole, const Strings& inhe
   const auto is_wanted = [&](const std::string& action, const Value& entry, const Occasion& occasion) {
     const bool is_edit = named<Edit>(action).has_value();
     const bool held_for_whole = whole.policy.reached.contains({&entry, occasion.turn});
-    if (is_edit && entry.key == "group" && action != "remove" && whole.group.empty() && !held_for_whole)
+    if (is_edit && entry.key == "group" && action != "remove" && entry.text != whole.group && !held_for_whole)
       part.policy.refusals.emplace_back(
           entry.where,
           fmt::format("this rule keeps the {} {} to a group, and only the whole of {} can have one",

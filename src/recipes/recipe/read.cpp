@@ -95,7 +95,7 @@ void check_support(Recipe& recipe, Dialect dialect, Problems& problems) {
 }
 
 Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, const EasyblockSet& easyblocks,
-                   EasyblockRules rules, Problems& problems) {
+                   EasyblockRules rules, Problems& problems, const StringMap& planned_versions = {}) {
   const Dialect dialect = keys["dialect"].text == "easybuild" ? Dialect::easybuild : Dialect::kiln;
   if (dialect == Dialect::kiln && !keys["dialect"].is_null())
     problems.emplace_back(keys["dialect"].where, "the only dialect is easybuild");
@@ -109,6 +109,7 @@ Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, cons
   Recipe recipe{.file = absolute_path(file),
                 .architecture = constants.text_of("ARCH"),
                 .easyblocks = easyblocks.shared_from_this(),
+                .planned_versions = planned_versions,
                 .document = std::move(keys),
                 .written = std::move(written),
                 .easyblock_rules = rules};
@@ -161,10 +162,29 @@ void read_keys(Recipe& recipe, Dialect dialect, Problems& problems) {
 
 Recipe reread(const Recipe& recipe, const EasyblockSet& easyblocks, EasyblockRules rules) {
   Problems passed_over;
-  Recipe again =
-      recipe_from(*recipe.written, recipe.file, easyblocks.constants(), easyblocks, rules, passed_over);
+  Recipe again = recipe_from(*recipe.written, recipe.file, easyblocks.constants(), easyblocks, rules,
+                             passed_over, recipe.planned_versions);
   again.written_toolchain = recipe.written_toolchain;
   return again;
+}
+
+tl::expected<Recipe, Problems> with_planned_versions(const Recipe& recipe, const StringMap& versions) {
+  Problems problems;
+  Recipe again = recipe_from(*recipe.written, recipe.file, recipe.easyblocks->constants(), *recipe.easyblocks,
+                             recipe.easyblock_rules, problems, versions);
+  if (!problems.empty()) return tl::unexpected(problems);
+  again.written_toolchain = recipe.written_toolchain;
+  return again;
+}
+
+bool has_rules_on_dependencies(const Recipe& recipe) {
+  const auto asks = [](const Rules& rules) {
+    return rules.names_read.contains("deps") || rules.names_read.contains("runtime_deps");
+  };
+  const auto& policy = recipe.easyblocks->site_rules();
+  return std::any_of(policy.begin(), policy.end(), asks) || recipe.parts ||
+         (recipe.kind != nullptr && std::any_of(recipe.kind->rules.begin(), recipe.kind->rules.end(),
+                                                [&](const auto& rules) { return asks(*rules); }));
 }
 
 Strings unsupported_in(const Recipe& recipe) {

@@ -14,6 +14,11 @@ tl::expected<Recipe, Problems> read_recipe(const fs::path& file, const Constants
 // are passed over: the result is only for comparing.
 Recipe reread(const Recipe& recipe, const EasyblockSet& easyblocks, EasyblockRules rules);
 
+// The same keys, with its rules told which versions of its dependencies the plan has.
+tl::expected<Recipe, Problems> with_planned_versions(const Recipe& recipe, const StringMap& versions);
+// Whether any rule that reaches it could ask for them.
+bool has_rules_on_dependencies(const Recipe& recipe);
+
 // A recipe is filled in from its document, whose constants are resolved, by these two. The site's policy goes
 // between them. The first returns false if the easyblock's file has faults.
 bool choose_easyblock(Recipe& recipe, Dialect dialect, Problems& problems);

@@ -190,6 +190,7 @@ struct Recipe {
   bool names_system_compilers = false;  // CC and CXX are set with the system's toolchain too
 
   std::vector<Dependency> dependencies;
+  StringMap planned_versions;  // for its rules: of those that it leaves open, or that --use has replaced
   bool takes_system_dependencies = false;  // when none fits its toolchain
   bool dependencies_by_file_name = false;  // their files are named for them, so the others need not be read
   bool shares_installs = false;            // any module of its name on the MODULEPATH stands for it

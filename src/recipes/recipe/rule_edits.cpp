@@ -1,5 +1,7 @@
 #include "recipes/recipe/rule_edits.hpp"
 
+#include "recipes/recipe/recipe.hpp"
+
 namespace kiln::recipes {
 namespace {
 
@@ -47,7 +49,9 @@ Value without(Value current, const Strings& unwanted, Shape shape) {
     const std::string& text = item.is_map()        ? item["name"].text
                               : item.items.empty() ? item.text
                                                    : item.items[0].text;
-    return has(unwanted, text) || (shape == Shape::list && has(unwanted, text.substr(0, text.find('/'))));
+    const Value& version = item.items.size() > 1 && item.is_list() ? item.items[1] : item["version"];
+    return has(unwanted, text) || (version.is_scalar() && has(unwanted, text + "/" + version.text)) ||
+           (shape == Shape::list && has(unwanted, text.substr(0, text.find('/'))));
   });
   return current;
 }
@@ -67,11 +71,13 @@ void expand_braces(const std::string& path, const Position& where, std::vector<V
 
 Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape) {
   if (edit == Edit::set) return given;
+  if (edit == Edit::remove && given.is_map()) return fail("'remove' takes a list of names, and no mapping");
   if (edit == Edit::remove) return without(std::move(current), given.as_texts(), shape);
   if (given.is_null()) return current;
   if (given.is_map() && (current.is_map() || current.is_null()) && shape != Shape::list) {
     for (const Value& entry : given.items) {
-      const bool replaces = shape == Shape::text_map && edit != Edit::unless_set;
+      const bool has_flags = entry.key.starts_with("extra_") && entry.key.ends_with("flags");
+      const bool replaces = shape == Shape::text_map && edit != Edit::unless_set && !has_flags;
       const Shape inner = shape == Shape::list_map ? Shape::texts : Shape::special;
       current.set(entry.key, replaces ? entry : KILN_TRY(edited(current[entry.key], edit, entry, inner)));
     }
@@ -89,6 +95,36 @@ Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape) 
   append(items, edit == Edit::add ? given.as_list() : current.as_list());
   for (Value& item : items) item.key.clear();
   return Value::list_of(std::move(items), current.is_null() ? given.where : current.where);
+}
+
+Value checksums_after_edit(const Value& keys, const std::string& key, const Value& after) {
+  const std::vector<Value> sums = keys["checksums"].as_list();
+  const auto is_for_several = [](const Value& sum) { return sum.is_map() && sum.items.size() > 1; };
+  if (sums.empty() || !keys["crates"].is_null() || std::any_of(sums.begin(), sums.end(), is_for_several))
+    return keys["checksums"];
+  std::vector<Value> moved;
+  std::size_t next = 0;
+  for (const char* list : {"sources", "patches", "postinstallpatches"}) {
+    std::multimap<std::string, Value> sum_of;
+    for (const Value& file : keys[list].as_list()) {
+      if (file["path"].is_null())
+        sum_of.emplace(document_digest(file), next < sums.size() ? sums[next++] : Value());
+    }
+    for (const Value& file : (key == list ? after : keys[list]).as_list()) {
+      if (!file["path"].is_null()) continue;
+      auto found = sum_of.extract(document_digest(file));
+      moved.push_back(found ? found.mapped() : Value());
+    }
+    // One that names its file need not stand in that file's place.
+    for (const auto& left : sum_of) {
+      const bool is_another_files = left.second.is_map() && !left.second.items.empty() &&
+                                    left.first != document_digest(Value::of(left.second.items.at(0).key));
+      if (is_another_files) return keys["checksums"];
+    }
+  }
+  moved.insert(moved.end(), sums.begin() + std::ptrdiff_t(next), sums.end());
+  while (!moved.empty() && moved.back().is_null()) moved.pop_back();
+  return Value::list_of(std::move(moved), keys["checksums"].where);
 }
 
 Value with_braces_expanded(const Value& paths) {

@@ -14,4 +14,7 @@ Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape);
 // Paths with each {a,b} written out, as a shell would.
 Value with_braces_expanded(const Value& paths);
 
+// Checksums go by position. These are the recipe's, moved along with an edit of one of its lists of files.
+Value checksums_after_edit(const Value& keys, const std::string& key, const Value& after);
+
 }  // namespace kiln::recipes

@@ -65,6 +65,11 @@ Result<> admit_easyblock(const std::string& name, Strings known) {
   return fail("there is no easyblock '{}'{}", printable(name, 40), hint);
 }
 
+Result<> admit_name(const std::string& name) {
+  if (!contains(name, "/")) return {};
+  return fail("a name holds no '/'; write name == 'NAME' and version == 'VERSION'");
+}
+
 Result<ExpressionType> entry_of_toolchain(const std::string& key) {
   const auto admits = [](const std::string& name) -> Result<> {
     if (name == "system" || lower(name) != "system") return {};
@@ -139,8 +144,13 @@ ExpressionType type_in_rules(const std::string& name, const std::vector<const Pa
     return {.kind = RuleKind::text,
             .admits = [&easyblocks](const std::string& one) { return admit_easyblock(one, easyblocks); }};
   if (name == "deps" || name == "runtime_deps")
-    return {.kind = RuleKind::mapping,
-            .entry = [](const std::string& /*software*/) { return version_type(); }};
+    return {.kind = RuleKind::mapping, .entry = [](const std::string& software) -> Result<ExpressionType> {
+              if (contains(software, "/")) return fail("write deps.get('NAME') == 'VERSION'");
+              return version_type();
+            }};
+  if (has(Strings{"dependencies", "builddependencies", "hiddendependencies"}, name))
+    return {RuleKind::list, "recipes spell dependencies in many ways; write 'NAME' in deps"};
+  if (name == "name") return {.kind = RuleKind::text, .admits = admit_name};
   if (name == "toolchain")
     return {.kind = RuleKind::mapping,
             .advice = "write toolchain['name'] or toolchain['version']",
@@ -151,7 +161,8 @@ ExpressionType type_in_rules(const std::string& name, const std::vector<const Pa
   if (shape == Shape::size) return {RuleKind::text, "a size is text like '4GiB', which has no order"};
   const bool all_agree = std::all_of(parameters.begin(), parameters.end(),
                                      [&](const Parameter* one) { return one->shape == shape; });
-  return {all_agree ? kind_in_rules(shape) : RuleKind::unknown};
+  return {.kind = all_agree ? kind_in_rules(shape) : RuleKind::unknown,
+          .is_never_none = all_agree && !blank_of(shape).is_null()};
 }
 
 tl::expected<Value, Problem> value_in_rules(const Parameter& parameter, Value value) {

@@ -8,13 +8,9 @@
 namespace kiln::recipes {
 namespace {
 
-bool holds_expression(const Value& value) {
-  return contains(value.text, "{{") || std::any_of(value.items.begin(), value.items.end(), holds_expression);
-}
-
 // Why the edit would fail on a recipe without that key; empty if it would not, or that is not known yet.
 std::string fault_of_edit(Edit edit, const Value& entry, const Parameter& parameter) {
-  if (edit == Edit::remove || entry.is_null() || holds_expression(entry)) return "";
+  if ((edit == Edit::remove && !entry.is_map()) || entry.is_null() || holds_expression(entry)) return "";
   auto after = edited({}, edit, entry, parameter.shape);
   if (!after) return fmt::format("{}: {}", entry.key, after.error().message);
   const auto misfit = give_type(parameter, *after);
@@ -112,7 +108,7 @@ class RuleReader {
     if (edit && !is_key(key)) return fmt::format("unknown key '{}'", printable(key));
     if (entry.is_null() && edit != Edit::set)
       return fmt::format("'{}' has no value here; one that starts with # must be in quotes", key);
-    if (!edit) return "";
+    if (!edit) return misfit_of_checks(entry).value_or(Problem({}, "")).message;
     const auto parameters = scope_.parameters(key, choices_);
     if (parameters.empty() || !some_role_can_have(key)) return lacked_by_all(key);
     if (key == "toolchainopts") {
@@ -211,6 +207,10 @@ class RuleReader {
 };
 
 }  // namespace
+
+bool holds_expression(const Value& value) {
+  return contains(value.text, "{{") || std::any_of(value.items.begin(), value.items.end(), holds_expression);
+}
 
 Rules Rules::read(Value list, const RuleScope& scope, Problems& problems) {
   Rules rules{std::move(list)};

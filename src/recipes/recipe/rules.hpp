@@ -26,6 +26,8 @@ struct Rules {
   static Rules read(Value list, const RuleScope& scope, Problems& problems);
 };
 
+// Whether there is a {{ }} anywhere in it.
+bool holds_expression(const Value& value);
 // The parts of "NAME, NAME in EXPRESSION".
 std::pair<Strings, std::string> loop_of(const std::string& text);
 // Text and the expressions between {{ and }} in turn, starting and ending with text.

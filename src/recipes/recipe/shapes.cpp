@@ -78,8 +78,21 @@ Shape shape_of(ToolchainOption option) {
   return option == ToolchainOption::cstd || name_of(option).starts_with("extra_") ? Shape::text : Shape::flag;
 }
 
+std::optional<Problem> misfit_of_checks(const Value& checks) {
+  if (checks.is_map()) return Problem(checks.where, "a check is text; put one that holds ': ' in quotes");
+  for (const Value& item : checks.items) {
+    if (auto problem = misfit_of_checks(item)) return problem;
+  }
+  return std::nullopt;
+}
+
 std::optional<Problem> give_type(const Parameter& parameter, Value& value) {
   if (auto problem = give_shape(parameter.shape, parameter.name, value)) return problem;
+  if (parameter.name == "more_checks" || parameter.name == "sanity_check_paths") {
+    for (const Value& checks : value.items) {
+      if (auto problem = misfit_of_checks(checks)) return problem;
+    }
+  }
   if (parameter.name != "toolchainopts") return std::nullopt;
   for (Value& option : value.items) {
     if (auto problem = give_toolchain_option_its_type(option)) return problem;

@@ -13,4 +13,7 @@ std::optional<Problem> give_type(const Parameter& parameter, Value& value);
 // list of a single value where a list is expected.
 void check_shapes(Recipe& recipe, Dialect dialect, Problems& problems);
 
+// For the files, dirs or commands of a sanity check.
+std::optional<Problem> misfit_of_checks(const Value& checks);
+
 }  // namespace kiln::recipes

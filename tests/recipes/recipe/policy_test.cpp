@@ -29,6 +29,15 @@ exts_list = [('one', '1'), ('two', '2', {'preinstallopts': 'OWN=1'})])";
 
 TEST_CASE("a_rule_that_can_never_apply_is_found_when_it_is_read") {
   for (const auto& [rule, message] : StringMap{
+           {"{when: \"'z' in dependencies\", refuse: x}", "write 'NAME' in deps"},
+           {"{when: \"'z/1' in deps\", refuse: x}", "write deps.get"},
+           {"{when: name == 'HDF5/1.14', refuse: x}", "a name holds no '/'"},
+           {"{when: name == 'a' or 'b', refuse: x}", "is always true"},
+           {"{when: group == None, refuse: x}", "never None"},
+           {"{remove: {toolchainopts: {pic: true}}}", "a list of names"},
+           {"{check: {commands: [{grep 'a: b'}]}}", "holds ': ' in quotes"},
+           {"{when: ! hidden, refuse: x}", "starts with ! must be in quotes"},
+           {"{add: {installopts: && strip}}", "starts with & must be in quotes"},
            {"{when: role == 'ext', refuse: x}", "role is never 'ext'"},
            {"{when: \"arch in ['x86_64', 'arm64']\", refuse: x}", "arch is never 'arm64'"},
            {"{when: compiler != 'GCC', refuse: x}", "compiler is never 'GCC'"},
@@ -249,6 +258,97 @@ TEST_CASE("a_rule_for_a_part_is_not_lost_on_the_way_to_easybuild") {
   site.write(".rules.yaml", "rules:\n- {when: name == 'one', set: {srcdir: x}}");
   CHECK(contains(site.plan({"b"}).error().message,
                  ".rules.yaml:2: the extension one of b-1.eb has the easyblock"));
+}
+
+TEST_CASE("an_edit_keeps_what_the_recipe_has_in_whichever_form") {
+  FakeSite site;
+  site.write(".rules.yaml", R"(rules:
+  - add: {toolchainopts: {extra_cflags: -site}}
+    default: {maxparallel: 16}
+    remove: {dependencies: [z/1], patches: [gone.patch]}
+    prepend: {patches: [site.patch]}
+  - {when: "'own.patch' in patches", add: {configopts: --patched}})");
+  const Strings sums{std::string(64, 'a'), std::string(64, 'b'), std::string(64, 'c')};
+  site.easyconfig("a/1",
+                  fmt::format("easyblock = 'ConfigureMake'\ntoolchainopts = {{'extra_cflags': '-own'}}\n"
+                              "parallel = 1\ndependencies = [('z', '1')]\nsources = ['a.tgz']\n"
+                              "patches = ['gone.patch', ('own.patch', 1)]\nchecksums = ['{}']",
+                              join(sums, "', '")));
+  const RecipePtr recipe = site.recipe("a");
+  CHECK(recipe->toolchain_options.text(ToolchainOption::extra_cflags) == "-own -site");
+  CHECK(recipe->max_jobs == 1);
+  CHECK(recipe->dependencies.empty());
+  CHECK(recipe->configure.after == Strings{"--patched"});
+  CHECK(recipe->sources.at(0).checksums == Strings{sums[0]});
+  CHECK(recipe->patches.at(0).file.checksums.empty());
+  CHECK(recipe->patches.at(1).file.checksums == Strings{sums[2]});
+}
+
+TEST_CASE("a_check_that_a_policy_adds_leaves_those_of_the_easyblock") {
+  FakeSite site;
+  site.write("easyblocks/Checked.yaml",
+             "extends: Bundle\nrules: [{check: {commands: [theirs], files: [bin/a]}}]");
+  site.write(".rules.yaml",
+             "rules: [{add: {sanity_check_commands: ours, sanity_check_paths: {files: [bin/b]}}}]");
+  site.yaml("a/1", "easyblock: Checked");
+  const Sanity sanity = site.recipe("a")->sanity;
+  CHECK((sanity.commands.empty() || has(sanity.commands, "theirs")));
+  CHECK(has(sanity.more_commands, "ours"));
+  CHECK(has(sanity.more_paths.files, Strings{"bin/b"}));
+  CHECK(contains(site.preview("a", report::Step::sanity), "theirs"));
+}
+
+TEST_CASE("rules_see_the_version_that_the_plan_has") {
+  FakeSite site;
+  site.write(".rules.yaml", "rules: [{when: \"'z' in deps\", add: {configopts: \"--z={{deps['z']}}\"}}]");
+  for (const char* module : {"z/1", "z/2"}) site.yaml(module);
+  site.yaml("open/1", "dependencies: [z]");
+  site.yaml("pinned/1", "dependencies: [z/1]");
+  site.yaml("top/1", "dependencies: [open/1]");
+  CHECK(site.plan({"top"}).value().at(1).recipe->configure.after == Strings{"--z=2"});
+  CHECK(site.plan({"pinned"}).value().back().recipe->configure.after == Strings{"--z=1"});
+  site.planning.versions = {{"z", "2"}};
+  CHECK(site.plan({"pinned"}).value().back().recipe->configure.after == Strings{"--z=2"});
+}
+
+TEST_CASE("an_expression_has_the_values_of_each_part") {
+  FakeSite site;
+  site.write(".rules.yaml", "rules: [{add: {preinstallopts: 'N={{name}}'}}]");
+  site.easyconfig("b/1", kBundleWithParts);
+  const RecipePtr whole = site.recipe("b");
+  CHECK(parts_of(*whole).extensions.at(0).install.before == Strings{"N=one"});
+}
+
+TEST_CASE("a_component_is_compiled_with_the_flags_of_its_rule") {
+  FakeSite site;
+  site.write(".rules.yaml", "rules: [{when: name == 'lib', add: {toolchainopts: {extra_cflags: -DV=3}}}]");
+  site.write("src/a.c", "");
+  site.yaml("b/1",
+            "toolchainopts: {pic: true}\ndefault_easyblock: ConfigureMake\nsanity_check_paths: {}\n"
+            "components: [[lib, 1, {sources: [{path: src}], start_dir: src}]]");
+  REQUIRE(site.build("b").ok());
+  const std::string flags = value_of(site.ran("make -j")->environment, "CFLAGS");
+  CHECK((contains(flags, "-DV=3") && contains(flags, "-fPIC")));
+}
+
+TEST_CASE("an_install_that_a_rule_now_refuses_is_named") {
+  FakeSite site;
+  site.yaml("a/1");
+  REQUIRE(site.build("a").ok());
+  site.write(".rules.yaml", "rules: [{when: name == 'a', refuse: a licence}]");
+  site.yaml("b/1", "dependencies: [a/1]");
+  CHECK(finding_named(site.preflight("b"), "site policy").status == probes::Status::warning);
+}
+
+TEST_CASE("every_command_of_a_script_can_fail_it") {
+  for (const std::string script :
+       {"false; true", "for x in false true; do %(preopts)s $x; done", "%(preopts)s false && true"}) {
+    FakeSite site;
+    site.yaml("a/1",
+              "easyblock: Script\nprebuildopts: 'true &&'\ninstead_of_step: {build: '" + script + "'}");
+    const Command bash{.argv = {"/bin/bash", "-c", site.preview("a", report::Step::build)}};
+    CHECK_MESSAGE(std::system(shell_join(bash.argv).c_str()) != 0, script);  // NOLINT(cert-env33-c)
+  }
 }
 
 }  // namespace kiln::recipes
