@@ -79,7 +79,7 @@ Result<OwnFolders> OwnFolders::create(const Session& session, const recipes::Rec
   if (!options.keeps_tmpdir)
     folders.environment_["TMPDIR"] =
         folders.temporary_
-            .emplace(KILN_TRY(ScratchDir::create(temporary_folder(session.store, options), "kiln-")))
+            .emplace(KILN_TRY(TemporaryFolder::create(temporary_folder(session.store, options), "kiln-")))
             .path();
   return folders;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/temporary_folder.hpp"
 #include "build/step/session.hpp"
 #include "recipes/easyblock/easyblock.hpp"
 #include "recipes/plan/plan.hpp"
@@ -24,7 +25,7 @@ class OwnFolders {
 
  private:
   Environment environment_;
-  std::optional<ScratchDir> temporary_;
+  std::optional<TemporaryFolder> temporary_;
   bool own_home_ = true;
   bool own_caches_ = false;  // it reads the user's home, and cannot write there
 };

@@ -80,7 +80,7 @@ Result<governor::Watched> StepRunner::run(const ShellCommand& command) {
     out = KILN_TRY(open_file(command.stdout_file, O_WRONLY | O_CREAT | O_TRUNC));
   if (session_.options.guard == Isolation::Guard::mounts && !own_tmp_)
     own_tmp_.emplace(
-        KILN_TRY(ScratchDir::create(temporary_folder(session_.store, session_.options), "kiln-tmp-")));
+        KILN_TRY(TemporaryFolder::create(temporary_folder(session_.store, session_.options), "kiln-tmp-")));
   const bool is_check = command.jobs == governor::Supervision::Jobs::measured;
   const Command process{.argv = {"bash", "-c", command.script},
                         .environment = command.environment,

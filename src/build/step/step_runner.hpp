@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/temporary_folder.hpp"
 #include "build/step/sandbox.hpp"
 
 namespace kiln::build {
@@ -55,7 +56,7 @@ class StepRunner {
   const Session& session_;
   report::ModuleResult& result_;
   Surroundings surroundings_;
-  std::optional<ScratchDir> own_tmp_;
+  std::optional<TemporaryFolder> own_tmp_;
   governor::JobContext jobs_;
   fs::path log_;
   std::optional<report::Failure> failure_;

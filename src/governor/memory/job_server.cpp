@@ -43,7 +43,7 @@ Result<> JobServer::mark(const std::string& name) const {
 // Unlike an abstract socket, it can be reached from another network namespace.
 Result<JobServer> JobServer::open(const Strings& programs) {
   JobServer server(
-      KILN_TRY(ScratchDir::create(access("/tmp", W_OK) == 0 ? "/tmp" : "/dev/shm", "kiln-governor-")));
+      KILN_TRY(TemporaryFolder::create(access("/tmp", W_OK) == 0 ? "/tmp" : "/dev/shm", "kiln-governor-")));
   for (const char* helper : {launcher::kLibraryName, launcher::kWaiterName}) {
     if (!is_file(helper_path(helper)))
       return fail("{} is missing from this installation of kiln", helper_path(helper).string());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/process.hpp"
+#include "base/temporary_folder.hpp"
 #include "governor/launcher/protocol.hpp"
 #include "governor/memory/job.hpp"
 
@@ -33,10 +34,10 @@ class JobServer {
   static void reply(const Job& job, launcher::Reply reply);
 
  private:
-  explicit JobServer(ScratchDir folder) : folder_(std::move(folder)) {}
+  explicit JobServer(TemporaryFolder folder) : folder_(std::move(folder)) {}
   Result<> mark(const std::string& name) const;
 
-  ScratchDir folder_;
+  TemporaryFolder folder_;
   Fd listener_{-1};
   std::set<std::string> called_in_;
 };
