@@ -69,7 +69,7 @@ add_executable(kiln-keeper ${keeper}/main.cpp ${keeper}/descendants.cpp ${keeper
 set(launcher src/governor/launcher)
 set(admission folder.cpp held_output.cpp programs.cpp repeatable.cpp supervise.cpp)
 list(TRANSFORM admission PREPEND ${launcher}/)
-add_library(kiln-launcher MODULE ${launcher}/launcher.cpp ${launcher}/exec.cpp ${launcher}/executable.cpp ${admission})
+add_library(kiln-launcher MODULE ${launcher}/launcher.cpp ${launcher}/executable.cpp ${admission})
 target_sources(kiln-launcher PRIVATE ${keeper}/crossing.cpp)
 target_link_libraries(kiln-launcher PRIVATE ${CMAKE_DL_LIBS})
 add_executable(kiln-waiter ${launcher}/main.cpp ${admission})

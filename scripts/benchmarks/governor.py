@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from .common import Bench, faster, shown, within
-from .memory import MIB, governed, measure
+from .memory import MIB, governed, measure, peak_against
 
 PYTORCH_PEAKS = Path(__file__).resolve().parents[2] / "recipes/PyTorch/PyTorch-1.13.1-peaks.json"
 PYTORCH_JOBS, PYTORCH_CHOSEN = 1310, 6
@@ -51,10 +51,10 @@ def write_project(bench: Bench, sources: list[str], compiler: str) -> None:
 def write_sleepers(bench: Bench, jobs: list[tuple[int, float]]) -> None:
     """Each job is its bytes and its seconds."""
     subprocess.run(
-        ["gcc", "-xc", "-", "-o", "sleeping-g++"], input=SLEEPER, text=True, cwd=bench.folder, check=True
+        ["gcc", "-xc", "-", "-o", "g++"], input=SLEEPER, text=True, cwd=bench.folder, check=True
     )
     write_project(
-        bench, [f"{max(size >> 10, 4)} {seconds * 1000:.0f}" for size, seconds in jobs], "./sleeping-g++"
+        bench, [f"{max(size >> 10, 4)} {seconds * 1000:.0f}" for size, seconds in jobs], "./g++"
     )
 
 
@@ -91,7 +91,7 @@ def recorded_pytorch(bench: Bench) -> None:
         for when, target in ("at first sight", 1.25), ("with history", 1.08):
             clean(bench)
             run = measure(bench.folder, governed(bench, budget, "-j", str(SLOTS), "--", "make", offer))
-            work = f"`make {offer}` in {budget // MIB} MiB (peak {run.peak // MIB}), {when}"
+            work = f"`make {offer}` in {budget // MIB} MiB ({peak_against(run.peak, budget)}), {when}"
             within(work, run.seconds, f"the bound from {bound}", bounds[bound], target)
 
 
@@ -107,7 +107,7 @@ def many_slots(bench: Bench) -> None:
         runs.append(measure(bench.folder, governed(bench, budget * MIB, "--", "make", f"-j{SLOTS}")))
     peak = max(run.peak for run in runs)
     faster(
-        f"{SLOTS} slots, 400 sleeping jobs, 2% heavy, in {budget} MiB (peak {peak // MIB})",
+        f"{SLOTS} slots, 400 sleeping jobs, 2% heavy, in {budget} MiB ({peak_against(peak, budget * MIB)})",
         sorted(run.seconds for run in runs)[1],
         f"`make -j{safe}`, safe in any order",
         peer,

@@ -72,5 +72,9 @@ def measure(folder: Path, command: list[str], give_up_above: int = 0) -> Run:
     return Run(time.perf_counter() - start, peak)
 
 
+def peak_against(peak: int, budget: int) -> str:
+    return f"peak {peak // MIB}" + (", MORE THAN 2% OVER" if peak > budget * 1.02 else "")
+
+
 def governed(bench: Bench, budget: int, *rest: str) -> list[str]:
     return [bench.kiln, "run", "--prefix", str(bench.folder / "store"), "--memory", str(budget), *rest]

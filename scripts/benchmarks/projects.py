@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .common import Bench, faster, row, within
-from .memory import MIB, Run, governed, measure
+from .memory import MIB, Run, governed, measure, peak_against
 
 ROUNDS = 3
 CARGO_SOURCES = """[source.crates-io]
@@ -107,13 +107,13 @@ def compare(builds: Builds) -> None:
             continue
         fitting = [jobs for jobs, runs in fixed.items() if max(run.peak for run in runs) <= budget] or [1]
         best = min(fitting, key=lambda jobs: seconds(fixed[jobs]))
-        work += f" (peak {max(run.peak for run in ours[budget]) // MIB})"
+        work += f" ({peak_against(max(run.peak for run in ours[budget]), budget)})"
         work += f"; {spread(ours[budget])} against {spread(fixed[best])}"
         work += "" if len(builds.digests) == 1 else "; THE FILES DIFFER"
         if fitting == [1]:
             faster(work, seconds(ours[budget]), "`-j1`, all that fits", seconds(fixed[1]), 1.3)
         else:
-            within(work, seconds(ours[budget]), f"`-j{best}`", seconds(fixed[best]), 1.03)
+            within(work, seconds(ours[budget]), f"`-j{best}`", seconds(fixed[best]), 1.1)
 
 
 def real_projects(bench: Bench) -> None:

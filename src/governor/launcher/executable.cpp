@@ -9,6 +9,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <cstring>
+#include <span>
 
 #include "governor/launcher/folder.hpp"
 #include "governor/launcher/protocol.hpp"
@@ -28,17 +29,29 @@ bool has_our_loader(int fd, const ElfW(Phdr) & segment) {
   return Entry(kLoaderMark, {text, static_cast<std::size_t>(end - text)}).exists();
 }
 
-// Each sanitizer of GCC and Clang starts from a preinit array, whether its runtime is linked in or shared.
-bool is_sanitized(int fd, const ElfW(Phdr) & segment) {
-  ElfW(Dyn) entries[32];
-  for (auto at = static_cast<off_t>(segment.p_offset);; at += sizeof entries) {
-    const ssize_t count = pread(fd, entries, sizeof entries, at) / ssize_t{sizeof *entries};
-    if (count <= 0) return true;
-    for (ssize_t i = 0; i < count; ++i) {
-      if (entries[i].d_tag == DT_NULL) return false;
-      if (entries[i].d_tag == DT_PREINIT_ARRAY) return true;
+// A sanitizer's runtime must be the first library. A program that was compiled for one starts it from a
+// preinit array. One that was only linked with it, as by -lasan, names it among its libraries.
+bool is_sanitized(int fd, std::span<const ElfW(Phdr)> segments, const ElfW(Phdr) & dynamic) {
+  ElfW(Dyn) block[256];
+  const ssize_t length = pread(fd, block, std::min<std::size_t>(sizeof block, dynamic.p_filesz),
+                               static_cast<off_t>(dynamic.p_offset));
+  if (length <= 0 || dynamic.p_filesz > sizeof block) return true;
+  const std::span entries(block, length / sizeof *block);
+  ElfW(Off) names = 0;
+  for (const auto& entry : entries) {
+    if (entry.d_tag == DT_PREINIT_ARRAY) return true;
+    for (const auto& segment : segments) {
+      const ElfW(Off) within = entry.d_un.d_ptr - segment.p_vaddr;
+      if (entry.d_tag == DT_STRTAB && segment.p_type == PT_LOAD && within < segment.p_filesz)
+        names = segment.p_offset + within;
     }
   }
+  return std::any_of(entries.begin(), entries.end(), [&](const ElfW(Dyn) & entry) {
+    char name[256] = {};
+    return entry.d_tag == DT_NEEDED &&
+           pread(fd, name, sizeof name - 1, static_cast<off_t>(names + entry.d_un.d_val)) > 0 &&
+           (std::strstr(name, "san.so") != nullptr || std::strstr(name, "libclang_rt.") != nullptr);
+  });
 }
 
 bool can_preload(int fd, const ElfW(Ehdr) & header) {
@@ -50,7 +63,8 @@ bool can_preload(int fd, const ElfW(Ehdr) & header) {
   bool fits = false;
   for (int i = 0; i < header.e_phnum; ++i) {
     if (segments[i].p_type == PT_INTERP) fits = has_our_loader(fd, segments[i]);
-    if (segments[i].p_type == PT_DYNAMIC && is_sanitized(fd, segments[i])) return false;
+    if (segments[i].p_type == PT_DYNAMIC && is_sanitized(fd, {segments, header.e_phnum}, segments[i]))
+      return false;
   }
   return fits && Entry(kLibraryName).exists();
 }

@@ -31,6 +31,7 @@ struct Request {
   enum class Kind : std::int32_t { ready, commit, merged, ended };
   Kind kind;
   Role role;
+  bool is_known;  // a compiler or linker itself, and no script or wrapper of that name
   bool repeatable;
   bool succeeded;
   bool killed;  // it, or by its own account a process below it, got SIGKILL

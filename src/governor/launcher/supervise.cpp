@@ -175,9 +175,12 @@ void run_until_finished(int governor, const Request& ready, char** argv) {
     const bool failed = run.status != 0 || run.is_void;
     const bool killed = failed && (WTERMSIG(run.status) == SIGKILL ||
                                    WEXITSTATUS(run.status) == 128 + SIGKILL || output.speaks_of_a_kill());
-    const Request ended{
-        Request::Kind::ended,        ready.role,         failed && !run.is_last, !failed, killed,
-        run.usage.ru_maxrss * 1024L, run.usage.ru_minflt};
+    const Request ended{.kind = Request::Kind::ended,
+                        .repeatable = failed && !run.is_last,
+                        .succeeded = !failed,
+                        .killed = killed,
+                        .largest_resident_bytes = run.usage.ru_maxrss * 1024L,
+                        .page_faults = run.usage.ru_minflt};
     if (ask(governor, ended, failed ? output.text() : "") != Reply::again) {
       if (killed) remove_partial_output(argv);
       output.release();
@@ -196,14 +199,14 @@ void supervise(const char* path, char** argv, Loaded loaded) {
   if (role == Role::none) return;
   if (is_go_between("/proc/self/exe")) return;
   // A script's first word is its interpreter, and nobody knows what else a script does.
-  const bool repeatable = base_name(argv[0]) == name && has_known_outputs(name) && can_run_twice(argv) &&
+  const bool is_known = base_name(argv[0]) == name && (has_known_outputs(name) || name == "rustc");
+  const bool repeatable = is_known && name != "rustc" && can_run_twice(argv) &&
                           has_nothing_to_lose(STDIN_FILENO) && has_no_children();
-  const Request ready{.kind = Request::Kind::ready, .role = role, .repeatable = repeatable};
+  const Request ready{Request::Kind::ready, role, is_known, repeatable};
   const int governor = wait_for_admission(name, ready);
   if (governor < 0) return;
   if (repeatable) run_until_finished(governor, ready, argv);
   // The socket stays open, and its closing is the end of the job.
-
   if (loaded == Loaded::no) fcntl(governor, F_SETFD, 0);
 }
 

@@ -4,6 +4,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "base/interrupt.hpp"
 
 namespace kiln::governor {
@@ -56,9 +58,8 @@ void Governor::prepare() {
   restraint_.emplace(folder.value_or(""), [this] { eventfd_write(wakeup_.get(), 1); });
   if (!folder) why_no_parking_ = folder.error().message;
   if (!folder && !options_.parking_folders.empty()) {
-    warn(fmt::format(
-        "a paused job will keep its memory ({}), so only plain compiles and links can make room for others",
-        why_no_parking_));
+    warn(fmt::format("no job can be paused ({}), so only plain compiles and links can make room for others",
+                     why_no_parking_));
   }
   if (JobServer::is_nested()) {
     if (options_.slots < std::numeric_limits<int>::max() || !options_.more_programs.empty())
@@ -90,8 +91,10 @@ Scheduler::Room Governor::room() const {
   const bool take_turns = std::any_of(scheduler_.jobs.begin(), scheduler_.jobs.end(),
                                       [](const Job& job) { return job.futile_turns > 2; });
   const int growing = take_turns ? 0 : std::clamp(scheduler_.count(Job::State::running), 1, options_.cpus);
-  return {ceiling - margin_below(ceiling, growing), sample_.other,
-          restraint_ && restraint_->can_park() && restraint_->report().is_quick};
+  const Bytes margin = margin_below(ceiling, growing);
+  // A build that grows slowly needs little of the margin, unless the kernel kills at the first byte beyond.
+  const Bytes needed = kernel_enforces_ ? margin : std::clamp(8 * sample_.growth, margin / 4, margin);
+  return {ceiling - margin, sample_.other, margin - needed};
 }
 
 Seconds Governor::sampling_interval() const {
@@ -102,7 +105,7 @@ Seconds Governor::sampling_interval() const {
   double interval = std::clamp(until_full, std::min(0.003 + 2 * cost, 0.05), std::max(0.1, 200 * cost));
   // A job that will mostly sleep shows that early, so a long compile need not be watched so closely.
   if (scheduler_.waits_for_cpu())
-    interval = std::min(interval, std::max({0.005, 20 * cost, scheduler_.age_of_youngest() / 4}));
+    interval = std::min(interval, std::max({0.005, 10 * cost, seconds_since(last_event_) / 4}));
   if (scheduler_.relief_coming()) interval = std::min(interval, 0.01);
   return Seconds(std::min(interval, 0.5));
 }
@@ -128,15 +131,19 @@ std::vector<int> Governor::wait(std::unique_lock<std::mutex>& lock, Seconds time
 // Nothing may go on growing while nobody watches.
 void Governor::suspend() {
   const auto start = Clock::now();
-  for (bool more = restraint_.has_value(); more;) {
+  std::set<int> stopped;
+  for (bool more = true; std::exchange(more, false);) {
     take_sample(ProcessTable::Depth::full, 0);
-    more = restraint_->stop_all(sample_.processes);
+    for (const auto& process : sample_.processes) {
+      if (process.pid != process.root && !process.is_stopped() && kill(process.pid, SIGSTOP) == 0)
+        more = stopped.insert(process.pid).second || more;
+    }
   }
   Suspension::carry_out();
+  for (const int pid : stopped) kill(pid, SIGCONT);
   sampled_ = last_event_ = Clock::now();
   over_since_.reset();
   for (Watch& watch : watches_) watch.paused += sampled_ - start;
-  if (restraint_) restraint_->apply(scheduler_.jobs, sample_.processes, brake_);
 }
 
 void Governor::loop() {
@@ -159,7 +166,7 @@ void Governor::loop() {
     }
     bool resumes = false;
     for (Job* job : scheduler_.admit(room())) {
-      last_event_ = now;
+      if (job->takes_slot) last_event_ = now;
       resumes = resumes || !job->awaits_leave;
       if (!std::exchange(job->awaits_leave, false)) continue;
       job->oom_kills_before = oom_kills_;
@@ -167,7 +174,7 @@ void Governor::loop() {
           room().usable - room().other < 4 * std::max(256 * kMiB, scheduler_.forecast.largest());
       JobServer::reply(*job, is_tight ? launcher::Reply::narrowly : launcher::Reply::go);
     }
-    if (restraint_ && (is_due || resumes)) restraint_->apply(scheduler_.jobs, sample_.processes, brake_);
+    if (restraint_ && (is_due || resumes)) restraint_->apply(scheduler_.jobs, brake_);
   }
 }
 
@@ -191,9 +198,11 @@ Result<Watched> Governor::run(Command command, const Supervision& supervision) {
   const auto watch = watches_.insert(
       watches_.end(), {.id = next_watch_++, .root = process.pid(), .supervision = &supervision});
   if (!governed) {
-    Job& whole = scheduler_.jobs.emplace_back(
-        Job{.kind = Job::Kind::command, .takes_slot = false, .command = watch->id, .leader = watch->root});
-    scheduler_.take_on(whole, room());
+    scheduler_.take_on(scheduler_.jobs.emplace_back(Job{.kind = Job::Kind::command,
+                                                        .takes_slot = false,
+                                                        .can_park = restraint_->can_park(),
+                                                        .command = watch->id,
+                                                        .leader = watch->root}));
   }
 
   lock.unlock();

@@ -58,7 +58,8 @@ class Governor final : public Supervisor {
   struct Sample {
     std::vector<ProcessSample> processes;
     Bytes total = 0;
-    Bytes other = 0;  // outside all jobs
+    Bytes other = 0;   // outside all jobs
+    Bytes growth = 0;  // the most between two recent samples
   };
 
   void prepare();
@@ -73,10 +74,12 @@ class Governor final : public Supervisor {
   void take_sample(ProcessTable::Depth depth, double elapsed);
   void note_sizes(const JobCensus& census, Bytes beyond_processes, double elapsed);
   void check_kernel();
+  void check_lost();
   void enforce_budget();
   void review_what_can_pause();
   void resolve_overrun();
-  MemoryIncident incident_for(const Watch& watch, const Job* job, Witness witness) const;
+  MemoryIncident incident_for(const Watch& watch, const Job* job, Witness witness,
+                              const std::string& obstacle = "") const;
 
   void serve_launchers(const std::vector<int>& ready);
   void job_is_ready(Job& job, const launcher::Request& request);
@@ -86,7 +89,7 @@ class Governor final : public Supervisor {
   void note_eviction(Job& job, RerunReason reason);
   void learn_program(const Job& job);
   void finish(Job& job);
-  void give_up_on(Job& job, Witness witness);
+  void give_up_on(Job& job, Witness witness, const std::string& obstacle = "");
   Job* job_led_by(int pid);
 
   const GovernorOptions options_;
@@ -118,7 +121,7 @@ class Governor final : public Supervisor {
   Seconds sampling_cost_{0};
   Clock::time_point sampled_ = started_;
   Clock::time_point reviewed_;
-  Clock::time_point last_event_;  // when a job started or ended
+  Clock::time_point last_event_;  // when a job that takes a slot started or ended
   std::optional<Clock::time_point> over_since_;
   int next_watch_ = 1;
   bool stopping_ = false;

@@ -88,6 +88,7 @@ void Governor::job_is_ready(Job& job, const launcher::Request& request) {
     job.program = process->name;
     job.takes_slot = request.role != launcher::Role::heavy;
     job.family = request.role == launcher::Role::compiler ? "" : job.program;
+    job.is_compiler = request.is_known;
     job.has_launcher = job.can_run_again = request.repeatable;
     identify(job, *watch);
     if (above != nullptr) {
@@ -102,7 +103,7 @@ void Governor::job_is_ready(Job& job, const launcher::Request& request) {
   job.enter(watch_of(job.command)->must_stop ? Job::State::connected : Job::State::waiting);
   job.awaits_leave = true;
   job.size = 0;
-  job.parked = job.moving = job.blocked = false;
+  job.moving = job.blocked = false;
 }
 
 void Governor::take_on(Job& job) {
@@ -110,7 +111,7 @@ void Governor::take_on(Job& job) {
                                   [&](const Watch& one) { return one.root == job.processes[0].root; });
   identify(job, *watch);
   job.can_pause = !works_in_step(read_memory_map(job.leader, WithSizes::no));
-  scheduler_.take_on(job, room());
+  scheduler_.take_on(job);
 }
 
 void Governor::job_ended(Job& job, const JobServer::Message& message) {
@@ -157,7 +158,7 @@ void Governor::note_eviction(Job& job, RerunReason reason) {
         {seconds_since(started_), watch_of(job.command)->context().module, job.name, job.peak, reason});
   } else {
     ++usage_.pauses;
-    usage_.parked += job.parked ? job.size : 0;
+    usage_.parked += job.size;
   }
 }
 
@@ -173,8 +174,10 @@ void Governor::learn_program(const Job& job) {
 void Governor::finish(Job& job) {
   const Watch* watch = watch_of(job.command);
   if (std::exchange(job.is_over, true) || watch == nullptr || watch->must_stop || job.runs == 0) return;
-  last_event_ = Clock::now();
-  for (Job& other : scheduler_.jobs) other.futile_turns = 0;  // the build gets on
+  if (job.takes_slot) last_event_ = Clock::now();
+  // The build gets on. Any other job may be no more than a poller's helper.
+  for (Job& other : scheduler_.jobs)
+    other.futile_turns = job.takes_slot || job.leads ? 0 : other.futile_turns;
   if (job.state == Job::State::running) job.seconds += seconds_since(std::max(job.since, sampled_));
   job.beside_peak = std::max(job.beside_peak, own_size_);
   if (job.takes_slot || job.peak >= kWorthRecording) needs_.add_job(job);
@@ -195,10 +198,10 @@ void Governor::finish(Job& job) {
   usage_.add_job({watch->context().module, job.name, job.largest_process, job.peak, job.seconds, job.runs});
 }
 
-void Governor::give_up_on(Job& job, Witness witness) {
+void Governor::give_up_on(Job& job, Witness witness, const std::string& obstacle) {
   Watch& watch = *watch_of(job.command);
   if (watch.must_stop) return;
-  watch.incident = incident_for(watch, &job, witness);
+  watch.incident = incident_for(watch, &job, witness, obstacle);
   watch.must_stop = true;
   if (job.kind == Job::Kind::command) return;
   // The next preflight goes by this, so it must be the job's own doing and not a full folder's or a

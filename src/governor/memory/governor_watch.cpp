@@ -3,6 +3,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <csignal>
+
 #include "governor/memory/governor.hpp"
 #include "governor/memory/memory_map.hpp"
 #include "probes/limits.hpp"
@@ -20,7 +22,10 @@ bool output_is_stalled() {
 
 void Governor::take_sample(ProcessTable::Depth depth, double elapsed) {
   const bool is_full = depth != ProcessTable::Depth::quick;
-  if (restraint_) restraint_->follow_moves(scheduler_.jobs);
+  if (restraint_) {
+    restraint_->follow_moves(scheduler_.jobs);
+    check_lost();
+  }
   if (is_full || kernel_enforces_) check_kernel();
   if (is_full) own_size_ = read_process(getpid()).value_or(ProcessSample{}).size;
   ProcessTable::Scope scope{.outside = outside_, .counted = folders_.paths()};
@@ -36,7 +41,8 @@ void Governor::take_sample(ProcessTable::Depth depth, double elapsed) {
   const JobCensus census = assign_processes(sample_.processes, scheduler_.jobs);
   const Bytes beyond_processes =
       own_size_ + folders_.size(RamFolders::Use::build) + folders_.size(RamFolders::Use::temporary);
-  sample_.total = census.total + beyond_processes;
+  const Bytes before = std::exchange(sample_.total, census.total + beyond_processes);
+  sample_.growth = std::max(sample_.total - before, sample_.growth - sample_.growth / 8);
   sample_.other = census.outside_jobs + beyond_processes;
   for (Job* job : census.noticed) take_on(*job);
   // A launcher's last words come by its socket.
@@ -110,7 +116,23 @@ void Governor::check_kernel() {
   }
 }
 
-MemoryIncident Governor::incident_for(const Watch& watch, const Job* job, Witness witness) const {
+// A build notices the death of a compiler. Of any other program that is not certain, so the command fails.
+void Governor::check_lost() {
+  for (const auto& [pid, why] : restraint_->report().lost) {
+    const std::string text = fmt::format("process {} was killed: {}", pid, why);
+    if (has(usage_.warnings, text)) continue;
+    warn(text);
+    for (Job& job : scheduler_.jobs) {
+      const auto is_lost = [lost = pid](const ProcessSample& process) { return process.pid == lost; };
+      if (std::none_of(job.processes.begin(), job.processes.end(), is_lost)) continue;
+      kill(pid, SIGKILL);
+      if (!job.is_compiler) give_up_on(job, Witness::monitor, text);
+    }
+  }
+}
+
+MemoryIncident Governor::incident_for(const Watch& watch, const Job* job, Witness witness,
+                                      const std::string& obstacle) const {
   MemoryIncident incident{watch.largest.name, subject_of(command_line_of(watch.largest.pid)),
                           watch.largest.size, sample_.total,
                           options_.budget,    witness};
@@ -120,7 +142,9 @@ MemoryIncident Governor::incident_for(const Watch& watch, const Job* job, Witnes
   for (const Job& other : scheduler_.jobs) {
     if (&other == job || other.size < kNoticedSize) continue;
     beside += other.size;
-    if (other.state == Job::State::paused && other.size > budget().bytes / 16) {
+    const bool stays =
+        other.state == Job::State::paused || (!other.can_park && !other.can_run_again && !other.delegates);
+    if (other.can_pause && stays && other.size > budget().bytes / 16) {
       incident.obstacle = fmt::format(
           "{} could neither run again safely nor move to a disk ({})", other.largest_process,
           restraint_->can_park()
@@ -131,13 +155,11 @@ MemoryIncident Governor::incident_for(const Watch& watch, const Job* job, Witnes
           "{} works in step with other processes or a device, so it cannot be paused", other.program);
     }
   }
+  if (!obstacle.empty()) incident.obstacle = obstacle;
   if (job != nullptr && job->kind != Job::Kind::command) {
     incident.process = job->largest_process;
     if (job->takes_slot || !incident.file.empty()) incident.file = job->name;
     incident.size = std::max(job->peak, job->reached);
-    if (takes_futile_turns(*job))
-      incident.obstacle =
-          "it and another job wait for each other, as the ends of a pipe do, and do not fit together";
     incident.one_job =
         incident.obstacle.empty() && incident.size > budget().bytes / 2 && beside < budget().bytes / 4;
   }
@@ -147,17 +169,14 @@ MemoryIncident Governor::incident_for(const Watch& watch, const Job* job, Witnes
 
 // A program may load MPI or open a GPU long after it starts.
 void Governor::review_what_can_pause() {
-  const bool is_due = seconds_since(reviewed_) > 0.25;
-  if (is_due) reviewed_ = Clock::now();
+  if (seconds_since(reviewed_) < 0.25) return;
+  reviewed_ = Clock::now();
   for (Job& job : scheduler_.jobs) {
-    if (job.state == Job::State::paused && job.parked && !job.moving && job.size > job.reached / 2)
-      job.can_park = false;
-    if (!is_due || job.state != Job::State::running || job.takes_slot || !job.can_pause) continue;
+    if (job.state != Job::State::running || job.is_compiler || !job.can_pause) continue;
     for (const auto& process : job.processes) {
       const MemoryMap map =
           process.size < kNoticedSize ? MemoryMap() : read_memory_map(process.pid, WithSizes::no);
-      if (job.kind != Job::Kind::command && works_in_step(map)) job.can_pause = false;
-      if (lends_pages(map)) job.can_park = false;
+      if (job.kind == Job::Kind::command ? lends_pages(map) : works_in_step(map)) job.can_pause = false;
     }
   }
 }
@@ -169,15 +188,13 @@ void Governor::enforce_budget() {
   for (Job* job : scheduler_.evict(room())) {
     note_eviction(*job, RerunReason::budget);
     if (job->futile_turns > 0 && output_is_stalled()) job->futile_turns = 0;
-    if (takes_futile_turns(*job)) give_up_on(*job, Witness::monitor);
+    if (takes_futile_turns(*job))
+      give_up_on(*job, Witness::monitor,
+                 "it and another job wait for each other, as the ends of a pipe do, and do not fit together");
   }
-  for (const auto& [pid, why] : restraint_->report().lost) {
-    if (const std::string text = fmt::format("process {} was killed: {}", pid, why);
-        !has(usage_.warnings, text))
-      warn(text);
-  }
+  using enum Restraint::Brake;
   const bool relief_coming = scheduler_.relief_coming();
-  brake_ = is_tight && relief_coming ? Restraint::Brake::on : Restraint::Brake::off;
+  brake_ = !is_tight || !relief_coming ? off : sample_.total > room().usable + room().grace ? all : compilers;
   const bool is_ending =
       std::any_of(watches_.begin(), watches_.end(), [](const Watch& watch) { return watch.must_stop; });
   if (sample_.total <= budget().bytes || relief_coming || is_ending) return over_since_.reset();

@@ -22,8 +22,9 @@ struct Job {
 
   // What may be done to it.
   bool takes_slot = true;
-  bool can_pause = true;
-  bool can_park = true;
+  bool is_compiler = false;  // or a linker, and known to bear a pause; any other is paused as a last resort
+  bool can_pause = true;     // false if it works in step with other processes or a device
+  bool can_park = true;      // false if its memory cannot be moved, so that a pause would gain nothing
   bool can_run_again = false;
 
   // From its history and its earlier runs.
@@ -42,13 +43,12 @@ struct Job {
   bool moving = false;     // its memory is on its way to the disk or back
 
   // The scheduler's notes.
-  std::uint64_t admission = 0;  // rises with each one; a job's own jobs have its number
+  std::uint64_t admission = 0;  // the order of admission; a job that another started has that one's number
   Bytes promised = 0;           // what it was expected to need then
-  bool parked = false;          // paused, and its memory is to be on the disk
   bool backfilled = false;      // admitted ahead of a larger job that did not fit
   bool leads = false;           // admitted whatever its size, since nothing else could run
   bool had_company = false;
-  int futile_turns = 0;  // how often it made way while blocked, with no work done between
+  int futile_turns = 0;  // how often it made way while blocked, with no progress between
   int turn_weight = 1;   // what the next such turn counts as
 
   // Over this run.
@@ -61,8 +61,10 @@ struct Job {
   int children = 0;    // jobs that it started
   double seconds = 0;  // while it was running
   double busy_seconds = 0;
-  double grew_at = 0;       // its seconds when its peak last rose
-  double idle_seconds = 0;  // since it last worked
+  double grew_at = 0;         // its seconds when its peak last rose
+  double idle_seconds = 0;    // for how long it has seemed to wait, while others were held back
+  double asleep_seconds = 0;  // since it last used a CPU
+  double turn_seconds = 0;    // for how long others have been held back since it last grew or went on
   double cpu_this_turn = 0;
   Clock::time_point since = Clock::now();  // in this state
 

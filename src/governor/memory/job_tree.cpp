@@ -38,7 +38,11 @@ void note_sizes(Job& job) {
     if (largest == nullptr || process.size > largest->size) largest = &process;
   }
   if (job.size <= job.peak || largest == nullptr) return;
-  if (job.size > job.peak + 256 * kKiB) job.grew_at = job.seconds;
+  if (job.size > job.peak + 256 * kKiB) {  // which is progress, and cannot go on for ever
+    job.grew_at = job.seconds;
+    job.idle_seconds = job.turn_seconds = job.futile_turns = 0;
+    job.blocked = job.blocked && job.state != Job::State::running;
+  }
   job.peak = job.size;
   job.largest_process = largest->name;
 }
@@ -76,6 +80,7 @@ JobCensus assign_processes(const std::vector<ProcessSample>& processes, Jobs& jo
                                  .state = Job::State::connected,
                                  .family = process.name,
                                  .takes_slot = false,
+                                 .is_compiler = !is_free && above->is_compiler,
                                  .leader = process.pid,
                                  .program = process.name}));
       if (above != nullptr) ++above->children;
@@ -108,33 +113,50 @@ JobCensus assign_processes(const std::vector<ProcessSample>& processes, Jobs& jo
 
 void find_blocked_jobs(Jobs& jobs, double elapsed, double quiet_seconds,
                        const std::function<bool(int)>& on_pipe) {
-  bool some_wait = false;
-  bool some_work = false;
+  const auto any = [&](auto test) { return std::any_of(jobs.begin(), jobs.end(), test); };
+  using enum Job::State;
+  const bool some_wait = any([](const Job& job) { return job.state == waiting || job.state == paused; });
+  const bool some_may_fit =
+      any([](const Job& job) { return job.state == waiting && job.known + job.runs == 0; });
+  const bool some_lead = any([](const Job& job) { return job.is_active() && job.leads; });
+  const auto compiles = [](const Job& job) {
+    return job.is_active() && job.is_compiler && job.idle_seconds < 1;
+  };
   for (Job& job : jobs) {
-    some_wait = some_wait || job.state == Job::State::waiting || job.state == Job::State::paused;
-    if (job.state != Job::State::running) continue;
+    if (job.state != running) continue;
     double cpu = 0;
     for (const auto& process : job.processes) cpu += process.cpu;
     job.seconds += elapsed;
     job.busy_seconds += job.wants_cpu ? elapsed : 0;
     job.cpu_this_turn += cpu;
-    if (job.cpu_this_turn > 1) job.futile_turns = 0;
-    // On balance, because a tool that polls or draws a spinner is busy now and then.
-    job.idle_seconds =
-        job.moving || job.delegates
-            ? 0
-            : std::max(0.0, job.idle_seconds + (job.wants_cpu ? -4 * elapsed : elapsed) - 10 * cpu);
-    if (job.blocked && (job.wants_cpu || cpu > 0)) job.idle_seconds = 0;
-    job.blocked = job.blocked && job.idle_seconds > 0;
-    some_work = some_work || (job.is_active() && job.takes_slot && job.idle_seconds < 1);
+    job.asleep_seconds = job.wants_cpu || cpu > 0 ? 0 : job.asleep_seconds + elapsed;
+    if (job.cpu_this_turn > 1 && (job.is_compiler || job.turn_weight == 1)) job.futile_turns = 0;
+    // On balance, because a program that polls is busy now and then. One that spins is busy all the time;
+    // that counts only against a job that is held back by a mere guess.
+    const double pace = !job.wants_cpu                                      ? 1
+                        : job.takes_slot                                    ? -4
+                        : some_may_fit && job.can_park && job.has_settled() ? 0.5
+                                                                            : -0.25;
+    const bool holds_up = some_wait && !job.moving && !job.delegates;
+    job.idle_seconds = holds_up ? std::max(0.0, job.idle_seconds + pace * elapsed) : 0;
+    job.turn_seconds += holds_up ? elapsed : 0;
+    // Polling goes on during the other job's turn, and does not end that.
+    const bool may_poll = job.turn_weight == kIdleTurn && !job.is_compiler && (some_wait || some_lead);
+    if (job.blocked && !may_poll && (job.wants_cpu || cpu > 0)) {
+      job.blocked = false;
+      job.idle_seconds = 0;
+    }
   }
+  const bool some_compile = any(compiles);
   for (Job& job : jobs) {
-    if (!some_wait || !job.is_active() || job.wants_cpu || job.idle_seconds < 0.02) continue;
-    // Nothing tells a long sleep from a wait for a lock, so each turn is twice as long as the last.
-    const double patience = 5 << std::min(job.futile_turns / kIdleTurn, 6);
-    const bool is_idle = !some_work && std::min(job.idle_seconds, quiet_seconds) > patience;
-    job.blocked = is_idle || waits_on_a_pipe(job, on_pipe);
-    job.turn_weight = is_idle ? kIdleTurn : 1;
+    if (!some_wait || !job.is_active()) continue;
+    // Nothing tells long work or sleep from a wait, so each turn is twice as long as the last. Where no job
+    // can be paused, a turn may be the end of the build, and comes late.
+    const double patience = 5 << std::min(job.futile_turns / kIdleTurn, 8);
+    const bool is_over = (!some_compile && std::min(job.idle_seconds, quiet_seconds) > patience) ||
+                         (!compiles(job) && job.turn_seconds > (job.can_park ? 60 : 720) * patience);
+    job.blocked = is_over || (job.asleep_seconds >= 0.02 && waits_on_a_pipe(job, on_pipe));
+    if (job.blocked) job.turn_weight = is_over ? kIdleTurn : 1;
   }
 }
 

@@ -25,7 +25,7 @@ struct JobCensus {
 JobCensus assign_processes(const std::vector<ProcessSample>& processes, Jobs& jobs);
 
 // Finds the running jobs that wait for one that is held back, as the reader of a pipe does for its writer.
-// `quiet_seconds` have passed since a job last started or ended.
+// `quiet_seconds` have passed since a job that takes a slot last started or ended.
 void find_blocked_jobs(Jobs& jobs, double elapsed, double quiet_seconds,
                        const std::function<bool(int)>& on_pipe);
 

@@ -17,55 +17,36 @@ void end_run_of(const Job& job) {
 
 }  // namespace
 
-Restraint::Restraint(const fs::path& parking_folder, std::function<void()> changed)
-    : pauser_(parking_folder, std::move(changed)) {}
-
-Restraint::~Restraint() {
-  for (const int pid : stopped_) kill(pid, SIGCONT);
+Restraint::Restraint(const fs::path& parking_folder, std::function<void()> changed) {
+  if (!parking_folder.empty()) pauser_.emplace(parking_folder, std::move(changed));
 }
 
-bool Restraint::stop_all(const std::vector<ProcessSample>& processes) {
-  const std::size_t before = stopped_.size();
-  for (const auto& process : processes) {
-    if (process.pid != process.root && !held_.contains(process.pid) && kill(process.pid, SIGSTOP) == 0)
-      stopped_.insert(process.pid);
-  }
-  return stopped_.size() > before;
-}
-
-void Restraint::apply(Jobs& jobs, const std::vector<ProcessSample>& processes, Brake brake) {
+void Restraint::apply(Jobs& jobs, Brake brake) {
   if (brake == Brake::off) braked_.clear();
-  held_.clear();
-  std::set<int> to_stop;
-  std::set<int> to_park;
-  std::set<int> ending;
+  std::set<int> held;
+  std::set<int> parked;
   for (const Job& job : jobs) {
     if (job.state == Job::State::stopping) end_run_of(job);
+    const bool is_paused = job.state == Job::State::paused;
+    const bool brakes =
+        job.can_pause && (brake == Brake::all || (brake == Brake::compilers && job.is_compiler));
     for (const auto& process : job.processes) {
-      if (job.state == Job::State::stopping) ending.insert(process.pid);
       // A launcher stays awake, for its job's signals.
-      if (job.state != Job::State::paused || (process.pid == job.leader && job.has_launcher)) continue;
-      to_stop.insert(process.pid);
-      if (job.parked && (process.size >= 2 * kMiB || parked_.contains(process.pid)))
-        to_park.insert(process.pid);
+      if (job.state == Job::State::stopping || process.pid == process.root ||
+          (process.pid == job.leader && job.has_launcher))
+        continue;
+      if (brakes && process.growth > 0 && process.size > kMiB) braked_.insert(process.pid);
+      if (is_paused || braked_.contains(process.pid)) held.insert(process.pid);
+      if (is_paused && (process.size >= 2 * kMiB || report_.places.contains(process.pid)))
+        parked.insert(process.pid);
     }
   }
-  for (const auto& process : processes) {
-    if (brake == Brake::on && process.growth > 0 && process.size > kMiB) braked_.insert(process.pid);
-    if (ending.contains(process.pid)) braked_.erase(process.pid);
-    if (process.pid != process.root && (to_stop.contains(process.pid) || braked_.contains(process.pid)))
-      held_.insert(process.pid);
-  }
-  if (can_park() && to_park != parked_) pauser_.park(parked_ = std::move(to_park));
+  if (pauser_) pauser_->want(std::move(held), parked);
   follow_moves(jobs);
-  for (const auto& entry : report_.places) held_.insert(entry.first);
-  pauser_.hold(held_);
-  for (const int pid : std::exchange(stopped_, {})) kill(pid, SIGCONT);
 }
 
 void Restraint::follow_moves(Jobs& jobs) {
-  if (!can_park()) return;
-  report_ = pauser_.report();
+  if (pauser_) report_ = pauser_->report();
   for (Job& job : jobs) {
     job.moving = std::any_of(job.processes.begin(), job.processes.end(), [&](const ProcessSample& process) {
       const auto place = report_.places.find(process.pid);

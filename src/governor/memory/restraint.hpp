@@ -7,34 +7,26 @@
 
 namespace kiln::governor {
 
-// Carries out the scheduler's decisions on processes: it stops, parks and continues them.
+// Carries out the scheduler's decisions on processes: it pauses, continues and ends them.
 class Restraint {
  public:
-  // Without a folder nothing is parked. `changed` is called from another thread when a move has ended.
+  // Without a folder nothing is paused. `changed` is called from another thread when the report has news.
   Restraint(const fs::path& parking_folder, std::function<void()> changed);
-  // Leaves no process stopped.
-  ~Restraint();
 
-  // Makes the processes match the states of their jobs. With the brake on, whatever grows is stopped too.
-  enum class Brake { off, on };
-  void apply(Jobs& jobs, const std::vector<ProcessSample>& processes, Brake brake);
-  // Sets each job's `moving`.
+  // Makes the processes match the states of their jobs. The brake also holds growing jobs still, while the
+  // memory of others is on its way out.
+  enum class Brake { off, compilers, all };
+  void apply(Jobs& jobs, Brake brake);
+  // Renews the report, and sets each job's `moving`.
   void follow_moves(Jobs& jobs);
 
-  // Stops all of them but the roots as Ctrl-Z would, until the next apply(). False when none was left to
-  // stop.
-  bool stop_all(const std::vector<ProcessSample>& processes);
-
-  bool can_park() const { return pauser_.can_park(); }
+  bool can_park() const { return pauser_.has_value(); }
   const ParkingReport& report() const { return report_; }
 
  private:
-  Pauser pauser_;
+  std::optional<Pauser> pauser_;
   ParkingReport report_;
-  std::set<int> held_;
-  std::set<int> stopped_;  // by stop_all()
   std::set<int> braked_;
-  std::set<int> parked_;
 };
 
 }  // namespace kiln::governor

@@ -8,24 +8,31 @@ bool matters(const Job& job, const Scheduler::Room& room) {
   return job.takes_slot || job.leads || std::max(job.size, job.promised) >= room.usable / 16;
 }
 
+// No job is passed over for longer than this, however many others keep coming.
+bool is_starving(const Job& job) { return seconds_since(job.since) > 30 * 60; }
+
 bool is_giving_way(const Job& job) {
-  return job.state == Job::State::stopping || (job.state == Job::State::paused && job.parked && job.moving);
+  return job.state == Job::State::stopping || (job.state == Job::State::paused && job.moving);
 }
 
-bool can_give_way(const Job& job) {
-  return (job.can_pause && job.can_park && !job.parked) || job.can_run_again;
+bool can_be_parked(const Job& job) {
+  return job.can_pause && job.can_park && job.state != Job::State::paused;
 }
+bool can_give_way(const Job& job) { return can_be_parked(job) || job.can_run_again; }
 
-// The running job that is never evicted: the oldest, or rather one whose memory could not be had anyway.
-const Job* job_to_keep(const Jobs& jobs, const Scheduler::Room& room) {
+// The running job that is never evicted: the oldest, or rather one that is no compiler, or whose memory
+// could not be had anyway.
+Job* job_to_keep(Jobs& jobs, const Scheduler::Room& room) {
   const auto rank = [&](const Job& job) {
     const auto age = static_cast<std::int64_t>(job.admission);
     // Of jobs that are all blocked, the one that got its turn last.
-    return std::tuple(!job.is_active(), !matters(job, room), job.delegates, can_give_way(job),
+    const bool stays = job.is_active() || (job.blocked && !can_give_way(job));
+    return std::tuple(!stays, !matters(job, room), job.delegates, can_give_way(job),
+                      job.is_compiler && !job.blocked,
                       job.blocked ? -job.since.time_since_epoch().count() : age);
   };
-  const Job* kept = nullptr;
-  for (const Job& job : jobs) {
+  Job* kept = nullptr;
+  for (Job& job : jobs) {
     if (job.state == Job::State::running && (kept == nullptr || rank(job) < rank(*kept))) kept = &job;
   }
   return kept;
@@ -40,14 +47,6 @@ int Scheduler::count(Job::State state) const {
 
 bool Scheduler::relief_coming() const { return std::any_of(jobs.begin(), jobs.end(), is_giving_way); }
 
-double Scheduler::age_of_youngest() const {
-  Clock::time_point latest;
-  for (const Job& job : jobs) {
-    if (job.state == Job::State::running) latest = std::max(latest, job.since);
-  }
-  return seconds_since(latest);
-}
-
 Bytes Scheduler::need_of(const Job& job, Bytes space) const {
   if (job.delegates)
     return std::max(job.size, job.state == Job::State::paused || job.moving ? job.reached : 0);
@@ -58,14 +57,11 @@ Scheduler::Load Scheduler::load_in(const Room& room) const {
   Load load{.space = room.usable - room.other};
   for (const Job& job : jobs) {
     const bool has_settled =
-        room.pauses_are_cheap && job.known == 0 && !job.needs_solitude && !job.moving && job.has_settled();
+        job.can_park && job.known == 0 && !job.needs_solitude && !job.moving && job.has_settled();
     const Bytes size = job.state != Job::State::running || job.blocked ? job.size
                        : has_settled                                   ? std::max(job.peak, job.size)
                                                                        : need_of(job, load.space);
-    load.in_use +=
-        job.state == Job::State::running && job.moving ? std::max(job.size, job.reached) : job.size;
     load.reserved += size;
-    load.parked += job.parked ? job.reached : 0;
     if (!job.is_active()) continue;
     load.backfilled += job.backfilled ? size : 0;
     load.slots += job.takes_slot ? 1 : 0;
@@ -88,8 +84,10 @@ std::vector<Scheduler::Candidate> Scheduler::candidates(Bytes space) {
   const auto rank = [](const Candidate& one) {
     const Job& job = *one.job;
     // One that was blocked lets the others have their turn first.
-    return std::tuple(job.blocked || job.delegates, job.blocked ? job.since : Clock::time_point(),
-                      job.admission == 0, job.admission, !one.is_alone, -job.known_seconds, -one.need);
+    const bool starves = is_starving(job);
+    return std::tuple(!starves, !starves && (job.blocked || job.delegates),
+                      starves || job.blocked ? job.since : Clock::time_point(), job.admission == 0,
+                      job.admission, !one.is_alone, -job.known_seconds, -one.need);
   };
   std::stable_sort(waiting.begin(), waiting.end(),
                    [&](const Candidate& a, const Candidate& b) { return rank(a) < rank(b); });
@@ -104,45 +102,17 @@ void Scheduler::start(const Candidate& candidate, Load& load) {
     job.seconds = job.busy_seconds = job.grew_at = 0;
     ++job.runs;
   }
+  job.moving = job.state == Job::State::paused;
   job.enter(Job::State::running);
   if (job.admission == 0) job.admission = ++admissions_;
-  job.moving = std::exchange(job.parked, false);
   job.wants_cpu = true;
   job.promised = candidate.need;
   job.blocked = job.leads = job.backfilled = false;
-  job.idle_seconds = job.cpu_this_turn = 0;
+  job.idle_seconds = job.turn_seconds = job.cpu_this_turn = 0;
   load.reserved += candidate.need - job.size;
   load.slots += job.takes_slot ? 1 : 0;
   ++load.active;
   ++load.busy;
-}
-
-// A compiler needs its peak only at its end. So while a CPU is idle and memory is free, a job that will not
-// fit may still get part of its work done before it is paused.
-Job* Scheduler::start_on_credit(const std::vector<Candidate>& waiting, const Room& room, Load& load) {
-  if (!room.pauses_are_cheap || load.busy >= cpus_ || load.busy < load.active || load.slots >= slots_)
-    return nullptr;
-  const auto sleeps = [&](const Job& job) {
-    return job.is_active() && matters(job, room) &&
-           (job.seconds < 0.2 || job.busy_seconds < job.seconds * 0.75);
-  };
-  if (std::any_of(jobs.begin(), jobs.end(), sleeps)) return nullptr;
-  const Bytes free = load.space - load.in_use;
-  for (const Candidate& candidate : waiting) {
-    Job& job = *candidate.job;
-    if (job.state == Job::State::running || !job.can_park || job.needs_solitude || job.blocked ||
-        job.delegates)
-      continue;
-    if (job.state == Job::State::waiting && (job.runs > 0 || load.parked > 2 * load.space)) continue;
-    if (job.known > 0 && job.known_seconds < 1) continue;  // too little work to be worth a pause
-    const Bytes held = job.state == Job::State::paused ? job.reached : 0;
-    if (free < held - job.size + std::max(held / 2, std::min(candidate.need / 3, load.space / 8))) continue;
-    start(candidate, load);
-    job.backfilled = true;
-    job.admission = ++admissions_;  // the first to give way
-    return &job;
-  }
-  return nullptr;
 }
 
 std::vector<Job*> Scheduler::admit(const Room& room) {
@@ -160,12 +130,16 @@ std::vector<Job*> Scheduler::admit(const Room& room) {
     const bool fits = load.reserved + candidate.need - job.size <= load.space &&
                       (!passed_over || *passed_over + load.backfilled + candidate.need <= load.space);
     if (!fits && (load.active > 0 || relief)) {
+      if (is_starving(job)) break;
       if (!passed_over && !job.blocked && !job.delegates) passed_over = candidate.need;
       continue;
     }
     // Once every CPU is busy, one more job gains nothing; unless memory is plentiful, it only risks being
-    // paused. Jobs that mostly sleep, as under distcc, are not held to that, and nor is a step's only one.
-    if (job.takes_slot && !candidate.is_alone && load.busy >= cpus_ && 2 * load.busy > load.active &&
+    // paused. Among jobs that mostly sleep, as under distcc, more may start while there is room: many that
+    // grow at once keep the sampler from a CPU. A step's only job does not wait.
+    const bool has_room =
+        2 * load.busy <= load.active && load.reserved + load.busy * 128 * kMiB <= load.space;
+    if (job.takes_slot && !candidate.is_alone && load.busy >= cpus_ && !has_room &&
         (load.active + 1) * worst > load.space) {
       waits_for_cpu_ = true;
       continue;
@@ -176,23 +150,16 @@ std::vector<Job*> Scheduler::admit(const Room& room) {
     load.backfilled += job.backfilled ? candidate.need : 0;
     admitted.push_back(&job);
   }
-  if (Job* job = admitted.empty() && !relief ? start_on_credit(waiting, room, load) : nullptr)
-    admitted.push_back(job);
   for (Job& job : jobs)
     job.had_company = job.had_company || (load.active > 1 && job.state == Job::State::running);
   return admitted;
 }
 
-bool Scheduler::take_on(Job& job, const Room& room) {
-  job.state = Job::State::connected;
-  const Load load = load_in(room);
-  const Bytes growth = forecast.expected(job) - job.size;
-  const bool fits = growth <= job.size / 4 || load.active == 0 || load.reserved + growth <= load.space;
-  job.enter(fits || !job.can_pause ? Job::State::running : Job::State::paused);
+void Scheduler::take_on(Job& job) {
+  job.enter(Job::State::running);
   job.runs = 1;
-  job.promised = job.size + growth;
-  if (job.state == Job::State::running && job.admission == 0) job.admission = ++admissions_;
-  return job.state == Job::State::running;
+  job.promised = forecast.expected(job);
+  if (job.admission == 0) job.admission = ++admissions_;
 }
 
 std::vector<Job*> Scheduler::evict(const Room& room) {
@@ -200,33 +167,34 @@ std::vector<Job*> Scheduler::evict(const Room& room) {
   for (const Job& job : jobs) in_use += is_giving_way(job) ? 0 : job.size;
   if (in_use <= room.usable) return {};
 
-  const Job* kept = job_to_keep(jobs, room);
+  Job* kept = job_to_keep(jobs, room);
   std::vector<Job*> victims;
   for (Job& job : jobs) {
-    const bool gains = job.state == Job::State::running
-                           ? job.can_pause || job.can_run_again
-                           : job.state == Job::State::paused && can_give_way(job);
-    // A parked job is tried again only if much of it stayed in memory.
-    const bool is_small = job.size < 2 * kMiB || (job.parked && job.size < job.reached / 4);
-    if (&job != kept && gains && !is_giving_way(job) && !is_small) victims.push_back(&job);
+    // A paused job is tried again only if much of it stayed in memory.
+    const bool gains = job.state == Job::State::running ||
+                       (job.state == Job::State::paused && !job.moving && job.size >= job.reached / 4);
+    if (&job != kept && gains && can_give_way(job) && job.size >= 2 * kMiB) victims.push_back(&job);
   }
-  // Those that do no work first, then the youngest, and a build tool last.
+  // Compilers first. Then those that do no work, then the youngest, and a build tool last.
   const auto rank = [](const Job* job) {
-    return std::tuple(job->delegates, job->is_active(), -static_cast<std::int64_t>(job->admission),
-                      -job->leader);
+    return std::tuple(!job->is_compiler, job->delegates, job->is_active(),
+                      -static_cast<std::int64_t>(job->admission), -job->leader);
   };
   std::sort(victims.begin(), victims.end(), [&](const Job* a, const Job* b) { return rank(a) < rank(b); });
 
   std::vector<Job*> evicted;
   for (Job* job : victims) {
-    if (in_use <= room.usable) break;
-    if (job->delegates && !can_give_way(*job)) continue;
-    in_use -= can_give_way(*job) ? job->size : 0;
+    if (in_use <= room.usable + (job->is_compiler ? 0 : room.grace)) break;
+    in_use -= job->size;
     job->reached = std::max(job->reached, job->size);
     job->futile_turns += job->blocked ? job->turn_weight : 0;
-    const bool parks = job->can_pause && job->can_park && !job->parked;
-    job->enter(parks || !job->can_run_again ? Job::State::paused : Job::State::stopping);
-    job->parked = job->moving = parks;
+    if (kept != nullptr && kept->blocked && job->is_active()) {  // it could not make room for that one's turn
+      job->futile_turns = kept->futile_turns += kept->turn_weight;
+      kept->blocked = false;
+      kept->idle_seconds = kept->turn_seconds = 0;
+    }
+    job->moving = can_be_parked(*job);
+    job->enter(job->moving ? Job::State::paused : Job::State::stopping);
     evicted.push_back(job);
   }
   return evicted;

@@ -10,7 +10,7 @@ class Scheduler {
   struct Room {
     Bytes usable = 0;  // the budget, less a margin for growth between two samples
     Bytes other = 0;   // in use outside all jobs
-    bool pauses_are_cheap = false;
+    Bytes grace = 0;   // how far into that margin the build may go before any but a compiler is paused
   };
 
   Scheduler(int slots, int cpus) : slots_(slots), cpus_(cpus) {}
@@ -20,14 +20,12 @@ class Scheduler {
   // Marks jobs as paused or stopping until the rest fit, and returns them. One is always left running, so the
   // build gets on.
   std::vector<Job*> evict(const Room& room);
-  // Takes on a job that has started without asking. False if it is known not to fit, and has been paused.
-  bool take_on(Job& job, const Room& room);
+  // Takes on a job that has started without asking.
+  void take_on(Job& job);
 
   int count(Job::State state) const;
   // Whether memory is about to come free.
   bool relief_coming() const;
-  // In seconds, among the running jobs.
-  double age_of_youngest() const;
   // Whether the last admit() held a job back only because every CPU was busy.
   bool waits_for_cpu() const { return waits_for_cpu_; }
 
@@ -37,10 +35,8 @@ class Scheduler {
  private:
   struct Load {
     Bytes space = 0;
-    Bytes in_use = 0;
     Bytes reserved = 0;
     Bytes backfilled = 0;
-    Bytes parked = 0;
     int slots = 0;
     int active = 0;  // of the jobs that matter
     int busy = 0;
@@ -55,7 +51,6 @@ class Scheduler {
   Load load_in(const Room& room) const;
   std::vector<Candidate> candidates(Bytes space);
   void start(const Candidate& candidate, Load& load);
-  Job* start_on_credit(const std::vector<Candidate>& waiting, const Room& room, Load& load);
 
   int slots_;
   int cpus_;

@@ -1,5 +1,9 @@
 #include <doctest/doctest.h>
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -69,7 +73,79 @@ struct Counter {
   Fd alive;
 };
 
+constexpr std::size_t kTransferred = 4 * kMiB;
+using LargeCall = std::function<ssize_t(char* data, int socket)>;
+
+// Repeats the call until the pipe closes. What it sends must be the numbers in `data`, which a thread checks.
+[[noreturn]] void transfer_and_check(const LargeCall& call, int until, int verdict) {
+  std::vector<char> data(kTransferred);
+  for (std::size_t at = 0; at < data.size(); ++at) data[at] = static_cast<char>(at % 127);
+  int ends[2];
+  socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+  std::thread([&] {
+    std::array<char, 4096> block{};
+    for (std::size_t at = 0;;) {
+      const ssize_t count = read(ends[1], block.data(), block.size());
+      if (block[0] != static_cast<char>(at % kTransferred % 127)) _exit(1);
+      at += count;
+    }
+  }).detach();
+  fcntl(until, F_SETFL, O_NONBLOCK);
+  for (char byte = 0; read(until, &byte, 1) != 0;) {
+    if (call(data.data(), ends[0]) != kTransferred) _exit(1);
+  }
+  _exit(write(verdict, "whole", 5) == 5 ? 0 : 1);
+}
+
 }  // namespace
+
+TEST_CASE("a_large_transfer_is_whole_however_often_it_is_paused" * doctest::skip(!PageDropper::possible())) {
+  const Fd random = open_file("/dev/urandom", O_RDONLY).value();
+  const auto halves = [](char* data) {
+    return std::array<iovec, 2>{{{data, 1000}, {data + 1000, kTransferred - 1000}}};
+  };
+  const std::map<std::string, LargeCall> calls{
+      {"read", [&](char* data, int) { return read(random.get(), data, kTransferred); }},
+      {"pread", [&](char* data, int) { return pread(random.get(), data, kTransferred, 0); }},
+      {"readv", [&](char* data, int) { return readv(random.get(), halves(data).data(), 2); }},
+      {"getrandom", [](char* data, int) { return syscall(SYS_getrandom, data, kTransferred, 0); }},
+      {"send", [](char* data, int socket) { return send(socket, data, kTransferred, 0); }},
+      {"sendmsg",
+       [&](char* data, int socket) {
+         auto pieces = halves(data);
+         const msghdr message{.msg_iov = pieces.data(), .msg_iovlen = 2};
+         return sendmsg(socket, &message, 0);
+       }},
+      {"sendfile", [](char* data, int socket) {
+         static const int file = memfd_create("data", 0);
+         static const ssize_t length = write(file, data, kTransferred);
+         off_t start = 0;
+         return sendfile(socket, file, &start, length);
+       }}};
+  for (const auto& entry : calls) {
+    INFO(entry.first);
+    Pipe until = Pipe::open().value();
+    Pipe verdict = Pipe::open().value();
+    const int pid = fork();
+    if (pid == 0) {
+      until.write = Fd();
+      transfer_and_check(entry.second, until.read.get(), verdict.write.get());
+    }
+    verdict.write = Fd();
+    {
+      Tracer tracer;
+      for (int turn = 0; turn < 25; ++turn) {
+        tracer.want({pid});
+        while (!tracer.run_on(pid, [](const auto&) { return Result<>(); }).value_or(true)) usleep(100);
+        tracer.want({});
+        usleep(2000);
+      }
+      until.write = Fd();
+      CHECK(read_all(verdict.read, 9).value() == "whole");
+    }
+    waitpid(pid, nullptr, 0);
+  }
+}
 
 TEST_CASE("a_parked_process_gives_up_its_memory_and_gets_all_of_it_back" *
           doctest::skip(!PageDropper::possible())) {

@@ -13,6 +13,7 @@ namespace {
 Job& waiting_job(Scheduler& scheduler, Bytes known_mib) {
   Job& job = scheduler.jobs.emplace_back();
   job.known = known_mib * kMiB;
+  job.is_compiler = true;
   return job;
 }
 constexpr Scheduler::Room kOneGiB{kGiB, 0};
@@ -39,17 +40,19 @@ TEST_CASE("known_heavy_jobs_take_turns_and_light_ones_fill_the_gap") {
   CHECK(scheduler.admit(kOneGiB) == std::vector{&first, &light});
 }
 
-TEST_CASE("a_job_that_has_stopped_growing_reserves_no_more_while_a_pause_is_cheap") {
+TEST_CASE("a_job_that_has_stopped_growing_reserves_no_more_if_it_can_be_paused") {
   Scheduler scheduler(8, 8);
   scheduler.forecast.learn("", 600 * kMiB);
   Job& settled = *running_jobs(scheduler, {100})[0];
   settled.grew_at = 2;
   settled.seconds = 3;
   Job& next = waiting_job(scheduler, 0);
-  CHECK(scheduler.admit({kGiB, 0, true}).empty());
-  settled.seconds = 5;
   CHECK(scheduler.admit(kOneGiB).empty());
-  CHECK(scheduler.admit({kGiB, 0, true}) == std::vector{&next});
+  settled.seconds = 5;
+  settled.can_park = false;
+  CHECK(scheduler.admit(kOneGiB).empty());
+  settled.can_park = true;
+  CHECK(scheduler.admit(kOneGiB) == std::vector{&next});
 }
 
 TEST_CASE("a_configure_script_does_not_wait_behind_the_compilers_of_another_module") {
@@ -76,7 +79,7 @@ TEST_CASE("the_youngest_is_parked_and_the_oldest_never") {
   Scheduler scheduler(8, 8);
   const auto jobs = running_jobs(scheduler, {400, 400, 400});
   CHECK(scheduler.evict(kOneGiB) == std::vector{jobs[2]});
-  CHECK((jobs[2]->state == Job::State::paused && jobs[2]->parked && scheduler.relief_coming()));
+  CHECK((jobs[2]->state == Job::State::paused && scheduler.relief_coming()));
   jobs[0]->size = 2 * kGiB;
   CHECK(scheduler.evict(kOneGiB) == std::vector{jobs[1]});
   CHECK(scheduler.evict(kOneGiB).empty());
@@ -102,8 +105,38 @@ TEST_CASE("with_no_disk_only_a_job_that_can_run_again_is_stopped_even_if_it_is_o
   jobs[0]->can_run_again = true;
   scheduler.evict(kOneGiB);
   CHECK(jobs[0]->state == Job::State::stopping);
-  CHECK(jobs[1]->state == Job::State::running);
-  CHECK((jobs[2]->state == Job::State::paused && !jobs[2]->parked));
+  CHECK(scheduler.count(Job::State::running) == 2);
+}
+
+TEST_CASE("compilers_make_way_first_and_other_programs_only_as_a_last_resort") {
+  Scheduler scheduler(8, 8);
+  const auto jobs = running_jobs(scheduler, {100, 550, 550});
+  jobs[1]->is_compiler = jobs[2]->is_compiler = false;
+  const Scheduler::Room room{.usable = kGiB, .grace = 100 * kMiB};
+  CHECK(scheduler.evict(room) == std::vector{jobs[0]});
+  CHECK(scheduler.evict(room).empty());
+  jobs[1]->size += 30 * kMiB;
+  CHECK(scheduler.evict(room) == std::vector{jobs[2]});
+}
+
+TEST_CASE("a_turn_that_does_not_fit_beside_a_job_that_cannot_be_paused_is_taken_back") {
+  Scheduler scheduler(8, 8);
+  const auto jobs = running_jobs(scheduler, {600, 600});
+  jobs[0]->can_pause = false;
+  jobs[0]->blocked = true;
+  CHECK(scheduler.evict(kOneGiB) == std::vector{jobs[1]});
+  CHECK((jobs[0]->is_active() && jobs[1]->futile_turns == 1));
+}
+
+TEST_CASE("no_stream_of_other_jobs_keeps_one_out_for_ever") {
+  Scheduler scheduler(8, 8);
+  running_jobs(scheduler, {400});
+  waiting_job(scheduler, 700).since -= std::chrono::hours(1);
+  waiting_job(scheduler, 900);
+  waiting_job(scheduler, 10);
+  CHECK(scheduler.admit(kOneGiB).empty());
+  scheduler.jobs.pop_front();
+  CHECK(scheduler.admit(kOneGiB).at(0)->known == 700 * kMiB);
 }
 
 TEST_CASE("a_job_that_waits_for_its_own_jobs_or_for_a_pipe_gives_up_its_slot") {
@@ -124,24 +157,13 @@ TEST_CASE("a_small_helper_does_not_keep_out_a_job_that_needs_all_the_room") {
   CHECK(scheduler.admit(kOneGiB) == std::vector{&large});
 }
 
-TEST_CASE("an_idle_cpu_gets_a_job_on_credit_where_pauses_are_cheap") {
-  Scheduler scheduler(8, 2);
-  Job& first = waiting_job(scheduler, 800);
-  Job& second = waiting_job(scheduler, 800);
-  scheduler.admit(kOneGiB);
-  first.size = 100 * kMiB;
-  first.seconds = first.busy_seconds = 1;
-  second.known_seconds = 30;
-  CHECK(scheduler.admit(kOneGiB).empty());
-  CHECK(scheduler.admit({kGiB, 0, true}) == std::vector{&second});
-}
-
 TEST_CASE("with_little_memory_jobs_beyond_the_cpus_wait_unless_the_others_sleep") {
   Scheduler scheduler(8, 2);
   for (int i = 0; i < 8; ++i) waiting_job(scheduler, 10);
   CHECK(scheduler.admit(kOneGiB).size() == 2);
   for (Job& job : scheduler.jobs) job.wants_cpu = false;
-  CHECK(scheduler.admit(kOneGiB).size() == 3);
+  CHECK(scheduler.admit({200 * kMiB, 0}).size() == 2);
+  CHECK(scheduler.admit(kOneGiB).size() == 1);
   CHECK(scheduler.admit({64 * kGiB, 0}).size() == 3);
 }
 
@@ -163,8 +185,10 @@ TEST_CASE("large_processes_become_jobs_unless_they_are_the_one_stage_of_a_compil
 TEST_CASE("a_sleeping_job_counts_as_blocked_at_once_on_a_pipe_and_otherwise_after_seconds") {
   for (const bool on_pipe : {true, false}) {
     Jobs jobs(2);
-    Job& job =
-        jobs.front() = {.state = Job::State::running, .wants_cpu = false, .processes = {process_of(2, 1, 1)}};
+    Job& job = jobs.front() = {.state = Job::State::running,
+                               .is_compiler = true,
+                               .wants_cpu = false,
+                               .processes = {process_of(2, 1, 1)}};
     find_blocked_jobs(jobs, 1, 1, [&](int) { return on_pipe; });
     CHECK(job.blocked == on_pipe);
     find_blocked_jobs(jobs, 5, 6, [&](int) { return on_pipe; });
@@ -173,6 +197,29 @@ TEST_CASE("a_sleeping_job_counts_as_blocked_at_once_on_a_pipe_and_otherwise_afte
     find_blocked_jobs(jobs, 0.01, 6, [&](int) { return on_pipe; });
     CHECK(!job.blocked);
   }
+}
+
+TEST_CASE("a_program_that_polls_or_spins_gives_a_held_job_its_turn_and_a_busy_compiler_never") {
+  // It is busy in so many of ten samples.
+  const auto seconds_until_blocked = [](Job job, int busy, Bytes known_of_the_other) {
+    Jobs jobs(1);
+    jobs.front().known = known_of_the_other;
+    job.state = Job::State::running;
+    Job& running = jobs.emplace_back(std::move(job));
+    for (int tick = 0; tick < 100'000; ++tick) {
+      const bool was_blocked = running.blocked;
+      running.wants_cpu = was_blocked || tick % 10 < busy;
+      find_blocked_jobs(jobs, 0.1, tick * 0.1, [](int) { return false; });
+      if (was_blocked && running.blocked) return tick / 10;
+    }
+    return -1;
+  };
+  CHECK(seconds_until_blocked({.takes_slot = false}, 2, kGiB) < 8);
+  CHECK(seconds_until_blocked({.takes_slot = false}, 10, 0) == 10);
+  CHECK(seconds_until_blocked({.takes_slot = false}, 10, kGiB) == 300);
+  CHECK(seconds_until_blocked({.takes_slot = true}, 10, 0) == 300);
+  CHECK(seconds_until_blocked({.takes_slot = false, .can_park = false}, 10, 0) == 3600);
+  CHECK(seconds_until_blocked({.is_compiler = true}, 10, 0) == -1);
 }
 
 TEST_CASE("the_advice_adds_up_the_jobs_that_the_cpus_could_run_together") {

@@ -45,8 +45,7 @@ def test_a_program_of_any_name_is_paused_and_from_then_on_admitted(site, kind):
     with gate.shut_until_a_job_makes_way():
         assert site.json("run", "--memory", "170M", "--", "make", "-j4")["memory"]["pauses"] > 0
     assert objects_in(site.root) == [4] and history_of(site)["programs"] == ["generate"]
-    # With a disk, kiln may let a job begin that it means to pause.
-    again = site.json("run", "--memory", "170M", "--park-dir", "none", "--", "make", "-B", "-j4")
+    again = site.json("run", "--memory", "170M", "--", "make", "-B", "-j4")
     assert again["memory"]["pauses"] == 0 and again["peak_memory"] < 120 * MIB
 
 

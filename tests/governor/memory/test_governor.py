@@ -31,10 +31,6 @@ def test_heavy_jobs_make_way_unseen_and_the_next_version_knows_them(site, parkin
     assert log.count("compiling") == 12 and "Error" not in log
     assert "heavy" in record["memory"]["heaviest"][0]["file"]
 
-    # kiln lets a long job begin although it will have to pause it, and on a busy machine any job is long.
-    file = site.prefix / ".kiln/memory/a.json"
-    history = json.loads(file.read_text())
-    file.write_text(json.dumps({**history, "seconds": [[job, 0.3] for job, _ in history["seconds"]]}))
     recipe(site, version="2.0", heavy=4, light=8)
     record = site.json("build", "a/2.0", "-j8", "--memory", "200M", *parking)
     assert not record["memory"][evictions] and record["peak_memory"] <= 200 * MIB
@@ -119,6 +115,40 @@ def test_the_ends_of_a_long_pipe_that_do_not_fit_together_fail_and_do_not_hang(s
     pipe = "python3 write.py | python3 read.py"
     [result] = site.json("run", "--memory", "110M", "--", "sh", "-c", pipe, code=4)["results"]
     assert "wait for each other" in result["reason"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("nap", [0.001, 0], ids=["polls", "spins"])
+def test_a_job_that_waits_busily_for_a_smaller_one_than_kiln_expects_goes_on(site, nap):
+    hold = "import os, time; held = b'x' * (100 << 20); os.system('./docker')\n"
+    wait = f"open('ready', 'w')\nwhile 'answer' not in os.listdir(): {nap} and time.sleep({nap})"
+    write_tree(site.root, {"hold.py": hold, "wait.py": hold + wait, "answer.py": "open('answer', 'w')"})
+    script = "python3 hold.py; python3 wait.py & until [ -e ready ]; do sleep 0.1; done"
+    script += "; python3 answer.py; wait"
+    assert run_until_sampled(site, "--memory", "170M", "--", "sh", "-c", script)["memory"]["pauses"] == 0
+
+
+def test_the_folders_of_a_kiln_that_was_killed_go_with_the_next_and_those_of_a_live_one_stay(site):
+    def folders_of(name):
+        """Its TMPDIR, and the governor's folder."""
+        wait_until(lambda: (site.root / name).exists())
+        return [Path(line) for line in (site.root / name).read_text().split()]
+
+    for name in "killed", "alive":
+        launcher = "grep -aom1 '/[a-z/]*/kiln-governor-[[:alnum:]]*' /proc/$$/environ | head -1"
+        tell = f"{{ echo $TMPDIR; {launcher}; }} >told; mv told {site.root}/{name}; sleep 600"
+        site.recipe(name, postinstallcmds=[tell])
+    site.recipe("next", postinstallcmds=["true"])
+    with site.start("build", "alive") as alive, site.start("build", "killed") as killed:
+        try:
+            kept, left = folders_of("alive"), folders_of("killed")
+            killed.kill()
+            killed.wait()
+            site.run("build", "next")
+            assert [folder.is_dir() for folder in kept + left] == [True, True, False, False]
+        finally:
+            killed.kill()
+            alive.terminate()
 
 
 def test_one_job_over_the_budget_stops_the_build_and_then_preflight(site):

@@ -1,4 +1,5 @@
 """Under kiln a command has the same files, output and exit code as without it."""
+import json
 import os
 import pty
 import random
@@ -12,6 +13,15 @@ from stand_in import Gate, install_compiler, objects_in, write_project
 
 UNSEEN = ["run", "--summary", "none", "--exit-code", "command"]
 C = "int main(void) { return 0; }\n"
+# It succeeds if the page size is in the auxiliary vector, and that is behind the environment.
+VECTOR = """#include <sys/auxv.h>
+int main(int count, char** words, char** variables) {
+  while (*variables++) {}
+  unsigned long* entry = (unsigned long*)variables;
+  while (entry[0] != AT_NULL && entry[0] != AT_PAGESZ) entry += 2;
+  return entry[0] == AT_NULL || entry[1] != getauxval(AT_PAGESZ);
+}
+"""
 
 
 def both_ways(site, script, **options):
@@ -32,6 +42,8 @@ SCRIPTS = {
     " gcc -S -xc /dev/stdin -o /dev/stdout <a.c",
     "much output": "yes '#warning w' | head -3000 >w.c; gcc -c w.c -o w.o",
     "sanitizer": "gcc -fsanitize=address a.c -o a && ASAN_OPTIONS=detect_leaks=0 ./a",
+    "sanitizer's library": "gcc a.c -o a -Wl,--no-as-needed -lasan && ASAN_OPTIONS=detect_leaks=0 ./a",
+    "auxiliary vector": "gcc vector.c -o v && ./v && env -i ./v && LD_PRELOAD=libm.so.6 ./v",
     "32 bits": "gcc -m32 -nostdlib -fPIC -pie quiet.c -o quiet && ./quiet",
     "object on stdout": "clang -c a.c -o - >a.o && cksum a.o",
     "system": """python3 -c "import os; print(os.system(open('script').read()))"; echo env | sed e | sort""",
@@ -50,7 +62,7 @@ def test_a_script_cannot_tell(site, name):
     write_tree(
         site.root, {"a.c": C, "quiet.c": quiet, "no-interpreter": "#!/missing\n", "no-first-line": "echo ran"}
     )
-    write_tree(site.root, {"script": "echo $0 'a  b'; env | sort; missing; exit 3"})
+    write_tree(site.root, {"script": "echo $0 'a  b'; env | sort; missing; exit 3", "vector.c": VECTOR})
     (site.root / "no-first-line").chmod(0o755)
     plain, governed = both_ways(
         site, SCRIPTS[name], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
@@ -185,27 +197,54 @@ RULES = [
 ]
 
 
-def random_project(choose, compilers, can_park):
-    """With no disk, only a plain compile can make room. The other jobs are then so small that all fit."""
+# Every project has each of these once.
+LARGE_READS = "for i in 1 2 3; do dd if=/dev/urandom bs={mib}M count=1 status=none | wc -c & done >>$@; wait"
+POLLING = "perl poll.pl $@ & until [ -e $@.ready ]; do sleep 0.02; done; {cc} -c {source} -o $@; wait"
+SANITIZED = "{{ ../compiled-for-asan {mib}; ../linked-with-asan {mib}; }} >$@"
+POLLER = """vec($held, 10 << 20, 8) = 1;
+open READY, ">$ARGV[0].ready";
+select(undef, undef, undef, 0.001) until grep { $_ eq $ARGV[0] } glob "*";
+"""
+FILL = """#include <stdio.h>
+#include <stdlib.h>
+int main(int count, char** words) {
+  long size = atol(words[1]) << 19, sum = 0;
+  char* memory = malloc(size);
+  for (long at = 0; at < size; at += 512) memory[at] = at / 512;
+  for (long at = 0; at < size; at += 512) sum = sum % 1000003 * 31 + memory[at];
+  return printf("%ld\\n", sum) < 0;
+}
+"""
+
+
+def random_project(choose, compilers, can_park, gate):
+    """It begins with two compiles that do not fit together, and wait at the gate.
+    With no disk, only a plain compile can make room. The other jobs are then so small that all fit."""
     files = {
         "0.out": "start",
-        "Makefile": f"all: {' '.join(f'{i}.out' for i in range(1, 13))}\n",
+        "first.c": f"{55 if can_park else 70} 0 {gate}",
+        "poll.pl": POLLER,
+        "Makefile": f"all: {' '.join(f'{i}.out' for i in range(1, 13))}\n"
+        f"a.first b.first:\n\t{compilers[0]} -c first.c -o $@\n",
         "inner.mk": "",
     }
-    for i in range(1, 13):
+    rules = [LARGE_READS, *choose.sample([POLLING, SANITIZED, *choose.choices(RULES, k=9)], 11)]
+    for i, rule in enumerate(rules, 1):
         needed = f"{choose.choice([0, 0, choose.randrange(i)])}.out"
         cc, other = choose.choices(compilers, k=2)
-        rule, mib = choose.choice(RULES), choose.choice([1, 10, 30, 45, 55])
+        mib = choose.choice([1, 10, 30, 45, 55]) if rule in RULES else 45
         if not can_park:
-            cc, rule, mib = choose.choice([(cc, rule, 4), (compilers[i % 2], RULES[0], 55)])
+            plain = (compilers[i % 2], RULES[0], 55)
+            cc, rule, mib = plain if rule in RULES and choose.random() < 0.5 else (cc, rule, 4)
         files[f"{i}.c"] = f"{mib} {choose.choice([0, 40, 120])}"
-        command = rule.format(cc=cc, other=other, source=f"{i}.c", input=needed)
-        if choose.random() < 0.03 and "mkfifo" not in command:
+        command = rule.format(cc=cc, other=other, source=f"{i}.c", input=needed, mib=mib)
+        # A mistake comes last, so that it keeps no other rule from running.
+        if i == len(rules) and choose.random() < 0.3 and rule in RULES and "mkfifo" not in command:
             files[f"{i}.c"] = "a mistake"
         if choose.random() < 0.3:
             files["inner.mk"] += f"{i}.out:\n\t{command}\n"
             command = "$(MAKE) -f inner.mk $@"
-        files["Makefile"] += f"{i}.out: {needed}\n\t{command}\n"
+        files["Makefile"] += f"{i}.out: {needed} a.first b.first\n\t{command}\n"
     return files
 
 
@@ -219,14 +258,24 @@ def make_in(folder, files, environment, kiln):
     return ran.returncode, made, sorted(ran.stdout.splitlines()), sorted(ran.stderr.splitlines())
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("GOVERNOR_SEEDS", 8))))
-def test_random_builds_give_the_same_bytes_in_a_tight_budget(site, seed):
-    choose = random.Random(seed)
+@needs_programs("perl")
+@pytest.mark.parametrize("means", [pytest.param("pauses", marks=pytest.mark.slow), "reruns"])
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GOVERNOR_SEEDS", 3))))
+def test_random_builds_give_the_same_bytes_in_a_tight_budget(site, seed, means):
+    choose, can_park = random.Random(seed), means == "pauses"
+    sanitize = "gcc fill.c -o compiled-for-asan -fsanitize=address &&"
+    sanitize += " gcc fill.c -o linked-with-asan -Wl,--no-as-needed -lasan"
+    write_tree(site.root, {"fill.c": FILL})
+    subprocess.run(sanitize, shell=True, cwd=site.root, env=site.env, check=True)
+    environment = {**site.env, "ASAN_OPTIONS": "detect_leaks=0"}
     kinds = {"g++": "dynamic", "gcc": "static", "named": "dynamic", "other": "dynamic", "alien": "static"}
-    can_park = seed % 4 != 3
-    files = random_project(choose, [install_compiler(site.root, *kind) for kind in kinds.items()], can_park)
+    compilers = [install_compiler(site.root, *kind) for kind in kinds.items()]
+    files = random_project(choose, compilers, can_park, site.root / "gate")
     options = ["--memory", choose.choice(["85M", "110M"]) if can_park else "140M", "--govern", "named"]
-    options += choose.choice([[], ["-j1"], ["-j3"]]) + ([] if can_park else ["--park-dir", "none"])
-    plain = make_in(site.root / "plain", files, site.env, [])
+    options += choose.choice([[], ["-j2"], ["-j3"]]) + ([] if can_park else ["--park-dir", "none"])
+    plain = make_in(site.root / "plain", files, environment, [])
     assert plain[0] == (2 if "a mistake" in files.values() else 0)
-    assert make_in(site.root / "governed", files, site.env, [KILN, *UNSEEN, *options, "--"]) == plain
+    kiln = [KILN, *UNSEEN, *options, "--report-dir", site.root / "report", "--"]
+    with Gate(site.root).shut_until_a_job_makes_way():
+        assert make_in(site.root / "governed", files, environment, kiln) == plain
+    assert json.loads((site.root / "report/report.json").read_text())["memory"][means]

@@ -45,6 +45,15 @@ def test_a_pause_cuts_no_system_call_short(site, name):
     assert int((site.root / "count").read_text()) == length
 
 
+def test_a_call_that_cannot_be_completed_ends_the_build_even_if_the_script_would_go_on(site):
+    call = "import socket; a, b = socket.socketpair(); a.send(b'x'); b.recv(2, socket.MSG_WAITALL)"
+    call += "; open('on', 'w')"
+    write_tree(site.root, {"pressure.py": PRESSURE, "sleeper.py": SLEEPER + call})
+    script = "python3 pressure.py </dev/null & python3 sleeper.py; true"
+    [result] = site.json("run", "--memory", "180M", "--", "bash", "-c", script, code=4)["results"]
+    assert "cut short a system call" in result["reason"] and not (site.root / "on").exists()
+
+
 @pytest.mark.parametrize(
     "parent",
     [

@@ -64,12 +64,10 @@ Result<> PageDropper::possible() {
 Result<> PageDropper::prepare(const std::vector<int>& threads) {
   if (borrows_memory(pid_)) return fail("it runs in its parent's memory");
   thread_count_ = threads.size();
-  constexpr unsigned kCodeSegment64 = 0x33;
   for (const int thread : threads) {
     trace(PTRACE_SETOPTIONS, thread, 0, PTRACE_O_EXITKILL | PTRACE_O_TRACESYSGOOD);
     user_regs_struct registers{};
-    if (exchange_with(PTRACE_GETREGS, thread, &registers) != 0 || registers.cs != kCodeSegment64)
-      return fail("it is no 64-bit program");
+    if (exchange_with(PTRACE_GETREGS, thread, &registers) != 0) return fail_errno("ptrace");
     // A thread that waits in a system call is in no restartable sequence.
     if (caller_ != 0 && static_cast<std::int64_t>(registers.orig_rax) < 0) continue;
     caller_ = thread;

@@ -43,6 +43,9 @@ bool Tracer::follow_all(const std::set<int>& held) {
   for (const int pid : held) at_rest = tracees_.try_emplace(pid, pid).first->second.hold() && at_rest;
   for (auto at = tracees_.begin(); at != tracees_.end();)
     at = !held.contains(at->first) && at->second.release() ? tracees_.erase(at) : std::next(at);
+  for (const auto& [pid, tracee] : tracees_) {
+    if (tracee.has_lost_a_call()) lost_(pid);
+  }
   return at_rest && tracees_.size() == held.size();
 }
 

@@ -14,7 +14,9 @@ namespace kiln::governor {
 // that thread.
 class Tracer {
  public:
-  Tracer() : thread_([this] { work(); }) {}
+  // `lost` is called from the thread, again and again, for a process that must not go on: see CutCall.
+  explicit Tracer(std::function<void(int)> lost = [](int) {})
+      : lost_(std::move(lost)), thread_([this] { work(); }) {}
   // Lets all go.
   ~Tracer();
 
@@ -29,6 +31,7 @@ class Tracer {
   void work();
   bool follow_all(const std::set<int>& held);
 
+  const std::function<void(int)> lost_;
   std::map<int, Tracee> tracees_;  // for the thread alone
   std::mutex mutex_;               // for all below
   std::condition_variable changed_;
