@@ -91,7 +91,8 @@ Scheduler::Room Governor::room() const {
   const bool take_turns = std::any_of(scheduler_.jobs.begin(), scheduler_.jobs.end(),
                                       [](const Job& job) { return job.futile_turns > 2; });
   const int growing = take_turns ? 0 : std::clamp(scheduler_.count(Job::State::running), 1, options_.cpus);
-  const Bytes margin = margin_below(ceiling, growing);
+  const Bytes for_bursts = take_turns ? 0 : std::min(2 * sample_.burst, ceiling / 24);
+  const Bytes margin = std::min(ceiling / 6, margin_below(ceiling, growing) + for_bursts);
   // A build that grows slowly needs little of the margin, unless the kernel kills at the first byte beyond.
   const Bytes needed = kernel_enforces_ ? margin : std::clamp(8 * sample_.growth, margin / 4, margin);
   return {ceiling - margin, sample_.other, margin - needed};

@@ -60,6 +60,7 @@ class Governor final : public Supervisor {
     Bytes total = 0;
     Bytes other = 0;   // outside all jobs
     Bytes growth = 0;  // the most between two recent samples
+    Bytes burst = 0;   // the most that jobs without a history have ever grown in 10 ms
   };
 
   void prepare();

@@ -74,7 +74,10 @@ void Governor::note_sizes(const JobCensus& census, Bytes beyond_processes, doubl
   Bytes ungoverned = census.outside_jobs;
   const Job* largest = nullptr;
   int wanting = 0;
+  Bytes growth = 0;
   for (Job& job : scheduler_.jobs) {
+    for (const auto& process : job.processes)
+      growth += job.known == 0 && !job.moving ? std::max<Bytes>(0, process.growth) : 0;
     if (job.size == job.peak)
       job.beside_peak = beyond_processes + census.fixed - (job.is_fixed() ? job.size : 0);
     wanting += !job.delegates && (job.kind == Job::Kind::asked || job.size >= kNoticedSize) ? 1 : 0;
@@ -84,6 +87,7 @@ void Governor::note_sizes(const JobCensus& census, Bytes beyond_processes, doubl
     ungoverned += job.size;
     if (largest == nullptr || job.size > largest->size) largest = &job;
   }
+  sample_.burst = std::max(sample_.burst, growth / static_cast<Bytes>(1 + elapsed * 100));
   if (ungoverned > usage_.ungoverned_peak && !watches_.empty()) {
     usage_.ungoverned_peak = ungoverned;
     usage_.ungoverned_process = largest != nullptr && largest->size > census.outside_jobs / 4
