@@ -1,5 +1,6 @@
 import contextlib
 import http.server
+import os
 import ssl
 import subprocess
 import threading
@@ -64,6 +65,12 @@ def test_mirrors_then_the_cache_offline(site, server):
     site.run("build", "a", "--offline")
     assert server.requests == ["gone", "html", "good"]
     assert (site.prefix / "sources/a/a/a-1.0.tar.gz").read_bytes() == DATA
+
+
+def test_the_download_of_a_groups_software_is_closed_to_others(site, server):
+    keys = {"sources": ["SOURCE_TAR_GZ"], "checksums": [DIGEST], "source_urls": [f"{server.url}/good"]}
+    site.run("fetch", site.recipe("a", group=str(os.getegid()), **keys))
+    assert (site.prefix / "sources/a/a/a-1.0.tar.gz").stat().st_mode & 0o007 == 0
 
 
 def test_a_passing_fault_is_retried(site, server):

@@ -12,6 +12,7 @@
 #include "base/sha256.hpp"
 #include "build/source/git_archive.hpp"
 #include "build/source/origin.hpp"
+#include "build/step/sandbox.hpp"
 #include "recipes/recipe/parts.hpp"
 
 namespace kiln::build {
@@ -344,6 +345,9 @@ Result<> Fetcher::check_mirrors_copy(const recipes::Source& source, const std::s
 // Another build may be using a file that has the name already, so that one stays.
 Result<fs::path> Fetcher::keep(const recipes::Source& source, const std::string& url, const fs::path& draft,
                                const std::string& sha256) const {
+  // What someone outside the group could download is no secret of the group's.
+  if (const auto group = store::group_named(recipe_.group); !recipe_.group.empty() && group)
+    KILN_TRY(close_to_others(draft, *group));
   KILN_TRY(sync_path(draft));
   const fs::path dir = store_.sources[0] / folders_for(source)[0];
   const fs::path spare =
