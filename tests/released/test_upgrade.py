@@ -42,6 +42,7 @@ def old(site):
     mounts = 'mount --bind srv /srv && mount --bind shipped "$0" && exec "$@"'
     site.wrap = ["unshare", "-rm", "sh", "-c", mounts, str(ROOT / "recipes")]
     site.prefix = Path("/srv/apps")
+    site.env["KILN_WRITABLE"] = "/srv"
     return site
 
 
