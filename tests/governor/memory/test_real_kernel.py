@@ -14,12 +14,13 @@ echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 within() { mkdir /sys/fs/cgroup/$1; echo $2 >/sys/fs/cgroup/$1/memory.max
            sh -c 'echo 0 >/sys/fs/cgroup/$0/cgroup.procs; shift; exec "$@"' "$@"; }
 cp -r recipes/a-src plain
+build="$KILN build recipes/a-1.0.yaml --no-sandbox"  # the sandbox would hide /dev/shm/zeros
 within make 190M make -C plain -j4; echo exit make $?
 grep oom_kill /sys/fs/cgroup/make/memory.events >make.events
-within fits 190M $KILN build recipes/a-1.0.yaml -j4 --prefix fits --report-dir fits; echo exit fits $?
-within small 70M $KILN build recipes/a-1.0.yaml -j4 --prefix small --report-dir small; echo exit small $?
+within fits 190M $build -j4 --prefix fits --report-dir fits; echo exit fits $?
+within small 70M $build -j4 --prefix small --report-dir small; echo exit small $?
 mkdir /sys/fs/cgroup/given
-$KILN build recipes/a-1.0.yaml --memory 70M --cgroup /sys/fs/cgroup/given --prefix own --report-dir own
+$build --memory 70M --cgroup /sys/fs/cgroup/given --prefix own --report-dir own
 echo exit own $?
 ls -d /sys/fs/cgroup/given/*/; echo exit left-over $?
 """
