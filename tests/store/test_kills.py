@@ -11,15 +11,18 @@ import pytest
 from harness import by_name, wait_until, write_tree
 
 # kiln kills itself before its Nth call of these kinds, by which it changes a store or starts a command.
+# The sandbox's /tmp does not count: it has an entry for each of the real one, and each kill adds to those.
 TRIPWIRE = r"""
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 static int calls;
 #define TRIP(name) long name(long a, long b, long c, long d, long e, long f) { \
-  if (__atomic_add_fetch(&calls, 1, __ATOMIC_SEQ_CST) == atoi(getenv("TRIP_AT"))) kill(getpid(), SIGKILL); \
+  if ((strcmp(#name, "remove") || !strstr((char *)a, "/kiln-tmp-")) && \
+      __atomic_add_fetch(&calls, 1, __ATOMIC_SEQ_CST) == atoi(getenv("TRIP_AT"))) kill(getpid(), SIGKILL); \
   return ((long (*)(long, long, long, long, long, long))dlsym(RTLD_NEXT, #name))(a, b, c, d, e, f); }
 TRIP(rename) TRIP(renameat2) TRIP(remove) TRIP(mkdir) TRIP(chmod) TRIP(fchmodat) TRIP(posix_spawn)
 """
