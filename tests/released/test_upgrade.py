@@ -190,6 +190,7 @@ def test_an_archive_does_not_serve_after_a_change(old, change):
 
 def test_a_failed_build_starts_afresh(old):
     (old.srv / "mended").touch()
-    resumed = old.run("build", "/srv/recipes/OpenBLAS-0.3.28.yaml", "--resume", "--offline", "--writable", "/srv")
+    recipe = "/srv/recipes/OpenBLAS-0.3.28.yaml"
+    resumed = old.run("build", recipe, "--resume", "--offline", "--writable", "/srv")
     assert "starts afresh" in resumed.stderr
     assert (old.srv / "compiled").exists()

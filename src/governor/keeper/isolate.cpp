@@ -122,6 +122,25 @@ void make_read_only(const char* const* writable, int count) {
   endmntent(mounts);
 }
 
+// The command's first process keeps `root` open. Its descendants find it there, even if they close their own.
+void tell_way_out(const Isolation& isolation, int root) {
+  constexpr int kAboveThoseOfScripts = 200;
+  char* text = nullptr;
+  std::size_t size = 0;
+  FILE* fields = open_memstream(&text, &size);
+  if (fields == nullptr) die("cannot set", kOwnMountsVariable);
+  std::fprintf(fields, "/proc/%d/fd/%d", getpid(), fcntl(root, F_DUPFD, kAboveThoseOfScripts));
+  if (isolation.own_tmp != nullptr) std::fprintf(fields, ":/tmp:%s", isolation.own_tmp);
+  // Of the others, only the last can be written. It has the new tree.
+  const Isolation::Bind* last =
+      isolation.bind_count > 0 ? &isolation.binds[isolation.bind_count - 1] : nullptr;
+  if (char target[PATH_MAX]; last != nullptr && realpath(last->target, target) != nullptr)
+    std::fprintf(fields, ":%s:%s", target, last->source);
+  std::fclose(fields);
+  setenv(kOwnMountsVariable, text, 1);
+  std::free(text);
+}
+
 }  // namespace
 
 void die(const char* what, const char* subject) {
@@ -132,12 +151,13 @@ void die(const char* what, const char* subject) {
 void isolate(const Isolation& isolation) {
   const bool mounts = isolation.bind_count > 0 || isolation.read_only;
   if (!mounts && !isolation.no_network) return;
+  const int outside = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
   enter_namespaces((mounts ? CLONE_NEWNS : 0) | (isolation.no_network ? CLONE_NEWNET : 0));
   if (isolation.no_network) start_loopback();
   if (!mounts) return;
   // Slave, not private: the automounter's mounts must still arrive.
   if (mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0) die("cannot make", "a mount namespace");
-  setenv(kOwnMountsVariable, "1", 1);
+  tell_way_out(isolation, outside);
   const bool own_memory = isolation.read_only && replace_shared_memory();
   const bool own_tmp = isolation.read_only && isolation.own_tmp != nullptr && replace_tmp(isolation.own_tmp);
   for (int i = 0; i < isolation.bind_count; ++i) {

@@ -17,7 +17,9 @@ struct Isolation {
   const char* own_tmp = nullptr;
 };
 
-// Set for a command that has mounts of its own. See crossing.cpp.
+// Set for a command that has mounts of its own; see crossing.cpp. Colons part its fields. The first is a path
+// to the root folder outside. Then come two for each folder that is mounted elsewhere: where it is seen, and
+// where it is.
 inline constexpr const char* kOwnMountsVariable = "KILN_OWN_MOUNTS";
 
 // Moves this process into the namespaces that it takes, or dies.
