@@ -118,7 +118,8 @@ class NativeBuild {
 
   Result<Resumption> resume_or_start(bool resumes) {
     const fs::path dir = job_.build_dir();
-    const StringMap circumstances = circumstances_of(job_.session);
+    StringMap circumstances = circumstances_of(job_.session);
+    circumstances["the recipe's group"] = job_.recipe.group;
     Resumption resumption;
     if (resumes && !job_.recipe.builds_in_tree && path_exists(Checkpoint::file_in(dir)))
       resumption = judge_earlier_attempt(circumstances);

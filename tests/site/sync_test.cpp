@@ -222,4 +222,13 @@ TEST_CASE("rules that stand where a file's name belongs are not dropped") {
   CHECK(contains(site.decide().error().message, "site.yaml:3: 'rules' takes the names of files"));
 }
 
+TEST_CASE("optarch names only families of compilers") {
+  FakeSite site;
+  site.yaml("a/1");
+  site.write("site.yaml", "modules: [a/1]\noptarch: 'Intel:-xAVX2; GCC:-mavx2'");
+  CHECK(site.decide().has_value());
+  site.write("site.yaml", "modules: [a/1]\noptarch: 'GCCcore:GENERIC'");
+  CHECK(contains(site.decide().error().message, "'GCCcore' is no family of compilers"));
+}
+
 }  // namespace kiln::site

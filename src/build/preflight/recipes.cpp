@@ -40,6 +40,22 @@ const recipes::RuleEdit* first_site_edit(const recipes::Recipe& recipe) {
   return nullptr;
 }
 
+// EasyBuild is told only of the filters for the whole plan.
+std::string first_replaced_dependency(const recipes::PlannedModule& planned, const BuildOptions& options) {
+  const Strings modules = planned.all_dependencies();
+  const Strings filtered = split(options.filter_deps, ",=");
+  for (const recipes::Dependency& dependency : planned.recipe->dependencies) {
+    const auto is_it = [&](const std::string& module) {
+      return module.starts_with(dependency.name + "/") &&
+             (contains(module, dependency.version) || planned.recipe->written_toolchain);
+    };
+    if (!dependency.external && !has(filtered, dependency.name) &&
+        std::none_of(modules.begin(), modules.end(), is_it))
+      return dependency.name;
+  }
+  return "";
+}
+
 probes::Finding judge_refusal(const Problem& refusal) {
   return probes::because(Cause::permission,
                          probes::verdict("site policy", false, "software that the site's rules allow",
@@ -119,6 +135,11 @@ void Preflight::judge_handover(const recipes::PlannedModule& planned, const Stri
   for (const auto& what : reasons) add(judge_support(what, recipe, options_), planned.module);
   if (options_.easybuild.empty()) return;
   judge_module_tool(planned.module);
+  if (const std::string name = first_replaced_dependency(planned, options_); !name.empty())
+    add(probes::verdict("dependencies", false, "those of the recipe, which EasyBuild will build with",
+                        fmt::format("another {}, or none, through --use or this entry's filter", name),
+                        "change it in a copy of the recipe, or filter it for the whole plan"),
+        planned.module);
   if (const recipes::RuleEdit* edit = first_site_edit(recipe))
     add(probes::verdict("site rules", false, "recipes that kiln builds by itself",
                         fmt::format("one for EasyBuild, which would not follow {}",

@@ -46,6 +46,13 @@ Result<recipes::BuildChoices> choices_asked_for(const Settings& settings) {
       .optarch = settings.optarch,
       .disable_rpath = settings.disable_rpath,
       .cuda_compute_capabilities = split(settings.cuda_compute_capabilities, ",; ")};
+  static const Strings families = split("GCC Intel LLVM NVHPC Clang PGI Cray Fujitsu IBMXL");
+  for (const auto& entry : contains(settings.optarch, ":") ? split(settings.optarch, ";") : Strings{}) {
+    const std::string family = trim(entry.substr(0, entry.find(':')));
+    if (!trim(entry).empty() && !has(families, family))
+      return settings.bad(&Settings::optarch, fmt::format("'{}' is no family of compilers; those are {}",
+                                                          printable(family), join(families, ", ")));
+  }
   for (const auto& capability : choices.cuda_compute_capabilities) {
     if (!recipes::is_compute_capability(capability))
       return settings.bad(&Settings::cuda_compute_capabilities,

@@ -107,8 +107,10 @@ class Rewriter {
       if (parameter == nullptr && recipe_.kind != nullptr)
         return fail("{} has the easyblock {}, which takes no '{}'", subject(), recipe_.easyblock, key);
       const Value& before = recipe_.document[key];
-      auto after = edited(before, *named<Edit>(action), given,
-                          parameter == nullptr ? Shape::special : parameter->shape);
+      const Shape shape = parameter == nullptr ? Shape::special : parameter->shape;
+      auto after = edited(before, *named<Edit>(action), given, shape);
+      if (after && action == "remove" && is_policy() && shape != Shape::rounds && after->is_list())
+        remove_by_resolved_names(*after, given, shape);
       if (!after) return fail("{} of {}: {}", key, subject(), after.error().message);
       if (is_same(*after, before)) return {};
       if (is_policy() && action != "set" && has(Strings{"sources", "patches", "postinstallpatches"}, key) &&
@@ -121,6 +123,16 @@ class Rewriter {
   }
 
   bool is_policy() const { return hooks_.is_wanted != nullptr; }
+
+  // Users name a patch as `kiln show` prints it, while the recipe may spell it with templates.
+  void remove_by_resolved_names(Value& list, const Value& names, Shape shape) const {
+    const StringMap templates = early_templates(recipe_.document, ".");
+    std::erase_if(list.items, [&](const Value& item) {
+      Value alone = Value::list_of({item});
+      resolve_early(alone, templates, [](const auto&...) {});
+      return edited(alone, Edit::remove, names, shape).value_or(alone).items.empty();
+    });
+  }
 
   // A key with two names is edited under the one that counts in the recipe.
   std::string key_meant_by(const std::string& key) const {
@@ -233,7 +245,10 @@ class Rewriter {
           Value::of(planned == recipe_.planned_versions.end() ? dependency.version : planned->second);
       if (contains(version.text, "%("))
         resolve_early(version, early_templates(recipe_.document, "."), [](const auto&...) {});
-      versions.set(dependency.name, version);
+      // An external module has its version in its name.
+      const std::size_t slash = dependency.external ? dependency.name.find('/') : std::string::npos;
+      if (slash != std::string::npos) version = Value::of(dependency.name.substr(slash + 1));
+      versions.set(dependency.name.substr(0, slash), version);
     }
     return versions;
   }

@@ -133,7 +133,8 @@ std::string architecture_flags(const CompilerTable& table, const ToolchainReques
   if (contains(optarch, ":")) {
     const Strings entries = split(std::exchange(optarch, ""), ";");
     for (const auto& entry : entries) {
-      if (entry.starts_with(table.at("family") + ":")) optarch = entry.substr(entry.find(':') + 1);
+      if (trim(entry.substr(0, entry.find(':'))) == table.at("family"))
+        optarch = trim(entry.substr(entry.find(':') + 1));
     }
   }
   if (wanted == false && optarch != "GENERIC") return "";

@@ -265,14 +265,14 @@ TEST_CASE("an_edit_keeps_what_the_recipe_has_in_whichever_form") {
   site.write(".rules.yaml", R"(rules:
   - add: {toolchainopts: {extra_cflags: -site}}
     default: {maxparallel: 16}
-    remove: {dependencies: [z/1], patches: [gone.patch]}
+    remove: {dependencies: [z/1], patches: [a-gone.patch]}
     prepend: {patches: [site.patch]}
   - {when: "'own.patch' in patches", add: {configopts: --patched}})");
   const Strings sums{std::string(64, 'a'), std::string(64, 'b'), std::string(64, 'c')};
   site.easyconfig("a/1",
                   fmt::format("easyblock = 'ConfigureMake'\ntoolchainopts = {{'extra_cflags': '-own'}}\n"
                               "parallel = 1\ndependencies = [('z', '1')]\nsources = ['a.tgz']\n"
-                              "patches = ['gone.patch', ('own.patch', 1)]\nchecksums = ['{}']",
+                              "patches = ['%(name)s-gone.patch', ('own.patch', 1)]\nchecksums = ['{}']",
                               join(sums, "', '")));
   const RecipePtr recipe = site.recipe("a");
   CHECK(recipe->toolchain_options.text(ToolchainOption::extra_cflags) == "-own -site");
@@ -349,6 +349,23 @@ TEST_CASE("every_command_of_a_script_can_fail_it") {
     const Command bash{.argv = {"/bin/bash", "-c", site.preview("a", report::Step::build)}};
     CHECK_MESSAGE(std::system(shell_join(bash.argv).c_str()) != 0, script);  // NOLINT(cert-env33-c)
   }
+}
+
+TEST_CASE("an_external_module_is_among_deps_by_its_name") {
+  FakeSite site;
+  site.write(".rules.yaml", "rules: [{add: {configopts: \"{{deps['cray-hdf5']}}\"}}]");
+  site.easyconfig("a/1", "dependencies = [('cray-hdf5/1.12', EXTERNAL_MODULE)]");
+  CHECK(site.recipe("a")->configure.after == Strings{"1.12"});
+}
+
+TEST_CASE("a_replaced_dependency_is_not_lost_on_the_way_to_easybuild") {
+  FakeSite site;
+  site.options.easybuild = "eb";
+  for (const char* module : {"z/1", "z/2"}) site.yaml(module);
+  site.easyconfig("b/1", "easyblock = 'EB_b'\ndependencies = [('z', '1')]");
+  CHECK(finding_named(site.preflight("b"), "dependencies").status == probes::Status::passed);
+  site.planning.versions = {{"z", "2"}};
+  CHECK(finding_named(site.preflight("b"), "dependencies").status == probes::Status::failed);
 }
 
 }  // namespace kiln::recipes
