@@ -49,6 +49,7 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
   TestPlace place{.scratch_root = store.beside_build_dir(job.planned.module, "check"),
                   .build_folder = &build_folder};
   runner.empty_tmp();
+  KILN_TRY(folders.empty_tmpdir());
   runner.surroundings().no_network = false;
   runner.surroundings().writable = {job.build_dir(), place.scratch_root};
   if (value_of(context.templates, "python") == job.session.facts.software.python.path)

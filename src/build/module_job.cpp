@@ -2,6 +2,7 @@
 
 #include "base/installation.hpp"
 #include "base/json.hpp"
+#include "base/secrets.hpp"
 #include "base/yaml.hpp"
 #include "build/preflight/work.hpp"
 #include "build/step/environment.hpp"
@@ -24,7 +25,7 @@ Result<> ModuleJob::obtain_files() {
   const Fetcher fetcher(recipe, session.store, session.options);
   for (const recipes::Source* source : fetcher.needs_before_building(handed_over)) {
     if (const Obtained* known = files.find(*source); known != nullptr && known->is_unchanged()) continue;
-    auto file = fetcher.obtain(*source, [&](const std::string& line) { runner.log(line); });
+    auto file = fetcher.obtain(*source, [&](const std::string& line) { runner.log(Secrets({}).mask(line)); });
     if (!file && handed_over && !session.options.offline) continue;  // EasyBuild knows more servers
     if (!file) return runner.failed(file.error());
     files.add(*source, *std::move(file));

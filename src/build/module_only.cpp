@@ -103,6 +103,10 @@ Result<> write_module_again(ModuleJob& job) {
                      "a changed one, so the module is the old one",
                      "kiln build --rebuild " + job.planned.module});
   return job.runner.step({report::Step::module}, [&]() -> Result<> {
+    if (renews && !job.recipe.group.empty()) {
+      const store::Sharing closed = KILN_TRY(store.sharing.only_for(job.recipe.group));
+      KILN_TRY(closed.apply_to(tree));
+    }
     KILN_TRY(store.write_module(record));
     if (!renews && !moves) return {};
     const fs::path own = store::record_file(tree).parent_path();

@@ -57,6 +57,7 @@ Users users_of(const SoftwareQuery& query, const store::Store& store, const stor
     const std::string& module = installs[i]->module;
     if (found[i].is_it || !found[i].part.empty()) matching.insert(module);
     if (!found[i].part.empty()) users.through[module] = found[i].part;
+    if (found[i].is_it) users.themselves.push_back(module);
     if (!found[i].doubt.empty()) users.unexamined[module] = found[i].doubt;
     for (const auto& other : found[i].other_versions) add_once(users.other_versions, other);
   }
@@ -70,7 +71,8 @@ Users users_of(const SoftwareQuery& query, const store::Store& store, const stor
 std::string Users::why_none(const std::string& pattern) const {
   return fmt::format("nothing {} depends on '{}'{}", unexamined.empty() ? "here" : "that kiln could examine",
                      pattern,
-                     !is_known                ? "; no module or package has that name"
+                     !themselves.empty()      ? ", but it is installed: " + first_few(themselves, 5)
+                     : !is_known              ? "; no module or package has that name"
                      : other_versions.empty() ? ""
                                               : "; it leaves out " + first_few(other_versions, 5));
 }

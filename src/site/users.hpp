@@ -10,6 +10,7 @@ struct Users {
   StringMap through;  // by module: the dependency through which it has that software, or the part that is it
   StringMap unexamined;    // by module: why it may have it too
   Strings other_versions;  // NAME/VERSION of that software, which the query leaves out
+  Strings themselves;      // the modules that are that software
   bool is_known = false;   // some version of it is in the store
 
   // What to say when `through` is empty.

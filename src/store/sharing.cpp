@@ -34,6 +34,12 @@ Sharing Sharing::implied_by(const fs::path& prefix, mode_t own_umask) {
   return {status.st_gid, own_umask & ~0070};
 }
 
+// The right to write is for the store's admins, and not for all who have a licence.
+Result<Sharing> Sharing::only_for(const std::string& readers) const {
+  const gid_t id = KILN_TRY(group_named(readers));
+  return Sharing{id, umask.value_or(022) | (group.value_or(id) == id ? 007 : 027)};
+}
+
 Result<> Sharing::claim(const fs::path& dir) const {
   if (!group || is_dir(dir)) return {};
   KILN_TRY(claim(dir.parent_path()));

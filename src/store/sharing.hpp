@@ -16,6 +16,9 @@ struct Sharing {
 
   // Makes the folder, so that whatever is made in it later belongs to the group.
   Result<> claim(const fs::path& dir) const;
+  // For an install that only that group may read.
+  Result<Sharing> only_for(const std::string& readers) const;
+
   // Gives everything in a tree the group, and the rights of its owner less the umask. Installers set modes
   // and keep groups of their own.
   Result<> apply_to(const fs::path& tree) const;

@@ -1,6 +1,7 @@
 #include "store/transaction.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <cstdio>
 
@@ -100,7 +101,15 @@ Result<> Transaction::commit(InstallRecord record, const Strings& names, const S
     place_ = Place::staged;
   }
   Sharing sharing = store_.sharing;
-  if (!only_group.empty()) sharing = {KILN_TRY(group_named(only_group)), sharing.umask.value_or(022) | 007};
+  if (!only_group.empty()) {
+    sharing = KILN_TRY(sharing.only_for(only_group));
+    // The old tree stays for running jobs, and may be from before the recipe had a group.
+    const fs::path old = place_ == Place::in_place ? store_.beside_tree(journal_.module, "old-" + journal_.id)
+                                                   : store_.tree(journal_.module);
+    std::error_code not_ours;
+    if (journal_.had_tree && chown(old.c_str(), -1, sharing.group.value_or(-1)) == 0)
+      fs::permissions(old, fs::perms::others_all, fs::perm_options::remove, not_ours);
+  }
   KILN_TRY(sharing.apply_to(new_tree()));
   if (store_.read_only) KILN_TRY(take_write_rights(new_tree()));
   KILN_TRY(save_record(new_tree(), record, manifest_of(new_tree(), names), kept, new_tree()));

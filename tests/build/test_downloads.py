@@ -1,4 +1,5 @@
 import contextlib
+import gzip
 import http.server
 import os
 import ssl
@@ -21,7 +22,7 @@ def serving(tls=None):
             kind = self.path.split("/")[-2]
             httpd.requests.append(kind)
             httpd.times.append(time.monotonic())
-            body = b"<!DOCTYPE html>Sign in" if kind == "html" else DATA
+            body = b"<!DOCTYPE html>Sign in" if kind == "html" else b"" if kind == "empty" else DATA
             if kind.startswith("wait-") and len(httpd.requests) == 1:
                 self.send_response(429)
                 self.send_header("Retry-After", kind[5:])
@@ -64,6 +65,12 @@ def test_mirrors_then_the_cache_offline(site, server):
     site.run("fetch", "a")
     site.run("build", "a", "--offline")
     assert server.requests == ["gone", "html", "good"]
+    assert (site.prefix / "sources/a/a/a-1.0.tar.gz").read_bytes() == DATA
+
+
+def test_an_empty_answer_is_no_source_even_without_a_checksum(site, server):
+    site.recipe("a", sources=["SOURCE_TAR_GZ"], source_urls=[f"{server.url}/{k}" for k in ("empty", "good")])
+    site.run("fetch", "a")
     assert (site.prefix / "sources/a/a/a-1.0.tar.gz").read_bytes() == DATA
 
 
@@ -167,3 +174,17 @@ def test_an_archive_past_the_limit_is_refused(site):
         "a", sources=["a-1.0.tar.gz"], checksums=[site.source("a", "1.0", {"zeros": "0" * 2_000_000})]
     )
     assert "limit of 1 MiB" in site.json("build", "a", "--max-unpacked", "1M", code=1)["results"][0]["reason"]
+
+
+def test_an_archive_without_a_checksum_must_pass_that_of_gzip(site):
+    data = gzip.compress(gzip.decompress(DATA) + bytes(1 << 20))
+    (site.recipes / "a-1.0.tar.gz").write_bytes(data[:-8] + bytes(4) + data[-4:])
+    site.recipe("a", sources=["SOURCE_TAR_GZ"])
+    assert "it is damaged" in site.run("build", "a", code=1).stdout
+
+
+def test_a_patch_that_lacks_a_binary_file_is_not_taken_as_applied(site):
+    patch = "diff --git a/b b/b\nindex 1..2 100644\nBinary files a/b and b/b differ\n"
+    (site.recipes / "b.patch").write_text(patch)
+    site.recipe("a", files={"b": ""}, patches=["b.patch"])
+    assert "b.patch only says: Binary files" in site.run("build", "a", code=1).stdout

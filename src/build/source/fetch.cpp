@@ -406,6 +406,8 @@ tl::expected<Obtained, Fault> Fetcher::obtain(const recipes::Source& source, con
       mismatches.push_back(verified.error().message);
       return std::nullopt;
     }
+    if (source.checksums.empty() && read_head(draft, 1).empty())
+      return fail("{}: the server sent nothing", without_password(url));
     if (source.checksums.empty() && !contains(source.filename, ".htm") && is_web_page(draft))
       return fail("{}: the server sent an HTML page, not the file", without_password(url));
     if (origin_of_download(source, url).answered.empty()) {

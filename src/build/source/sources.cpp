@@ -1,5 +1,8 @@
 #include "build/source/sources.hpp"
 
+#include <zlib.h>
+
+#include "base/pattern.hpp"
 #include "build/source/crates.hpp"
 #include "build/source/patch_level.hpp"
 #include "build/source/unpack.hpp"
@@ -21,6 +24,16 @@ Result<> apply_umask(const fs::path& dir) {
   return {};
 }
 
+// libarchive does not look at gzip's own checksum. A file that is not compressed so passes.
+bool passes_gzip_check(const fs::path& file) {
+  if (!read_head(file, 2).starts_with("\x1f\x8b")) return true;
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> reader(gzopen(file.c_str(), "rbe"), gzclose);
+  std::vector<char> block(kMiB);
+  int count = 0;
+  while (reader && (count = gzread(reader.get(), block.data(), block.size())) > 0) continue;
+  return count == 0;
+}
+
 Result<> unpack_source(const recipes::Context& context, StepRunner& runner, const recipes::Source& source,
                        const fs::path& file, const fs::path& dir) {
   runner.log("unpacking " + file.string());
@@ -30,6 +43,8 @@ Result<> unpack_source(const recipes::Context& context, StepRunner& runner, cons
                   context.build_dir.string());
     return copy_tree(fs::canonical(file), dir / source.filename);
   }
+  if (source.checksums.empty() && !passes_gzip_check(file))
+    return fail("cannot unpack {}: it is damaged", file.string());
   const std::string options = trim(context.recipe.unpacking.options);
   if (source.extract_cmd.empty() && options.empty())
     return unpack(file, dir, runner.session().options.max_unpacked);
@@ -179,6 +194,11 @@ Result<> apply_patches(const std::vector<recipes::Patch>& patches, const recipes
       KILN_TRY(unpack(file, context.build_dir / ".kiln-patches", runner.session().options.max_unpacked));
       file = context.build_dir / ".kiln-patches" / file.stem();
     }
+    static const Pattern lacks_content(R"((?m)^index \S+.*\n(Binary files .* differ)$)");
+    if (const Strings found = lacks_content.groups(read_value(file)); !found.empty())
+      return runner.failed({Cause::patch,
+                            fmt::format("{} only says: {}", patch.file.filename, printable(found[1])),
+                            "give that file as a source, or as a patch that is copied"});
     const ShellCommand where{"", place.dir / folder, context.environment};
     const int level = KILN_TRY(level_of(patch, file, dir, context.recipe.name, where, runner));
     KILN_TRY(runner.shell(patch_command(patch, file, level, where), Cause::patch));

@@ -93,6 +93,12 @@ Environment OwnFolders::environment_with(const fs::path& home) const {
   return environment;
 }
 
+Result<> OwnFolders::empty_tmpdir() const {
+  for (const auto& entry : temporary_ ? list_dir(temporary_->path()) : std::vector<fs::path>{})
+    KILN_TRY(remove_tree(entry));
+  return {};
+}
+
 void add_recipe_variables(recipes::Context& context, const BuildOptions& options,
                           const recipes::BuildChoices& choices) {
   const recipes::Recipe& recipe = context.recipe;

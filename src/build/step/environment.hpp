@@ -22,6 +22,8 @@ class OwnFolders {
 
   // step_environment(), with `home` unless the build gets the user's.
   Environment environment_with(const fs::path& home) const;
+  // So that an install which needs something in it fails its checks.
+  Result<> empty_tmpdir() const;
 
  private:
   Environment environment_;

@@ -38,6 +38,7 @@ class Performer {
   Result<> operator()(const recipes::action::Copy& copy) const {
     runner_.log("copying " + copy.from.string());
     const fs::path target = KILN_TRY(to_write(copy.to));
+    KILN_TRY(check_no_link_leads_out(real(copy.from), target));
     KILN_TRY(make_dirs(target.parent_path()));
     return copy.keeps_links ? copy_tree(real(copy.from), target)
                             : copy_without_links(real(copy.from), target, {});
@@ -51,6 +52,7 @@ class Performer {
     const fs::path target = KILN_TRY(to_write(copy.to));
     KILN_TRY(make_dirs(target));
     if (fs::equivalent(copy.from, target)) return {};  // it was built there
+    KILN_TRY(check_no_link_leads_out(copy.from, target));
     for (const auto& entry : recipes::unpacked_entries(copy.from))
       KILN_TRY(copy.keeps_links
                    ? copy_tree(entry, target / entry.filename())
@@ -133,6 +135,17 @@ class Performer {
     };
     if (std::any_of(allowed.begin(), allowed.end(), holds_it)) return target;
     return runner_.failed({Cause::permission, path.string() + " is outside the sandbox"});
+  }
+
+  // A copy goes through the links that are at its target already.
+  Result<> check_no_link_leads_out(const fs::path& from, const fs::path& target) const {
+    for (const auto& path : list_tree(target)) {
+      std::error_code none;
+      const fs::file_status source = fs::symlink_status(from / path.lexically_relative(target), none);
+      if (fs::exists(source) && !fs::is_symlink(source) && fs::is_symlink(path, none))
+        KILN_TRY(to_write(path));
+    }
+    return {};
   }
 
   StepRunner& runner_;

@@ -19,7 +19,8 @@ std::string reproduction_script(const ShellCommand& command, const std::optional
   for (const auto& [name, value] : command.environment) {
     // A secret is taken from the environment of whoever runs the script.
     const bool withheld =
-        (names_a_secret(name) || lower(name).ends_with("_proxy")) && Pattern(R"(\w+)").matches(name);
+        (names_a_secret(name) || lower(name).ends_with("_proxy") || Secrets({}).mask(value) != value) &&
+        Pattern(R"(\w+)").matches(name);
     script += withheld ? fmt::format("  {0}=\"${0}\"\n", name)
                        : fmt::format("  {}={}\n", shell_quote(name), shell_quote(value));
   }

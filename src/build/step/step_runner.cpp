@@ -97,6 +97,17 @@ Result<governor::Watched> StepRunner::run(const ShellCommand& command) {
       session_.governor.run(process, {jobs_, command.jobs, (out ? out : log).get(), log.get(), progress}));
   Bytes& peak = result_.steps.back().peak_memory;
   peak = std::max(peak, watched.peak);
+  // kiln would follow the link, and write outside the sandbox.
+  if (const fs::path tree = surroundings_.transaction == nullptr ? "" : surroundings_.transaction->new_tree();
+      !tree.empty()) {
+    for (const fs::path& own : {tree, store::record_file(tree).parent_path()}) {
+      if (std::error_code none; !fs::is_symlink(own, none)) continue;
+      KILN_TRY(remove_tree(own));
+      return failed({Cause::permission,
+                     fmt::format("it made a link of {}", own == tree ? "its install" : "the install's .kiln"),
+                     "keep %(installdir)s a folder, and put the links inside it"});
+    }
+  }
   KILN_TRY(close_folders());
   if (const Strings lost = neighbours.changed(); !lost.empty() && watched.outcome.ok())
     return failed({Cause::permission,
@@ -126,6 +137,9 @@ tl::unexpected<Error> StepRunner::command_failed(const ShellCommand& command,
     failure_->advice =
         "in the sandbox a step writes only to its own folders; mend the recipe, or add --writable DIR or "
         "--no-sandbox";
+  // The reports quote this log.
+  if (surroundings_.only_group && is_within(session_.options.log_dir, session_.store.state()))
+    (void)close_to_others(session_.options.log_dir, *surroundings_.only_group);
   std::optional<BindMount> failed_tree;
   Surroundings later = surroundings_;
   if (std::exchange(later.transaction, nullptr) != nullptr) {

@@ -2,6 +2,7 @@
 
 #include "base/pattern.hpp"
 #include "build/testing/claims.hpp"
+#include "recipes/recipe/parts.hpp"
 #include "store/verify/checks.hpp"
 
 namespace kiln::build {
@@ -15,6 +16,31 @@ bool is_on_python_path(const std::string& name, const Environment& loaded) {
     }
   }
   return false;
+}
+
+// pip check passes over extras. This prints their faults in the same words.
+const std::string kCheckExtras = R"(import sys
+from importlib.metadata import distributions
+from pip._vendor.packaging.requirements import Requirement
+for wanted in map(Requirement, sys.argv[1:]):
+    for own in list(distributions(name=wanted.name))[:1]:
+        for need in map(Requirement, own.requires or []):
+            if need.marker and any(need.marker.evaluate({"extra": extra}) for extra in wanted.extras):
+                found = [other.version for other in distributions(name=need.name)][:1]
+                if not any(need.specifier.contains(version, prereleases=True) for version in found):
+                    print(wanted.name, own.version, "requires", need.name + str(need.specifier), "for an extra")
+)";
+
+// Like "tool[fast]".
+Strings extras_asked_for(const recipes::Recipe& recipe) {
+  std::vector<const recipes::Recipe*> all = recipes::parts_of(recipe).in_order();
+  all.push_back(&recipe);
+  Strings wanted;
+  for (const recipes::Recipe* one : all) {
+    if (const std::string extras = one->document["use_pip_extras"].text; !extras.empty())
+      wanted.push_back(fmt::format("{}[{}]", one->name, extras));
+  }
+  return wanted;
 }
 
 }  // namespace
@@ -35,7 +61,10 @@ Result<> check_requirements(StepRunner& runner, const recipes::Context& context,
                        [&](const store::Package* one) { return is_loadable(*one); });
   };
 
-  const std::string script = KILN_TRY(context.expand(kPipCheckScript, recipes::Quoting::shell));
+  std::string script = KILN_TRY(context.expand(kPipCheckScript, recipes::Quoting::shell));
+  if (const Strings extras = extras_asked_for(context.recipe); !extras.empty())
+    script = fmt::format("{} -c {} {}\n{}", KILN_TRY(context.expand("%(python)s", recipes::Quoting::shell)),
+                         shell_quote(kCheckExtras), shell_join(extras), script);
   const ScratchDir scratch = KILN_TRY(place.prepare(script));
   const ShellCommand command{script,
                              scratch.path(),
@@ -46,7 +75,6 @@ Result<> check_requirements(StepRunner& runner, const recipes::Context& context,
   const governor::Watched watched = KILN_TRY(runner.run(command));
   const std::string output = read_value(command.stdout_file);
   runner.log(output);
-  if (watched.outcome.ok()) return {};
 
   static const Pattern complaint(R"(^(\S+) \S+ (?:(?:requires|has requirement) ([\w.-]+)|is not supported))");
   const Strings excused = excused_in(context.recipe);
@@ -68,7 +96,7 @@ Result<> check_requirements(StepRunner& runner, const recipes::Context& context,
     return runner.failed(
         {Cause::missing_dependency, "unmet requirement: " + first_few(unmet, 5),
          "install the versions that are required; or add the package to the recipe's `excused`"});
-  if (has_answered) return {};
+  if (has_answered || watched.outcome.ok()) return {};
   if (of_all || watched.incident || watched.outcome.signal != 0 || watched.outcome.timed_out)
     return runner.command_failed(command, watched);
   runner.warn({"requirements", probes::Status::unknown, "all met", "no answer from `pip check`",

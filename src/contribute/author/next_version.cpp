@@ -15,6 +15,16 @@ std::string with_number(const std::string& text, const std::string& old, const s
       .replace(text, "\\1" + version + "\\2");
 }
 
+// Also with other separators, as in demo_1_2_3.tar.gz or demo123.zip.
+bool spells_version(const std::string& name, const std::string& version) {
+  Strings parts = split(version, ".");
+  const std::string separator = parts.size() > 2 ? "[-_]?" : "[-_]";
+  std::transform(parts.begin(), parts.end(), parts.begin(), quoted_pattern);
+  return with_number(name, version, "") != name ||
+         (parts.size() > 1 &&
+          Pattern("(^|[^\\d_])_?" + join(parts, separator) + "($|[^\\d_-]|[-_]\\D)").found_in(name));
+}
+
 // Comments stay as they are. `to` goes between the two groups of `place`.
 std::string rewrite_code(const std::string& text, const Pattern& place, const std::string& to) {
   static const Pattern code(R"(^(?:"[^"\n]*"|'[^'\n]*'|[^#\n\s]#*|[^\S\n])*)");
@@ -118,7 +128,7 @@ Result<bool> check_sources_move(const recipes::Recipe& old, const recipes::Recip
     if (!is_elsewhere && differs(before, after) && before.git)
       return refuse("would still come from the tag " + before.git->tag);
     const std::string name = after.git ? after.git->tag : after.download_filename;
-    if (!is_elsewhere && with_number(name, old.version, next.version) != name)
+    if (!is_elsewhere && spells_version(name, old.version))
       return refuse("keeps the old version in its name; write that with %(version)s");
     moves = moves || is_elsewhere;
   }

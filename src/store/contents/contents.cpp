@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/json.hpp"
+#include "base/pattern.hpp"
 #include "store/contents/find_packages.hpp"
 #include "store/store.hpp"
 
@@ -26,7 +27,10 @@ class UseFinder {
 
   Strings find() {
     for (const auto& [name, destination] : tree_.links) note((dir_ / name).parent_path() / destination);
-    for (const auto& script : tree_.scripts) note_first(interpreter_of(script.second), program_path_);
+    for (const auto& script : tree_.scripts) {
+      note_first(interpreter_of(script.second), program_path_);
+      if (script.first.starts_with("bin/")) note_commands_of(tree_.root / script.first);
+    }
     std::set<std::string> every_run_path;
     std::set<std::string> not_found;
     for (const auto& [name, elf] : tree_.binaries) {
@@ -51,6 +55,15 @@ class UseFinder {
     for (const auto& folder : elf.run_path)
       folders.push_back(replace_all(replace_all(folder, "${ORIGIN}", origin), "$ORIGIN", origin));
     return folders;
+  }
+
+  // What a wrapper runs by its whole path. Any other path may be only text, like the compiler in foo-config.
+  void note_commands_of(const fs::path& script) {
+    static const Pattern command(R"(^\s*(?:(?:exec|source|\.)\s+)?["']?(/[^\s"']+))");
+    for (const auto& line : split(read_head(script, 16 * kKiB), "\n")) {
+      if (const Strings found = contains(line, "/") ? command.groups(line) : Strings{}; !found.empty())
+        note(found[1]);
+    }
   }
 
   // Whether one of the folders has it. A name with a slash is not searched for.

@@ -40,6 +40,16 @@ void add_python_package(const fs::path& file, const fs::path& folder, Packages& 
   if (!package.carried || !test_data.found_in(folder.native())) packages.push_back(package);
 }
 
+// pip and others keep no metadata of their copies, but a list of them.
+void add_vendored_packages(const fs::path& file, Packages& packages) {
+  static const Pattern entry(R"(^\s*([\w.-]+)(?:\[.*\])?==([\w.!+]+))");
+  for (const auto& line : split(read_head(file, 64 * kKiB), "\n")) {
+    if (const Strings found = entry.groups(line); !found.empty())
+      packages.push_back(
+          {.kind = Package::Kind::pypi, .name = found[1], .version = found[2], .carried = true});
+  }
+}
+
 void add_r_package(const fs::path& file, Packages& packages) {
   const std::string text = read_head(file, 256 * kKiB);
   const auto field = [&](const char* key) { return metadata_field(text, key); };
@@ -130,6 +140,8 @@ Packages packages_in(const Tree& tree) {
       add_python_package(tree.root / name, above(3), packages);
     } else if (name.ends_with(".egg-info") && is_file(tree.root / name)) {
       add_python_package(tree.root / name, above(1), packages);
+    } else if (name.ends_with("/_vendor/vendor.txt") || name.ends_with("/_vendor/vendored.txt")) {
+      add_vendored_packages(tree.root / name, packages);
     } else if (name.ends_with("/DESCRIPTION") && is_file(tree.root / name)) {
       add_r_package(tree.root / name, packages);
     } else if (is_kept("/MYMETA.json")) {

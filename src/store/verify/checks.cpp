@@ -160,6 +160,27 @@ probes::Finding judge_links(const InstallView& install, Rigour rigour) {
                     "recipe's `excused`");
 }
 
+// The nodes that run it may have more of the system's packages than this one.
+probes::Finding judge_interpreters(const InstallView& install, Rigour rigour) {
+  Strings faults;
+  Strings doubts;
+  for (const auto& [name, lines] : install.tree.scripts) {
+    const fs::path program = interpreter_of(lines);
+    const bool is_own = is_within(program, install.dir);
+    if (!is_main_file(name) || !program.is_absolute() || is_excused(install.excused, name) ||
+        path_exists(
+            is_own ? as_installed(program.lexically_relative(install.dir), install.tree.root, install.dir)
+                   : program))
+      continue;
+    const bool matters =
+        rigour == Rigour::main_files && !is_within(program, "/usr") && !is_within(program, "/bin");
+    (matters ? faults : doubts).push_back(printable(name + " needs " + program.string()));
+  }
+  return finding_of("interpreters", "one for each script", faults, doubts, "all",
+                    "mend the first line, as fix_python_shebang_for does; or add the script to the recipe's "
+                    "`excused`");
+}
+
 probes::Finding judge_gpu_code(const Binaries& binaries, const Strings& capabilities, Rigour rigour,
                                const std::string& rebuild) {
   Strings faults;
@@ -208,6 +229,8 @@ probes::Findings judge_contents(const InstallView& install, const std::optional<
   findings.push_back(judge_run_paths(binaries, rigour, rebuild));
   findings.push_back(judge_ties_to_build(install));
   findings.push_back(judge_links(install, rigour));
+  if (auto finding = judge_interpreters(install, rigour); finding.status != probes::Status::passed)
+    findings.push_back(std::move(finding));
   if (!capabilities.empty()) findings.push_back(judge_gpu_code(binaries, capabilities, rigour, rebuild));
   return findings;
 }

@@ -97,6 +97,43 @@ def test_an_installer_may_make_its_folder_anew_and_a_recipe_may_build_there(conf
         assert confined.tree("a/1.0/x").exists()
 
 
+def test_a_link_or_a_rename_keeps_the_file_itself(confined):
+    script = [
+        "exec 3>open && mv open %(installdir)s/late && echo written later >&3",
+        "echo 1 >one && ln one $TMPDIR/one && test one -ef $TMPDIR/one",
+    ]
+    confined.recipe("a", postinstallcmds=script)
+    confined.run("build", "a")
+    assert (confined.tree("a/1.0") / "late").read_text() == "written later\n"
+
+
+def test_no_link_or_rename_reaches_a_file_outside(confined):
+    outside = confined.root / "outside"
+    outside.write_text("kept")
+    confined.recipe("a", postinstallcmds=refused(f"ln {outside} here", f"mv {outside} here"))
+    confined.run("build", "a")
+    assert outside.stat().st_nlink == 1
+
+
+def test_an_install_that_became_a_link_fails_before_kiln_writes_through_it(site):
+    (site.root / "vendor").mkdir()
+    site.recipe("a", postinstallcmds=[f"rm -rf %(installdir)s && ln -s {site.root}/vendor %(installdir)s"])
+    assert "made a link of its install" in site.run("build", "a", code=1).stdout
+    assert not os.listdir(site.root / "vendor")
+
+
+def test_the_checks_do_not_find_what_steps_left_in_tmpdir(site):
+    site.recipe("a", postinstallcmds=["touch $TMPDIR/lib"], sanity_check_commands=["test -e $TMPDIR/lib"])
+    assert "failed in step 'sanity'" in site.run("build", "a", code=1).stdout
+
+
+def test_the_script_of_a_failure_withholds_a_password_in_a_url(site):
+    site.recipe("a", postinstallcmds=["false"])
+    site.run("build", "a", "--keep-env", "INDEX", env={"INDEX": "http://me:hunter22@localhost"}, code=1)
+    (script,) = site.prefix.glob(".kiln/runs/*/a/1.0/*.sh")
+    assert 'INDEX="$INDEX"' in script.read_text() and "hunter22" not in script.read_text()
+
+
 def test_links_and_renames_reach_the_install_as_on_one_mount(confined):
     moves = (
         "import os, sys; os.rename('folder', sys.argv[1] + '/folder');"
@@ -180,3 +217,23 @@ def test_a_process_that_a_step_leaves_is_waited_for_and_a_server_is_not(site):
     site.recipe("a", postinstallcmds=[late, "(exec -a sccache sleep 600) &"])
     site.run("build", "a")
     assert site.tree("a/1.0/index").read_text() == "last\n"
+
+
+def test_kiln_copies_through_no_link_that_leads_out_of_the_install(site):
+    (site.root / "other").mkdir()
+    link = f"mkdir -p %(installdir)s && ln -s {site.root}/other %(installdir)s/lib"
+    site.recipe("a", files={"lib/file": ""}, easyblock="Tarball", before_step={"install": link})
+    assert "is outside the sandbox" in site.run("build", "a", code=1).stdout
+    assert not os.listdir(site.root / "other")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to give files to other groups")
+@pytest.mark.parametrize("way", ["--module-only", "--rebuild"])
+def test_a_new_group_closes_what_was_installed_and_gives_no_right_to_write(site, way):
+    shared = ["--group", "root", "--umask", "002"]
+    keys = {"postinstallcmds": ["touch %(installdir)s/x"]}
+    site.run("build", site.recipe("a", **keys), *shared)
+    site.run("build", site.recipe("a", group="daemon", **keys), way, *shared)
+    trees = [tree for tree in site.tree("a").iterdir() if (tree / "x").exists()]
+    assert trees and all(tree.stat().st_mode & 0o007 == 0 for tree in trees)
+    assert site.tree("a/1.0").stat().st_mode & 0o020 == 0

@@ -134,6 +134,7 @@ def test_bump_moves_every_part_that_has_the_old_version(site):
         ("('demo', version), ('more', version)", "cannot get more-1.1.tar.gz"),
         ("('demo', version, {'source_tmpl': 'latest.tar.gz'})", "would build the old ones"),
         ("('demo', version, {'source_tmpl': '%(name)s-1.0.tar.gz'})", "keeps the old version in its name"),
+        ("('demo', version, {'source_tmpl': 'demo_1_0.tar.gz'})", "keeps the old version in its name"),
         (
             "('demo', version, {'checksums': ['SUM']}), ('more', '5', {'checksums': ['SUM']})",
             "from another source's",

@@ -22,6 +22,15 @@ def wheel(site, name, version, requires=(), files=None):
     return [name, version, {"source_tmpl": file}]
 
 
+def test_the_requirements_of_an_extra_that_is_asked_for_count(site):
+    server = wheel(site, "server", "1.0", ['fast>=2; extra == "fast"', 'more; extra == "all"'])
+    server[2]["use_pip_extras"] = "fast"
+    for version, code in ("1", 1), ("2", 0):
+        recipe = site.recipe("ml", easyblock="PythonBundle", exts_list=[wheel(site, "fast", version), server])
+        output = site.run("build", recipe, code=code).stdout
+        assert ("server 1.0 requires fast>=2 for an extra" in output) == bool(code)
+
+
 def test_requirements_count_only_where_their_markers_hold(site):
     needs = ['old; python_version < "3"', 'more; extra == "all"', "absent", "excused_one"]
     keys = {"easyblock": "PythonBundle", "exts_list": [wheel(site, "server", "1.0", needs)]}
@@ -83,3 +92,32 @@ def test_only_the_folders_of_an_rpath_that_give_a_library_are_used(site):
     assert site.json("remove", "f", code=3)["needed_by"] == {"f/1.0": ["app/1.0"]}
     site.run("remove", "idle")
     assert "does not understand" in site.run("list", "--depends-on", "f 1.0", code=2).stderr
+
+
+def script_in_bin(name, text):
+    return [f"printf '{text}' >%(installdir)s/bin/{name}", f"chmod +x %(installdir)s/bin/{name}"]
+
+
+def test_a_script_whose_interpreter_is_missing_fails_the_build(site):
+    script = script_in_bin("t", "#!/nowhere/python")
+    site.recipe("a", postinstallcmds=["mkdir -p %(installdir)s/bin", *script])
+    assert "bin/t needs /nowhere/python" in site.run("build", "a", code=1).stdout
+
+
+def test_a_wrapper_uses_the_build_dependency_that_it_runs(site):
+    bin_folder = "mkdir -p %(installdir)s/bin"
+    site.recipe("tool", postinstallcmds=[bin_folder, *script_in_bin("tool", "#!/bin/sh")])
+    wrapper = script_in_bin("a", f"#!/bin/sh\\nexec {site.tree('tool/1.0')}/bin/tool")
+    site.recipe("a", builddependencies=["tool/1.0"], postinstallcmds=[bin_folder, *wrapper])
+    site.run("build", "a")
+    uses = {module["module"]: module["uses"] for module in site.json("list")["modules"]}
+    assert uses["a/1.0"] == ["tool/1.0"]
+
+
+def test_an_audit_finds_a_vendored_copy_and_the_software_itself(site):
+    files = {"host/__init__.py": "", "host/_vendor/vendor.txt": "    urllib3==1.26.16\n"}
+    host = wheel(site, "host", "1", (), files)
+    site.run("build", site.recipe("ml", easyblock="PythonBundle", exts_list=[host]))
+    assert "ml/1.0" in site.run("list", "--depends-on", "urllib3<1.26.17").stdout
+    answer = site.run("list", "--depends-on", "ml")
+    assert "but it is installed: ml/1.0" in answer.stdout + answer.stderr
