@@ -11,7 +11,7 @@ import pytest
 from harness import by_name, wait_until, write_tree
 
 # kiln kills itself before its Nth call of these kinds, by which it changes a store or starts a command.
-# The sandbox's /tmp does not count: it has an entry for each of the real one, and each kill adds to those.
+# Its temporary folders do not count: how much there is to remove depends on the kills before.
 TRIPWIRE = r"""
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -20,11 +20,12 @@ TRIPWIRE = r"""
 #include <string.h>
 #include <unistd.h>
 static int calls;
-#define TRIP(name) long name(long a, long b, long c, long d, long e, long f) { \
-  if ((strcmp(#name, "remove") || !strstr((char *)a, "/kiln-tmp-")) && \
+#define TRIP(name, path) long name(long a, long b, long c, long d, long e, long f) { \
+  if (!strstr((char *)path, "/kiln-") && \
       __atomic_add_fetch(&calls, 1, __ATOMIC_SEQ_CST) == atoi(getenv("TRIP_AT"))) kill(getpid(), SIGKILL); \
   return ((long (*)(long, long, long, long, long, long))dlsym(RTLD_NEXT, #name))(a, b, c, d, e, f); }
-TRIP(rename) TRIP(renameat2) TRIP(remove) TRIP(mkdir) TRIP(chmod) TRIP(fchmodat) TRIP(posix_spawn)
+TRIP(rename, a) TRIP(renameat2, b) TRIP(remove, a) TRIP(mkdir, a) TRIP(chmod, a) TRIP(fchmodat, b)
+TRIP(posix_spawn, "")
 """
 FILES = 5
 
