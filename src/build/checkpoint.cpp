@@ -48,9 +48,9 @@ std::string this_boot() { return read_value("/proc/sys/kernel/random/boot_id"); 
 
 }  // namespace
 
-KILN_JSON(Checkpoint, inputs, effective_keys, done, circumstances, skipped_tests, cut_off, source_dir,
-          start_dir, last_dir, adopted, renewable, patched_components, install_begun, tree_used_early,
-          build_clock, tree_clock, host, boot)
+KILN_JSON(Checkpoint, inputs, effective_keys, done, circumstances, skipped_tests, failed_targets, cut_off,
+          source_dir, start_dir, last_dir, adopted, renewable, patched_components, install_begun,
+          tree_used_early, build_clock, tree_clock, host, boot)
 
 fs::path Checkpoint::file_in(const fs::path& build_dir) { return build_dir / kCheckpointFile; }
 
@@ -79,7 +79,11 @@ Result<> Checkpoint::note_failure(const fs::path& build_dir, const report::Failu
     if (std::any_of(targets.begin(), targets.end(), is_it) && is_written_since(path, build_dir, build_clock))
       KILN_TRY(remove_tree(path));
   }
-  cut_off = failure.exit_code == 128 + SIGKILL || (interrupted() && has_precious_targets(build_dir));
+  failed_targets = targets;
+  // make exits with 2. If its output went elsewhere, nothing tells which file it was writing.
+  cut_off = failure.exit_code == 128 + SIGKILL ||
+            (failure.exit_code == 2 && !contains(read_tail(failure.log, 4 * kMiB), "*** ")) ||
+            (interrupted() && has_precious_targets(build_dir));
   return save_document(file_in(build_dir), *this);
 }
 

@@ -14,7 +14,8 @@ struct Checkpoint {
   std::vector<report::StepName> done;  // the tasks, in order
   StringMap circumstances;
   bool skipped_tests = false;
-  bool cut_off = true;  // its last command got no chance to delete what it was writing
+  Strings failed_targets;  // of make, each with a slash before it
+  bool cut_off = true;     // its last command got no chance to delete what it was writing
 
   // What those have found out.
   std::string source_dir;

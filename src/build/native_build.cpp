@@ -137,6 +137,7 @@ class NativeBuild {
     }
     if (resumption.renews_sources) {
       resumption.why_afresh = KILN_TRY(task_runner_.renew_sources());
+      if (!job_.block.tracks_changes) append(resumption.stale, products_of(history_.work()["build"], dir));
       history_.renew_sources();
     }
     if (!resumption.why_afresh.empty()) job_.runner.note(resumption.why_afresh + ", so it starts afresh");

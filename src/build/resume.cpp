@@ -167,6 +167,14 @@ class Resumer {
         append(resumption_.stale, work.made);
         continue;
       }
+      for (const auto& path : work.made) {
+        const auto is_it = [&](const std::string& target) { return ("/" + path).ends_with(target); };
+        const Strings& failed = checkpoint_.failed_targets;
+        // A failed target may be a folder. And a test may have left a note that the old sources have passed.
+        if ((is_unfinished && std::any_of(failed.begin(), failed.end(), is_it)) ||
+            (resumption_.renews_sources && task.stage > recipes::Stage::build))
+          resumption_.stale.push_back(path);
+      }
       // They may append to a file, or take a folder that is there for work that is done.
       append(resumption_.stale, named_by_commands(task, is_unfinished ? work.made : work.made_text));
       if (work.changed_text.empty()) continue;
@@ -200,6 +208,16 @@ Traces Traces::of(const Checkpoint& checkpoint, const FolderHistory& history, co
     }
   }
   return traces;
+}
+
+Strings products_of(const FolderHistory::Work& work, const fs::path& build_dir) {
+  Strings products;
+  for (const auto& path : work.made) {
+    if (path.ends_with(".o") || !is_file(build_dir / path)) continue;
+    const std::string head = read_head(build_dir / path, 4);
+    if (head.empty() || head == "\177ELF" || head == "!<ar" || head == "!<th") products.push_back(path);
+  }
+  return products;
 }
 
 // Only the easyblock's rules know which steps a key reaches. So when keys have changed, what the rules make

@@ -402,4 +402,19 @@ TEST_CASE("files_of_another_umask_are_not_kept") {
   umask(usual);
 }
 
+TEST_CASE("a_changed_source_reaches_a_library_that_the_makefile_takes_as_given") {
+  FakeSite site;
+  const fs::path library = site.store.build_dir("a/1") / "src/libv.a";
+  site.on("V=1", [&](const Command& /*make*/) {
+    return put(library, "!<arch>\n") + put(library.parent_path() / "a.o") + 1;
+  });
+  site.write("src/a.c", "int a;");
+  site.yaml("a/1", kMake + "buildopts: V=1");
+  REQUIRE_FALSE(site.build("a").ok());
+  site.forget("V=1");
+  site.write("src/a.c", "int b;");
+  CHECK(keeps_objects(site));
+  CHECK_FALSE(path_exists(library));
+}
+
 }  // namespace kiln::build

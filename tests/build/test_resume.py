@@ -188,3 +188,12 @@ def test_a_target_that_an_interrupted_make_keeps_is_not_taken_as_done(site):
     (site.root / "go").touch()
     assert "unpack is done already" in site.run("build", "a", "--resume").stderr
     assert (site.tree("a/1.0") / "lib/data").read_text() == "one\ntwo\n"
+
+
+@pytest.mark.parametrize("make, quiet", [("mkdir", ""), ("touch", ">log 2>&1")])
+def test_a_failed_test_is_not_taken_as_passed(site, make, quiet):
+    makefile = f"all:\ncheck: results\nresults:\n\t{make} results; false\n"
+    keys = {"files_to_copy": ["Makefile"], "runtest": "check", "testopts": quiet}
+    site.recipe("a", files={"Makefile": makefile}, **keys)
+    site.run("build", "a", code=1)
+    assert "failed in step 'runtest'" in site.run("build", "a", "--resume", code=1).stdout
