@@ -138,6 +138,10 @@ Result<> write_alias(const fs::path& dir, const std::string& alias, const std::s
   const std::string version = fs::path(alias).filename();
   lines.push_back(in_lua ? fmt::format(R"(module_version("{}", "{}") -- {})", target, version, kSignature)
                          : fmt::format("module-version {} {} ;# {}", target, version, kSignature));
+  // Lmod follows a default to an alias only if it has read that alias before.
+  std::stable_partition(lines.begin(), lines.end(), [](const std::string& line) {
+    return !contains(line, R"("default") -- )") && !contains(line, " default ;# ");
+  });
   return write_file(file, join(lines, "\n") + "\n", Executable::no, Durable::yes);
 }
 

@@ -14,6 +14,12 @@ Result<> write_if_different(const fs::path& file, const std::string& text) {
 bool is_loaded_by_another(const Store& store, const ModulePlace& place) {
   const fs::path& dir = place.dir;
   const std::string& name = place.name;
+  for (const char* aliases : {".modulerc.lua", ".modulerc"}) {
+    for (const auto& line : split(read_value((dir / name).replace_filename(aliases)), "\n")) {
+      const Strings words = split(line, " (),\"");
+      if (words.size() > 2 && words[1] == name && words[2] != "default") return true;
+    }
+  }
   std::vector<fs::path> files;
   for (const auto& level : store.hierarchical ? levels_in(store.module_path()) : std::vector{dir})
     append(files, module_files_in(level));
@@ -42,6 +48,9 @@ Result<> Store::write_module(const InstallRecord& record) const {
   KILN_TRY(write_module_named(record, place));
   if (!hierarchical) KILN_TRY(link_from_class_folder(record, place.name));
   if (origin_of_name(other.dir, other.name) == ModuleOrigin::none) return {};
+  if (is_default_version(other.dir, other.name))
+    KILN_TRY(write_alias(place.dir, fs::path(place.name).replace_filename("default"), place.name,
+                         syntax == ModuleSyntax::lua));
   return is_loaded_by_another(*this, other) ? write_module_named(record, other) : remove_module_named(other);
 }
 

@@ -231,4 +231,54 @@ TEST_CASE("optarch names only families of compilers") {
   CHECK(contains(site.decide().error().message, "'GCCcore' is no family of compilers"));
 }
 
+TEST_CASE("a setting that could have no effect is an error") {
+  for (const std::string setting :
+       {"optarch: False", "optarch: 'Intel:-xAVX2,GCC:-mavx2'", "hide-deps: z/1", "filter-deps: z>=1"}) {
+    FakeSite site;
+    site.yaml("a/1");
+    site.write("site.yaml", "modules: [a/1]\n" + setting);
+    CHECK_MESSAGE(contains(site.decide().error().message, "site.yaml:2"), setting);
+  }
+}
+
+TEST_CASE("a default and an alias outlast an update of their modules") {
+  FakeSite site;
+  for (const char* module : {"j/11.1", "j/11.2", "j/21"}) site.yaml(module);
+  site.yaml("j/11", "easyblock: ModuleRC\ndependencies: [j/11.1]");
+  site.yaml("a/1");
+  site.write("site.yaml", "modules: [{j/11: {default: true}}, j/21, {a/1: {default: true}}]");
+  REQUIRE(site.sync().exit == Exit::success);
+  site.yaml("j/11", "easyblock: ModuleRC\ndependencies: [j/11.2]");
+  site.yaml("a/1", "hidden: true");
+  REQUIRE(site.sync("--update").exit == Exit::success);
+  const std::string aliases = read_value(site.store.module_path() / "j/.modulerc.lua");
+  CHECK(aliases.find("j/11.2") < aliases.find("default"));
+  CHECK(site.store.is_default("a/1"));
+
+  site.yaml("j/11.2", "hidden: true");
+  REQUIRE(site.sync("--update").exit == Exit::success);
+  const bool names_hidden = contains(read_value(site.store.module_path() / "j/.modulerc.lua"), "j/.11.2");
+  CHECK(is_file(site.store.module_path() / (names_hidden ? "j/.11.2.lua" : "j/11.2.lua")));
+}
+
+TEST_CASE("a slip in the newest recipe's name does not go back a version") {
+  FakeSite site;
+  site.yaml("b/1");
+  site.write("b-2.yaml", "Name: b\nversion: 2");
+  site.write("site.yaml", "modules: [b]");
+  CHECK(contains(site.decide("--update").error().message, "b-2.yaml:"));
+}
+
+TEST_CASE("the module of an install that is now refused is not updated") {
+  FakeSite site;
+  site.yaml("a/1");
+  site.write("site.yaml", "modules: [a/1]");
+  REQUIRE(site.sync().exit == Exit::success);
+  site.write("policy.txt", "rules: [{refuse: a licence}]");
+  site.write("site.yaml", "modules: [a/1]\nrules: [policy.txt]");
+  CHECK(site.sync().exit == Exit::success);
+  site.yaml("a/1", "sanity_check_commands: [new]");
+  CHECK(site.sync("--update").exit != Exit::success);
+}
+
 }  // namespace kiln::site

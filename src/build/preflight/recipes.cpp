@@ -221,10 +221,13 @@ void Preflight::judge_recipes() {
   judge_places();
   for (const recipes::PlannedModule& planned : plan_) {
     if (!planned.recipe || has(to_build_, &planned)) continue;
-    for (const Problem& refusal : recipes::refusals_in(*planned.recipe))
-      add({"site policy", probes::Status::warning, "only installs that the site's rules allow",
-           refusal.describe(), "kiln remove takes it away"},
-          planned.module);
+    for (const Problem& refusal : recipes::refusals_in(*planned.recipe)) {
+      probes::Finding finding = judge_refusal(refusal);
+      if (work_for(planned, store_, options_) == Work::nothing)
+        finding = {finding.name, probes::Status::warning, "only installs that the site's rules allow",
+                   finding.found, "kiln remove takes it away"};
+      add(finding, planned.module);
+    }
   }
   std::size_t own_easyconfigs = 0;
   for (const recipes::PlannedModule* planned : to_build_) {

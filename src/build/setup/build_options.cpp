@@ -46,9 +46,13 @@ Result<recipes::BuildChoices> choices_asked_for(const Settings& settings) {
       .optarch = settings.optarch,
       .disable_rpath = settings.disable_rpath,
       .cuda_compute_capabilities = split(settings.cuda_compute_capabilities, ",; ")};
+  if (parse_bool(settings.optarch))
+    return settings.bad(&Settings::optarch, "it takes flags or GENERIC, and not true or false");
   static const Strings families = split("GCC Intel LLVM NVHPC Clang PGI Cray Fujitsu IBMXL");
   for (const auto& entry : contains(settings.optarch, ":") ? split(settings.optarch, ";") : Strings{}) {
     const std::string family = trim(entry.substr(0, entry.find(':')));
+    if (Pattern(R"([, ](GCC|Intel|LLVM|NVHPC):)").found_in(trim(entry)))
+      return settings.bad(&Settings::optarch, "a ';' goes between the flags of two compilers");
     if (!trim(entry).empty() && !has(families, family))
       return settings.bad(&Settings::optarch, fmt::format("'{}' is no family of compilers; those are {}",
                                                           printable(family), join(families, ", ")));
@@ -107,7 +111,7 @@ Result<BuildOptions> build_options(const Settings& settings, const store::Store&
   options.no_network = (settings.offline || options.sandbox >= Sandbox::strict) && !settings.allow_network;
   options.no_namespace = settings.no_namespace;
   options.keep_build_dir = settings.keep_build_dir;
-  set_step_environment(options, settings.environment, settings.keep_env,
+  set_step_environment(options, settings.environment, split(join(settings.keep_env, ","), ", "),
                        {settings.tool_path.begin(), settings.tool_path.end()});
   options.writable = settings.writable;
   if (options.sandbox == Sandbox::writes) append(options.writable, kept_caches(options));

@@ -113,6 +113,8 @@ Result<recipes::PlanOptions> plan_options(const Settings& settings, const store:
       .presence = [&store](const recipes::PlannedModule& planned) { return presence_in(store, planned); }};
   options.try_toolchain = KILN_TRY(toolchain_to_try(settings));
   options.filters = KILN_TRY(filters_of(settings));
+  if (contains(join(settings.hide_deps, ""), "/"))
+    return settings.bad(&Settings::hide_deps, "it takes names, and no versions");
   options.hidden_dependencies = settings.hide_deps;
   options.hierarchical = store.hierarchical;
   if (settings.rebuild || settings.module_only || settings.resume)

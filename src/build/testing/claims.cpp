@@ -62,7 +62,9 @@ probes::Status judge_version(const std::string& stated, const store::Package& pa
     return !numbers(version).empty() && candidate.matches(version.substr(numbers(version).size()));
   };
   if (day.matches(stated) && day.matches(package.version)) return probes::Status::failed;
-  if (contains(stated, ".post") && contains(package.version, ".post")) return probes::Status::failed;
+  for (const char* mark : {".post", "+"}) {  // +cpu is not +cu121
+    if (contains(stated, mark) && contains(package.version, mark)) return probes::Status::failed;
+  }
   // A build from a repository calls 2.1.0 something like 2.1.0a0+git1f2e or 2.1.0.dev0.
   if ((!is_release(stated) || !is_release(package.version)) && !numbers(stated).empty() &&
       same(numbers(stated), numbers(package.version)))

@@ -6,7 +6,7 @@
 namespace kiln::recipes {
 
 Result<DependencyFilter> DependencyFilter::parse(const std::string& text) {
-  static const Pattern form(R"(^([^=/:]+)(?:=([\[\]]?)([^=:\[\]]*)(:?)([^=:\[\]]*)([\[\]]?))?$)");
+  static const Pattern form(R"(^([^=/:<>! ]+)(?:=([\[\]]?)([^=:\[\]]*)(:?)([^=:\[\]]*)([\[\]]?))?$)");
   const Strings parts = form.groups(text);
   if (parts.empty() || text.ends_with("="))
     return fail("'{}' is not like zlib, zlib=1.3 or zlib=[1.2:1.3[", text);

@@ -210,7 +210,12 @@ Result<std::vector<RecipePtr>> RecipePath::all_versions(const std::string& name)
   for (auto [entry, end] = files_by_content().equal_range(name); entry != end; ++entry)
     files.push_back(entry->second);
   for (const auto& file : conventional_files(name, "")) {
-    if (name_stated_in(file, unreadable_) == name) files.push_back(file);
+    // NAME-2.yaml that states no name is a recipe with a slip in it. To pass it over would go back a version.
+    const std::string stated = name_stated_in(file, unreadable_);
+    const bool has_version = has(std::string_view("0123456789"), file.filename().string()[name.size() + 1]);
+    if (stated == name || (stated.empty() && has_version && access(file.c_str(), R_OK) == 0 &&
+                           KILN_TRY(load(file))->name == name))
+      files.push_back(file);
   }
   for (const auto& file : files) recipes.push_back(KILN_TRY(load(file)));
   return recipes;

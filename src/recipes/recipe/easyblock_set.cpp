@@ -20,10 +20,16 @@ EasyblockSet::EasyblockSet(std::vector<EasyblockKind> kinds, const std::vector<f
     : kinds_(std::move(kinds)), folders_(folders), constants_(std::move(constants)) {
   read_built_in_revisions();
   for (const auto& folder : folders) {
-    for (const bool is_generic : {false, true}) {
-      for (const auto& file : list_dir(is_generic ? folder / "generic" : folder)) {
+    // EasyBuild's users file theirs under letters, and start their names with EB_.
+    std::vector<fs::path> dirs = glob_paths(folder, "[a-z0]");
+    dirs.insert(dirs.begin(), folder);
+    dirs.push_back(folder / "generic");
+    for (const fs::path& dir : dirs) {
+      for (const auto& file : list_dir(dir)) {
+        const std::string name = file.stem();
         if (file.extension() == ".yaml" || file.extension() == ".yml")
-          files_[file.stem()].push_back({file, is_generic});
+          files_[name.starts_with("EB_") ? software_of_easyblock(name) : name].push_back(
+              {file, &dir == &dirs.back()});
       }
     }
   }

@@ -85,6 +85,7 @@ Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape) 
     return current;
   }
   if (edit == Edit::unless_set) return current.is_null() ? given : current;
+  if (shape == Shape::flag_or_text && current.as_bool()) return given;  // `true` is no text to add to
   if (shape == Shape::rounds) return joined_rounds(current, edit, given);
   if (shape == Shape::flag || shape == Shape::number || shape == Shape::count || shape == Shape::size ||
       (current.is_map() && shape != Shape::list))

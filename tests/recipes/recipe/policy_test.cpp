@@ -368,4 +368,13 @@ TEST_CASE("a_replaced_dependency_is_not_lost_on_the_way_to_easybuild") {
   CHECK(finding_named(site.preflight("b"), "dependencies").status == probes::Status::failed);
 }
 
+TEST_CASE("a_site_s_easyblock_may_be_filed_as_easybuild_s_are") {
+  for (const std::string file : {"EB_demo.yaml", "d/demo.yaml"}) {
+    FakeSite site;
+    site.write("easyblocks/" + file, "extends: ConfigureMake\nrules: [{add: {configopts: --ours}}]");
+    site.yaml("demo/1", "easyblock: EB_demo");
+    CHECK(site.recipe("demo")->configure.after == Strings{"--ours"});
+  }
+}
+
 }  // namespace kiln::recipes
