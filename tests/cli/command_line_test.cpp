@@ -111,6 +111,22 @@ TEST_CASE("policies add up from the weakest source to the strongest") {
   CHECK(settings.rules == build::Paths{"/config", "/variable", "/site", "/flag"});
 }
 
+TEST_CASE("a flag for one more folder or file of recipes keeps those of the config file") {
+  const FakeSite site;
+  put(site.root() / "config.yaml", "robot: /r\neasyblocks: /e\nconstants: /c\nprefix: ~root/apps");
+  build::Settings settings =
+      must(typed_line("sync a --robot= --robot /flag --easyblocks /flag --constants /flag "
+                      "--config " +
+                      (site.root() / "config.yaml").string()))
+          .settings;
+  settings.environment.insert({"XDG_CONFIG_DIRS", "/nowhere"});
+  must(build::inherit_settings(settings));
+  CHECK(settings.easyblocks == build::Paths{"/flag", "/e"});
+  CHECK(settings.constants == build::Paths{"/c", "/flag"});
+  CHECK(settings.robot == build::Paths{"/flag"});
+  CHECK(settings.prefix == "/root/apps");
+}
+
 TEST_CASE("a relative path starts from its file, also where that is reached through a link") {
   const FakeSite site;
   put(site.root() / "real/etc/config.yaml", "prefix: ../apps\nrules: policy.yaml");

@@ -37,14 +37,21 @@ Result<> anchor_paths(const Option& option, const fs::path& folder, Statement& s
   return {};
 }
 
-// Takes a statement from a source that is weaker than all so far. Policies add up, so that no flag drops a
-// `refuse`.
+// What says how recipes read adds up, so that one more folder does not drop the site's own. An empty value
+// takes the weaker ones back, but for policies: no flag may drop a `refuse`.
+bool adds_to_weaker(const Option& option, const Statement& stronger) {
+  return option.field == Field(&Settings::rules) ||
+         (has(split(kRecipeOptions), option.name) && !has(stronger.values, ""));
+}
+
+// Takes a statement from a source that is weaker than all so far.
 Result<> inherit(Settings& settings, const Option& option, Statement weaker) {
   const Statement* stronger = settings.statement_of(option.field);
-  if (weaker.values.empty() || (stronger != nullptr && option.field != Field(&Settings::rules))) return {};
+  if (weaker.values.empty() || (stronger != nullptr && !adds_to_weaker(option, *stronger))) return {};
   if (stronger == nullptr) return settings.state(option.field, std::move(weaker));
   Statement both = *stronger;
-  both.values.insert(both.values.begin(), weaker.values.begin(), weaker.values.end());
+  both.values.insert(option.last_wins() ? both.values.begin() : both.values.end(), weaker.values.begin(),
+                     weaker.values.end());
   both.origin += " and " + weaker.origin;
   return settings.state(option.field, std::move(both));
 }

@@ -1,5 +1,7 @@
 #include "build/settings/settings.hpp"
 
+#include <pwd.h>
+
 #include "build/settings/options.hpp"
 
 namespace kiln::build {
@@ -144,8 +146,10 @@ tl::unexpected<Error> Settings::bad(const Field& field, const std::string& why) 
 }
 
 fs::path Settings::expand(const std::string& path) const {
-  return absolute_path(path == "~" || path.starts_with("~/") ? value_of(environment, "HOME") + path.substr(1)
-                                                             : path);
+  const std::string first = path.substr(0, path.find('/'));
+  if (first == "~") return absolute_path(value_of(environment, "HOME") + path.substr(1));
+  const passwd* user = first.starts_with("~") ? getpwnam(first.c_str() + 1) : nullptr;
+  return absolute_path(user == nullptr ? path : user->pw_dir + path.substr(first.size()));
 }
 
 Result<std::string> Settings::format_among(const Strings& formats) const {
