@@ -15,6 +15,7 @@ using VersionPart = std::tuple<Rank, std::size_t, std::string>;
 // Takes the next part off `text`. A version that has ended yields zeros.
 VersionPart take_part(std::string_view& text) {
   const auto is = [&](auto test) { return !text.empty() && test(static_cast<unsigned char>(text[0])); };
+  const bool is_attached = is(isalpha);
   while (!text.empty() && !is(isalnum)) text.remove_prefix(1);
   const bool word = is(isalpha);
   std::string part;
@@ -24,6 +25,8 @@ VersionPart take_part(std::string_view& text) {
   if (!word) return {part.empty() ? Rank::zero : Rank::number, part.size(), part};
   static const Strings early{"alpha", "beta", "rc", "pre", "dev"};
   part = lower(part);
+  // 2.0b1 is a beta, and 2024b and 1.1.1b are releases.
+  if ((part == "a" || part == "b") && is_attached && is(isdigit)) part = part == "a" ? "alpha" : "beta";
   return {has(early, part) ? Rank::prerelease : Rank::word, 0, part};
 }
 

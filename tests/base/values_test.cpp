@@ -22,7 +22,8 @@ TEST_CASE("durations") {
 }
 
 TEST_CASE("versions_order_as_people_expect") {
-  const Strings rising{"1.0rc1", "1.0", "1.0a", "1.0.1", "1.9", "1.10", "2023b", "2024a"};
+  const Strings rising{"1.0a2", "1.0b1", "1.0beta2", "1.0rc1", "1.0",  "1.0a",
+                       "1.0.1", "1.9",   "1.10",     "2023b",  "2024a"};
   for (std::size_t i = 1; i < rising.size(); ++i) CHECK(compare_versions(rising[i - 1], rising[i]) < 0);
   CHECK(compare_versions("12", "12.0") == 0);
 }
