@@ -19,8 +19,12 @@ void obtain_loose_files(const build::PlannedBuild& build, build::World& world) {
     const build::Fetcher fetcher(*planned.recipe, build.store, build.options);
     const auto say = [&](const std::string& line) { world.note(planned.module, line); };
     for (const recipes::Source* source : fetcher.needs()) {
-      if (source->checksums.size() != 1 && fetcher.local_copies(*source).empty())
-        (void)fetcher.obtain(*source, say);  // the build says why not
+      if (source->checksums.size() == 1 || !fetcher.local_copies(*source).empty()) continue;
+      // A build says by itself why it lacks a file.
+      if (!fetcher.obtain(*source, say) && build.settings.lock_only)
+        world.warn(
+            fmt::format("the lock cannot learn the content of {}, which {} needs; `kiln fetch` says why",
+                        source->filename, planned.module));
     }
   }
 }
@@ -101,7 +105,8 @@ Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, build::Worl
   build.options.refuses_by_module = true;
   // One that runs every hour would fill the store with reports.
   build.options.reports_when_idle = !settings.report_dir.empty();
-  if (settings.locked && !settings.dry_run && settings.cache.empty()) obtain_loose_files(build, world);
+  if (!settings.dry_run && (settings.lock_only || (settings.locked && settings.cache.empty())))
+    obtain_loose_files(build, world);
   KILN_TRY(hold_against_store(site, sync.plan, world));
   compare_with_lock(site, sync);
   if (sync.writes_lock) KILN_TRY(check_lock_is_writable(site.file.lock_file()));
@@ -118,6 +123,7 @@ Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, build::Worl
   KILN_TRY(build::judge_build(build, world));
   sync.foreseen = build::foresee_build(build);
   sync.changes = KILN_TRY(changes_of(sync));
+  if (sync.foreseen.refused) sync.writes_lock = false;
   // Preflight asks this only for a build.
   if (const fs::path state = nearest_existing(build.store.state());
       !(sync.modules_to(Change::Action::remove).empty() &&

@@ -89,7 +89,8 @@ class SiteReader {
     if (has(kEntryOptions, name)) {
       entry.options.set(name, option);
     } else if (name == "skip-test-step") {
-      if (truth_of(option)) entry.options.set("tier", Value::of("none", option.where));
+      entry.wants_tests = !truth_of(option);
+      if (!entry.wants_tests) entry.options.set("tier", Value::of("none", option.where));
     } else if (name == "rpath") {
       entry.options.set("disable-rpath", Value::of(truth_of(option) ? "false" : "true", option.where));
     } else if (name == "set-default-module") {

@@ -11,6 +11,7 @@ struct SiteEntry {
   Value options;  // those that hold for it alone, by kiln's names
   Value rules;    // files of rules, and rules
   bool is_default = false;
+  bool wants_tests = false;  // even where the site runs none
 };
 
 // One tree of a site that builds for several kinds of node.

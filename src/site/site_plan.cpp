@@ -16,12 +16,13 @@ Result<recipes::PlanRequest> request_for(const SiteEntry& entry, const SiteFile&
   if (!entry.rules.items.empty())
     request.easyblocks =
         KILN_TRY(build::open_easyblocks(common, recipe_path.constants(), entry.rules, file.folder()));
+  if (entry.wants_tests && common.tier == recipes::Tier::none) request.own.tier = recipes::Tier::unit;
   if (entry.options.items.empty()) return request;
   build::Settings own{.environment = common.environment};
   KILN_TRY(build::adopt_settings(own, entry.options, file.folder()));
   if (own.is_set(&build::Settings::optarch)) request.own.optarch = own.optarch;
   if (own.is_set(&build::Settings::disable_rpath)) request.own.disable_rpath = own.disable_rpath;
-  request.own.tier = own.tier;
+  if (own.tier) request.own.tier = own.tier;
   request.own.cuda_compute_capabilities = KILN_TRY(build::choices_asked_for(own)).cuda_compute_capabilities;
   request.try_toolchain = KILN_TRY(build::toolchain_to_try(own));
   request.filters = KILN_TRY(build::filters_of(own));

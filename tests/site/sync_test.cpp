@@ -64,6 +64,32 @@ TEST_CASE("a sync foresees the exit code of what preflight refuses") {
   CHECK(foreseen_exit(plan) == expected);
   CHECK(site.sync("--prune").exit == expected);
   CHECK(site.store.has_tree("old/1"));
+  CHECK(path_exists(plan.site.file.lock_file()) == (expected != Exit::refused));
+}
+
+TEST_CASE("another spelling of a switch outdates nothing") {
+  FakeSite site;
+  site.write("site.yaml", "modules: [a]");
+  site.yaml("a/1", "buildininstalldir: no\ntoolchainopts: {pic: 'yes'}");
+  site.sync();
+  site.yaml("a/1", "buildininstalldir: False\ntoolchainopts: {pic: true}");
+  CHECK(changes_in(must(site.decide())).empty());
+}
+
+TEST_CASE("an entry that does not skip its tests runs them where the site runs none") {
+  FakeSite site;
+  site.yaml("a/1", "tests: [{name: own, run: the-test}]");
+  site.write("site.yaml", "tier: none\nmodules:\n- a: {options: {skip-test-step: False}}");
+  site.sync();
+  CHECK(site.ran("the-test") != nullptr);
+}
+
+TEST_CASE("a lock says which file it cannot hold") {
+  FakeSite site;
+  site.yaml("a/1", "easyblock: Tarball\nsources: [absent.tar.gz]");
+  site.write("site.yaml", "modules: [a]");
+  must(site.decide("--lock-only --offline"));
+  CHECK(site.said("the lock cannot learn the content of absent.tar.gz"));
 }
 
 TEST_CASE("a prune foresees the store as the builds will leave it") {

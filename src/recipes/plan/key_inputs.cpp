@@ -20,9 +20,16 @@ Stage stage_of_stated_key(const std::string& key, const Recipe& recipe) {
   return std::any_of(recipe.kind->rules.begin(), recipe.kind->rules.end(), reads_it) ? Stage::sources : stage;
 }
 
+// `no` and `False` make the same build.
+void spell_booleans_alike(Value& value) {
+  if (value.is_bool()) value.text = Value::of_bool(value.as_bool() == true).text;
+  for (Value& item : value.items) spell_booleans_alike(item);
+}
+
 // The document, with what a site's easyblock gives to kiln's own other than by its rules.
 Value keys_with_site_values(const Recipe& recipe) {
   Value keys = recipe.document;
+  spell_booleans_alike(keys);
   if (recipe.kind == nullptr || recipe.easyblock_rules == EasyblockRules::left_out) return keys;
   for (const Value& value : recipe.kind->site_values.items) {
     if (keys[value.key].is_null()) keys.set(value.key, value);
