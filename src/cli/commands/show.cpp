@@ -7,6 +7,7 @@
 #include "build/setup/planning.hpp"
 #include "cli/commands.hpp"
 #include "recipes/recipe/parts.hpp"
+#include "recipes/recipe/policy.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -67,6 +68,7 @@ void gather_edits(const recipes::Recipe& recipe, const std::string& text, Json& 
 
 Result<Reply> show_commands(const build::Settings& settings, build::World& /*world*/,
                             const recipes::Recipe& recipe) {
+  if (const Problems refusals = recipes::refusals_in(recipe); !refusals.empty()) return fail_with(refusals);
   if (const Strings lacking = recipes::unsupported_in(recipe); !lacking.empty())
     return fail("{}: only EasyBuild can say what would run, because kiln lacks {}", recipe.file.string(),
                 first_few(lacking, 3));

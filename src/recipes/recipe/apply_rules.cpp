@@ -2,6 +2,7 @@
 
 #include "recipes/recipe/document.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
+#include "recipes/recipe/read.hpp"
 #include "recipes/recipe/read_dependencies.hpp"
 #include "recipes/recipe/rule_edits.hpp"
 #include "recipes/recipe/rule_names.hpp"
@@ -109,8 +110,7 @@ class Rewriter {
       const Value& before = recipe_.document[key];
       const Shape shape = parameter == nullptr ? Shape::special : parameter->shape;
       auto after = edited(before, *named<Edit>(action), given, shape);
-      if (after && action == "remove" && is_policy() && shape != Shape::rounds && after->is_list())
-        remove_by_resolved_names(*after, given, shape);
+      if (after && action == "remove" && is_policy()) remove_as_resolved(*after, given, shape);
       if (!after) return fail("{} of {}: {}", key, subject(), after.error().message);
       if (is_same(*after, before)) return {};
       if (is_policy() && action != "set" && has(Strings{"sources", "patches", "postinstallpatches"}, key) &&
@@ -124,14 +124,18 @@ class Rewriter {
 
   bool is_policy() const { return hooks_.is_wanted != nullptr; }
 
-  // Users name a patch as `kiln show` prints it, while the recipe may spell it with templates.
-  void remove_by_resolved_names(Value& list, const Value& names, Shape shape) const {
-    const StringMap templates = early_templates(recipe_.document, ".");
-    std::erase_if(list.items, [&](const Value& item) {
-      Value alone = Value::list_of({item});
-      resolve_early(alone, templates, [](const auto&...) {});
-      return edited(alone, Edit::remove, names, shape).value_or(alone).items.empty();
-    });
+  // Users name a patch or an option as `kiln show` prints it, while the recipe may spell it with templates.
+  void remove_as_resolved(Value& value, const Value& names, Shape shape) const {
+    const auto less = [&](const Value& whole) {
+      return edited(whole, Edit::remove, names, shape).value_or(whole);
+    };
+    if (shape != Shape::rounds && value.is_list()) {
+      std::erase_if(value.items, [&](const Value& item) {
+        return less(as_resolved(recipe_, Value::list_of({item}))).items.empty();
+      });
+    } else if (const Value resolved = as_resolved(recipe_, value); !is_same(less(resolved), resolved)) {
+      value = less(resolved);
+    }
   }
 
   // A key with two names is edited under the one that counts in the recipe.
@@ -181,8 +185,12 @@ class Rewriter {
   Result<std::string> filled_text(const std::string& text) {
     if (!contains(text, "{{")) return text;
     Strings pieces = split_at_expressions(text);
-    for (std::size_t i = 1; i < pieces.size(); i += 2)
-      pieces[i] = join(KILN_TRY(evaluate(pieces[i])).value.as_texts(), " ");
+    for (std::size_t i = 1; i < pieces.size(); i += 2) {
+      const Value value = KILN_TRY(evaluate(pieces[i])).value;
+      if (value.is_null())
+        return fail("'{}' is not set for {}, and would leave a gap in this text", trim(pieces[i]), subject());
+      pieces[i] = join(value.as_texts(), " ");
+    }
     std::string whole = join(pieces, "");
     if (std::ssize(whole) > 4 * kMiB) return fail("this text grows past the limit of 4 MiB");
     return whole;
@@ -212,7 +220,8 @@ class Rewriter {
     const Parameter* parameter = own != nullptr ? own : rules_.names_read.at(name);
     Value value = recipe_.document[key_meant_by(name)];
     if (value.is_null() && recipe_.kind != nullptr) value = recipe_.kind->defaults[name];
-    if (parameter == nullptr || (own == nullptr && value.is_null())) return value;
+    if (is_policy()) value = as_resolved(recipe_, std::move(value));
+    if (parameter == nullptr) return value;
     const auto typed = value_in_rules(*parameter, value);
     if (typed) return *typed;
     // An easyblock that kiln lacks may give the key a form of its own.
@@ -243,8 +252,7 @@ class Rewriter {
       const auto planned = recipe_.planned_versions.find(dependency.name);
       Value version =
           Value::of(planned == recipe_.planned_versions.end() ? dependency.version : planned->second);
-      if (contains(version.text, "%("))
-        resolve_early(version, early_templates(recipe_.document, "."), [](const auto&...) {});
+      version = as_resolved(recipe_, std::move(version));
       // An external module has its version in its name.
       const std::size_t slash = dependency.external ? dependency.name.find('/') : std::string::npos;
       if (slash != std::string::npos) version = Value::of(dependency.name.substr(slash + 1));

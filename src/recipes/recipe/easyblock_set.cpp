@@ -135,7 +135,7 @@ Rules EasyblockSet::read_rules(Value list, Problems& problems) const {
   const auto parameters = [this](const std::string& key, const Choices& choices) {
     return parameters_named(key, choices);
   };
-  return Rules::read(std::move(list), {parameters, names()}, problems);
+  return Rules::read(std::move(list), {parameters, names(), true}, problems);
 }
 
 std::vector<const Parameter*> EasyblockSet::parameters_named(const std::string& key,

@@ -20,10 +20,29 @@ std::string only_for_easybuild(const Problem& problem) {
   return fmt::format("a form that only EasyBuild takes ({})", problem.message);
 }
 
-void resolve_templates(Recipe& recipe, Dialect dialect, Problems& problems) {
+StringMap templates_of(const Recipe& recipe, Dialect dialect) {
   StringMap templates = early_templates(recipe.document, dialect == Dialect::easybuild ? "." : ".-_");
   if (dialect == Dialect::easybuild) templates["arch"] = recipe.architecture;  // file names hold it
   add_templates_of_dependencies(recipe.document, recipe.architecture, templates);
+  return templates;
+}
+
+void resolve_key(Value& value, const StringMap& templates, const UnknownTemplate& unknown) {
+  // Components and extensions have names and versions of their own.
+  if (!describes_parts(value.key) && value.key != "exts_filter") resolve_early(value, templates, unknown);
+  if (value.key != "exts_list" && value.key != "components") return;
+  for (Value& part : value.items) {
+    for (std::size_t i = 0; i < std::min<std::size_t>(part.items.size(), 2); ++i)
+      resolve_early(part.items[i], templates, unknown);
+  }
+}
+
+Dialect dialect_of(const Value& keys) {
+  return keys["dialect"].text == "easybuild" ? Dialect::easybuild : Dialect::kiln;
+}
+
+void resolve_templates(Recipe& recipe, Dialect dialect, Problems& problems) {
+  const StringMap templates = templates_of(recipe, dialect);
   const UnknownTemplate unknown = [&](const Position& where, const std::string& name) {
     if (dialect == Dialect::easybuild)
       return add_once(recipe.unsupported, fmt::format("the template %({})s", name));
@@ -31,15 +50,7 @@ void resolve_templates(Recipe& recipe, Dialect dialect, Problems& problems) {
         where, fmt::format("unknown template %({})s{}", name, template_suggestion(name, templates)));
     if (problems.empty() || problems.back().message != problem.message) problems.push_back(problem);
   };
-  for (Value& value : recipe.document.items) {
-    // Components and extensions have names and versions of their own.
-    if (!describes_parts(value.key) && value.key != "exts_filter") resolve_early(value, templates, unknown);
-    if (value.key != "exts_list" && value.key != "components") continue;
-    for (Value& part : value.items) {
-      for (std::size_t i = 0; i < std::min<std::size_t>(part.items.size(), 2); ++i)
-        resolve_early(part.items[i], templates, unknown);
-    }
-  }
+  for (Value& value : recipe.document.items) resolve_key(value, templates, unknown);
 }
 
 void check_identity(const Recipe& recipe, Dialect dialect, Problems& problems) {
@@ -96,7 +107,7 @@ void check_support(Recipe& recipe, Dialect dialect, Problems& problems) {
 
 Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, const EasyblockSet& easyblocks,
                    EasyblockRules rules, Problems& problems, const StringMap& planned_versions = {}) {
-  const Dialect dialect = keys["dialect"].text == "easybuild" ? Dialect::easybuild : Dialect::kiln;
+  const Dialect dialect = dialect_of(keys);
   if (dialect == Dialect::kiln && !keys["dialect"].is_null())
     problems.emplace_back(keys["dialect"].where, "the only dialect is easybuild");
   auto written = std::make_shared<const Value>(keys);
@@ -158,6 +169,12 @@ void read_keys(Recipe& recipe, Dialect dialect, Problems& problems) {
   recipe.tests = read_tests(keys["tests"], problems);
   probes::check_requirements(recipe.requirements, problems);
   settle_dialect(recipe, dialect);
+}
+
+Value as_resolved(const Recipe& recipe, Value value) {
+  if (holds_template(value, ""))
+    resolve_key(value, templates_of(recipe, dialect_of(recipe.document)), [](const auto&...) {});
+  return value;
 }
 
 Recipe reread(const Recipe& recipe, const EasyblockSet& easyblocks, EasyblockRules rules) {

@@ -24,6 +24,9 @@ bool has_rules_on_dependencies(const Recipe& recipe);
 bool choose_easyblock(Recipe& recipe, Dialect dialect, Problems& problems);
 void read_keys(Recipe& recipe, Dialect dialect, Problems& problems);
 
+// A value of its document, with the templates resolved as they would be if no further rule ran.
+Value as_resolved(const Recipe& recipe, Value value);
+
 // What keeps kiln from building it by itself, like "the easyblock EB_GCC"; empty when nothing does.
 Strings unsupported_in(const Recipe& recipe);
 

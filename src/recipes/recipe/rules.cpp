@@ -4,6 +4,7 @@
 #include "recipes/recipe/rule_edits.hpp"
 #include "recipes/recipe/rule_names.hpp"
 #include "recipes/recipe/shapes.hpp"
+#include "recipes/recipe/templates.hpp"
 
 namespace kiln::recipes {
 namespace {
@@ -59,6 +60,11 @@ class RuleReader {
     static const Strings fixed{"name", "version", "easyblock", "role", "arch"};  // no rule can change these
     const auto condition = parse(when.text, when.where);
     if (!condition) return;
+    for (const auto& name : scope_.is_policy ? templates_in(when.text) : Strings{}) {
+      if (!has(late_template_names(), name))
+        complain(when.text, when.where,
+                 fmt::format("a policy sees what %({})s stands for; compare with that", name));
+    }
     const Choices choices = both_of(choices_, condition->choices());
     for (const auto& [name, values] : choices) {
       if (values.empty())

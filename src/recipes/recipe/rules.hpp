@@ -12,7 +12,8 @@ namespace kiln::recipes {
 struct RuleScope {
   // The parameters of that name, in the easyblocks of the recipes that `choices` leave.
   std::function<std::vector<const Parameter*>(const std::string& key, const Choices& choices)> parameters;
-  Strings easyblocks;  // all that kiln has
+  Strings easyblocks;      // all that kiln has
+  bool is_policy = false;  // it sees values with their templates resolved
 };
 
 // The rules of one file, checked and with their expressions parsed.

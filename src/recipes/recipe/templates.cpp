@@ -153,6 +153,15 @@ Result<std::string> resolve_late(const std::string& text, const StringMap& templ
   return replace_all(result, "%%(", "%(");
 }
 
+Strings templates_in(const std::string& text) {
+  Strings names;
+  substitute(text, [&](const std::string& name, const std::string& /*before*/) {
+    add_once(names, name);
+    return std::nullopt;
+  });
+  return names;
+}
+
 bool holds_template(const Value& value, const std::string& prefix) {
   return contains(value.text, "%(" + prefix) ||
          std::any_of(value.items.begin(), value.items.end(),

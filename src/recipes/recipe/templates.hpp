@@ -28,6 +28,7 @@ const Strings& late_template_names();
 enum class Quoting { none, shell };
 Result<std::string> resolve_late(const std::string& text, const StringMap& templates, Quoting quoting);
 
+Strings templates_in(const std::string& text);
 // Whether any text below `value` holds a template whose name starts with `prefix`.
 bool holds_template(const Value& value, const std::string& prefix);
 

@@ -33,6 +33,7 @@ TEST_CASE("a_rule_that_can_never_apply_is_found_when_it_is_read") {
            {"{when: \"'z/1' in deps\", refuse: x}", "write deps.get"},
            {"{when: name == 'HDF5/1.14', refuse: x}", "a name holds no '/'"},
            {"{when: name == 'a' or 'b', refuse: x}", "is always true"},
+           {"{when: \"'%(cudaver)s' in versionsuffix\", refuse: x}", "sees what %(cudaver)s stands for"},
            {"{when: group == None, refuse: x}", "never None"},
            {"{remove: {toolchainopts: {pic: true}}}", "a list of names"},
            {"{check: {commands: [{grep 'a: b'}]}}", "holds ': ' in quotes"},
@@ -98,6 +99,32 @@ TEST_CASE("a_policy_reaches_extensions_and_components") {
   CHECK((contains(checks, "check-one") && contains(checks, "check-lib") && contains(checks, "sane-lib")));
   CHECK(build::preview_build(*whole, site.store, site.options)->sanity_paths.files ==
         std::vector<Strings>{{"bin/one"}});
+}
+
+TEST_CASE("a_policy_sees_values_as_kiln_show_prints_them") {
+  FakeSite site;
+  site.write(".rules.yaml", R"(rules:
+  - {when: "role == '' and 'b' in exts_list", add: {modextravars: {EXTENSION: seen}}}
+  - {when: "role == '' and versionsuffix == '-CUDA-12.1'", add: {modextravars: {SUFFIX: seen}}}
+  - {when: "'lib' in components", add: {modextravars: {COMPONENT: seen}}}
+  - remove: {installopts: [--for=1]})");
+  site.easyconfig("b/1", R"(easyblock = 'PythonBundle'
+versionsuffix = '-CUDA-%(cudaver)s'
+dependencies = [('CUDA', '12.1')]
+installopts = '--for=%(version)s --kept'
+exts_list = [('%(namelower)s', version)])");
+  const RecipePtr whole = site.recipe("b");
+  CHECK(Json(whole->document["modextravars"]) == Json{{"EXTENSION", "seen"}, {"SUFFIX", "seen"}});
+  CHECK(whole->document["installopts"].text == "--kept");
+  site.yaml("plain/1", "easyblock: Script");
+  CHECK(site.recipe("plain")->document["modextravars"].is_null());
+}
+
+TEST_CASE("a_value_that_is_not_set_leaves_no_gap_in_a_command") {
+  FakeSite site;
+  site.write(".rules.yaml", "rules:\n- add: {buildopts: '-j{{maxparallel}}'}");
+  site.yaml("a/1", "easyblock: ConfigureMake");
+  CHECK(contains(site.plan({"a"}).error().message, "'maxparallel' is not set for a-1.yaml"));
 }
 
 TEST_CASE("a_rule_for_every_recipe_acts_once_on_each_part") {
