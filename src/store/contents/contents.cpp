@@ -31,10 +31,14 @@ class UseFinder {
       note_first(interpreter_of(script.second), program_path_);
       if (script.first.starts_with("bin/")) note_commands_of(tree_.root / script.first);
     }
+    for (const auto& name : tree_.names) note_python_paths_in(name);
     std::set<std::string> every_run_path;
     std::set<std::string> not_found;
     for (const auto& [name, elf] : tree_.binaries) {
       note(elf.interpreter);
+      for (const auto& library : elf.named_libraries) {
+        if (is_file(library)) note(library);
+      }
       const Strings run_path = run_path_of(name, elf);
       every_run_path.insert(run_path.begin(), run_path.end());
       // A folder of an RPATH counts only if a library comes from it: the linker is given every build tool's.
@@ -63,6 +67,24 @@ class UseFinder {
     for (const auto& line : split(read_head(script, 16 * kKiB), "\n")) {
       if (const Strings found = contains(line, "/") ? command.groups(line) : Strings{}; !found.empty())
         note(found[1]);
+    }
+  }
+
+  // The files by which Python finds packages elsewhere. PyTorch's weights end in .pth too, in other folders.
+  void note_python_paths_in(const std::string& name) {
+    if (name.ends_with("pyvenv.cfg")) note(field_of(read_head(tree_.root / name, 64 * kKiB), "home", '='));
+    if (!name.ends_with(".pth") && !name.ends_with(".egg-link") && !name.ends_with("_finder.py")) return;
+    const fs::path file = dir_ / name;
+    if (!file.parent_path().native().ends_with("-packages") || !is_file(readable(file))) return;
+    const bool is_code = file.extension() == ".py";  // that of an editable install
+    if (is_code && !file.filename().native().starts_with("__editable__")) return;
+    for (const auto& line : split(read_head(readable(file), kMiB), "\r\n")) {
+      if (line.starts_with("#")) continue;
+      if (is_code || line.starts_with("import ") || line.starts_with("import\t")) {
+        for (const auto& quoted : split(line, "'\"")) note(quoted);
+      } else {
+        note(file.parent_path() / trim(line));
+      }
     }
   }
 

@@ -3,6 +3,13 @@
 #include <elf.h>
 #include <unistd.h>
 
+#include "base/pattern.hpp"
+#include "store/contents/bytes_at.hpp"
+
+// The linker gives this name to the header of the program itself.
+extern "C" const Elf64_Ehdr
+    __ehdr_start;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+
 namespace kiln::store {
 namespace {
 
@@ -14,9 +21,27 @@ T read_at(const Fd& file, std::uint64_t offset) {
 }
 
 std::string text_at(const Fd& file, std::uint64_t offset, std::size_t longest) {
-  std::string text(longest, '\0');
-  text.resize(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), static_cast<off_t>(offset)), 0));
+  const std::string text = bytes_at(file, offset, longest);
   return text.substr(0, text.find('\0'));
+}
+
+// A larger section is mostly tables or GPU code, and to read it all would slow the pass.
+std::string start_of(const Fd& file, const Elf64_Shdr& section) {
+  return bytes_at(file, section.sh_offset, std::min<std::uint64_t>(section.sh_size, 16 * kMiB));
+}
+
+// Only a constant that is a path and nothing else: in a longer one, such as a command line, it is just text.
+Strings libraries_named_in(const std::string& constants) {
+  static const Pattern library(R"(/[^\s:;]+\.so(\.\d+)*)");
+  Strings paths;
+  for (std::size_t at = constants.find(".so"); at != constants.npos; at = constants.find(".so", at)) {
+    std::size_t start = at;
+    while (start > 0 && std::isprint(static_cast<unsigned char>(constants[start - 1])) != 0) --start;
+    at = constants.find('\0', at);
+    if (const std::string text = constants.substr(start, at - start); library.matches(text))
+      add_once(paths, text);
+  }
+  return paths;
 }
 
 void read_dynamic(const Fd& file, const Elf64_Shdr& section, const Elf64_Shdr& strings, ElfFile& elf) {
@@ -96,14 +121,25 @@ std::optional<ElfFile> read_elf(const Fd& file) {
     return read_at<Elf64_Shdr>(file, header.e_shoff + index * sizeof(Elf64_Shdr));
   };
   const Elf64_Shdr names = section_at(header.e_shstrndx);
-  ElfFile elf;
+  ElfFile elf{.is_for_this_cpu = header.e_machine == __ehdr_start.e_machine};
+  bool calls_dlopen = false;
+  Elf64_Shdr constants{};
   for (std::size_t i = 0; i < header.e_shnum; ++i) {
     const Elf64_Shdr section = section_at(i);
     if (section.sh_type == SHT_DYNAMIC) read_dynamic(file, section, section_at(section.sh_link), elf);
+    if (section.sh_type == SHT_DYNSYM)
+      calls_dlopen = contains(start_of(file, section_at(section.sh_link)), {"dlopen", sizeof "dlopen"});
     if (section.sh_type != SHT_PROGBITS) continue;
     const std::string name = text_at(file, names.sh_offset + section.sh_name, 16);
     if (name == ".interp") elf.interpreter = text_at(file, section.sh_offset, 4 * kKiB);
     if (name == ".nv_fatbin") read_fatbins(file, section, elf);
+    if (name == ".rodata") constants = section;
+  }
+  if (calls_dlopen) elf.named_libraries = libraries_named_in(start_of(file, constants));
+  // A program runs without its table of sections, and some vendors strip that.
+  for (std::size_t i = 0; header.e_shnum == 0 && i < header.e_phnum; ++i) {
+    const auto segment = read_at<Elf64_Phdr>(file, header.e_phoff + i * sizeof(Elf64_Phdr));
+    if (segment.p_type == PT_INTERP) elf.interpreter = text_at(file, segment.p_offset, 4 * kKiB);
   }
   return elf;
 }

@@ -18,9 +18,11 @@ struct GpuImage {
 
 // What kiln asks of a program or a shared library.
 struct ElfFile {
+  bool is_for_this_cpu = false;  // its architecture is kiln's own
   std::string interpreter;
-  Strings libraries;  // that it needs
-  Strings run_path;   // RPATH and RUNPATH
+  Strings libraries;        // that it needs
+  Strings run_path;         // RPATH and RUNPATH
+  Strings named_libraries;  // whole paths among its constants, if it calls dlopen
   std::vector<GpuImage> gpu_images;
 };
 

@@ -2,9 +2,12 @@
 
 #include "base/json.hpp"
 #include "base/pattern.hpp"
+#include "store/contents/zip.hpp"
 
 namespace kiln::store {
 namespace {
+
+constexpr Bytes kLongestMetadata = 256 * kKiB;
 
 // Python's METADATA and R's DESCRIPTION both have "Key: value" lines, which go on in indented ones.
 std::string metadata_field(const std::string& text, const std::string& key) {
@@ -29,8 +32,7 @@ void take_python_licence(const std::string& metadata, Package& package) {
 }
 
 // `folder` is the one from which Python would import it.
-void add_python_package(const fs::path& file, const fs::path& folder, Packages& packages) {
-  const std::string metadata = read_head(file, 256 * kKiB);
+void add_python_package(const std::string& metadata, const fs::path& folder, Packages& packages) {
   Package package{Package::Kind::pypi, metadata_field(metadata, "Name"), metadata_field(metadata, "Version")};
   take_python_licence(metadata, package);
   // Such as the copies in site-packages/setuptools/_vendor, or sources that were installed with their
@@ -38,6 +40,24 @@ void add_python_package(const fs::path& file, const fs::path& folder, Packages& 
   package.carried = !folder.native().ends_with("-packages") || contains(folder.native(), "-packages/");
   static const Pattern test_data("(^|/)(tests?|testing|examples?)(/|$)");
   if (!package.carried || !test_data.found_in(folder.native())) packages.push_back(package);
+}
+
+bool is_python_archive(const std::string& name) {
+  return name.ends_with(".egg") || name.ends_with(".whl") || name.ends_with(".pyz") ||
+         name.ends_with(".pex") || (name.ends_with(".zip") && contains(name, "python"));
+}
+
+// Only an egg is installed as it is. The others carry their packages, like the wheels of ensurepip.
+void add_zipped_packages(const Tree& tree, const fs::path& name, Packages& packages) {
+  static const Pattern metadata(R"((^|/)EGG-INFO/PKG-INFO$|\.dist-info/METADATA$|\.egg-info/PKG-INFO$)");
+  StringMap members = zip_members(tree.root / name, metadata, kLongestMetadata);
+  const std::string of_egg = "EGG-INFO/PKG-INFO";
+  // An egg's name tells as much, where kiln cannot read it.
+  if (const Strings words = split(name.stem().native(), "-");
+      name.extension() == ".egg" && words.size() >= 3 && words[2].starts_with("py"))
+    members.emplace(of_egg, fmt::format("Name: {}\nVersion: {}\n", words[0], words[1]));
+  for (const auto& [member, text] : members)
+    add_python_package(text, member == of_egg ? name.parent_path() : (name / member).parent_path(), packages);
 }
 
 // pip and others keep no metadata of their copies, but a list of them.
@@ -51,7 +71,7 @@ void add_vendored_packages(const fs::path& file, Packages& packages) {
 }
 
 void add_r_package(const fs::path& file, Packages& packages) {
-  const std::string text = read_head(file, 256 * kKiB);
+  const std::string text = read_head(file, kLongestMetadata);
   const auto field = [&](const char* key) { return metadata_field(text, key); };
   // R writes `Built` as it installs. The base packages are R itself, and in no index.
   if (field("Built").empty() || field("Priority") == "base") return;
@@ -134,12 +154,15 @@ Packages packages_in(const Tree& tree) {
     const auto is_kept = [&](const char* file) {
       return name.ends_with(file) && above(2).filename() == ".meta";
     };
+    const auto metadata = [&] { return read_head(tree.root / name, kLongestMetadata); };
     if (name.ends_with(".dist-info/METADATA") || name.ends_with(".egg-info/PKG-INFO")) {
-      add_python_package(tree.root / name, above(2), packages);
+      add_python_package(metadata(), above(2), packages);
     } else if (name.ends_with(".egg/EGG-INFO/PKG-INFO")) {
-      add_python_package(tree.root / name, above(3), packages);
+      add_python_package(metadata(), above(3), packages);
     } else if (name.ends_with(".egg-info") && is_file(tree.root / name)) {
-      add_python_package(tree.root / name, above(1), packages);
+      add_python_package(metadata(), above(1), packages);
+    } else if (is_python_archive(name) && is_file(tree.root / name)) {
+      add_zipped_packages(tree, name, packages);
     } else if (name.ends_with("/_vendor/vendor.txt") || name.ends_with("/_vendor/vendored.txt")) {
       add_vendored_packages(tree.root / name, packages);
     } else if (name.ends_with("/DESCRIPTION") && is_file(tree.root / name)) {

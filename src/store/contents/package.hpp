@@ -19,6 +19,9 @@ struct Package {
   bool carried = false;  // it serves another package from inside, and users cannot load it
   bool in_index = true;  // false where its index may know it by another name, or not at all
 
+  // Without its distribution's record, the version is only that of a Perl module. Perl's 0 means none.
+  bool has_sure_version() const { return in_index && version != "0" && !has_lost_its_version(); }
+  bool has_lost_its_version() const { return kind == Kind::pypi && version == "0.0.0"; }
   bool operator==(const Package&) const = default;
 };
 KILN_NAMES(Package::Kind, "pypi", "cran", "bioconductor", "cpan", "cargo")

@@ -160,25 +160,48 @@ probes::Finding judge_links(const InstallView& install, Rigour rigour) {
                     "recipe's `excused`");
 }
 
-// The nodes that run it may have more of the system's packages than this one.
-probes::Finding judge_interpreters(const InstallView& install, Rigour rigour) {
+probes::Finding judge_interpreters(const InstallView& install, const Strings& program_path, Rigour rigour) {
+  const auto exists = [&](const fs::path& program) {
+    return path_exists(is_within(program, install.dir) ? as_installed(program.lexically_relative(install.dir),
+                                                                      install.tree.root, install.dir)
+                                                       : program);
+  };
   Strings faults;
   Strings doubts;
   for (const auto& [name, lines] : install.tree.scripts) {
     const fs::path program = interpreter_of(lines);
-    const bool is_own = is_within(program, install.dir);
-    if (!is_main_file(name) || !program.is_absolute() || is_excused(install.excused, name) ||
-        path_exists(
-            is_own ? as_installed(program.lexically_relative(install.dir), install.tree.root, install.dir)
-                   : program))
+    if (!is_main_file(name) || !program.is_absolute() || is_excused(install.excused, name) || exists(program))
       continue;
+    // The nodes that run it may have more of the system's packages than this one.
     const bool matters =
         rigour == Rigour::main_files && !is_within(program, "/usr") && !is_within(program, "/bin");
     (matters ? faults : doubts).push_back(printable(name + " needs " + program.string()));
   }
-  return finding_of("interpreters", "one for each script", faults, doubts, "all",
-                    "mend the first line, as fix_python_shebang_for does; or add the script to the recipe's "
-                    "`excused`");
+  for (const auto& binary : install.tree.binaries) {
+    const std::string& name = binary.first;
+    const ElfFile& elf = binary.second;
+    if (elf.interpreter.empty() || !elf.is_for_this_cpu || is_excused(install.excused, name) ||
+        (elf.interpreter.starts_with("/") && exists(elf.interpreter)))
+      continue;
+    // Elsewhere it may be a vendor's copy for another system, or a cross compiler's.
+    const auto is_on_path = [&](const fs::path& file) {
+      return file.parent_path() == "bin" || file.parent_path() == "sbin" ||
+             has(program_path, (install.dir / file).parent_path().native());
+    };
+    std::error_code ignored;
+    const bool matters =
+        is_on_path(name) ||
+        std::any_of(install.tree.links.begin(), install.tree.links.end(), [&](const auto& link) {
+          return is_on_path(link.first) &&
+                 fs::equivalent(as_installed(link.first, install.tree.root, install.dir),
+                                install.tree.root / name, ignored);
+        });
+    (matters ? faults : doubts).push_back(printable(name + " needs the loader " + elf.interpreter));
+  }
+  return finding_of(
+      "interpreters", "one for each program", faults, doubts, "all",
+      "install it; or name another, with fix_python_shebang_for or patchelf --set-interpreter; or add "
+      "the program to the recipe's `excused`");
 }
 
 probes::Finding judge_gpu_code(const Binaries& binaries, const Strings& capabilities, Rigour rigour,
@@ -229,7 +252,9 @@ probes::Findings judge_contents(const InstallView& install, const std::optional<
   findings.push_back(judge_run_paths(binaries, rigour, rebuild));
   findings.push_back(judge_ties_to_build(install));
   findings.push_back(judge_links(install, rigour));
-  if (auto finding = judge_interpreters(install, rigour); finding.status != probes::Status::passed)
+  const Strings program_path = loaded ? split(value_of(*loaded, "PATH"), ":") : Strings{};
+  if (auto finding = judge_interpreters(install, program_path, rigour);
+      finding.status != probes::Status::passed)
     findings.push_back(std::move(finding));
   if (!capabilities.empty()) findings.push_back(judge_gpu_code(binaries, capabilities, rigour, rebuild));
   return findings;

@@ -3,8 +3,10 @@
 #include <set>
 
 #include "probes/cpu.hpp"
+#include "store/contents/find_packages.hpp"
 #include "store/manifest.hpp"
 #include "store/verify/checks.hpp"
+#include "store/verify/versions.hpp"
 
 namespace kiln::store {
 namespace {
@@ -114,6 +116,8 @@ probes::Findings verify_install(const Store& store, const std::string& module, c
   append(findings, judge_contents({module, files, tree, store.build_dir(module), {}, record->excused},
                                   loaded ? std::optional(environment) : std::nullopt, capabilities,
                                   Rigour::every_file));
+  if (const Packages packages = packages_in(files); !packages.empty())
+    findings.push_back(judge_installed_versions(tree, *record, packages));
   findings.push_back(judge_uses(
       store, record->contents ? *record->contents : contents_of(store, module, files, environment)));
   findings.push_back(judge_cpu(*record, files.binaries, facts.cpu, rebuild));

@@ -115,8 +115,24 @@ TEST_CASE("a_build_dependency_is_needed_only_if_a_file_leads_into_it") {
       must(write_file(app / "bin/app", "#!" + tool.string() + "\n", Executable::yes));
     });
   }
+  const std::string packages = "lib/python3.11/site-packages/";
+  const auto build_with_file = [&](const std::string& name, const std::string& text) {
+    build_app_with_tool(site, [&](const fs::path& app, const fs::path& tool) {
+      put(app / name, replace_all(text, "TOOL", tool.parent_path().native()));
+    });
+  };
+  SUBCASE("by a .pth file") { build_with_file(packages + "a.pth", "here\nTOOL\n"); }
+  SUBCASE("by a relative one") { build_with_file(packages + "a.pth", "../../../../../tool/1/bin\n"); }
+  SUBCASE("by code in one") { build_with_file(packages + "a.pth", "import site; site.addsitedir('TOOL')"); }
+  SUBCASE("by an editable install") {
+    build_with_file(packages + "__editable___a_finder.py", "M = {'a': 'TOOL'}");
+  }
+  SUBCASE("by a virtual environment") { build_with_file("pyvenv.cfg", "home = TOOL\n"); }
   SUBCASE("only as text") {
-    build_app_with_tool(site, [](const fs::path& app, const fs::path& tool) { put(app / "notes", tool); });
+    build_app_with_tool(site, [&](const fs::path& app, const fs::path& tool) {
+      put(app / "notes.pth", tool);
+      put(app / packages / "a.pth", "# " + tool.string());
+    });
     expected.clear();
   }
   CHECK(users_of_tool(site) == expected);
@@ -150,6 +166,33 @@ TEST_CASE("verify_fails_an_install_whose_link_has_lost_its_module") {
   const probes::Findings findings = verify_install(site.store, "app/1", site.facts, {});
   CHECK(finding_named(findings, "links").status == probes::Status::failed);
   CHECK(finding_named(findings, "uses").found == "tool/1 is gone");
+}
+
+TEST_CASE("verify_compares_versions_with_the_record_or_else_with_the_recipe") {
+  FakeSite site;
+  site.facts.software.files["python:pip/__init__.py"] = "/pip";
+  const fs::path tree = site.tree("kit/1");
+  const auto install = [&](const std::string& version) {
+    return put(tree / "lib/python3.11/site-packages" / ("a-" + version + ".dist-info/METADATA"),
+               "Name: a\nVersion: " + version);
+  };
+  const auto versions = [&] {
+    return finding_named(verify_install(site.store, "kit/1", site.facts, {}), "versions");
+  };
+  site.on("pip install", [&](const Command& /*pip*/) { return install("2.0"); });
+  REQUIRE(
+      site.build(site.yaml("kit/1", "easyblock: PythonBundle\nexts_list: [[a, 2, {nosource: true}]]")).ok());
+  CHECK(versions().status == probes::Status::passed);
+  install("1.0");
+  CHECK(versions().found == "a is 1.0, and was installed as 2.0");
+
+  Json record = must(read_json_document(record_file(tree)));
+  record.erase("contents");
+  put(record_file(tree), json_text(record));
+  CHECK(versions().status == probes::Status::passed);
+  must(remove_tree(tree / "lib/python3.11/site-packages/a-2.0.dist-info"));
+  CHECK(versions().found == "a is 1.0, and its recipe says 2");
+  CHECK(versions().status == probes::Status::failed);
 }
 
 TEST_CASE("prune_keeps_what_the_files_of_an_install_use") {

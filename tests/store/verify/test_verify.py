@@ -131,3 +131,29 @@ def test_a_lost_execute_bit_and_a_dependencys_module_that_is_empty_or_gone(site)
     )
     module.unlink()
     assert findings(site, "app", code=1)["module"] == ("failed", "lib/1.0 has no module file")
+
+
+def test_a_program_needs_its_loader(site):
+    loader = site.root / "ld.so"
+
+    def recipe(folder, *commands, **keys):
+        return site.recipe(
+            "app",
+            files=SOURCES,
+            build_cmd=f"cc main.c f.c -o app -Wl,--dynamic-linker={loader}",
+            maxparallel=1,
+            files_to_copy=[[["app"], folder]],
+            postinstallcmds=["mkdir -p %(installdir)s/bin; touch %(installdir)s/bin/note", *commands],
+            **keys,
+        )
+
+    link = "ln -s ../libexec/app %(installdir)s/bin/"
+    for words, keys in (["bin"], {}), (["libexec", link], {}), (["opt"], {"modextrapaths": {"PATH": "opt"}}):
+        assert f"app needs the loader {loader}" in site.run("build", recipe(*words, **keys), code=1).stdout
+    site.run("build", recipe("examples"))
+    assert findings(site, code=0)["interpreters"][0] == "warning"
+    loader.touch()
+    site.run("build", recipe("bin"), "--rebuild")
+    assert "interpreters" not in findings(site, code=0)
+    loader.unlink()
+    assert findings(site, code=1)["interpreters"] == ("failed", f"bin/app needs the loader {loader}")
