@@ -2,9 +2,11 @@
 
 #include "base/pattern.hpp"
 #include "base/secrets.hpp"
+#include "build/install_check.hpp"
 #include "build/step/dependency_watch.hpp"
 #include "build/step/environment.hpp"
-#include "store/contents/tree.hpp"
+#include "build/testing/claims.hpp"
+#include "store/remove.hpp"
 
 namespace kiln::build {
 namespace {
@@ -142,7 +144,13 @@ Result<> hand_over(ModuleJob& job) {
     const Result<> intact = watch.check(runner);
     return built ? intact : built;
   };
-  if (store.hierarchical) return build_into(store.modules);
+  if (store.hierarchical) {
+    KILN_TRY(build_into(store.modules));
+    const Result<> checked = check_handed_over(job, store::read_tree(job.tree()));
+    // EasyBuild has put its module in place, so it would count as installed.
+    if (!checked) KILN_TRY(store::remove_module(store, module));
+    return checked;
+  }
 
   const recipes::Inputs inputs = job.inputs();
   const StringMap provenance = KILN_TRY(job.provenance(inputs));
@@ -155,13 +163,16 @@ Result<> hand_over(ModuleJob& job) {
   const Result<> built = build_into(modules);
   runner.surroundings().transaction = nullptr;
   KILN_TRY(built);
+  const store::Tree files = store::read_tree(transaction->new_tree());
+  KILN_TRY(check_handed_over(job, files));
   return runner.step({report::Step::module}, [&]() -> Result<> {
     store::InstallRecord record = job.new_record(inputs);
     const std::string extension = store.syntax == store::ModuleSyntax::lua ? ".lua" : "";
     record.hidden = hidden;
+    record.excused = excused_in(job.recipe);
     record.foreign_module[extension] =
         KILN_TRY(read_file(modules / "all" / ((hidden ? store::hidden_name(module) : module) + extension)));
-    return transaction->commit(record, store::names_in(transaction->new_tree()), provenance);
+    return transaction->commit(record, files.names, provenance);
   });
 }
 

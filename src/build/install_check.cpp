@@ -4,6 +4,7 @@
 #include "build/testing/claims.hpp"
 #include "build/testing/requirements.hpp"
 #include "build/testing/sanity.hpp"
+#include "store/contents/find_packages.hpp"
 #include "store/verify/checks.hpp"
 
 namespace kiln::build {
@@ -40,6 +41,18 @@ Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environm
 
 }  // namespace
 
+Result<> check_handed_over(ModuleJob& job, const store::Tree& files) {
+  return job.runner.step({report::Step::sanity}, [&]() -> Result<> {
+    KILN_TRY(heed(judge_versions(job.recipe, job.block, store::packages_in(files)), Cause::version_mismatch,
+                  job.runner));
+    // kiln cannot tell whether the easyblock has compiled anything.
+    const store::InstallView install{job.planned.module, files, job.tree(),
+                                     job.build_dir(),    {},    excused_in(job.recipe)};
+    return heed(store::judge_contents(install, std::nullopt, {}, store::Rigour::prebuilt), Cause::link_error,
+                job.runner);
+  });
+}
+
 Result<> check_install(ModuleJob& job, const recipes::Context& context, const OwnFolders& folders,
                        store::Tree& files, Checks checks, store::InstallRecord& record) {
   const fs::path& tree = files.root;
@@ -57,8 +70,7 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
 
   bool runs_commands = true;
   Result<> done = runner.step({report::Step::sanity}, [&]() -> Result<> {
-    record.spec =
-        KILN_TRY(make_module_spec(context, job.block, record.adopted, tree, job.planned.dependencies));
+    record.spec = KILN_TRY(make_module_spec(job, context, record.adopted, tree, job.planned.dependencies));
     record.tests = job.recipe.tests;
     append(record.tests, job.block.tests);
     recipes::Context for_later = context;
@@ -75,11 +87,13 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
     if (const Strings missing = missing_paths(wanted.paths, tree, job.tree()); !missing.empty())
       return fail("sanity check failed: the install has no {}", join(missing, ", no "));
     KILN_TRY(check_contents(job, files, place.environment, record));
-    runs_commands =
-        !wanted.scripts.empty() || !record.tests.empty() || job.block.pip_check != recipes::PipCheck::none;
+    const store::Packages& packages = record.contents->packages;
+    runs_commands = !wanted.scripts.empty() || !record.tests.empty() || !packages.empty() ||
+                    job.block.pip_check != recipes::PipCheck::none;
     if (runs_commands) KILN_TRY(make_dirs(place.scratch_root / "home"));
-    KILN_TRY(check_requirements(runner, context, job.block.pip_check, record.contents->packages, place));
-    return run_sanity_scripts(runner, wanted.scripts, place);
+    KILN_TRY(check_requirements(runner, context, job.block.pip_check, packages, place));
+    KILN_TRY(run_sanity_scripts(runner, wanted.scripts, place));
+    return check_origins(runner, context, wanted.imports, files, packages, place);
   });
   if (done && checks == Checks::sanity_and_tests) done = run_tests(runner, record.tests, place);
   if (auto& failure = runner.result().failure;

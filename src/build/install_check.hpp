@@ -14,4 +14,7 @@ enum class Checks { sanity, sanity_and_tests };
 Result<> check_install(ModuleJob& job, const recipes::Context& context, const OwnFolders& folders,
                        store::Tree& files, Checks checks, store::InstallRecord& record);
 
+// For what EasyBuild has installed, and has loaded and run itself: the checks that need only the files.
+Result<> check_handed_over(ModuleJob& job, const store::Tree& files);
+
 }  // namespace kiln::build

@@ -66,9 +66,7 @@ Result<StringMap> ModuleJob::provenance(const recipes::Inputs& inputs) const {
                  {"resolved.yaml", yaml_text(recipe.document)},
                  {"recipe" / recipe.file.filename(), recipe_text}};
   const Fetcher fetcher(recipe, session.store, session.options);
-  std::vector<const recipes::Recipe*> all = recipes::parts_of(recipe).in_order();
-  all.push_back(&recipe);
-  for (const recipes::Recipe* one : all) {
+  for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {
     for (const recipes::Patch* patch : one->all_patches()) {
       // EasyBuild finds its patches by itself.
       const std::vector<fs::path> copies = files.find(patch->file) == nullptr

@@ -19,6 +19,7 @@ struct ModuleJob {
   const bool handed_over;
   StepRunner runner;
   SourceFiles files;
+  std::optional<std::string> site_libraries_of_r;  // once R has been asked
 
   fs::path tree() const { return session.store.tree(planned.module); }
   fs::path build_dir() const { return session.store.build_dir(planned.module); }

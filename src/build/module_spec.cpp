@@ -101,17 +101,22 @@ Result<> add_stated(const recipes::Context& context, const recipes::Modulefile& 
 }
 
 // R searches its own site libraries only while R_LIBS_SITE is unset, and each R has others.
-void keep_site_libraries_of_r(Environment environment, store::ModuleSpec& spec) {
+void keep_site_libraries_of_r(ModuleJob& job, const Environment& of_steps, store::ModuleSpec& spec) {
   const std::string variable = "R_LIBS_SITE";
   if (!spec.paths.contains(variable)) return;
-  environment.erase(variable);
-  // A recipe may offer R packages without depending on any R.
-  const auto folders = output_of({.argv = {"Rscript", "--no-init-file", "--default-packages=NULL", "-e",
-                                           "cat(unique(sub('/$', '', .Library.site)), sep = ':')"},
-                                  .environment = std::move(environment),
-                                  .working_dir = "/",
-                                  .timeout = Seconds(120)});
-  if (folders && folders->starts_with("/")) spec.defaults[variable] = trim(*folders);
+  if (!job.site_libraries_of_r) {
+    Environment environment = of_steps;
+    environment.erase(variable);
+    // A recipe may offer R packages without depending on any R.
+    const auto folders = output_of({.argv = {"Rscript", "--no-init-file", "--default-packages=NULL", "-e",
+                                             "cat(unique(sub('/$', '', .Library.site)), sep = ':')"},
+                                    .environment = environment,
+                                    .working_dir = "/",
+                                    .timeout = Seconds(120),
+                                    .isolation = job.runner.isolation_for(environment)});
+    job.site_libraries_of_r = folders && folders->starts_with("/") ? trim(*folders) : "";
+  }
+  if (!job.site_libraries_of_r->empty()) spec.defaults[variable] = *job.site_libraries_of_r;
 }
 
 void add_identity(const recipes::Context& context, const recipes::Easyblock& block, store::ModuleSpec& spec) {
@@ -129,10 +134,11 @@ void add_identity(const recipes::Context& context, const recipes::Easyblock& blo
 
 }  // namespace
 
-Result<store::ModuleSpec> make_module_spec(const recipes::Context& context, const recipes::Easyblock& block,
+Result<store::ModuleSpec> make_module_spec(ModuleJob& job, const recipes::Context& context,
                                            const recipes::Adopted& adopted, const fs::path& tree,
                                            const Strings& dependencies) {
   const recipes::Recipe& recipe = context.recipe;
+  const recipes::Easyblock& block = job.block;
   const recipes::Modulefile& stated = recipe.modulefile;
   store::ModuleSpec spec{.name = recipe.name,
                          .version = adopted.version.empty() ? recipe.version : adopted.version,
@@ -162,7 +168,7 @@ Result<store::ModuleSpec> make_module_spec(const recipes::Context& context, cons
     KILN_TRY(add_stated_path(context, stated, tree, dir, spec.paths["PATH"]));
   for (const recipes::Recipe* one : recipes::with_its_components(recipe))
     KILN_TRY(add_stated(context, one->modulefile, tree, spec));
-  keep_site_libraries_of_r(context.environment, spec);
+  keep_site_libraries_of_r(job, context.environment, spec);
   return spec;
 }
 

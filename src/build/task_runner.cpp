@@ -5,6 +5,7 @@
 #include "build/source/patched_files.hpp"
 #include "build/step/environment.hpp"
 #include "build/step/perform.hpp"
+#include "build/step/superseded.hpp"
 #include "recipes/easyblock/post_install.hpp"
 #include "recipes/recipe/parts.hpp"
 
@@ -159,7 +160,7 @@ Result<> TaskRunner::install_part(const Task& task, const fs::path& tree) {
   add_part_variables(part, job_.recipe, job_.session.options, job_.session.choices);
   part.sources = KILN_TRY(job_.files.sources_of(part.recipe));
   // It sees what the tree holds so far, as if its module were loaded.
-  KILN_TRY(make_module_spec(whole, job_.block, checkpoint_.adopted, tree, {})).apply_to(part.environment);
+  KILN_TRY(make_module_spec(job_, whole, checkpoint_.adopted, tree, {})).apply_to(part.environment);
   if (task.stage == recipes::Stage::extensions) {
     KILN_TRY(unpack_extension(part));
   } else {
@@ -172,7 +173,9 @@ Result<> TaskRunner::install_part(const Task& task, const fs::path& tree) {
     }
   }
   const recipes::Easyblock block = recipes::easyblock_for(part.recipe);
+  const std::vector<fs::path> earlier_packages = package_records_in(tree);
   for (const auto& step : steps_of(block, tests_)) KILN_TRY(carry_out(step.second(part), tree));
+  KILN_TRY(remove_superseded(tree, earlier_packages));
   checkpoint_.last_dir = folder_of_install(block, part);
   return finish_install(part, part.start_dir, tree);
 }

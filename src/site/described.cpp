@@ -95,6 +95,17 @@ void take_from_package(const store::Package& package, Contained& part) {
   part.licence_is_spdx = package.licence_is_spdx;
 }
 
+// Of an extension that is listed twice, the last stays. If the files show both, Contents add the other again.
+void drop_superseded(std::vector<Contained>& parts) {
+  std::set<std::string> later;
+  for (std::size_t i = parts.size(); i-- > 0;) {
+    const Contained& part = parts[i];
+    const std::string& name = part.listed_as.empty() ? part.name : part.listed_as;
+    if (part.role == Contained::Role::extension && !later.insert(name).second)
+      parts.erase(parts.begin() + static_cast<std::ptrdiff_t>(i));
+  }
+}
+
 // Where the recipe and the files differ, the files are right.
 void correct_by_contents(const store::Packages& packages, std::vector<Contained>& parts) {
   const store::PackagesByName by_name(packages);
@@ -138,6 +149,7 @@ Described describe_install(const store::Store& store, const store::Install& inst
   if (described.version.empty()) described.version = fs::path(install.module).filename();
   const bool is_a_package = !described.parts.empty() && described.parts[0].role == Contained::Role::package;
   const store::Contents& contents = install.contents.value();
+  drop_superseded(described.parts);
   correct_by_contents(contents.packages, described.parts);
   if (!contents.unread.empty())
     described.doubt =

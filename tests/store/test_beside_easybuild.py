@@ -19,6 +19,10 @@ if "BROKEN" in open(sys.argv[1]).read():
     sys.exit(f"ERROR: Shell command failed!\\n    output (stdout + stderr)  ->  {out}")
 pathlib.Path("main.c").write_text("int main(void) {}")
 subprocess.run(["gcc", "main.c", "-o", tree / "special"], check=True)
+if "solver" in open(sys.argv[1]).read():
+    record = tree / "lib/python3.11/site-packages/solver-1.4.4.dist-info"
+    record.mkdir(parents=True)
+    (record / "METADATA").write_text("Name: solver\\nVersion: 1.4.4\\n")
 name = ".1.0.lua" if "hidden" in flags else "1.0.lua"
 module = pathlib.Path(flags["installpath-modules"], "all/special", name)
 module.parent.mkdir(parents=True, exist_ok=True)
@@ -87,6 +91,20 @@ def test_a_failure_in_easybuild_is_diagnosed_and_keeps_the_old_install(site, eb)
         site.json("build", broken, "--eb", eb, "--rebuild", code=1)["results"][0]["cause"] == "compile-error"
     )
     assert module_load(site, "special/1.0", "special && echo ran") == "ran\n"
+
+
+@pytest.mark.parametrize("hierarchy", [{}, {"Core/GCC/13.lua": ""}], ids=["flat", "hierarchical"])
+@pytest.mark.parametrize("easyblock", ["PythonPackage", "EB_solver"])
+def test_what_easybuild_installs_must_have_the_recipes_versions(site, eb, hierarchy, easyblock):
+    write_tree(site.prefix / "modules/all", hierarchy)
+    extension = ("solver", "1.4.5", {"easyblock": easyblock, "nosource": True})
+    file = site.easyconfig("special", easyblock="EB_special", exts_list=[extension])
+    result = site.json("build", file, "--eb", eb, code=1)["results"][0]
+    assert result["reason"] == "version of solver: expected 1.4.5, as in the recipe, found 1.4.4"
+    assert not site.json("plan", file)["steps"][0]["installed"]
+    write_tree(site.root, {"rules.yaml": "rules: [{add: {excused: [solver]}}]"})
+    site.run("build", file, "--eb", eb, "--rules", "rules.yaml")
+    assert site.json("plan", file)["steps"][0]["installed"]
 
 
 def test_easybuild_is_told_what_is_hidden(site, eb):

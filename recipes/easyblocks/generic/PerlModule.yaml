@@ -10,11 +10,12 @@ rules:
       step_prelude: export PERL_MM_USE_DEFAULT=1 PERL_AUTOINSTALL=--skipdeps
     add:
       instead_of_step:
+        # Some that also come with Perl ask for its own folders, where the module's PERL5LIB does not lead.
         configure: |
           if [ -e Makefile.PL ]; then
-            %(preopts)s perl Makefile.PL PREFIX=%(installdir)s %(opts)s
+            %(preopts)s perl Makefile.PL PREFIX=%(installdir)s INSTALLDIRS=site %(opts)s
           else
-            %(preopts)s perl Build.PL --prefix %(installdir)s %(opts)s
+            %(preopts)s perl Build.PL --prefix %(installdir)s --installdirs site %(opts)s
           fi
         build: |
           if [ -e Makefile.PL ]; then tool=make; else tool='perl Build build'; fi

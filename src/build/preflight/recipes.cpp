@@ -28,11 +28,9 @@ probes::Finding judge_support(const std::string& what, const recipes::Recipe& re
 
 // Those that only kiln acts on do not count.
 const recipes::RuleEdit* first_site_edit(const recipes::Recipe& recipe) {
-  static const Strings own =
-      split("requires osdependencies largest_job job_peaks maxparallel parallel cuda_compute_capabilities");
-  std::vector<const recipes::Recipe*> all{&recipe};
-  append(all, recipes::parts_of(recipe).with_foreign());
-  for (const recipes::Recipe* one : all) {
+  static const Strings own = split(
+      "requires osdependencies largest_job job_peaks maxparallel parallel cuda_compute_capabilities excused");
+  for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {
     for (const recipes::RuleEdit& edit : one->edits) {
       if (edit.by == recipes::RuleEdit::By::policy && !has(own, edit.key)) return &edit;
     }
@@ -63,11 +61,9 @@ probes::Finding judge_refusal(const Problem& refusal) {
 }
 
 Strings untried_easyblocks_of(const recipes::Recipe& recipe) {
-  std::vector<const recipes::Recipe*> all = recipes::parts_of(recipe).in_order();
-  all.push_back(&recipe);
   Strings names;
-  for (const recipes::Recipe* one : all) {
-    if (one->kind->is_untried) add_once(names, one->kind->name);
+  for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {
+    if (one->kind != nullptr && one->kind->is_untried) add_once(names, one->kind->name);
   }
   return names;
 }
@@ -174,9 +170,7 @@ void Preflight::judge_any_build(const recipes::PlannedModule& planned) {
                             group ? "you are" : group.error().message, "have an admin add you to it")),
         planned.module);
   }
-  std::vector<const recipes::Recipe*> all = recipes::parts_of(recipe).with_foreign();
-  all.push_back(&recipe);
-  for (const recipes::Recipe* one : all) {
+  for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {
     if (!one->eula.empty())
       add(probes::because(Cause::permission, judge_eula(one->eula, options_.accepted_eulas)), planned.module);
   }

@@ -313,9 +313,7 @@ recipes::ContentOf Fetcher::contents_since(const recipes::Inputs& earlier) const
 }
 
 void Fetcher::note_origins(recipes::Inputs& inputs) const {
-  std::vector<const recipes::Recipe*> all = recipes::parts_of(recipe_).with_foreign();
-  all.push_back(&recipe_);
-  for (const recipes::Recipe* one : all) {
+  for (const recipes::Recipe* one : recipes::with_its_parts(recipe_)) {
     std::vector<const recipes::Source*> files;
     add_needs(*one, files);
     for (const recipes::Source* file : files) {

@@ -30,10 +30,9 @@ Result<> add_python_templates(const Session& session, recipes::Context& context)
 }
 
 bool has_crates(const recipes::Recipe& recipe) {
-  const std::vector<const recipes::Recipe*> parts = recipes::parts_of(recipe).in_order();
-  return !recipe.document["crates"].items.empty() ||
-         std::any_of(parts.begin(), parts.end(),
-                     [](const recipes::Recipe* part) { return has_crates(*part); });
+  const std::vector<const recipes::Recipe*> all = recipes::with_its_parts(recipe);
+  return std::any_of(all.begin(), all.end(),
+                     [](const recipes::Recipe* one) { return !one->document["crates"].items.empty(); });
 }
 
 std::string home_path_in(const Value& value) {

@@ -3,6 +3,7 @@
 #include "base/pattern.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "store/verify/checks.hpp"
+#include "store/verify/versions.hpp"
 
 namespace kiln::build {
 namespace {
@@ -22,12 +23,15 @@ std::vector<const store::Package*> loadable(std::vector<const store::Package*> p
 
 // Other software, such as a library with Python bindings, may number those as it likes.
 std::vector<Claim> claims_of(const recipes::Recipe& recipe, const store::Packages& packages) {
-  std::vector<const recipes::Recipe*> all = recipes::parts_of(recipe).in_order();
-  all.insert(all.begin(), &recipe);
+  const auto archive_of = [](const recipes::Recipe& one) {
+    return one.sources.empty() ? "" : store::folded_name(store::name_in_archive(one.sources[0].filename));
+  };
   // A bundle may install an old version first, to build the one that stays.
   std::map<std::string, const recipes::Recipe*> last;
-  for (const recipes::Recipe* one : all) {
-    if (one->kind != nullptr && one->kind->builds_extensions) last[store::folded_name(one->name)] = one;
+  std::map<std::string, const recipes::Recipe*> last_of_archive;
+  for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {
+    if (one->kind == nullptr || one->kind->builds_extensions)
+      last[store::folded_name(one->name)] = last_of_archive[archive_of(*one)] = one;
   }
   const store::PackagesByName by_name(packages);
   std::vector<Claim> claims;
@@ -35,47 +39,15 @@ std::vector<Claim> claims_of(const recipes::Recipe& recipe, const store::Package
     const recipes::Recipe& one = *entry.second;
     Claim claim{&one, loadable(by_name[one.name])};
     // Where the recipe has a name of its own for it, the archive has the index's.
-    const std::string other = one.sources.empty() ? "" : store::name_in_archive(one.sources[0].filename);
-    if (claim.held.empty() && !last.contains(store::folded_name(other)))
-      claim.held = loadable(by_name[other]);
+    const std::string other = archive_of(one);
+    if (claim.held.empty() && !last.contains(other)) claim.held = loadable(by_name[other]);
+    // Two of Perl's modules may come in two versions of one distribution.
+    if (last_of_archive[other]->version != one.version && !claim.held.empty() &&
+        store::folded_name(claim.held[0]->name) == other)
+      claim.held.clear();
     claims.push_back(claim);
   }
   return claims;
-}
-
-// Some recipes give a snapshot a date or a commit for a version. That says nothing of the package's own.
-probes::Status judge_version(const std::string& stated, const store::Package& package) {
-  const auto same = [&](const std::string& a, const std::string& b) {
-    return store::compare_package_versions(package.kind, a, b) == 0;
-  };
-  if (same(stated, package.version)) return probes::Status::passed;
-  static const Pattern of_r(R"(^\d{1,4}(?:[.-]\d{1,7})*)");
-  static const Pattern of_others(R"(^v?\d{1,4}(?:\.\d{1,7})*)");
-  static const Pattern candidate(R"((\.?(a|b|rc)[1-9]\d*)?)");
-  static const Pattern year(R"(^(19|20)\d\d)");
-  static const Pattern day(R"(\d{8}(\.\d+)*)");
-  const bool is_r = package.kind == PackageKind::cran || package.kind == PackageKind::bioconductor;
-  const auto numbers = [&](const std::string& version) {
-    return version.substr(0, (is_r ? of_r : of_others).length_at_start(version));
-  };
-  const auto is_release = [&](const std::string& version) {
-    return !numbers(version).empty() && candidate.matches(version.substr(numbers(version).size()));
-  };
-  if (day.matches(stated) && day.matches(package.version)) return probes::Status::failed;
-  for (const char* mark : {".post", "+"}) {  // +cpu is not +cu121
-    if (contains(stated, mark) && contains(package.version, mark)) return probes::Status::failed;
-  }
-  // A build from a repository calls 2.1.0 something like 2.1.0a0+git1f2e or 2.1.0.dev0.
-  if ((!is_release(stated) || !is_release(package.version)) && !numbers(stated).empty() &&
-      same(numbers(stated), numbers(package.version)))
-    return probes::Status::passed;
-  return is_release(stated) && year.found_in(stated) == year.found_in(package.version)
-             ? probes::Status::failed
-             : probes::Status::warning;
-}
-
-bool has_lost_its_version(const store::Package& package) {
-  return package.kind == PackageKind::pypi && package.version == "0.0.0";
 }
 
 std::string how_to_excuse(const std::string& name) {
@@ -85,9 +57,12 @@ std::string how_to_excuse(const std::string& name) {
 std::optional<probes::Finding> judge_claim(const Claim& claim, const Strings& excused) {
   std::optional<probes::Finding> finding;
   for (const store::Package* package : claim.held) {
-    // Without its distribution's record, the version is only that of a Perl module. Perl's 0 means none.
-    if (has_lost_its_version(*package) || !package->in_index || package->version == "0") continue;
-    const probes::Status status = judge_version(claim.by->version, *package);
+    if (!package->has_sure_version()) continue;
+    probes::Status status = store::judge_version(claim.by->version, *package);
+    // Only EasyBuild knows whether that easyblock builds a package, or software with bindings.
+    if (status == probes::Status::failed && claim.by->kind == nullptr &&
+        claim.by->role != recipes::PartRole::extension)
+      status = probes::Status::warning;
     if (status == probes::Status::passed || store::is_excused(excused, package->name)) return std::nullopt;
     finding = {"version of " + package->name, status, claim.by->version + ", as in the recipe",
                package->version,
@@ -100,9 +75,9 @@ std::optional<probes::Finding> judge_claim(const Claim& claim, const Strings& ex
 }  // namespace
 
 Strings excused_in(const recipes::Recipe& recipe) {
-  Strings excused = recipe.sanity.excused;
-  for (const recipes::Recipe* part : recipes::parts_of(recipe).in_order()) {
-    for (const auto& name : part->sanity.excused) add_once(excused, name);
+  Strings excused;
+  for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {
+    for (const auto& name : one->sanity.excused) add_once(excused, name);
   }
   return excused;
 }
@@ -119,7 +94,7 @@ probes::Findings judge_versions(const recipes::Recipe& recipe, const recipes::Ea
   }
   append(excused, block.unversioned_packages);
   for (const store::Package& package : packages) {
-    if (!has_lost_its_version(package) || package.carried || store::is_excused(excused, package.name))
+    if (!package.has_lost_its_version() || package.carried || store::is_excused(excused, package.name))
       continue;
     findings.push_back(
         {"version of " + package.name,

@@ -1,10 +1,22 @@
 #include "build/testing/sanity.hpp"
 
+#include "base/pattern.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "store/verify/checks.hpp"
 
 namespace kiln::build {
 namespace {
+
+// Empty for a filter of another language.
+std::optional<Import::Language> language_of(const Strings& filter) {
+  static const Pattern program(R"((?:^|[\s|;&])(?:(python[\d.]*|%\(python\)s)|(perl|perldoc)|R|Rscript)\s)");
+  if (filter.empty()) return Import::Language::python;
+  const Strings found = program.groups(filter[0] + " ");
+  if (found.empty()) return std::nullopt;
+  return !found[1].empty()   ? Import::Language::python
+         : !found[2].empty() ? Import::Language::perl
+                             : Import::Language::r;
+}
 
 Strings import_check(const recipes::Recipe& recipe, const recipes::Easyblock& block, const std::string& name,
                      const Strings& filter) {
@@ -18,6 +30,20 @@ Strings import_check(const recipes::Recipe& recipe, const recipes::Easyblock& bl
   };
   if (filter.size() < 2 || filter[1].empty()) return {filled(filter[0])};
   return {fmt::format("{{ {}\n}} <<<{}", filled(filter[0]), shell_quote(filled(filter[1])))};
+}
+
+// For a package that the recipe installs, as opposed to one that comes with the software.
+void add_own_import(const recipes::Recipe& recipe, const recipes::Easyblock& block, const Strings& filter,
+                    SanityChecks& checks) {
+  const Strings scripts = import_check(recipe, block, block.imported_name, filter);
+  append(checks.scripts, scripts);
+  const auto language = language_of(filter);
+  if (scripts.empty() || !language || (language == Import::Language::python && !block.needs_python)) return;
+  // A modulename may be "a, b", or go on with more code.
+  static const Pattern plain(R"(\w[\w.:]*)");
+  for (const auto& name : split(block.imported_name.substr(0, block.imported_name.find(';')), ",")) {
+    if (plain.matches(trim(name))) checks.imports.push_back({*language, trim(name), recipe.name});
+  }
 }
 
 void add_paths(const recipes::SanityPaths& more, SanityChecks& checks) {
@@ -47,8 +73,7 @@ void gather_checks(const recipes::Recipe& recipe, const recipes::Easyblock& bloc
   append(checks.scripts, block.sanity_commands);
   add_paths(sanity.more_paths, checks);
   const Strings& filter = sanity.extension_filter;
-  append(checks.scripts,
-         import_check(recipe, block, block.imported_name, block.needs_python ? Strings{} : filter));
+  add_own_import(recipe, block, block.needs_python ? Strings{} : filter, checks);
   for (const auto& name : recipes::parts_of(recipe).only_checked)
     append(checks.scripts, import_check(recipe, block, name, filter));
   // Many easyconfigs have this filter. It only finds a module's file, where PerlModule's own loads it.
@@ -57,10 +82,11 @@ void gather_checks(const recipes::Recipe& recipe, const recipes::Easyblock& bloc
   for (const auto& extension : recipes::parts_of(recipe).extensions) {
     add_paths(extension.sanity.paths.value_or(recipes::SanityPaths{}), checks);
     const recipes::Easyblock own = recipes::easyblock_for(extension);
-    append(checks.scripts, import_check(extension, own, own.imported_name,
-                                        has_own_filter     ? filter
-                                        : own.needs_python ? Strings{}
-                                                           : extension.sanity.extension_filter));
+    add_own_import(extension, own,
+                   has_own_filter     ? filter
+                   : own.needs_python ? Strings{}
+                                      : extension.sanity.extension_filter,
+                   checks);
     append(checks.scripts, extension.sanity.commands);
     add_more_checks(extension.sanity, checks);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "build/testing/smoke_tests.hpp"
+#include "build/testing/origins.hpp"
 #include "recipes/easyblock/easyblock.hpp"
 
 namespace kiln::build {
@@ -9,6 +9,7 @@ namespace kiln::build {
 struct SanityChecks {
   recipes::SanityPaths paths;
   Strings scripts;
+  std::vector<Import> imports;  // what some of those load
 };
 Result<SanityChecks> sanity_checks_of(const recipes::Context& context, const recipes::Easyblock& block);
 

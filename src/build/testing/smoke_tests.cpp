@@ -100,6 +100,18 @@ Result<ScratchDir> TestPlace::prepare(const std::string& script) const {
   return ScratchDir::create(scratch_root, ".test-");
 }
 
+Result<Answer> ask(StepRunner& runner, const std::string& script, const TestPlace& place) {
+  // A script of kiln's own does not need the build folder, whatever it names.
+  const ScratchDir scratch = KILN_TRY(place.prepare(""));
+  Answer answer{{script, scratch.path(), place.environment, std::chrono::minutes(30),
+                 governor::Supervision::Jobs::measured, scratch.path() / "answer"}};
+  answer.watched = KILN_TRY(runner.run(answer.command));
+  const std::string output = read_value(answer.command.stdout_file);
+  runner.log(output);
+  answer.lines = split(output, "\n");
+  return answer;
+}
+
 Result<> run_tests(StepRunner& runner, const std::vector<recipes::TestSpec>& tests, const TestPlace& place) {
   Result<> all;
   for (const auto& test : tests) {

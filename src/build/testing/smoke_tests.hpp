@@ -15,6 +15,15 @@ struct TestPlace {
   Result<ScratchDir> prepare(const std::string& script) const;
 };
 
+// What a script has printed, which is in the step's log too.
+struct Answer {
+  ShellCommand command;
+  governor::Watched watched;
+  Strings lines;
+};
+// Inside a step. It is for the caller to say whether the outcome is a failure.
+Result<Answer> ask(StepRunner& runner, const std::string& script, const TestPlace& place);
+
 // Runs the tests of the session's tier, each as a step, and records the others as skipped. One failure does
 // not stop the rest.
 Result<> run_tests(StepRunner& runner, const std::vector<recipes::TestSpec>& tests, const TestPlace& place);

@@ -54,16 +54,9 @@ std::string replace_after(const std::string& text, const std::string& word, cons
                       to);
 }
 
-// The recipe, then its components and extensions.
-std::vector<const recipes::Recipe*> with_its_parts(const recipes::Recipe& recipe) {
-  std::vector<const recipes::Recipe*> all{&recipe};
-  append(all, recipes::parts_of(recipe).with_foreign());
-  return all;
-}
-
 std::vector<const recipes::Source*> archives_of(const recipes::Recipe& recipe) {
   std::vector<const recipes::Source*> sources;
-  for (const recipes::Recipe* one : with_its_parts(recipe)) {
+  for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {
     for (const recipes::Source& source : one->sources) {
       if (source.folder.empty()) sources.push_back(&source);
     }
@@ -90,7 +83,7 @@ bool differs(const recipes::Source& one, const recipes::Source& other) {
 Result<std::string> text_with_version(const recipes::Recipe& old, const std::string& version) {
   std::string text = KILN_TRY(read_file(old.file));
   Strings names;
-  for (const recipes::Recipe* one : with_its_parts(old)) {
+  for (const recipes::Recipe* one : recipes::with_its_parts(old)) {
     if (one->version != old.version) continue;
     text = replace_after(text, one->name, old.version, version);
     if (one->name == old.name) text = replace_after(text, "name", old.version, version);  // Python's variable
@@ -141,8 +134,8 @@ bool is_namesake(const recipes::Recipe& part, const recipes::Recipe& recipe) {
 
 // It fails if `draft` would build anything of the old version. Returns notes on the parts.
 Result<Strings> check_all_moves(const recipes::Recipe& old, const recipes::Recipe& draft) {
-  const std::vector<const recipes::Recipe*> before = with_its_parts(old);
-  const std::vector<const recipes::Recipe*> after = with_its_parts(draft);
+  const std::vector<const recipes::Recipe*> before = recipes::with_its_parts(old);
+  const std::vector<const recipes::Recipe*> after = recipes::with_its_parts(draft);
   const auto as_many_sources = [](const recipes::Recipe* one, const recipes::Recipe* other) {
     return one->sources.size() == other->sources.size();
   };

@@ -215,6 +215,12 @@ std::vector<const Recipe*> Parts::with_foreign() const {
   return all;
 }
 
+std::vector<const Recipe*> with_its_parts(const Recipe& recipe) {
+  std::vector<const Recipe*> all{&recipe};
+  append(all, parts_of(recipe).with_foreign());
+  return all;
+}
+
 std::vector<const Recipe*> with_its_components(const Recipe& recipe) {
   std::vector<const Recipe*> all;
   for (const Recipe& part : parts_of(recipe).components) all.push_back(&part);

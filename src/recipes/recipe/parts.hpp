@@ -24,6 +24,8 @@ struct Parts {
 // Made on first use: a plan needs none of it, and some bundles have a thousand extensions.
 const Parts& parts_of(const Recipe& recipe);
 
+// The recipe, and then all its parts. The `kind` of a foreign one may be null.
+std::vector<const Recipe*> with_its_parts(const Recipe& recipe);
 // Those whose keys reach the module: the components, and then the recipe itself.
 std::vector<const Recipe*> with_its_components(const Recipe& recipe);
 

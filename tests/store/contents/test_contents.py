@@ -1,9 +1,11 @@
 """What an install really holds and uses, with the real pip, perl, linker and module tool."""
 
+import json
 import subprocess
 import zipfile
 
-from harness import LMOD, by_name, module_load
+import pytest
+from harness import LMOD, by_name, module_load, needs_programs, write_tree
 
 
 def wheel(site, name, version, requires=(), files=None):
@@ -18,7 +20,7 @@ def wheel(site, name, version, requires=(), files=None):
             info + "METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}"
         )
         archive.writestr(info + "WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-        archive.writestr(info + "RECORD", "")
+        archive.writestr(info + "RECORD", "".join(f"{path},,\n" for path in archive.namelist()))
     return [name, version, {"source_tmpl": file}]
 
 
@@ -121,3 +123,192 @@ def test_an_audit_finds_a_vendored_copy_and_the_software_itself(site):
     assert "ml/1.0" in site.run("list", "--depends-on", "urllib3<1.26.17").stdout
     answer = site.run("list", "--depends-on", "ml")
     assert "but it is installed: ml/1.0" in answer.stdout + answer.stderr
+
+
+def reason(site, recipe):
+    return site.json("build", recipe, code=1)["results"][-1]["reason"]
+
+
+def python_bundle(site, name, *extensions, **keys):
+    return site.recipe(name, easyblock="PythonBundle", exts_list=list(extensions), **keys)
+
+
+@pytest.mark.parametrize("files", [{"other.py": ""}, {"solver/core.py": ""}], ids=["absent", "broken"])
+def test_a_dependencys_python_module_does_not_stand_in_for_the_installs(site, files):
+    python_bundle(site, "old", wheel(site, "solver", "1", files={"solver/__init__.py": ""}))
+    new = wheel(site, "solver", "2", files=files)
+    assert f"solver loads from {site.tree('old/1.0')}/" in reason(
+        site, python_bundle(site, "new", new, dependencies=["old"])
+    )
+    site.run("build", python_bundle(site, "new", new, dependencies=["old"], excused=["solver"]))
+
+
+def test_the_systems_python_module_does_not_stand_in_for_the_installs(site):
+    file = wheel(site, "pip", "99", files={"other.py": ""})[2]["source_tmpl"]
+    assert "pip loads from /usr/" in reason(
+        site, site.recipe("pip", "99", easyblock="PythonPackage", sources=[file])
+    )
+
+
+def test_plugins_namespaces_and_aliases_are_sound_python_packages(site):
+    python_bundle(site, "base", wheel(site, "host", "1", files={"host.py": "", "space/a.py": ""}))
+    extensions = [wheel(site, "alias", "1", files={"alias.py": "import os, sys; sys.modules[__name__] = os"})]
+    for name, module, file in (
+        ("plugin", "host", "p.txt"),
+        ("b", "space, space.b", "space/b.py"),
+        ("c", "os", "c"),
+    ):
+        extensions.append(wheel(site, name, "1", files={file: ""}))
+        extensions[-1][2]["modulename"] = module
+    site.run("build", python_bundle(site, "kit", *extensions, dependencies=["base"]))
+
+
+def test_an_extra_that_one_package_asks_of_another_counts(site):
+    tool = wheel(site, "tool", "1", ['fast[simd]; extra == "fast"', 'more; extra == "all"'])
+    python_bundle(site, "base", tool, wheel(site, "fast", "1", ['simd>=2; extra == "simd"']))
+    app = wheel(site, "app", "1", ["Tool[fast]", 'tool[all]; python_version < "3"'])
+    recipe = python_bundle(site, "kit", wheel(site, "simd", "1"), app, dependencies=["base"])
+    assert reason(site, recipe) == "unmet requirement: app 1 requires simd>=2 for an extra, fast[simd]"
+    site.run("build", python_bundle(site, "kit", wheel(site, "simd", "2"), app, dependencies=["base"]))
+
+
+def perl_extension(site, version, settings="", name="A::B", files=None):
+    """An entry of exts_list."""
+    distribution = name.replace("::", "-")
+    makefile = (
+        f"use ExtUtils::MakeMaker; WriteMakefile(NAME => '{name}', VERSION => '{version}', {settings});"
+    )
+    module = {f"lib/{name.replace('::', '/')}.pm": f"package {name}; our $VERSION = '{version}'; 1;"}
+    site.source(distribution, version, {"Makefile.PL": makefile, **(files or module)})
+    return [name, version, {"source_tmpl": f"{distribution}-{version}.tar.gz"}]
+
+
+def perl_bundle(site, *extensions, **keys):
+    return site.recipe("kit", easyblock="PerlBundle", exts_list=list(extensions), **keys)
+
+
+def test_the_systems_perl_module_does_not_stand_in_for_the_installs(site):
+    empty = perl_extension(site, "99", name="Text::Wrap", files={"lib/Text/Wrap.pod": "=head1 NAME\n"})
+    assert "Text::Wrap loads from /usr/" in reason(site, perl_bundle(site, empty))
+    whole = perl_extension(site, "99.1", "INSTALLDIRS => 'perl'", name="Text::Wrap")
+    site.run("build", perl_bundle(site, "strict", whole))
+
+
+def test_perls_runtime_prerequisites_count(site):
+    computed = {"lib/C.pm": "package C; sub two { 2 }\nour $VERSION = C::two(); 1;"}
+    met = "C => 2, strict => 0, Carp => 1"
+    others = "MIN_PERL_VERSION => '5.008', TEST_REQUIRES => {'Only::Tests' => 0}"
+
+    def bundle(needs):
+        needy = perl_extension(site, "1.0", f"PREREQ_PM => {{{needs}}}, {others}")
+        return perl_bundle(site, perl_extension(site, "2", name="C", files=computed), needy)
+
+    assert reason(site, bundle("C => 3, 'Left::Out' => 0")) == (
+        "unmet requirement: A-B 1.0 requires C 3, but you have 2, "
+        "A-B 1.0 requires Left::Out, which is not installed"
+    )
+    site.run("build", bundle(met))
+
+
+def r_recipe(site, name, version, needs="", **keys):
+    description = f"Package: {name}\nVersion: {version}\nTitle: t\nDescription: d.\nLicense: MIT\n{needs}"
+    files = {"DESCRIPTION": description, "NAMESPACE": "", "R/code.R": "f <- 1\n"}
+    return site.easyconfig(name, version, easyblock="RPackage", files=files, **keys)
+
+
+@needs_programs("R")
+def test_what_an_r_package_imports_counts(site):
+    r_recipe(site, "one", "1.0")
+    needs = "Depends: R (>= 3.0), stats\nImports: utils,\n  one (>= %s)\nSuggests: absent\n"
+    recipe = r_recipe(site, "two", "1.0", needs % "1.0", builddependencies=[("one", "1.0")])
+    assert reason(site, recipe) == "unmet requirement: two 1.0 requires one>=1.0, which is not installed"
+    recipe = r_recipe(site, "two", "1.0", needs % "1.0-1", dependencies=[("one", "1.0")])
+    assert reason(site, recipe) == "unmet requirement: two 1.0 requires one>=1.0-1, but you have 1.0"
+    output = site.run("build", r_recipe(site, "two", "1.0", needs % "0.9", dependencies=[("one", "1.0")]))
+    assert "no answer" not in output.stdout + output.stderr
+
+
+@needs_programs("R")
+def test_a_dependencys_r_package_does_not_stand_in_for_the_installs(site):
+    r_recipe(site, "one", "1.0")
+    site.source("one", "2.0", {"DESCRIPTION": "Package: one\nVersion: 2.0\n", "NAMESPACE": ""})
+    keys = {"exts_defaultclass": "RPackage", "exts_list": [("one", "2.0")], "dependencies": [("one", "1.0")]}
+    assert f"one loads from {site.tree('one/1.0')}/" in reason(site, site.easyconfig("kit", **keys))
+
+
+@needs_programs("R")
+def test_r_is_asked_for_its_site_libraries_once(site):
+    spy = f'case "$*" in *Library.site*) echo >>{site.marks}/asked;; esac'
+    write_tree(site.root, {"tools/Rscript": f'#!/bin/sh\n{spy}\nexec /usr/bin/Rscript "$@"\n'})
+    for name in "one", "two":
+        site.source(name, "1.0", {"DESCRIPTION": f"Package: {name}\nVersion: 1.0\n", "NAMESPACE": ""})
+    keys = {"exts_list": [("one", "1.0"), ("two", "1.0")], "modextrapaths": {"R_LIBS_SITE": ""}}
+    site.run(
+        "build",
+        site.easyconfig("kit", exts_defaultclass="RPackage", **keys),
+        "--tool-path",
+        site.root / "tools",
+    )
+    assert (site.marks / "asked").read_text() == "\n"
+
+
+def bill_of(site):
+    return [part["purl"] for part in json.loads(site.run("sbom").stdout)["components"][0]["components"]]
+
+
+def test_a_python_package_that_is_listed_twice_is_there_once(site):
+    shared = {"space/__init__.py": ""}
+    old = wheel(site, "solver", "1", files={"solver/__init__.py": "", "solver/gone/a.py": "", **shared})
+    new = wheel(site, "solver", "2", files={"solver/__init__.py": "new = 1"})
+    site.run("build", python_bundle(site, "kit", old, wheel(site, "space", "1", files=shared), new))
+    assert sorted(bill_of(site)) == ["pkg:pypi/solver@2", "pkg:pypi/space@1"]
+    assert site.installed("--depends-on", "solver<2") == []
+    assert not list(site.tree("kit/1.0").rglob("gone"))
+
+
+def test_a_perl_distribution_that_is_listed_twice_is_there_once(site):
+    old, new = (perl_extension(site, version) for version in ("1.0", "2.0"))
+    old[0], old[2]["modulename"] = "A::Old", False
+    site.run("build", perl_bundle(site, old, new))
+    assert [url for url in bill_of(site) if "cpan" in url] == ["pkg:cpan/A-B@2.0"]
+
+
+def test_an_extension_of_no_index_that_is_listed_twice_is_there_once(site):
+    site.run("build", site.recipe("kit", exts_list=[site.extension("a", "1"), site.extension("a", "2")]))
+    assert bill_of(site) == ["pkg:generic/a@2"]
+
+
+def test_zipped_eggs_and_wheels_are_seen(site):
+    folder = site.recipes / "src/lib/python3.11/site-packages"
+    folder.mkdir(parents=True)
+    for file, member, name, method in [
+        ("renamed.egg", "EGG-INFO/PKG-INFO", "egg", zipfile.ZIP_DEFLATED),
+        ("inner-1-py3-none-any.whl", "inner-1.dist-info/METADATA", "inner", zipfile.ZIP_STORED),
+    ]:
+        with zipfile.ZipFile(folder / file, "w", method) as archive:
+            archive.writestr("first.py", "")
+            archive.writestr(member, f"Name: {name}\nVersion: 1\n")
+    (folder / "cut-1-py3.11.egg").write_bytes((folder / "renamed.egg").read_bytes()[:-10])
+    site.run("build", site.recipe("kit", easyblock="Tarball", sources=[{"path": "src"}]))
+    assert bill_of(site) == ["pkg:pypi/cut@1", "pkg:pypi/egg@1", "pkg:pypi/inner@1"]
+    assert site.installed("--depends-on", "egg<2") == ["kit/1.0"]
+
+
+def test_a_library_that_is_opened_by_its_whole_path_is_used(site):
+    for name in "plugin", "idle":
+        command = "cc -shared -fPIC f.c -o f.so"
+        site.recipe(
+            name, files={"f.c": "int f;"}, build_cmd=command, maxparallel=1, files_to_copy=[[["f.so"], "lib"]]
+        )
+    text = f'puts("linked with {site.tree("idle/1.0")}/lib/f.so");'
+    opening = f'return !dlopen("{site.tree("plugin/1.0")}/lib/f.so", RTLD_NOW);'
+    site.recipe(
+        "app",
+        files={"main.c": f"#include <dlfcn.h>\n#include <stdio.h>\nint main(void) {{ {text} {opening} }}"},
+        builddependencies=["plugin", "idle"],
+        build_cmd="cc main.c -o app -ldl",
+        maxparallel=1,
+        files_to_copy=[[["app"], "bin"]],
+    )
+    site.run("build", "app")
+    assert by_name(site.json("list")["modules"], "module")["app/1.0"]["uses"] == ["plugin/1.0"]
