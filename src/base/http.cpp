@@ -125,6 +125,12 @@ class Transfer {
                                         is_transient(code, status), status, Seconds(retry_after)});
   }
 
+  bool ended_in_http() const {
+    const char* url = nullptr;
+    curl_.info(handle_.get(), CURLINFO_EFFECTIVE_URL, &url);
+    return url != nullptr && lower(url).starts_with("http");
+  }
+
  private:
   // In the order of the curl program. The library reads none of these variables.
   void choose_certificates() {
@@ -146,6 +152,12 @@ class Transfer {
   bool restricted_ = false;
 };
 
+// libcurl takes any status below 400 for a success, such as a redirect that leads nowhere.
+bool is_whole_file(long status, const std::string& heads, Bytes size) {
+  return status == 200 || status == 203 ||
+         (status == 206 && contains(lower(heads), fmt::format("bytes 0-{}/{}\r\n", size - 1, size)));
+}
+
 tl::expected<void, TransferError> download_once(const std::string& url, const Fd& out, Bytes limit) {
   if (loaded_curl().started != CURLE_OK)
     return tl::unexpected(TransferError{"cannot load libcurl: " + loaded_curl().library.error()});
@@ -156,9 +168,15 @@ tl::expected<void, TransferError> download_once(const std::string& url, const Fd
   transfer.set(CURLOPT_WRITEFUNCTION, write_to_fd);
   Sink sink{out, limit};
   transfer.set(CURLOPT_WRITEDATA, &sink);
-  auto done = transfer.perform().map([](long /*status*/) {});
+  std::string heads;
+  transfer.set(CURLOPT_HEADERFUNCTION, append_to_text);
+  transfer.set(CURLOPT_HEADERDATA, &heads);
+  const auto status = transfer.perform();
   if (sink.left < 0) return tl::unexpected(TransferError{fmt::format("it has more than {} bytes", limit)});
-  return done;
+  if (!status) return tl::unexpected(status.error());
+  if (!transfer.ended_in_http() || is_whole_file(*status, heads, limit - sink.left)) return {};
+  return tl::unexpected(
+      TransferError{fmt::format("the server sent the status {}, and not the file", *status), false, *status});
 }
 
 }  // namespace
