@@ -60,7 +60,9 @@ class OutsidePlace {
 
  private:
   void find(const char* path) {
+    char noted[PATH_MAX] = {};
     const char* root = std::getenv(kOwnMountsVariable);
+    if (root == nullptr && readlink(kOwnMountsLink, noted, sizeof noted - 1) > 0) root = noted;
     if (root == nullptr || take_if_it_is(root, "", path)) return;
     for (const char* target = next_field(root); *target != 0; target = next_field(next_field(target))) {
       const int length = length_of_field(target);

@@ -87,14 +87,41 @@ bool replace_shared_memory() {
   return true;
 }
 
-// Java and glibc's tmpfile() write there, whatever TMPDIR says. What it holds stays in sight.
-bool replace_tmp(const char* own) {
-  DIR* old = opendir("/tmp");
-  if (old == nullptr) return false;
-  if (mount(own, "/tmp", nullptr, MS_BIND, nullptr) != 0) die("cannot mount", own);
-  show_entries(old, "/tmp", Shown::all);
-  return true;
-}
+// Java, glibc's tmpfile() and many scripts write to these, whatever TMPDIR says.
+class OwnTmp {
+ public:
+  // `usual` stays as it is if the command may write there anyway.
+  OwnTmp(const Isolation& isolation, const char* usual, const char* name) {
+    if (!isolation.read_only || isolation.own_tmp == nullptr || realpath(usual, target_) == nullptr) return;
+    for (int i = 0; i < isolation.writable_count; ++i) {
+      if (is_below(isolation.writable[i])) return;
+    }
+    std::snprintf(source_, sizeof source_, "%s/%s", isolation.own_tmp, name);
+    if (mkdir(source_, 0700) != 0 && errno != EEXIST) die("cannot make", source_);
+  }
+
+  bool is_used() const { return source_[0] != 0; }
+  const char* source() const { return source_; }
+  const char* target() const { return target_; }
+
+  // What the real one holds stays in sight.
+  void replace() const {
+    DIR* old = opendir(target_);
+    if (mount(source_, target_, nullptr, MS_BIND, nullptr) != 0) die("cannot mount", source_);
+    if (old != nullptr) show_entries(old, target_, Shown::all);
+  }
+
+ private:
+  bool is_below(const char* dir) const {
+    const std::size_t length = std::strlen(dir);
+    return std::strncmp(target_, dir, length) == 0 &&
+           (length == 1 || target_[length] == 0 || target_[length] == '/');
+  }
+
+  char source_[PATH_MAX] = {};
+  char target_[PATH_MAX] = {};
+};
+using OwnTmps = OwnTmp[2];
 
 // A user namespace may not drop these from a mount.
 unsigned long flags_to_keep(const mntent& entry) {
@@ -123,14 +150,16 @@ void make_read_only(const char* const* writable, int count) {
 }
 
 // The command's first process keeps `root` open. Its descendants find it there, even if they close their own.
-void tell_way_out(const Isolation& isolation, int root) {
+void tell_way_out(const Isolation& isolation, const OwnTmps& tmps, int root) {
   constexpr int kAboveThoseOfScripts = 200;
   char* text = nullptr;
   std::size_t size = 0;
   FILE* fields = open_memstream(&text, &size);
   if (fields == nullptr) die("cannot set", kOwnMountsVariable);
   std::fprintf(fields, "/proc/%d/fd/%d", getpid(), fcntl(root, F_DUPFD, kAboveThoseOfScripts));
-  if (isolation.own_tmp != nullptr) std::fprintf(fields, ":/tmp:%s", isolation.own_tmp);
+  for (const OwnTmp& tmp : tmps) {
+    if (tmp.is_used()) std::fprintf(fields, ":%s:%s", tmp.target(), tmp.source());
+  }
   // Of the others, only the last can be written. It has the new tree.
   const Isolation::Bind* last =
       isolation.bind_count > 0 ? &isolation.binds[isolation.bind_count - 1] : nullptr;
@@ -157,9 +186,14 @@ void isolate(const Isolation& isolation) {
   if (!mounts) return;
   // Slave, not private: the automounter's mounts must still arrive.
   if (mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) != 0) die("cannot make", "a mount namespace");
-  tell_way_out(isolation, outside);
+  const OwnTmps tmps{{isolation, "/tmp", "tmp"}, {isolation, "/var/tmp", "var-tmp"}};
+  tell_way_out(isolation, tmps, outside);
   const bool own_memory = isolation.read_only && replace_shared_memory();
-  const bool own_tmp = isolation.read_only && isolation.own_tmp != nullptr && replace_tmp(isolation.own_tmp);
+  if (own_memory && symlink(std::getenv(kOwnMountsVariable), kOwnMountsLink) != 0)
+    die("cannot make", kOwnMountsLink);
+  for (const OwnTmp& tmp : tmps) {
+    if (tmp.is_used()) tmp.replace();
+  }
   for (int i = 0; i < isolation.bind_count; ++i) {
     const Isolation::Bind& bind = isolation.binds[i];
     // Another version may have been removed just now. The new tree comes last, and has a path of its own.
@@ -181,7 +215,9 @@ void isolate(const Isolation& isolation) {
     }
   }
   if (own_memory) keep_writable("/dev/shm");
-  if (own_tmp) keep_writable("/tmp");
+  for (const OwnTmp& tmp : tmps) {
+    if (tmp.is_used()) keep_writable(tmp.target());
+  }
   make_read_only(isolation.writable, count);
   prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN);  // or root's commands could undo it
 }

@@ -93,6 +93,7 @@ void stand_before_kiln_in_oom() {
   }
   isolate(options.isolation);
   if (options.isolation.landlock) restrict_by_landlock(options.isolation);
+  if (options.isolation.landlock || options.isolation.read_only) setenv(kSandboxVariable, "1", 1);
   if (options.dir != nullptr && chdir(options.dir) != 0) die("cannot enter", options.dir);
   sigset_t none;
   sigemptyset(&none);

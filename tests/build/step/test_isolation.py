@@ -42,8 +42,8 @@ def test_offline_steps_have_only_a_loopback_and_are_still_governed(builder, port
 def test_a_sandbox_lets_a_step_write_only_to_its_own_folders(builder):
     del builder.env["KILN_WRITABLE"]
     builder.recipe("a", "0.9", postinstallcmds=["echo old > %(installdir)s/file"])
-    own = ["%(builddir)s", "%(installdir)s", "$(echo ~)", "$TMPDIR", "/dev/shm", "/tmp"]
-    others = ["$EBROOTA", builder.root, builder.prefix / ".kiln", builder.prefix / "software", "/var/tmp"]
+    own = ["%(builddir)s", "%(installdir)s", "$(echo ~)", "$TMPDIR", "/dev/shm", "/tmp", "/var/tmp"]
+    others = ["$EBROOTA", builder.root, builder.prefix / ".kiln", builder.prefix / "software", "/var"]
     name = f"written-{os.getpid()}"
     script = [f"touch {folder}/{name}" for folder in own]
     script += [f"test -d {folder} && ! touch {folder}/{name}" for folder in others]
