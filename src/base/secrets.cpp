@@ -1,10 +1,44 @@
 #include "base/secrets.hpp"
 
+#include <array>
+
 #include "base/pattern.hpp"
 
 namespace kiln {
 namespace {
 constexpr std::size_t kShortestSecret = 6;  // masking "1" or "true" would ruin a report
+
+// The first group of each is what comes before the secret. A login that is one word may be a token, or a
+// name.
+const std::array<Pattern, 3>& url_secret_shapes() {
+  static const std::array shapes{
+      Pattern(R"((://[^/\s:@'"]*:)([^/\s'"]+)(@))"), Pattern(R"(((?i:https?|ftp)://)([^/\s:@'"]+)(@))"),
+      Pattern(R"(((?i:[?&][\w.-]*(?:token|secret|passw|credential|signature|key|auth|licen[cs]e|jwt)[\w.-]*|)"
+              R"([?&](?:sig|pass|pw|pwd|code))=)([^\s&#'",\]}\\]+)())")};
+  return shapes;
+}
+
+}  // namespace
+
+std::string without_url_secrets(std::string text) {
+  if (!contains(text, "://") && !contains(text, "?")) return text;
+  for (const Pattern& shape : url_secret_shapes()) text = shape.replace(std::move(text), R"(\1***\3)");
+  return text;
+}
+
+Strings url_secrets_in(const std::string& text) {
+  constexpr std::size_t kShortestUnlikeAName = 12;
+  Strings secrets;
+  for (const Pattern& shape : url_secret_shapes()) {
+    for (std::string_view rest = text;;) {
+      const Strings found = shape.groups(rest);
+      if (found.empty()) break;
+      if (found[2].size() >= (found[1].ends_with("//") ? kShortestUnlikeAName : kShortestSecret))
+        add_once(secrets, found[2]);
+      rest.remove_prefix(rest.find(found[0]) + found[0].size());
+    }
+  }
+  return secrets;
 }
 
 Environment without_token(Environment environment, const std::string& token) {
@@ -66,7 +100,7 @@ std::string Secrets::mask(std::string text) const {
   static const Pattern shapes(
       R"(gh[pousr]_\w{8,}|github_pat_\w{8,}|glpat-[\w-]{8,}|\bhf_[A-Za-z0-9]{30,}|xox[a-z]-[\w-]{8,}|AKIA[0-9A-Z]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)"
       R"(|(://)[^/\s@]+(@)|(?i:((?:token|secret|password|passwd|signature|sig|api_?key)=|bearer |authorization: (?:token|basic) )[^\s&'"]{4,}))");
-  return shapes.replace(std::move(text), R"(\1\3***\2)");
+  return shapes.replace(without_url_secrets(std::move(text)), R"(\1\3***\2)");
 }
 
 }  // namespace kiln

@@ -13,6 +13,11 @@ Environment without_token(Environment environment, const std::string& token = ""
 
 bool names_a_secret(const std::string& variable);
 
+// Masks each URL's login, and those values of its query that may be keys.
+std::string without_url_secrets(std::string text);
+// What that masks, less what is too short to be told from other text.
+Strings url_secrets_in(const std::string& text);
+
 // Masks the values of secret variables, and whatever has the shape of a token or of a password in a URL.
 class Secrets {
  public:

@@ -10,13 +10,36 @@
 #include "store/installed_inputs.hpp"
 
 namespace kiln::build {
+namespace {
+
+// What an install keeps of its recipe is as readable as the install. A token may stand in a URL, and by
+// itself in the constant that the URL was made from.
+class UrlSecrets {
+ public:
+  explicit UrlSecrets(const recipes::Recipe& recipe) : values_(url_secrets_in(yaml_text(recipe.document))) {}
+
+  std::string mask(std::string text) const {
+    for (const auto& value : values_) text = replace_all(std::move(text), value, "***");
+    return without_url_secrets(std::move(text));
+  }
+  Value mask(Value keys) const {
+    keys.text = mask(std::move(keys.text));
+    for (Value& item : keys.items) item = mask(std::move(item));
+    return keys;
+  }
+
+ private:
+  Strings values_;
+};
+
+}  // namespace
 
 ModuleJob::ModuleJob(const Session& session, const recipes::PlannedModule& planned,
                      report::ModuleResult& result)
     : session(session),
       planned(planned),
       recipe(*planned.recipe),
-      recipe_text(read_file(recipe.file).value_or("")),
+      recipe_text(UrlSecrets(recipe).mask(read_file(recipe.file).value_or(""))),
       block(recipes::easyblock_for(recipe)),
       handed_over(!reasons_for_handover(planned, session.store).empty()),
       runner(session, result) {}
@@ -25,7 +48,7 @@ Result<> ModuleJob::obtain_files() {
   const Fetcher fetcher(recipe, session.store, session.options);
   for (const recipes::Source* source : fetcher.needs_before_building(handed_over)) {
     if (const Obtained* known = files.find(*source); known != nullptr && known->is_unchanged()) continue;
-    auto file = fetcher.obtain(*source, [&](const std::string& line) { runner.log(Secrets({}).mask(line)); });
+    auto file = fetcher.obtain(*source, [&](const std::string& line) { runner.log(line); });
     if (!file && handed_over && !session.options.offline) continue;  // EasyBuild knows more servers
     if (!file) return runner.failed(file.error());
     files.add(*source, *std::move(file));
@@ -63,7 +86,7 @@ Result<recipes::Context> ModuleJob::first_context(Environment environment) const
 Result<StringMap> ModuleJob::provenance(const recipes::Inputs& inputs) const {
   constexpr Bytes kLargestKept = 64 * kMiB;  // of a larger one, the checksum must do
   StringMap kept{{store::kInputsFile, document_text(inputs)},
-                 {"resolved.yaml", yaml_text(recipe.document)},
+                 {"resolved.yaml", yaml_text(UrlSecrets(recipe).mask(recipe.document))},
                  {"recipe" / recipe.file.filename(), recipe_text}};
   const Fetcher fetcher(recipe, session.store, session.options);
   for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {

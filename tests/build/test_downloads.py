@@ -26,6 +26,10 @@ def serving(tls=None):
             if kind.startswith("wait-") and len(httpd.requests) == 1:
                 self.send_response(429)
                 self.send_header("Retry-After", kind[5:])
+            elif kind.startswith("status-") or kind == "whole-range":
+                self.send_response(206 if kind == "whole-range" else int(kind[7:]))
+                size = len(body) + (kind != "whole-range")
+                self.send_header("Content-Range", f"bytes 0-{len(body) - 1}/{size}")
             else:
                 self.send_response(404 if kind == "gone" else 503 if httpd.requests == ["flaky"] else 200)
             self.send_header("Content-Length", str(len(body)))
@@ -188,3 +192,45 @@ def test_a_patch_that_lacks_a_binary_file_is_not_taken_as_applied(site):
     (site.recipes / "b.patch").write_text(patch)
     site.recipe("a", files={"b": ""}, patches=["b.patch"])
     assert "b.patch only says: Binary files" in site.run("build", "a", code=1).stdout
+
+
+@pytest.mark.parametrize("status", ["204", "206", "300", "302", "304"])
+def test_only_a_whole_answer_is_the_file(site, server, status):
+    site.recipe("a", sources=["SOURCE_TAR_GZ"], source_urls=[f"{server.url}/status-{status}"])
+    assert f"the status {status}" in site.run("fetch", "a", code=1).stderr
+    site.recipe("a", sources=["SOURCE_TAR_GZ"], source_urls=[f"{server.url}/whole-range"])
+    site.run("fetch", "a")
+
+
+@pytest.mark.parametrize("kind", ["good", "gone"])
+@pytest.mark.parametrize("form", ["password", "user", "token", "key", "constant"])
+def test_a_token_in_a_url_is_in_no_file_or_message(site, server, form, kind):
+    token = "T0kenOfTheVendor1234"
+    login = {"password": f"me:{token}@", "user": f"{token}@", "constant": "me:%(pin)s@"}.get(form, "")
+    query = {"token": f"?token={token}", "key": f"?os=linux&download_key={token}"}.get(form, "")
+    url = server.url.replace("://", "://" + login) + f"/{kind}/a-1.0.tar.gz{query}"
+    url = url.replace("%(pin)s", token)
+    text = f"local_pin = '{token}'\nsources = [{url!r}.replace('{token}', local_pin)]\n"
+    keys = {"text": text} if form == "constant" else {"sources": [url]}
+    site.easyconfig("a", postinstallcmds=[f"true {url}"], **keys)
+    code = int(kind == "gone")
+    runs = [site.run(*words, "a", code=code) for words in (["fetch", "--json"], ["build"])]
+    if kind == "good":
+        site.easyconfig("a", postinstallcmds=[f"true {url}"], description="New", **keys)
+        runs += [site.run("build", "a", "--module-only"), site.run("sbom"), site.run("outdated")]
+        assert site.tree("a/1.0/.kiln/module-recipe").is_dir()
+    assert not [run.args for run in runs if token in run.stdout + run.stderr]
+    files = [path for path in site.prefix.rglob("*") if path.is_file()]
+    assert not [path for path in files if token.encode() in path.read_bytes() + bytes(path)]
+
+
+def test_the_reports_of_a_groups_software_are_closed_to_others(site):
+    site.recipe("a", group=str(os.getegid()), postinstallcmds=["echo licensed; false"])
+    site.recipe("b")
+    (site.root / "mine").mkdir()
+    for folder in "new", "mine":
+        site.run("build", "a", "--report-dir", folder, code=1, umask=0o022)
+        assert {file.stat().st_mode & 0o777 for file in (site.root / folder).iterdir()} == {0o640}
+    assert (site.root / "mine").stat().st_mode & 0o005
+    site.run("build", "b", "--report-dir", "open", umask=0o022)
+    assert (site.root / "open/report.json").stat().st_mode & 0o004

@@ -1,9 +1,43 @@
 #include "build/setup/saved_run.hpp"
 
+#include <set>
+
+#include "build/step/closed_folders.hpp"
 #include "report/files.hpp"
 #include "report/publishable.hpp"
 
 namespace kiln::build {
+namespace {
+
+// Those of the modules whose logs were closed to others, beyond what the umask does.
+std::set<gid_t> groups_with_closed_logs(const report::BuildRecord& record) {
+  std::set<gid_t> groups;
+  for (const auto& result : record.results) {
+    if (result.steps.empty()) continue;
+    const fs::path logs = fs::path(result.steps.back().log).parent_path();
+    if (const auto group = closed_for(logs); group && group != closed_for(logs.parent_path()))
+      groups.insert(*group);
+  }
+  return groups;
+}
+
+// Reports quote the logs. The folder may be the user's own, so it is the files that are closed, while empty.
+Result<> close_reports(const report::BuildRecord& record, const fs::path& dir) {
+  const std::set<gid_t> groups = groups_with_closed_logs(record);
+  if (groups.empty()) return {};
+  KILN_TRY(make_dirs(dir));
+  for (const auto& name : report::kReportFiles) {
+    if (!path_exists(dir / name)) KILN_TRY(write_user_file(dir / name, ""));
+    if (!is_file(dir / name)) continue;
+    KILN_TRY(close_to_others(dir / name, *groups.begin()));
+    std::error_code not_ours;
+    if (groups.size() > 1)
+      fs::permissions(dir / name, fs::perms::group_all, fs::perm_options::remove, not_ours);
+  }
+  return {};
+}
+
+}  // namespace
 
 Exit exit_for(const report::BuildRecord& record) {
   if (record.refused) return Exit::refused;
@@ -22,9 +56,11 @@ SavedRun save_run(const Settings& settings, World& world, report::BuildRecord re
   const bool is_asked_for = !settings.report_dir.empty();
   SavedRun saved{report::without_secrets(record, secrets), is_asked_for ? settings.report_dir : log_dir,
                  exit_for(record)};
-  if (const Result<> written = report::write_reports(
-          saved.record, saved.dir, is_asked_for ? report::ChosenBy::user : report::ChosenBy::kiln);
-      !written) {
+  Result<> written = is_asked_for ? close_reports(record, saved.dir) : Result<>();
+  if (written)
+    written = report::write_reports(saved.record, saved.dir,
+                                    is_asked_for ? report::ChosenBy::user : report::ChosenBy::kiln);
+  if (!written) {
     world.tell("kiln: no report was saved: " + written.error().message);
     saved.dir.clear();
     if (is_asked_for && saved.exit == Exit::success) saved.exit = Exit::failed;

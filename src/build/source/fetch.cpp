@@ -9,11 +9,13 @@
 #include "base/http.hpp"
 #include "base/interrupt.hpp"
 #include "base/pattern.hpp"
+#include "base/secrets.hpp"
 #include "base/sha256.hpp"
 #include "build/source/git_archive.hpp"
 #include "build/source/origin.hpp"
-#include "build/step/sandbox.hpp"
+#include "build/step/closed_folders.hpp"
 #include "recipes/recipe/parts.hpp"
+#include "store/install_record.hpp"
 
 namespace kiln::build {
 namespace {
@@ -120,12 +122,12 @@ Result<std::string> verify_copy(const fs::path& copy, const recipes::Source& sou
 
 Result<> download_with_retries(const std::string& url, const fs::path& to, int attempts,
                                const Fetcher::Log& log) {
-  log("downloading " + without_password(url));
+  log("downloading " + without_url_secrets(url));
   const auto done = download(url, KILN_TRY(open_file(to, O_WRONLY | O_CREAT | O_TRUNC)), kUnlimited,
                              {.attempts = attempts, .only_if_invited = false, .log = log});
   if (done) return {};
   log(done.error().message);
-  return fail("{}: {}", without_password(url), done.error().message);
+  return fail("{}: {}", without_url_secrets(url), done.error().message);
 }
 
 }  // namespace
@@ -171,7 +173,8 @@ std::vector<fs::path> Fetcher::folders_for(const recipes::Source& source) const 
 std::vector<fs::path> Fetcher::files_named_like(const recipes::Source& source) const {
   if (!source.folder.empty())
     return path_exists(source.folder) ? std::vector{source.folder} : std::vector<fs::path>{};
-  const Origin origin = Origin::of(source);
+  Origin origin = Origin::of(source);
+  origin.version = version_to_note(source);
   // kiln 0.1.0 named a spare folder after one address.
   Strings spares{origin.digest()};
   append(spares, source.checksums.empty() ? origin.addresses : source.checksums);
@@ -203,30 +206,81 @@ std::vector<fs::path> Fetcher::files_named_like(const recipes::Source& source) c
 
 std::vector<fs::path> Fetcher::local_copies(const recipes::Source& source) const {
   std::vector<fs::path> files = files_named_like(source);
-  std::erase_if(files, [&](const fs::path& file) { return !Origin::noted_for(file).serves(source); });
+  std::erase_if(files, [&](const fs::path& file) { return !fits(source, file); });
   return files;
 }
 
 std::vector<fs::path> Fetcher::namesakes(const recipes::Source& source) const {
   std::vector<fs::path> files = files_named_like(source);
-  std::erase_if(files, [&](const fs::path& file) { return Origin::noted_for(file).serves(source); });
+  std::erase_if(files, [&](const fs::path& file) { return fits(source, file); });
   return files;
 }
 
-const std::string& Fetcher::version_for(const recipes::Source& source) const {
+const recipes::Recipe& Fetcher::owner_of(const recipes::Source& source) const {
   for (const recipes::Recipe* part : recipes::parts_of(recipe_).with_foreign()) {
     for (const recipes::Source& own : part->sources) {
-      if (&own == &source) return part->version;
+      if (&own == &source) return *part;
     }
   }
-  return recipe_.version;
+  return recipe_;
+}
+
+std::string Fetcher::version_to_note(const recipes::Source& source) const {
+  static const Pattern no_version(R"(\.(t?bz2|tb2|7z)$|x86[_-]64|(amd|arm|aarch|linux|ppc)64)");
+  static const Pattern leading_numbers(R"(^\d+(\.\d+)+)");
+  static const Pattern some_version(R"(\d[._-]\d|[0-9a-f]{7}|\d{4})");
+  const recipes::Recipe& owner = owner_of(source);
+  const auto is_it = [&](const recipes::Source& one) { return &one == &source; };
+  if (!source.checksums.empty() || !source.folder.empty() || (source.git && !source.git->commit.empty()) ||
+      std::none_of(owner.sources.begin(), owner.sources.end(), is_it))
+    return "";
+  const std::string name = no_version.replace(source.filename, "");
+  const Strings release = leading_numbers.groups(owner.version);  // 2.1-p1 may be built from a-2.1.tar.gz
+  if (holds_version(name, release.empty() ? owner.version : release[0])) return "";
+  // A further source may be other software, with a version of its own.
+  return is_it(owner.sources[0]) || !some_version.found_in(name) ? sha256_of_text(owner.version) : "";
+}
+
+// Its note tells, unless someone has replaced the file since. Failing that, the other installs do.
+bool Fetcher::is_of_another_version(const recipes::Source& source, const fs::path& copy) const {
+  const std::string version = version_to_note(source);
+  if (version.empty()) return false;
+  const std::string content = remembered_sha256(copy).value_or("");
+  if (const Origin noted = Origin::noted_for(copy); !noted.version.empty() && noted.content == content)
+    return noted.version != version;
+  const bool comes_with_recipe =
+      source.urls.empty() && !source.git && copy == recipe_.file.parent_path() / source.filename;
+  if (comes_with_recipe || &source != recipe_.sources.data()) return false;
+  Strings versions;
+  for (const auto& tree : glob_paths(store_.tree(recipe_.module()).parent_path(), "*")) {
+    const recipes::Inputs inputs = store::load_inputs(tree).value_or(recipes::Inputs{});
+    if (inputs.value_of(recipes::InputKind::file, "", source.filename) != content) continue;
+    if (const auto record = store::load_record(tree)) versions.push_back(record->spec.version);
+  }
+  return !versions.empty() && !has(versions, recipe_.version);
+}
+
+bool Fetcher::fits(const recipes::Source& source, const fs::path& copy) const {
+  return Origin::noted_for(copy).serves(source) && !is_of_another_version(source, copy);
+}
+
+// A main source that someone has put on the source path belongs to the first version that takes it.
+void Fetcher::claim_for_version(const recipes::Source& source, const Obtained& copy) const {
+  const std::string version = version_to_note(source);
+  if (version.empty() || &source != owner_of(source).sources.data() ||
+      !is_within(copy.path, store_.sources[0]) || copy.path == recipe_.file.parent_path() / source.filename)
+    return;
+  Origin origin = Origin::noted_for(copy.path);
+  origin.version = version;
+  if (std::exchange(origin.content, copy.sha256) != copy.sha256)
+    (void)write_file(note_of(copy.path), origin.note());  // the source path may be read-only
 }
 
 // Only its URL tells it from another version's file.
 bool Fetcher::has_ambiguous_name(const recipes::Source& source) const {
   static const Pattern server("://[^/]*");
   if (!source.checksums.empty()) return false;
-  const std::string& version = version_for(source);
+  const std::string& version = owner_of(source).version;
   const std::string where = server.replace(join(source.urls, " "), "") + " " + source.download_filename +
                             (source.git ? " " + source.git->tag : "");
   const auto only_there = [&](const std::string& part) {
@@ -237,7 +291,8 @@ bool Fetcher::has_ambiguous_name(const recipes::Source& source) const {
 
 bool Fetcher::is_only_named(const recipes::Source& source, const fs::path& copy) const {
   return source.checksums.empty() && (source.git ? !source.git->tag.empty() : !source.urls.empty()) &&
-         !path_exists(note_of(copy)) && !holds_version(source.filename, version_for(source)) &&
+         Origin::noted_for(copy).addresses.empty() &&
+         !holds_version(source.filename, owner_of(source).version) &&
          copy != recipe_.file.parent_path() / source.filename;
 }
 
@@ -268,8 +323,11 @@ Strings Fetcher::urls(const recipes::Source& source) const {
 std::string Fetcher::advice(const recipes::Source& source) const {
   if (!source.folder.empty()) return "correct 'path', which is relative to the recipe";
   const std::vector<fs::path> others = namesakes(source);
+  const bool by_version = !others.empty() && is_of_another_version(source, others[0]);
   std::string text =
-      others.empty()
+      by_version ? others[0].string() +
+                       " is that of another version; give the recipe a checksum, or replace the file"
+      : others.empty()
           ? "put it beside the recipe or in " + (store_.sources[0] / folders_for(source)[0]).string()
           : fmt::format("{} is from another {}; put the right file beside the recipe", others[0].string(),
                         source.git ? "git_config" : "URL");
@@ -335,6 +393,9 @@ Result<> Fetcher::check_mirrors_copy(const recipes::Source& source, const std::s
   const bool has_note =
       download(note_of(url), KILN_TRY(open_file(note, O_WRONLY | O_CREAT)), kMiB).has_value();
   const Origin origin = Origin::from_note(has_note ? read_value(note) : "");
+  if (!origin.version.empty() && !version_to_note(source).empty() &&
+      origin.version != version_to_note(source))
+    return fail("it is that of another version, and has no checksum");
   if (origin.addresses.empty() ? !namesakes(source).empty() : !origin.serves(source))
     return fail("it may be from another {}, and has no checksum", source.git ? "git_config" : "URL");
   return source.git && origin.checkout.empty() ? check_archive_is_whole(*source.git, file) : Result<>();
@@ -348,8 +409,11 @@ Result<fs::path> Fetcher::keep(const recipes::Source& source, const std::string&
     KILN_TRY(close_to_others(draft, *group));
   KILN_TRY(sync_path(draft));
   const fs::path dir = store_.sources[0] / folders_for(source)[0];
-  const fs::path spare =
-      spare_folder(source.checksums.empty() || source.git ? Origin::of(source).digest() : sha256);
+  Origin wanted = Origin::of(source);
+  Origin got = origin_of_download(source, url);
+  wanted.version = got.version = version_to_note(source);
+  if (!got.version.empty()) got.content = sha256;
+  const fs::path spare = spare_folder(source.checksums.empty() || source.git ? wanted.digest() : sha256);
   fs::path file = dir / cached_name(source);
   KILN_TRY(make_dirs(file.parent_path()));
   // Unlike a rename, a link fails if the name is taken, on NFS too.
@@ -358,8 +422,8 @@ Result<fs::path> Fetcher::keep(const recipes::Source& source, const std::string&
     KILN_TRY(make_dirs(file.parent_path()));
     KILN_TRY(move_path(draft, file));
   }
-  if (!source.urls.empty() || source.git)
-    KILN_TRY(write_file(note_of(file), origin_of_download(source, url).note()));
+  if (!source.urls.empty() || source.git || !got.version.empty())
+    KILN_TRY(write_file(note_of(file), got.note()));
   return file;
 }
 
@@ -384,6 +448,7 @@ tl::expected<Obtained, Fault> Fetcher::obtain(const recipes::Source& source, con
   const auto copy = verified_copy(source);
   const auto use_copy = [&] {
     log("using " + copy->path.string());
+    claim_for_version(source, *copy);
     return *copy;
   };
   // A copy that may be another version's is the last resort.
@@ -396,21 +461,21 @@ tl::expected<Obtained, Fault> Fetcher::obtain(const recipes::Source& source, con
         KILN_TRY(ScratchDir::create(store_.sources[0] / folders_for(source)[0], ".download-"));
     const fs::path draft = scratch.path() / "file";
     const bool clones = source.git && url == repository_url(*source.git);
-    if (clones) log("cloning " + without_password(url));
+    if (clones) log("cloning " + without_url_secrets(url));
     KILN_TRY(clones ? archive_repository(source, draft, options_.for_git)
                     : download_with_retries(url, draft, options_.download_attempts, log));
-    const auto verified = verify_checksum(draft, source, without_password(url));
+    const auto verified = verify_checksum(draft, source, without_url_secrets(url));
     if (!verified) {
       mismatches.push_back(verified.error().message);
       return std::nullopt;
     }
     if (source.checksums.empty() && read_head(draft, 1).empty())
-      return fail("{}: the server sent nothing", without_password(url));
+      return fail("{}: the server sent nothing", without_url_secrets(url));
     if (source.checksums.empty() && !contains(source.filename, ".htm") && is_web_page(draft))
-      return fail("{}: the server sent an HTML page, not the file", without_password(url));
+      return fail("{}: the server sent an HTML page, not the file", without_url_secrets(url));
     if (origin_of_download(source, url).answered.empty()) {
       if (const auto fits = check_mirrors_copy(source, url, draft); !fits)
-        return fail("{}: {}", without_password(url), fits.error().message);
+        return fail("{}: {}", without_url_secrets(url), fits.error().message);
     }
     const fs::path file = KILN_TRY(keep(source, url, draft, *verified));
     return Obtained{file, *verified, stamp_of(file)};
@@ -418,7 +483,7 @@ tl::expected<Obtained, Fault> Fetcher::obtain(const recipes::Source& source, con
   const bool has_templates = contains(source.filename, "%(");
   for (const auto& url : has_templates ? Strings{} : urls(source)) {
     const auto kept = attempt(url);
-    if (!kept) faults.push_back(kept.error().message);
+    if (!kept) faults.push_back(without_url_secrets(kept.error().message));
     if (const auto file = kept.value_or(std::nullopt)) return *file;
     if (interrupted()) break;
   }

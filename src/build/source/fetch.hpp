@@ -59,10 +59,15 @@ class Fetcher {
   // The folders of a source path that may hold it. Downloads go to the first.
   std::vector<fs::path> folders_for(const recipes::Source& source) const;
   std::vector<fs::path> files_named_like(const recipes::Source& source) const;
-  // Files of that name that came from another URL or commit.
+  // Files of that name that came from another URL or commit, or for another version.
   std::vector<fs::path> namesakes(const recipes::Source& source) const;
-  // That of the component or extension that it belongs to, or else the recipe's.
-  const std::string& version_for(const recipes::Source& source) const;
+  // The component or extension that has it among its sources, or else the recipe.
+  const recipes::Recipe& owner_of(const recipes::Source& source) const;
+  // For Origin::version. Empty if its checksum, its commit or its name tells which file it is.
+  std::string version_to_note(const recipes::Source& source) const;
+  bool is_of_another_version(const recipes::Source& source, const fs::path& copy) const;
+  bool fits(const recipes::Source& source, const fs::path& copy) const;
+  void claim_for_version(const recipes::Source& source, const Obtained& copy) const;
   bool has_ambiguous_name(const recipes::Source& source) const;
   Result<> check_mirrors_copy(const recipes::Source& source, const std::string& url,
                               const fs::path& file) const;

@@ -1,15 +1,25 @@
 #include "build/source/origin.hpp"
 
+#include <array>
+
 #include "base/pattern.hpp"
 #include "base/sha256.hpp"
 #include "build/source/git_archive.hpp"
 
 namespace kiln::build {
+namespace {
 
+// Stored digests depend on this very spelling.
 std::string without_password(const std::string& url) {
   static const Pattern credentials("://[^/@]+@");
   return credentials.replace(url, "://***@");
 }
+
+constexpr std::array kLabelledFields{
+    std::pair{"answered:", &Origin::answered}, std::pair{"checkout:", &Origin::checkout},
+    std::pair{"version:", &Origin::version}, std::pair{"content:", &Origin::content}};
+
+}  // namespace
 
 // A URL that ends in = takes the name as a query's value.
 std::string joined_url(const std::string& base, const std::string& name) {
@@ -38,25 +48,28 @@ Origin Origin::of(const recipes::Source& source) {
 Origin Origin::noted_for(const fs::path& file) { return from_note(read_value(note_of(file))); }
 
 Origin Origin::from_note(const std::string& text) {
-  static const Pattern entry("^(answered:|checkout:)?([0-9a-f]{64})$");
+  static const Pattern entry("^([a-z]+:)?([0-9a-f]{64})$");
   Origin origin;
   for (const auto& line : split(text, "\n")) {
     const Strings found = entry.groups(line);
     if (found.empty()) continue;
-    if (found[1].empty())
-      origin.addresses.push_back(found[2]);
-    else
-      (found[1] == "answered:" ? origin.answered : origin.checkout) = found[2];
+    if (found[1].empty()) origin.addresses.push_back(found[2]);
+    for (const auto& [label, field] : kLabelledFields) {
+      if (found[1] == label) origin.*field = found[2];
+    }
   }
   return origin;
 }
 
 std::string Origin::note() const {
-  return join(addresses, "\n") + "\n" + (answered.empty() ? "" : "answered:" + answered + "\n") +
-         (checkout.empty() ? "" : "checkout:" + checkout + "\n");
+  Strings lines = addresses;
+  for (const auto& [label, field] : kLabelledFields) {
+    if (!(this->*field).empty()) lines.push_back(label + this->*field);
+  }
+  return join(lines, "\n") + "\n";
 }
 
-std::string Origin::digest() const { return sha256_of_text(join(addresses, " ") + checkout); }
+std::string Origin::digest() const { return sha256_of_text(join(addresses, " ") + checkout + version); }
 
 bool Origin::serves(const recipes::Source& source) const {
   if (addresses.empty() || (source.urls.empty() && !source.git)) return true;

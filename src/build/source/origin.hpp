@@ -7,7 +7,6 @@
 
 namespace kiln::build {
 
-std::string without_password(const std::string& url);
 // The address of `name` in the folder `base`.
 std::string joined_url(const std::string& base, const std::string& name);
 
@@ -15,6 +14,10 @@ struct Origin {
   Strings addresses;     // in the order in which they are tried
   std::string answered;  // the one that the file came from; empty if that is not known
   std::string checkout;  // what was taken from a repository; the notes of kiln 0.1.0 lack it
+  // Only of a file that may have its name and URL in every version: digests of the version that it was got
+  // for, and of what it held then.
+  std::string version;
+  std::string content;
 
   // What the recipe asks for.
   static Origin of(const recipes::Source& source);

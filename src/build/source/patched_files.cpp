@@ -1,25 +1,12 @@
 #include "build/source/patched_files.hpp"
 
-#include <sys/stat.h>
-
 #include "base/pattern.hpp"
+#include "build/source/stamps.hpp"
+#include "build/step/disk.hpp"
 #include "store/manifest.hpp"
 
 namespace kiln::build {
 namespace {
-
-// Enough to tell that a file was written, without reading a whole source tree.
-StringMap stamps_below(const fs::path& dir) {
-  StringMap stamps;
-  for (const auto& file : list_tree(dir)) {
-    struct stat status {};
-    if (lstat(file.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) continue;
-    stamps[file.lexically_relative(dir)] =
-        fmt::format("{} {} {} {}.{}", status.st_ino, status.st_mode, status.st_size, status.st_mtim.tv_sec,
-                    status.st_mtim.tv_nsec);
-  }
-  return stamps;
-}
 
 // One of `names` that a file below `dir` includes, as C and Fortran do.
 std::string first_included(const Strings& names, const fs::path& dir) {
@@ -40,14 +27,16 @@ std::string first_included(const Strings& names, const fs::path& dir) {
 }  // namespace
 
 Result<Strings> files_patched_by(const fs::path& dir, const std::function<Result<>()>& patch) {
-  StringMap before = stamps_below(dir);
+  auto before = stamps_in(dir);
   KILN_TRY(patch());
   Strings paths;
-  for (const auto& [path, stamp] : stamps_below(dir)) {
-    if (value_of(before, path) != stamp) paths.push_back(path);
+  for (const auto& [path, stamp] : stamps_in(dir)) {
+    if (before[path] != stamp && stamp != kFolderStamp) paths.push_back(path);
     before.erase(path);
   }
-  for (const auto& removed : before) paths.push_back(removed.first);
+  for (const auto& [removed, stamp] : before) {
+    if (stamp != kFolderStamp) paths.push_back(removed);
+  }
   return paths;
 }
 
@@ -82,6 +71,7 @@ std::string why_objects_go(const StringMap& before, const StringMap& now, const 
 }
 
 Result<int> restore_sources(const fs::path& fresh, const fs::path& built) {
+  KILN_TRY(make_folders_like(fresh, built));
   int count = 0;
   for (const auto& file : list_tree(fresh)) {
     const fs::path copy = built / file.lexically_relative(fresh);

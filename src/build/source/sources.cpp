@@ -4,16 +4,17 @@
 
 #include "base/pattern.hpp"
 #include "build/source/crates.hpp"
+#include "build/source/patch_hunks.hpp"
 #include "build/source/patch_level.hpp"
 #include "build/source/unpack.hpp"
+#include "build/step/disk.hpp"
 
 namespace kiln::build {
 namespace {
 
-// To all below `dir`. The umask is read from /proc, since umask() would change it for other threads.
+// To all below `dir`.
 Result<> apply_umask(const fs::path& dir) {
-  const std::string mask = field_of(KILN_TRY(read_file("/proc/self/status")), "Umask", ':');
-  const auto denied = static_cast<fs::perms>(std::strtol(mask.c_str(), nullptr, 8));
+  const auto denied = static_cast<fs::perms>(current_umask());
   for (const auto& path : list_tree(dir)) {
     std::error_code error;
     const fs::file_status status = fs::symlink_status(path, error);
@@ -41,6 +42,7 @@ Result<> unpack_source(const recipes::Context& context, StepRunner& runner, cons
     if (is_within(context.build_dir, file))
       return fail("the build folder {} is inside the source folder; choose another with --buildpath",
                   context.build_dir.string());
+    KILN_TRY(make_folders_like(fs::canonical(file), dir / source.filename));
     return copy_tree(fs::canonical(file), dir / source.filename);
   }
   if (source.checksums.empty() && !passes_gzip_check(file))
@@ -199,6 +201,12 @@ Result<> apply_patches(const std::vector<recipes::Patch>& patches, const recipes
       return runner.failed({Cause::patch,
                             fmt::format("{} only says: {}", patch.file.filename, printable(found[1])),
                             "give that file as a source, or as a patch that is copied"});
+    if (const auto line = first_dropped_line(KILN_TRY(read_file(file))))
+      return runner.failed(
+          {Cause::patch,
+           fmt::format("line {} of {} is outside what its hunks count, so patch would skip it", *line,
+                       patch.file.filename),
+           "correct the counts in the @@ line before it, or make the patch again with diff"});
     const ShellCommand where{"", place.dir / folder, context.environment};
     const int level = KILN_TRY(level_of(patch, file, dir, context.recipe.name, where, runner));
     KILN_TRY(runner.shell(patch_command(patch, file, level, where), Cause::patch));

@@ -1,5 +1,6 @@
 #include "build/step/disk.hpp"
 
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -72,6 +73,19 @@ std::optional<probes::Finding> find_full_folder(const store::Store& store, const
       return finding;
   }
   return std::nullopt;
+}
+
+mode_t current_umask() {
+  return std::strtol(field_of(read_value("/proc/self/status"), "Umask", ':').c_str(), nullptr, 8);
+}
+
+Result<> make_folders_like(const fs::path& from, const fs::path& to) {
+  struct stat status {};
+  if (lstat(from.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return {};
+  if (mkdir(to.c_str(), (status.st_mode & 0777) | S_IRWXU) != 0 && errno != EEXIST)
+    return fail_errno("cannot create " + to.string());
+  for (const auto& entry : list_dir(from)) KILN_TRY(make_folders_like(entry, to / entry.filename()));
+  return {};
 }
 
 }  // namespace kiln::build

@@ -22,4 +22,11 @@ probes::Finding judge_filesystem(const WorkFolder& folder, Bytes needed);
 // The first folder that has no room left, as a failed finding.
 std::optional<probes::Finding> find_full_folder(const store::Store& store, const BuildOptions& options);
 
+// Unlike umask(), it does not change it for a moment under other threads.
+mode_t current_umask();
+
+// Makes `to` and the folders below it, none more open than its twin in `from`. Those that exist stay as they
+// are.
+Result<> make_folders_like(const fs::path& from, const fs::path& to);
+
 }  // namespace kiln::build

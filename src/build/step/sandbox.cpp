@@ -1,8 +1,5 @@
 #include "build/step/sandbox.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 namespace kiln::build {
 namespace {
 
@@ -50,7 +47,7 @@ Isolation by_landlock(const Folders& wanted, const Folders& parts, const fs::pat
   Isolation isolation{.guard = Isolation::Guard::landlock};
   for (const auto& dir : wanted) add_around(dir, parts, isolation.writable);
   // Without mounts, a command cannot have these to itself.
-  for (const char* shared : {"/tmp", "/dev/shm"}) {
+  for (const char* shared : {"/tmp", "/var/tmp", "/dev/shm"}) {
     if (!holds_one_of(resolved(shared), parts)) isolation.writable.emplace_back(shared);
   }
   if (transaction == nullptr) return isolation;
@@ -93,7 +90,7 @@ Isolation isolation_of(const Session& session, const std::string& module, const 
   Isolation isolation;
   if (session.options.guard == Isolation::Guard::mounts) {
     isolation = by_mounts(wanted, guarded_parts(session.store), tree, surroundings);
-    if (!has(wanted, resolved("/tmp"))) isolation.own_tmp = own_tmp;
+    isolation.own_tmp = own_tmp;
   } else if (session.options.guard == Isolation::Guard::landlock && !surroundings.for_easybuild) {
     isolation = by_landlock(wanted, guarded_parts(session.store), tree, surroundings.transaction);
   }
@@ -135,15 +132,6 @@ Strings Neighbours::changed() const {
   Strings names;
   for (const auto& entry : different) add_once(names, entry.first);
   return names;
-}
-
-Result<> close_to_others(const fs::path& dir, gid_t group) {
-  struct stat status {};
-  if (stat(dir.c_str(), &status) != 0) return {};
-  if ((status.st_gid != group && chown(dir.c_str(), -1, group) != 0) ||
-      ((status.st_mode & S_IRWXO) != 0 && chmod(dir.c_str(), status.st_mode & 07770) != 0))
-    return fail_errno("cannot close " + dir.string() + " to others");
-  return {};
 }
 
 }  // namespace kiln::build

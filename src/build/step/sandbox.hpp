@@ -39,7 +39,4 @@ class Neighbours {
   StringMap before_;
 };
 
-// Gives a folder to the group and shuts everyone else out, if it exists.
-Result<> close_to_others(const fs::path& dir, gid_t group);
-
 }  // namespace kiln::build

@@ -5,6 +5,8 @@
 
 #include "base/interrupt.hpp"
 #include "base/pattern.hpp"
+#include "base/secrets.hpp"
+#include "build/step/closed_folders.hpp"
 #include "build/step/disk.hpp"
 #include "build/step/explain.hpp"
 #include "build/step/reproduce.hpp"
@@ -25,7 +27,10 @@ std::string progress_in(const fs::path& log) {
 }  // namespace
 
 StepRunner::StepRunner(const Session& session, report::ModuleResult& result)
-    : session_(session), result_(result), jobs_{.module = result.module} {}
+    : session_(session),
+      result_(result),
+      group_of_old_install_(closed_for(session.store.tree(result.module))),
+      jobs_{.module = result.module} {}
 
 Result<> StepRunner::step(const report::StepName& name, const std::function<Result<>()>& work) {
   static const Pattern unsafe(R"([^\w.-]+)");
@@ -70,7 +75,9 @@ Result<> StepRunner::step(const report::StepName& name, const std::function<Resu
   return done;
 }
 
-void StepRunner::log(const std::string& text) const { (void)append_file(log_, text + "\n"); }
+void StepRunner::log(const std::string& text) const {
+  (void)append_file(log_, without_url_secrets(text) + "\n");
+}
 
 Result<governor::Watched> StepRunner::run(const ShellCommand& command) {
   log("$ " + replace_all(command.script, "\n", "\n$ "));
@@ -93,8 +100,11 @@ Result<governor::Watched> StepRunner::run(const ShellCommand& command) {
   const auto progress = [&](Bytes memory) {
     session_.observer.step_running(result_.module, progress_in(log_), memory);
   };
+  std::optional<KeptClosed> kept_closed;
+  if (surroundings_.only_group) kept_closed.emplace(folders_to_close(), *surroundings_.only_group);
   governor::Watched watched = KILN_TRY(
       session_.governor.run(process, {jobs_, command.jobs, (out ? out : log).get(), log.get(), progress}));
+  kept_closed.reset();
   Bytes& peak = result_.steps.back().peak_memory;
   peak = std::max(peak, watched.peak);
   // kiln would follow the link, and write outside the sandbox.
@@ -171,14 +181,20 @@ Isolation StepRunner::isolation_for(const Environment& environment) const {
   return isolation_of(session_, result_.module, surroundings_, environment, own_tmp_ ? own_tmp_->path() : "");
 }
 
-Result<> StepRunner::close_folders() const {
-  if (!surroundings_.only_group) return {};
+std::vector<fs::path> StepRunner::folders_to_close() const {
   const store::Store& store = session_.store;
   const std::string& module = result_.module;
   std::vector<fs::path> folders{session_.options.log_dir / module, store.build_dir(module),
                                 store.beside_build_dir(module, "check"), store.beside_tree(module, "view")};
   if (surroundings_.transaction != nullptr) folders.push_back(surroundings_.transaction->new_tree());
-  for (const auto& dir : folders) KILN_TRY(close_to_others(dir, *surroundings_.only_group));
+  // Landlock lets a step change the mode of the install that still stands at that path.
+  if (group_of_old_install_ == surroundings_.only_group) folders.push_back(store.tree(module));
+  return folders;
+}
+
+Result<> StepRunner::close_folders() const {
+  if (!surroundings_.only_group) return {};
+  for (const auto& dir : folders_to_close()) KILN_TRY(close_to_others(dir, *surroundings_.only_group));
   return {};
 }
 

@@ -53,9 +53,12 @@ class StepRunner {
   governor::JobContext& jobs() { return jobs_; }
 
  private:
+  std::vector<fs::path> folders_to_close() const;
+
   const Session& session_;
   report::ModuleResult& result_;
   Surroundings surroundings_;
+  std::optional<gid_t> group_of_old_install_;  // if that was closed when this began
   std::optional<TemporaryFolder> own_tmp_;
   governor::JobContext jobs_;
   fs::path log_;

@@ -146,3 +146,57 @@ def test_hunks_choose_between_two_levels_or_the_recipe_must(site, top, inner):
     site.run("build", "a")
     for name, text in files.items():
         assert (site.tree("a/1.0") / name).read_text() == text.replace("old", "new")
+
+
+@pytest.mark.parametrize(
+    "hunks",
+    ["@@ -1 +1 @@\n-a\n+A\n+more\n", "@@ -1 +1 @@\n-a\n+A\n b\n@@ -3 +3 @@\n-c\n+C\n"],
+    ids=["a line", "a hunk"],
+)
+def test_a_patch_of_which_a_part_would_be_dropped_fails(site, hunks):
+    write_tree(site.recipes, {"fix.patch": "--- a/f\n+++ b/f\n" + hunks})
+    site.recipe("a", files={"f": "a\nb\nc\n"}, easyblock="Tarball", patches=["fix.patch"])
+    [result] = site.json("build", "a", code=1)["results"]
+    assert result["cause"] == "patch" and "fix.patch" in result["reason"]
+
+
+def test_a_closed_source_folder_stays_closed_in_the_build_folder(site):
+    site.recipe("a", files={"keys/key": "", "open/file": "", "Makefile": "all:\n\tfalse\n"}, files_to_copy=[])
+    for folder in "a-src", "a-src/keys":
+        (site.recipes / folder).chmod(0o700)
+    site.run("build", "a", code=1, umask=0o022)
+    [copy] = site.prefix.rglob("a-src")
+    assert [(copy / name).stat().st_mode & 0o777 for name in (".", "keys", "open")] == [0o700, 0o700, 0o755]
+
+
+def unversioned(site, version, **keys):
+    keys = {"sources": ["latest.txt"], "sanity_check_paths": {"files": ["latest.txt"]}, **keys}
+    site.recipe("a", version, easyblock="Binary", **keys)
+
+
+def test_a_url_that_stays_the_same_is_asked_again_for_each_version(site):
+    for version in "1", "2":
+        write_tree(site.root, {"server/latest.txt": version})
+        unversioned(site, version, source_urls=[f"file://{site.root}/server"])
+        site.run("build", f"a/{version}", "--offline", code=3)
+        site.run("fetch", f"a/{version}")
+    site.run("build", "a/1", "a/2", "--offline")
+    assert [site.tree(f"a/{version}/latest.txt").read_text() for version in "12"] == ["1", "2"]
+    assert not site.json("outdated")["modules"]
+
+
+@pytest.mark.parametrize("evidence", ["note", "install"])
+def test_a_file_that_was_placed_by_hand_serves_one_version(site, evidence):
+    folder = site.prefix / "sources/a/a"
+    for version in "1", "2":
+        unversioned(site, version)
+    write_tree(folder, {"latest.txt": "1"})
+    site.run("build", "a/1")
+    if evidence == "note":
+        site.run("remove", "a/1")
+    else:
+        shutil.rmtree(folder / ".origins")
+    assert "another version" in site.run("build", "a/2", code=3).stdout
+    site.run("build", "a/1", "--rebuild")
+    write_tree(folder, {"latest.txt": "2"})
+    site.run("build", "a/2")

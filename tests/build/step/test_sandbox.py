@@ -5,7 +5,7 @@ import sys
 import tempfile
 
 import pytest
-from harness import by_name, needs_namespaces, wait_until, write_tree
+from harness import by_name, needs_namespaces, needs_programs, wait_until, write_tree
 
 pytestmark = needs_namespaces
 needs_landlock = pytest.mark.skipif(
@@ -170,9 +170,10 @@ def test_a_write_beside_the_install_fails_its_step(site, write):
     assert os.readlink(site.tree("a/latest")) == "0.9"
 
 
-def test_tmp_takes_new_files_which_neither_checks_nor_others_see(site):
-    new = f"/tmp/kiln-test-{os.getpid()}"
-    with tempfile.NamedTemporaryFile(dir="/tmp") as there:
+@pytest.mark.parametrize("tmp", ["/tmp", "/var/tmp"])
+def test_tmp_takes_new_files_which_neither_checks_nor_others_see(site, tmp):
+    new = f"{tmp}/kiln-test-{os.getpid()}"
+    with tempfile.NamedTemporaryFile(dir=tmp) as there:
         steps = [f"touch {new}", f"cat {new} {there.name}", *refused(f"echo >{there.name}")]
         site.recipe("a", postinstallcmds=steps, sanity_check_commands=[f"test ! -e {new}"])
         site.run("build", "a")
@@ -237,3 +238,44 @@ def test_a_new_group_closes_what_was_installed_and_gives_no_right_to_write(site,
     trees = [tree for tree in site.tree("a").iterdir() if (tree / "x").exists()]
     assert trees and all(tree.stat().st_mode & 0o007 == 0 for tree in trees)
     assert site.tree("a/1.0").stat().st_mode & 0o020 == 0
+
+
+def test_links_reach_the_install_from_var_tmp_and_with_an_empty_environment(confined):
+    script = [
+        "file=$(mktemp -p /var/tmp) && ln $file %(installdir)s/first && rm $file",
+        "touch one && env -i ln one %(installdir)s/second",
+        "env -i ln one %(installdir)s/third",
+    ]
+    confined.recipe("a", postinstallcmds=script)
+    confined.run("build", "a")
+
+
+def test_a_writable_var_tmp_is_the_real_one(site):
+    with tempfile.NamedTemporaryFile(dir="/var/tmp") as there:
+        site.recipe("a", postinstallcmds=[f"echo text >{there.name}"])
+        site.run("build", "a", "--writable", "/var/tmp")
+        assert there.read() == b"text\n"
+
+
+@needs_programs("java")
+def test_java_has_the_builds_home_and_says_nothing_of_it(confined):
+    home = 'java -XshowSettings:properties -version 2>&1 | grep -F "user.home = $(echo ~)"'
+    confined.recipe("a", postinstallcmds=[home, "java -version 2>&1 | head -1 | grep version"])
+    confined.run("build", "a")
+
+
+@needs_landlock
+def test_an_installer_cannot_leave_a_groups_tree_open_while_it_runs(site):
+    closed = "timeout 10 sh -c 'until stat -c %a $0 | grep 0$; do sleep 0.02; done' %(installdir)s"
+    script = [f"{way} %(installdir)s && {closed}" for way in ("install -d", "rmdir %(installdir)s; mkdir")]
+    site.run("build", site.recipe("a", group=str(os.getegid()), postinstallcmds=script), "--no-namespace")
+
+
+@needs_landlock
+def test_a_failed_rebuild_leaves_a_groups_old_install_closed(site):
+    keys = {"easyblock": "Script", "group": str(os.getegid()), "sanity_check_paths": {"files": ["x"]}}
+    install = {"install": "touch %(installdir)s/x"}
+    site.run("build", site.recipe("a", instead_of_step=install, **keys))
+    site.recipe("a", instead_of_step={"build": "install -d %(installdir)s; false", **install}, **keys)
+    site.run("build", "a", "--rebuild", "--no-namespace", code=1)
+    assert [tree.stat().st_mode & 0o007 for tree in site.tree("a").iterdir()] == [0, 0]
