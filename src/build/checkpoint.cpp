@@ -9,6 +9,7 @@
 #include "base/json.hpp"
 #include "base/pattern.hpp"
 #include "build/preflight/work.hpp"
+#include "build/step/disk.hpp"
 #include "build/step/environment.hpp"
 
 namespace kiln::build {
@@ -50,7 +51,7 @@ std::string this_boot() { return read_value("/proc/sys/kernel/random/boot_id"); 
 
 KILN_JSON(Checkpoint, inputs, effective_keys, done, circumstances, skipped_tests, failed_targets, cut_off,
           source_dir, start_dir, last_dir, adopted, renewable, patched_components, install_begun,
-          tree_used_early, build_clock, tree_clock, host, boot)
+          tree_used_early, tree_clock, host, boot)
 
 fs::path Checkpoint::file_in(const fs::path& build_dir) { return build_dir / kCheckpointFile; }
 
@@ -62,24 +63,17 @@ Result<> Checkpoint::save(const fs::path& build_dir, const fs::path& tree) {
   static const std::pair node{this_host(), this_boot()};
   std::tie(host, boot) = node;
   KILN_TRY(make_dirs(build_dir));
-  build_clock = clock_of(build_dir);
   tree_clock = clock_of(tree);
   return save_document(file_in(build_dir), *this);
 }
 
 Result<> Checkpoint::note_failure(const fs::path& build_dir, const report::Failure& failure) {
   static const Pattern failed(R"(make(?:\[\d+\])?: \*\*\* \[(?:.*: )?(?:\.\.?/)*([^\]]+)\] )");
-  Strings targets;
+  failed_targets.clear();
   for (const auto& line : split(read_tail(failure.log, 4 * kMiB), "\n")) {
     if (const Strings found = failed.groups(line); !found.empty())
-      add_once(targets, found[1].starts_with("/") ? found[1] : "/" + found[1]);
+      add_once(failed_targets, found[1].starts_with("/") ? found[1] : "/" + found[1]);
   }
-  for (const auto& path : targets.empty() ? std::vector<fs::path>{} : list_tree(build_dir)) {
-    const auto is_it = [&](const std::string& target) { return path.native().ends_with(target); };
-    if (std::any_of(targets.begin(), targets.end(), is_it) && is_written_since(path, build_dir, build_clock))
-      KILN_TRY(remove_tree(path));
-  }
-  failed_targets = targets;
   // make exits with 2. If its output went elsewhere, nothing tells which file it was writing.
   cut_off = failure.exit_code == 128 + SIGKILL ||
             (failure.exit_code == 2 && !contains(read_tail(failure.log, 4 * kMiB), "*** ")) ||
@@ -110,7 +104,7 @@ bool Checkpoint::has_node_restarted() const {
 StringMap circumstances_of(const Session& session) {
   static const Strings names =
       split("cc c++ gcc g++ gfortran clang clang++ flang as ld nvcc hipcc rustc go javac mpicc");
-  StringMap all{{"the umask", field_of(read_value("/proc/self/status"), "Umask", ':')}};
+  StringMap all{{"the umask", fmt::format("{:04o}", current_umask())}};
   if (const auto& group = session.store.sharing.group) all["the store's group"] = std::to_string(*group);
   for (const fs::path dir : split(step_environment(session)["PATH"], ":")) {
     for (const auto& name : names) {

@@ -28,8 +28,7 @@ struct Checkpoint {
 
   bool install_begun = false;
   bool tree_used_early = false;  // a step before that had put something in the tree
-  // The two filesystems' own clocks, in nanoseconds, when the last task was done.
-  std::int64_t build_clock = 0;
+  // The clock of the tree's filesystem, in nanoseconds, when the last task was done.
   std::int64_t tree_clock = 0;
   std::string host;
   std::string boot;  // of the node, unless its files are known to be on the disk
@@ -37,9 +36,9 @@ struct Checkpoint {
   static fs::path file_in(const fs::path& build_dir);
   // Empty when there is none, or none that can be read.
   static Checkpoint load(const fs::path& build_dir);
-  // Sets the clocks first.
+  // Sets the clock first.
   Result<> save(const fs::path& build_dir, const fs::path& tree);
-  // Also deletes what a failed rule of make has written, which make would take as done.
+  // Notes what the failed command may have left half written.
   Result<> note_failure(const fs::path& build_dir, const report::Failure& failure);
   // After a failure, so that it can be resumed even after a restart of the node.
   Result<> make_durable(const fs::path& build_dir, const fs::path& tree);

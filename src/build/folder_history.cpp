@@ -1,54 +1,24 @@
 #include "build/folder_history.hpp"
 
-#include <fnmatch.h>
-#include <fts.h>
-#include <sys/stat.h>
-
+#include "base/pattern.hpp"
 #include "base/sha256.hpp"
+#include "build/source/stamps.hpp"
 
 namespace kiln::build {
 namespace {
 
 constexpr Bytes kLargestCompared = kMiB;
-const std::string kFolderStamp = "folder";
 
-// A build tool changes these on every run, and copes with whatever an earlier run has left in them.
+}  // namespace
+
 bool is_note_of_a_tool(const std::string& path) {
   static const Strings wildcards = split(
       "*.log *.pyc */.deps/* */stamp-h* */.dirstamp *depend.make *depend.ts *depend.internal "
       "*/progress.marks "
       "*/cmake.check_cache */.ninja_* */Testing/* */install_manifest.txt */.git/index *.egg-info/*");
-  return std::any_of(wildcards.begin(), wildcards.end(), [&](const std::string& wildcard) {
-    return fnmatch(wildcard.c_str(), ("/" + path).c_str(), 0) == 0;
-  });
+  return std::any_of(wildcards.begin(), wildcards.end(),
+                     [&](const std::string& wildcard) { return glob_matches(wildcard, "/" + path); });
 }
-
-// A folder's own time says nothing: it changes with each file in it.
-std::string stamp_of(const struct stat& status) {
-  return S_ISDIR(status.st_mode) ? kFolderStamp
-                                 : fmt::format("{} {} {} {}.{}", status.st_ino, status.st_mode,
-                                               status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-}
-
-// Of all below `dir` but kiln's own files.
-std::unordered_map<std::string, std::string> stamps_in(std::string dir) {
-  std::unordered_map<std::string, std::string> stamps;
-  std::array<char*, 2> roots{dir.data(), nullptr};
-  FTS* walk = fts_open(roots.data(), FTS_PHYSICAL | FTS_NOCHDIR | FTS_COMFOLLOW, nullptr);
-  if (walk == nullptr) return stamps;
-  while (FTSENT* entry = fts_read(walk)) {
-    if (entry->fts_level == 0 || entry->fts_info == FTS_DP || entry->fts_info == FTS_NS) continue;
-    if (entry->fts_level == 1 && std::string_view(entry->fts_name).starts_with(".kiln-")) {
-      fts_set(walk, entry, FTS_SKIP);
-    } else {
-      stamps.emplace(entry->fts_path + dir.size() + 1, stamp_of(*entry->fts_statp));
-    }
-  }
-  fts_close(walk);
-  return stamps;
-}
-
-}  // namespace
 
 // Each field ends with a NUL, which no path has. First comes the running step, then six fields for each file.
 std::optional<FolderHistory> FolderHistory::load(const fs::path& dir) {

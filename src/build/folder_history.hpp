@@ -6,6 +6,9 @@
 
 namespace kiln::build {
 
+// A build tool changes such a file on every run, and copes with whatever an earlier run has left in it.
+bool is_note_of_a_tool(const std::string& path);
+
 // Which step made each file of a build folder, and which steps then changed it. kiln learns that by listing
 // the folder between steps. Paths are relative to the folder.
 class FolderHistory {

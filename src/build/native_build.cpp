@@ -4,8 +4,10 @@
 
 #include "build/added_extensions.hpp"
 #include "build/install_check.hpp"
+#include "build/outdated_output.hpp"
 #include "build/resume.hpp"
 #include "build/step/dependency_watch.hpp"
+#include "build/step/disk.hpp"
 #include "build/step/environment.hpp"
 #include "build/step/pth_files.hpp"
 #include "build/step/shebang.hpp"
@@ -17,6 +19,15 @@ namespace {
 
 // A shorter build is not worth the wait for its files to reach the disk.
 constexpr double kSecondsWorthKeeping = 60;
+
+Strings keys_that_differ(const StringMap& one, const StringMap& other) {
+  StringMap different;
+  std::set_symmetric_difference(one.begin(), one.end(), other.begin(), other.end(),
+                                std::inserter(different, different.end()));
+  Strings keys;
+  for (const auto& entry : different) keys.push_back(entry.first);
+  return keys;
+}
 
 class NativeBuild {
  public:
@@ -100,6 +111,7 @@ class NativeBuild {
   }
 
   Result<> copy_install(const fs::path& tree) const {
+    KILN_TRY(make_folders_like(job_.tree(), tree));
     KILN_TRY(copy_tree(job_.tree(), tree));
     return remove_tree(store::record_file(tree).parent_path());
   }
@@ -136,9 +148,12 @@ class NativeBuild {
           .map([] { return Resumption{}; });
     }
     if (resumption.renews_sources) {
+      const StringMap before = checkpoint_.renewable;
       resumption.why_afresh = KILN_TRY(task_runner_.renew_sources());
-      if (!job_.block.tracks_changes) append(resumption.stale, products_of(history_.work()["build"], dir));
+      append(resumption.stale, output_outdated_by(keys_that_differ(before, checkpoint_.renewable), history_,
+                                                  tasks_, job_.recipe, dir));
       history_.renew_sources();
+      KILN_TRY(remove_tree(home_in(dir)));
     }
     if (!resumption.why_afresh.empty()) job_.runner.note(resumption.why_afresh + ", so it starts afresh");
     if (!resumption.why_afresh.empty() || resumption.first == 0) {

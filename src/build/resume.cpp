@@ -98,7 +98,7 @@ class Resumer {
     if (input.stage == recipes::Stage::patches && !has_components) {
       resumption_.renews_sources = true;
       go_back_to(1);
-      return true;
+      return checkpoint_.install_begun || !traces_.tree_has_files;
     }
     if (input.stage <= recipes::Stage::patches) return false;
     std::size_t reached = task_reached_by(input, tasks_);
@@ -157,23 +157,17 @@ class Resumer {
   std::string prepare_to_repeat() {
     for (const Task& task : std::span(tasks_).subspan(resumption_.first)) {
       const auto found = traces_.work.find(task.history_name());
-      if (found == traces_.work.end() || task.stage == recipes::Stage::extensions) continue;
+      if (found == traces_.work.end()) continue;
       const FolderHistory::Work& work = found->second;
       const std::string& step = found->first;
       const bool is_unfinished = std::size_t(&task - tasks_.data()) == checkpoint_.done.size();
+      if (is_unfinished) append(resumption_.stale, failed_among(work));
+      if (task.stage == recipes::Stage::extensions) continue;
       if (checkpoint_.cut_off && is_unfinished && !knows_unfinished_files(traces_)) {
         if (!work.changed.empty())
           return fmt::format("{} was killed, and may have cut {} short", step, work.changed[0]);
         append(resumption_.stale, work.made);
         continue;
-      }
-      for (const auto& path : work.made) {
-        const auto is_it = [&](const std::string& target) { return ("/" + path).ends_with(target); };
-        const Strings& failed = checkpoint_.failed_targets;
-        // A failed target may be a folder. And a test may have left a note that the old sources have passed.
-        if ((is_unfinished && std::any_of(failed.begin(), failed.end(), is_it)) ||
-            (resumption_.renews_sources && task.stage > recipes::Stage::build))
-          resumption_.stale.push_back(path);
       }
       // They may append to a file, or take a folder that is there for work that is done.
       append(resumption_.stale, named_by_commands(task, is_unfinished ? work.made : work.made_text));
@@ -183,6 +177,17 @@ class Resumer {
         return fmt::format("{} has edited {}, and cannot be run on it again", step, work.changed_text[0]);
     }
     return "";
+  }
+
+  // The files and folders that a failed rule of make has written, which make would take as done.
+  Strings failed_among(const FolderHistory::Work& work) const {
+    Strings paths = work.made;
+    append(paths, work.changed);
+    std::erase_if(paths, [&](const std::string& path) {
+      return std::none_of(checkpoint_.failed_targets.begin(), checkpoint_.failed_targets.end(),
+                          [&](const std::string& target) { return ("/" + path).ends_with(target); });
+    });
+    return paths;
   }
 
   void go_back_to(std::size_t task) { resumption_.first = std::min(resumption_.first, task); }
@@ -208,16 +213,6 @@ Traces Traces::of(const Checkpoint& checkpoint, const FolderHistory& history, co
     }
   }
   return traces;
-}
-
-Strings products_of(const FolderHistory::Work& work, const fs::path& build_dir) {
-  Strings products;
-  for (const auto& path : work.made) {
-    if (path.ends_with(".o") || !is_file(build_dir / path)) continue;
-    const std::string head = read_head(build_dir / path, 4);
-    if (head.empty() || head == "\177ELF" || head == "!<ar" || head == "!<th") products.push_back(path);
-  }
-  return products;
 }
 
 // Only the easyblock's rules know which steps a key reaches. So when keys have changed, what the rules make

@@ -31,10 +31,6 @@ struct Traces {
                    const StringMap& circumstances);
 };
 
-// The libraries, programs and empty stamps that a step has made. A makefile may not know which sources they
-// come from, as with `lib/libv.a: ; $(MAKE) -C lib`. So they go when a source changes, and only objects stay.
-Strings products_of(const FolderHistory::Work& work, const fs::path& build_dir);
-
 // What has changed since that attempt. `inputs` are in the terms of the checkpoint's.
 std::vector<recipes::InputChange> changes_since(const Checkpoint& checkpoint, const recipes::Inputs& inputs,
                                                 const recipes::Recipe& recipe);

@@ -127,8 +127,8 @@ Result<std::string> TaskRunner::renew_sources() {
   KILN_TRY(
       remove_tree(Checkpoint::file_in(built)));  // should kiln die halfway, the next attempt starts afresh
   const int count = KILN_TRY(restore_sources(fresh.build_dir, built));
-  job_.runner.note(fmt::format("its sources or patches have changed: {} renewed, and what was built is kept",
-                               counted(count, "source file")));
+  job_.runner.note(
+      fmt::format("its sources or patches have changed: {} renewed", counted(count, "source file")));
   checkpoint_.renewable = std::move(now);
   return "";
 }

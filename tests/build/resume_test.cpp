@@ -11,13 +11,13 @@ namespace {
 
 const std::string kMake = "easyblock: ConfigureMake\nsources: [{path: src}]\nsanity_check_paths: {}\n";
 
-// A build that has compiled a.o, and then failed in the command that holds `where`.
+// A build that has compiled x.o, and then failed in the command that holds `where`.
 void fail_halfway(FakeSite& site, const std::string& keys, const std::string& where = "make -j") {
   site.write("src/a.c", "int a;");
   site.write("src/Makefile", "all:");
   site.yaml("a/1", keys);
   site.on("make -j", [&, where](const Command& /*make*/) {
-    return put(site.store.build_dir("a/1") / "src/a.o") + (where == "make -j" ? 1 : 0);
+    return put(site.store.build_dir("a/1") / "src/x.o") + (where == "make -j" ? 1 : 0);
   });
   if (where != "make -j") site.fail_on(where);
   REQUIRE(site.build("a").failure.value_or(report::Failure{}).resumable);
@@ -28,7 +28,7 @@ void fail_halfway(FakeSite& site, const std::string& keys, const std::string& wh
 bool keeps_objects(FakeSite& site) {
   site.options.keep_build_dir = true;
   REQUIRE(site.resume("a").ok());
-  const bool kept = is_file(site.store.build_dir("a/1") / "src/a.o");
+  const bool kept = is_file(site.store.build_dir("a/1") / "src/x.o");
   CHECK(site.said("starts afresh") != kept);
   return kept;
 }
@@ -109,7 +109,7 @@ TEST_CASE("what_a_changed_step_has_made_goes_and_what_it_has_edited_starts_the_b
   for (const std::string key :
        {"preinstallopts: spoil &&", "pretestopts: spoil &&", "testopts: spoil", "postinstallcmds: [spoil]",
         "before_step: {test: spoil}", "instead_of_step: {test: spoil}", "after_step: {install: spoil}"}) {
-    for (const std::string file : {"new/file", "a.c", "a.o"}) {
+    for (const std::string file : {"new/file", "a.c", "x.o"}) {
       INFO(key, " ", file);
       FakeSite site;
       const fs::path spoilt = site.store.build_dir("a/1") / "src" / file;
@@ -177,7 +177,7 @@ TEST_CASE("the_notes_of_build_tools_and_files_written_again_unchanged_are_no_edi
     return put(dir / ".deps/a.Po", "# dummy") + put(dir / "config.h", "same");
   });
   site.on("prepare", [&](const Command& /*command*/) {
-    return put(dir / ".deps/a.Po", read_value(dir / ".deps/a.Po") + "a.o: a.c") +
+    return put(dir / ".deps/a.Po", read_value(dir / ".deps/a.Po") + "x.o: a.c") +
            put(dir / "config.h", "same");
   });
   fail_halfway(site, kMake + "before_step: {build: prepare}");
@@ -192,12 +192,12 @@ TEST_CASE("what_make_had_written_when_it_was_killed_is_not_taken_as_done") {
     site.write("src/a.c", "");
     site.yaml("a/1", kMake);
     site.on("make -j", [&](const Command& /*make*/) {
-      return put(dir / "a.o") + (tool_file.empty() ? 0 : put(dir / tool_file)) + 137;
+      return put(dir / "x.o") + (tool_file.empty() ? 0 : put(dir / tool_file)) + 137;
     });
     REQUIRE_FALSE(site.build("a").ok());
     site.forget("make -j");
     CHECK(site.resume("a").resumed);
-    CHECK(is_file(dir / "a.o") == !tool_file.empty());
+    CHECK(is_file(dir / "x.o") == !tool_file.empty());
   }
 }
 
@@ -318,7 +318,7 @@ TEST_CASE("a_parameter_belongs_to_the_stage_that_the_rules_carry_it_to") {
     // It links a program again, so the objects stay only if it would do so as before.
     site.write("src/a.c", "");
     site.yaml("a/1", keys);
-    const fs::path object = site.store.build_dir("a/1") / "src/a.o";
+    const fs::path object = site.store.build_dir("a/1") / "src/x.o";
     site.on("make -j", [&](const Command& /*make*/) { return put(object); });
     site.on("at-most", [&](const Command& /*test*/) { return put(object, std::string(1, '\0')) + 1; });
     REQUIRE_FALSE(site.build("a").ok());
@@ -333,7 +333,7 @@ TEST_CASE("a_parameter_belongs_to_the_stage_that_the_rules_carry_it_to") {
 TEST_CASE("tests_that_are_now_left_out_leave_nothing_and_those_that_were_left_out_run") {
   FakeSite site;
   site.on("make check", [&](const Command& /*make*/) {
-    return put(site.store.build_dir("a/1") / "src/a.o", "for testing");
+    return put(site.store.build_dir("a/1") / "src/x.o", "for testing");
   });
   fail_halfway(site, kMake + "runtest: check", "make install");
   site.options.tier = recipes::Tier::none;
@@ -406,7 +406,7 @@ TEST_CASE("a_changed_source_reaches_a_library_that_the_makefile_takes_as_given")
   FakeSite site;
   const fs::path library = site.store.build_dir("a/1") / "src/libv.a";
   site.on("V=1", [&](const Command& /*make*/) {
-    return put(library, "!<arch>\n") + put(library.parent_path() / "a.o") + 1;
+    return put(library, "!<arch>\n") + put(library.parent_path() / "x.o") + 1;
   });
   site.write("src/a.c", "int a;");
   site.yaml("a/1", kMake + "buildopts: V=1");

@@ -125,7 +125,7 @@ def test_new_patches_meet_neither_configure_edits_nor_the_failed_tree(site):
     site.recipe("a", **keys)
     site.run("build", "a", code=1)
     site.recipe("a", patches=["on.patch"], **keys)
-    assert "what was built is kept" in site.run("build", "a", "--resume").stderr
+    assert "2 source files renewed" in site.run("build", "a", "--resume").stderr
     assert (site.tree("a/1.0") / "lib/note").read_text() == "xx\n"
     assert (site.tree("a/1.0") / "log").read_text() == "once\n"
 
@@ -197,3 +197,45 @@ def test_a_failed_test_is_not_taken_as_passed(site, make, quiet):
     site.recipe("a", files={"Makefile": makefile}, **keys)
     site.run("build", "a", code=1)
     assert "failed in step 'runtest'" in site.run("build", "a", "--resume", code=1).stdout
+
+
+SKIPPING = "test -e out || cat a.c >out"
+
+
+@pytest.mark.parametrize(
+    "rules, keys",
+    [
+        ("", {"instead_of_step": {"build": "sh ./skip"}}),
+        ("", {"instead_of_step": {"build": "test -e ~/.out || cp a.c ~/.out; cp ~/.out out"}}),
+        ("", {"before_step": {"configure": "sh ./skip"}}),
+        ("", {"prebuildopts": "sh ./skip &&"}),
+        ("all: out\nout:\n\tcat a.c >out\n", {}),
+        ("out: other.o\n\tcp other.o out\nother.o:\n\tcc -c a.c -o other.o\n", {}),
+    ],
+    ids=["script", "home", "configure", "prebuildopts", "no prerequisite", "object"],
+)
+def test_a_changed_patch_reaches_output_that_its_step_would_skip(site, rules, keys):
+    files = {"a.c": "int old;\n", "skip": SKIPPING, "configure": "#!/bin/sh\n"}
+    site.source("a", "1.0", {**files, "Makefile": rules + "all:\ninstall:\n"})
+    keys = {"easyblock": "ConfigureMake", "sources": ["a-1.0.tar.gz"], "patches": ["a.patch"], **keys}
+    checks = {"sanity_check_paths": {"files": ["out"]}, "sanity_check_commands": [f"ls {site.root}/go"]}
+    site.recipe("a", after_step={"install": "cp out %(installdir)s"}, **checks, **keys)
+    (site.recipes / "a.patch").write_text(change("a.c", "int old;", "int first;"))
+    assert "step 'sanity'" in site.run("build", "a", code=1).stdout
+    (site.recipes / "a.patch").write_text(change("a.c", "int old;", "int second;"))
+    (site.root / "go").touch()
+    site.run("build", "a", "--resume")
+    assert b"second" in site.tree("a/1.0/out").read_bytes()
+
+
+def test_a_changed_patch_reaches_what_cmake_makes_without_knowing_from_what(site):
+    lists = """project(a NONE)
+        add_custom_command(OUTPUT out COMMAND cp ${CMAKE_SOURCE_DIR}/table out)
+        add_custom_target(made ALL DEPENDS out)
+        install(FILES ${CMAKE_BINARY_DIR}/out DESTINATION lib)"""
+    site.source("a", "1.0", {"CMakeLists.txt": lists, "table": "old\n"})
+    keys = {"sources": ["a-1.0.tar.gz"], "patches": ["a.patch"], "sanity_check_paths": {"files": ["lib/out"]}}
+    site.recipe("a", easyblock="CMakeMake", postinstallcmds=["grep second %(installdir)s/lib/out"], **keys)
+    for text, code in ("first", 1), ("second", 0):
+        (site.recipes / "a.patch").write_text(change("table", "old", text))
+        site.run("build", "a", "--resume", code=code)
