@@ -16,7 +16,9 @@ namespace {
 // itself in the constant that the URL was made from.
 class UrlSecrets {
  public:
-  explicit UrlSecrets(const recipes::Recipe& recipe) : values_(url_secrets_in(yaml_text(recipe.document))) {}
+  explicit UrlSecrets(const recipes::Recipe& recipe) : values_(url_secrets_in(yaml_text(recipe.document))) {
+    std::erase_if(values_, [&](const std::string& value) { return contains(recipe.module(), value); });
+  }
 
   std::string mask(std::string text) const {
     for (const auto& value : values_) text = replace_all(std::move(text), value, "***");
