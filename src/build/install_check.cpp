@@ -91,9 +91,10 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
     runs_commands = !wanted.scripts.empty() || !record.tests.empty() || !packages.empty() ||
                     job.block.pip_check != recipes::PipCheck::none;
     if (runs_commands) KILN_TRY(make_dirs(place.scratch_root / "home"));
-    KILN_TRY(check_requirements(runner, context, job.block.pip_check, packages, place));
+    KILN_TRY(check_python_requirements(runner, context, job.block.pip_check, packages, place));
     KILN_TRY(run_sanity_scripts(runner, wanted.scripts, place));
-    return check_origins(runner, context, wanted.imports, files, packages, place);
+    KILN_TRY(check_origins(runner, context, wanted.imports, files, packages, place));
+    return check_r_and_perl_requirements(runner, context, packages, place);
   });
   if (done && checks == Checks::sanity_and_tests) done = run_tests(runner, record.tests, place);
   if (auto& failure = runner.result().failure;

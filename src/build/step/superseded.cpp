@@ -11,7 +11,14 @@ namespace {
 bool is_of_perl(const fs::path& record) { return record.parent_path().filename() == ".meta"; }
 
 std::string package_of(const fs::path& record) {
-  if (!is_of_perl(record)) return store::folded_name(split(record.stem().native(), "-")[0]);
+  if (!is_of_perl(record)) {
+    // Some installers leave the hyphens of a name in that of its record. An egg's never has any.
+    if (record.extension() == ".egg") return store::folded_name(split(record.stem().native(), "-")[0]);
+    const fs::path file =
+        is_file(record) ? record : record / (record.extension() == ".egg-info" ? "PKG-INFO" : "METADATA");
+    const std::string name = field_of(read_head(file, 4 * kKiB), "Name", ':');
+    return name.empty() ? record.native() : store::folded_name(name);
+  }
   const Json meta = Json::parse(read_head(record / "MYMETA.json", 4 * kMiB), nullptr, false);
   return meta.is_object() && meta.contains("name") ? meta["name"].dump() : record.native();
 }
@@ -24,9 +31,11 @@ std::set<fs::path> files_of(const fs::path& record) {
 }
 
 // Another package's record may list the same file, as with the __init__.py of a namespace.
-Result<> remove_package(const fs::path& tree, const fs::path& record) {
+Result<> remove_package(const fs::path& tree, const fs::path& record, const fs::path& successor) {
   std::set<fs::path> files = files_of(record);
   KILN_TRY(remove_tree(record));
+  // Without a list of its files, any of these may now be the successor's. An egg has all inside itself.
+  if (successor.extension() != ".egg" && files_of(successor).empty()) return {};
   for (const auto& other : glob_paths(record.parent_path(), "*.dist-info")) {
     for (const auto& file : files_of(other)) files.erase(file);
   }
@@ -61,7 +70,7 @@ Result<> remove_superseded(const fs::path& tree, const std::vector<fs::path>& be
     const std::string package = package_of(record);
     for (const auto& old : before) {
       if (old.parent_path() == record.parent_path() && package_of(old) == package)
-        KILN_TRY(remove_package(tree, old));
+        KILN_TRY(remove_package(tree, old, record));
     }
   }
   return {};

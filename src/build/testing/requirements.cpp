@@ -104,8 +104,13 @@ Strings extras_asked_for(const recipes::Recipe& recipe) {
   return wanted;
 }
 
-// Whether a complaint of one package about another is the install's fault.
-using Counts = std::function<bool(const std::string& package, const std::string& required)>;
+struct Complaint {
+  std::string package;
+  std::string required;  // empty if the package is not for this platform
+  bool is_for_an_extra = false;
+};
+// Whether it is the install's fault.
+using Counts = std::function<bool(const Complaint&)>;
 
 enum class Silence { warns, fails };
 
@@ -120,8 +125,8 @@ Result<> hear_complaints(StepRunner& runner, const recipes::Recipe& recipe, cons
     const Strings found = complaint.groups(line);
     if (found.empty()) continue;
     has_answered = true;
-    if (counts(found[1], found[2]) && !store::is_excused(excused, found[1]) &&
-        !store::is_excused(excused, found[2]))
+    if (counts({found[1], found[2], contains(line, " for an extra")}) &&
+        !store::is_excused(excused, found[1]) && !store::is_excused(excused, found[2]))
       add_once(unmet, printable(line.substr(0, line.find_last_not_of('.') + 1)));
   }
   if (!unmet.empty())
@@ -143,8 +148,21 @@ bool holds(const store::Packages& packages, std::initializer_list<store::Package
   });
 }
 
-Result<> check_python(StepRunner& runner, const recipes::Context& context, recipes::PipCheck whose,
-                      const store::Packages& packages, const TestPlace& place) {
+// A recipe may offer packages without depending on any interpreter for them.
+Result<> check_with(const std::string& program, const std::string& words, StepRunner& runner,
+                    const recipes::Context& context, const TestPlace& place) {
+  const std::string script = fmt::format("command -v {0} >/dev/null || exit 0\n{0} {1}", program, words);
+  return hear_complaints(runner, context.recipe, KILN_TRY(ask(runner, script, place)),
+                         [](const Complaint& /*complaint*/) { return true; }, Silence::warns,
+                         {"requirements", probes::Status::unknown, "all met", "no answer from " + program,
+                          "see the log of the sanity step"});
+}
+
+}  // namespace
+
+Result<> check_python_requirements(StepRunner& runner, const recipes::Context& context,
+                                   recipes::PipCheck whose, const store::Packages& packages,
+                                   const TestPlace& place) {
   const bool of_all = whose == recipes::PipCheck::all_packages;
   if (whose == recipes::PipCheck::none || (!of_all && !holds(packages, {store::Package::Kind::pypi})))
     return {};
@@ -155,10 +173,11 @@ Result<> check_python(StepRunner& runner, const recipes::Context& context, recip
       return one->kind == store::Package::Kind::pypi && !one->carried;
     });
   };
-  // The system's Python has faults of its own, which are no reason to fail this install.
-  const Counts counts = [&](const std::string& package, const std::string& required) {
-    return of_all || (!required.empty() && is_own(package)) ||
-           (is_own(required) && is_on_python_path(package, place.environment));
+  // The system's Python has faults of its own, which are no reason to fail this install. Nor is the extra of
+  // a dependency that EasyBuild has installed, since that never checks one.
+  const Counts counts = [&](const Complaint& one) {
+    return (of_all && !one.is_for_an_extra) || (!one.required.empty() && is_own(one.package)) ||
+           (is_own(one.required) && is_on_python_path(one.package, place.environment));
   };
   const std::string script =
       fmt::format("{} -c {} {}\n{}", KILN_TRY(context.expand("%(python)s", recipes::Quoting::shell)),
@@ -170,23 +189,9 @@ Result<> check_python(StepRunner& runner, const recipes::Context& context, recip
                           "give that Python a pip that works, or set sanity_pip_check to false"});
 }
 
-// A recipe may offer packages without depending on any interpreter for them.
-Result<> check_with(const std::string& program, const std::string& words, StepRunner& runner,
-                    const recipes::Context& context, const TestPlace& place) {
-  const std::string script = fmt::format("command -v {0} >/dev/null || exit 0\n{0} {1}", program, words);
-  return hear_complaints(runner, context.recipe, KILN_TRY(ask(runner, script, place)),
-                         [](const std::string& /*package*/, const std::string& /*required*/) { return true; },
-                         Silence::warns,
-                         {"requirements", probes::Status::unknown, "all met", "no answer from " + program,
-                          "see the log of the sanity step"});
-}
-
-}  // namespace
-
-Result<> check_requirements(StepRunner& runner, const recipes::Context& context, recipes::PipCheck whose,
-                            const store::Packages& packages, const TestPlace& place) {
+Result<> check_r_and_perl_requirements(StepRunner& runner, const recipes::Context& context,
+                                       const store::Packages& packages, const TestPlace& place) {
   using enum store::Package::Kind;
-  KILN_TRY(check_python(runner, context, whose, packages, place));
   const std::string install = shell_quote(context.install_dir);
   if (holds(packages, {cran, bioconductor}))
     KILN_TRY(check_with("Rscript", fmt::format("- {} <<<{}", install, shell_quote(kCheckR)), runner, context,

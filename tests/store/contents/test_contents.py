@@ -172,6 +172,17 @@ def test_an_extra_that_one_package_asks_of_another_counts(site):
     site.run("build", python_bundle(site, "kit", wheel(site, "simd", "2"), app, dependencies=["base"]))
 
 
+def test_an_extra_that_only_a_dependency_asks_for_does_not_count(site):
+    tool = wheel(site, "tool", "1", ['fast; extra == "fast"'])
+    python_bundle(site, "base", tool, wheel(site, "app", "1", ["tool[fast]"]), sanity_pip_check=False)
+    recipe = python_bundle(site, "kit", wheel(site, "own", "1"), dependencies=["base"], sanity_pip_check=True)
+    # The system's own packages may fail it.
+    result = json.loads(site.start("build", "--json", recipe).communicate()[0])["results"][-1]
+    assert result["module"] == "kit/1.0"
+    assert result["status"] == "success" or "unmet requirement" in result["reason"]
+    assert "for an extra" not in str(result.get("reason"))
+
+
 def perl_extension(site, version, settings="", name="A::B", files=None):
     """An entry of exts_list."""
     distribution = name.replace("::", "-")
@@ -264,6 +275,21 @@ def test_a_python_package_that_is_listed_twice_is_there_once(site):
     assert sorted(bill_of(site)) == ["pkg:pypi/solver@2", "pkg:pypi/space@1"]
     assert site.installed("--depends-on", "solver<2") == []
     assert not list(site.tree("kit/1.0").rglob("gone"))
+
+
+def test_only_what_is_surely_left_over_is_removed(site):
+    folder = "%(installdir)s/lib/python%(pyshortver)s/site-packages"
+    later = wheel(site, "later", "1")
+    records = {"solver-2": "Name: solver\\nVersion: 2", "other-tool-1": "Name: other-tool\\nVersion: 1"}
+    later[2]["preinstallopts"] = "".join(
+        f"printf '{text}' >{folder}/{name}.egg-info && " for name, text in records.items()
+    )
+    extensions = [wheel(site, "other", "1"), wheel(site, "solver", "1"), later]
+    site.run("build", python_bundle(site, "kit", *extensions, excused=["solver"]))
+    assert sorted(bill_of(site)) == [
+        f"pkg:pypi/{one}" for one in ("later@1", "other-tool@1", "other@1", "solver@2")
+    ]
+    module_load(site, "kit/1.0", "python3 -c 'import other, solver'")
 
 
 def test_a_perl_distribution_that_is_listed_twice_is_there_once(site):
