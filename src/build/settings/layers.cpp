@@ -128,7 +128,9 @@ Result<> adopt_settings(Settings& settings, const Value& map, const fs::path& fo
     if (own.values.empty()) continue;
     KILN_TRY(anchor_paths(option, folder, own));
     const Statement* other = settings.statement_of(option.field);
-    if (other != nullptr && option.is_repeatable()) {
+    const bool is_taken_back = other != nullptr && other->flags > 0 && has(other->values, "") &&
+                               option.field != Field(&Settings::rules);
+    if (other != nullptr && option.is_repeatable() && !is_taken_back) {
       KILN_TRY(settings.state(option.field, with_those_of_site(option, *other, own)));
     } else if (other == nullptr || other->flags == 0) {
       KILN_TRY(settings.state(option.field, std::move(own)));

@@ -49,7 +49,7 @@ const std::vector<Option>& all_options() {
       {"hide-deps", "LIST", &Settings::hide_deps, Heading::recipes,
        "Give dependencies of these names hidden modules", setting},
       {"accept-eula-for", "LIST", &Settings::accept_eula_for, Heading::recipes,
-       "Accept these licence agreements; each is a regular expression", setting},
+       "Accept these licence agreements; each is a regular expression for the start of a name", setting},
       {"use", "MODULE", &Settings::use, Heading::recipes, "Take this module for every dependency of its name",
        setting},
       {"try-toolchain", "NAME,VERSION", &Settings::try_toolchain, Heading::recipes,
@@ -255,7 +255,8 @@ bool Option::is_repeatable() const {
 }
 
 bool Option::last_wins() const {
-  return field == Field(&Settings::rules) || field == Field(&Settings::constants);
+  return field == Field(&Settings::rules) || field == Field(&Settings::constants) ||
+         field == Field(&Settings::use);
 }
 
 std::string Option::variable() const {

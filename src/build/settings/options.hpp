@@ -37,7 +37,7 @@ struct Option {
   char letter = 0;
 
   bool is_repeatable() const;
-  // Of several files of rules or constants the last wins, and of several folders or servers the first.
+  // Of several rules, constants or versions the last wins, and of several folders or servers the first.
   bool last_wins() const;
   // KILN_NAME; empty if it has none.
   std::string variable() const;
