@@ -3,18 +3,37 @@
 #include <unistd.h>
 
 #include "base/json.hpp"
+#include "base/secrets.hpp"
+#include "base/yaml.hpp"
 #include "build/install_check.hpp"
+#include "recipes/plan/key_inputs.hpp"
 
 namespace kiln::build {
 namespace {
 
 // The install's files are still from what they were built from, and only its module and checks are new.
 recipes::Inputs with_new_module(recipes::Inputs built, const recipes::Inputs& now) {
-  std::erase_if(built.items,
-                [](const recipes::Input& input) { return input.stage >= recipes::Stage::environment; });
+  std::erase_if(built.items, [&](const recipes::Input& input) {
+    const recipes::Input* today = now.find(input.kind, input.part, input.name);
+    return (today == nullptr ? input : *today).stage >= recipes::Stage::environment;
+  });
   std::copy_if(now.items.begin(), now.items.end(), std::back_inserter(built.items),
                [](const recipes::Input& input) { return input.stage >= recipes::Stage::environment; });
   return built;
+}
+
+// The bill of materials reads the licence from the keys that the install has kept.
+Result<std::string> with_new_description(const ModuleJob& job, const fs::path& file) {
+  const auto describes = [&](const Value& key) {
+    return recipes::stage_of_key(key.key, job.recipe) == recipes::Stage::description;
+  };
+  auto kept = read_yaml(file);
+  if (!kept) return fail_with({kept.error()});
+  Value& keys = *kept;
+  std::erase_if(keys.items, describes);
+  std::copy_if(job.recipe.document.items.begin(), job.recipe.document.items.end(),
+               std::back_inserter(keys.items), describes);
+  return without_url_secrets(yaml_text(keys));
 }
 
 // A module may be new, but may not say something else of the files than was true when they were built.
@@ -78,6 +97,9 @@ Result<> renew_record(ModuleJob& job, store::InstallRecord& record, StringMap& k
   record.inputs_for_dependents = inputs.digest_for_dependents();
   kept = {{store::kInputsFile, document_text(inputs)},
           {"module-recipe" / job.recipe.file.filename(), job.recipe_text}};
+  if (const auto keys =
+          with_new_description(job, store::record_file(job.tree()).replace_filename("resolved.yaml")))
+    kept["resolved.yaml"] = *keys;
   return {};
 }
 

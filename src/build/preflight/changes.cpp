@@ -24,10 +24,13 @@ std::string files_digest(const recipes::Recipe& recipe) {
   return sha256_of_text(all);
 }
 
-// A run that is silent on one of these does not ask for a change in it.
-bool was_not_asked(const recipes::InputChange& change) {
-  return change.input.value.empty() && (change.input.kind == recipes::InputKind::variable ||
-                                        has(recipes::kOptionalFlags, change.input.name));
+// A run that is silent on one of these does not ask for a change in it. A site file says all that it wants,
+// but a node without GPUs cannot tell their capabilities.
+bool was_not_asked(const recipes::InputChange& change, const BuildOptions& options) {
+  const recipes::Input& input = change.input;
+  if (!options.site_file.empty()) return input.value.empty() && input.name == recipes::kCapabilitiesInput;
+  return input.value.empty() &&
+         (input.kind == recipes::InputKind::variable || has(recipes::kOptionalFlags, input.name));
 }
 
 // EasyBuild may have built it before kiln had its easyblock. Then only what the recipe itself says can have
@@ -144,7 +147,7 @@ Result<std::vector<recipes::InputChange>> changes_since_install(
   const recipes::Recipe& recipe = *planned.recipe;
   const recipes::Inputs before = KILN_TRY(store::load_inputs(store.tree(planned.module)));
   if (before.algorithm > recipes::kInputsAlgorithm) return fail("a newer kiln built it");
-  if (!options.python_named) choices.python.clear();
+  if (!options.python_named && options.site_file.empty()) choices.python.clear();
   // What was compiled for an older node serves this one too.
   if (probes::descends_from(choices.microarchitecture, record.microarchitecture))
     choices.microarchitecture = record.microarchitecture;
@@ -158,7 +161,7 @@ Result<std::vector<recipes::InputChange>> changes_since_install(
   if (!record.foreign_module.empty() && !changes.empty())
     drop_what_the_easyblock_added(
         changes_of(recipes::reread(recipe, *recipe.easyblocks, recipes::EasyblockRules::left_out)), changes);
-  std::erase_if(changes, was_not_asked);
+  std::erase_if(changes, [&](const recipes::InputChange& change) { return was_not_asked(change, options); });
   return changes;
 }
 

@@ -13,7 +13,7 @@ namespace kiln::build {
 // For an install from before Inputs, which can only tell of its recipe and its local files.
 bool recipe_has_changed(const recipes::Recipe& recipe, const store::InstallRecord& record);
 
-// An option that this run is silent on asks for no change.
+// Without a site file, an option that this run is silent on asks for no change.
 Result<std::vector<recipes::InputChange>> changes_since_install(
     const recipes::PlannedModule& planned, const store::InstallRecord& record, const store::Store& store,
     const BuildOptions& options, recipes::BuildChoices choices, store::InstalledInputs& installed);

@@ -62,6 +62,7 @@ probes::SoftwareQuery Preflight::query() const {
   }
   for (const auto& planned : plan_) {
     if (work_for(planned, store_, options_) != Work::write_module) continue;
+    query.python = query.python || recipes::easyblock_for(*planned.recipe).needs_python;
     for (const auto& test : planned.recipe->tests) probes::add_to_query(test.requirements, query);
   }
   if (query.python || options_.module_only) add_python_query(plan_, query);

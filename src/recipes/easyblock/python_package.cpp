@@ -80,7 +80,13 @@ std::string install_script(const Context& c, const std::string& prefix) {
                 prefix, recipe.get(kIgnoreInstalled) != false ? "--ignore-installed " : "",
                 what_to_install(c))
           : fmt::format("%(python)s setup.py {} --prefix={}", recipe.get(kInstallTarget, "install"), prefix);
-  return python_settings(c) +
+  // setup.py lists an egg in a .pth file only where Python looks for those.
+  const std::string for_eggs =
+      recipe.get(kUsePip) != false
+          ? ""
+          : fmt::format("export PYTHONPATH={}/lib/python3/dist-packages${{PYTHONPATH:+:$PYTHONPATH}}\n",
+                        prefix);
+  return python_settings(c) + for_eggs +
          fmt::format(
              "export PATH={0}/bin:$PATH "
              "PYTHONPATH={0}/lib/python%(pyshortver)s/site-packages${{PYTHONPATH:+:$PYTHONPATH}}\n"

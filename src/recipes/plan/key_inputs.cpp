@@ -121,6 +121,11 @@ std::vector<Input> effective_keys_of(const Recipe& recipe) {
 
 // What a key of another tool's easyblock reaches is not known.
 Stage stage_of_key(const std::string& key, const Recipe& recipe) {
+  // Its parts are built as if its module were loaded.
+  if (key == "modextravars" || key == "modextrapaths") {
+    if (!parts_of(recipe).components.empty()) return Stage::sources;
+    if (!parts_of(recipe).extensions.empty()) return Stage::extensions;
+  }
   const Parameter* parameter = parameter_for(recipe.kind, key);
   return parameter == nullptr ? Stage::sources : parameter->stage;
 }

@@ -147,7 +147,7 @@ const std::vector<GeneralKey>& general_keys() {
       {{"only_by_version", flag, Stage::description,
         "The name alone never means this recipe, if there is another"},
        INTO(only_by_version)},
-      {{"software_license", text, Stage::description, "For readers of the recipe; kiln does not use it"}},
+      {{"software_license", text, Stage::description, "Its licence, for the bill of materials"}},
       {{"constants", special, Stage::description, "Constants of this recipe's own"}},
       {{"deprecated", flag_or_text, Stage::description,
         "Why it should no longer be used; building it gives a warning"},
