@@ -2,9 +2,36 @@
 
 #include "base/installation.hpp"
 #include "base/yaml.hpp"
+#include "recipes/recipe/read.hpp"
 
 namespace kiln::site {
 namespace {
+
+// Its rules and templates must see the dependencies that --use and --filter-deps gave it.
+Result<recipes::RecipePtr> as_built(const recipes::RecipePtr& recipe, const store::InstallRecord& record,
+                                    const store::Store& store) {
+  Strings modules = record.spec.dependencies;
+  append(modules, record.build_dependencies);
+  StringMap versions;
+  for (const recipes::Dependency& dependency : recipe->dependencies) {
+    const auto starts = [&](const std::string& start) {
+      return std::find_if(modules.begin(), modules.end(),
+                          [&](const std::string& module) { return (module + "-").starts_with(start); });
+    };
+    if (dependency.external || starts(dependency.name + "/" + dependency.version + "-") != modules.end())
+      continue;
+    const auto other = starts(dependency.name + "/");
+    const auto installed =
+        other == modules.end() ? fail("none") : store::load_record(store.usable_tree(*other));
+    versions[dependency.name] = other == modules.end() ? recipes::kLeftOut
+                                : installed            ? installed->spec.version
+                                                       : split(fs::path(*other).filename().native(), "-")[0];
+  }
+  if (versions.empty()) return recipe;
+  auto settled = recipes::with_planned_versions(*recipe, versions);
+  if (!settled) return fail_with(settled.error());
+  return std::make_shared<const recipes::Recipe>(*std::move(settled));
+}
 
 Result<recipes::RecipePtr> recipe_of_install(const store::Store& store, const std::string& module,
                                              recipes::RecipePath& recipe_path) {
@@ -14,11 +41,12 @@ Result<recipes::RecipePtr> recipe_of_install(const store::Store& store, const st
       recipe_path.find(name.parent_path(), name.filename(), recipes::RecipePath::Search::by_file_name));
   // kiln's own recipes are always on the path, and do not stand for a site's file of the same name.
   const bool has_file = is_file(record.recipe_file);
-  if (on_path && !(has_file && is_within(on_path->file, data_path("recipes")))) return on_path;
+  if (on_path && !(has_file && is_within(on_path->file, data_path("recipes"))))
+    return as_built(on_path, record, store);
   recipes::RecipePtr recipe = KILN_TRY(has_file ? recipe_path.load(record.recipe_file)
                                                 : recipe_path.find(name.parent_path(), name.filename()));
   if (!recipe) return fail("its recipe is not on the recipe path, and {} is gone", record.recipe_file);
-  if (recipe->module() != module) {
+  if (recipe->module() != module && KILN_TRY(as_built(recipe, record, store))->module() != module) {
     // --try-toolchain may have made it.
     const Value kept =
         read_yaml(store::record_file(store.tree(module)).replace_filename("resolved.yaml")).value_or(Value());
@@ -27,6 +55,7 @@ Result<recipes::RecipePtr> recipe_of_install(const store::Store& store, const st
         recipe, stated.items.size() == 2 ? recipes::Toolchain{stated.items[0].text, stated.items[1].text}
                                          : recipes::Toolchain{}));
   }
+  recipe = KILN_TRY(as_built(recipe, record, store));
   if (recipe->module() != module) return fail("{} is for another version by now", record.recipe_file);
   return recipe;
 }

@@ -3,7 +3,6 @@
 #include "base/version.hpp"
 #include "build/settings/layers.hpp"
 #include "build/setup/build_options.hpp"
-#include "recipes/plan/resolver.hpp"
 #include "recipes/recipe/policy.hpp"
 
 namespace kiln::site {
@@ -71,16 +70,19 @@ Result<Problems> problems_in_tree(const Site& site, const SiteTree& tree, build:
   recipes::RecipePath recipe_path =
       KILN_TRY(build::open_recipe_path(tree.settings, world, tree.settings.operands));
   const store::Store nowhere;
-  const recipes::PlanOptions options = KILN_TRY(build::plan_options(tree.settings, nowhere, {}));
-  recipes::Resolver resolver(recipe_path, options);
+  recipes::PlanOptions options = KILN_TRY(build::plan_options(tree.settings, nowhere, {}));
+  // A dependency without a recipe may be installed where the site is.
+  options.presence = [](const recipes::PlannedModule& /*planned*/) { return recipes::Presence::installed; };
   Problems problems;
   std::vector<recipes::PlanRequest> requests;
   for (const auto& entry : site.file.entries) {
-    const auto recipe =
-        request_for(entry, site.file, tree.settings, recipe_path)
-            .and_then([&](const recipes::PlanRequest& request) { return resolver.resolve_request(request); });
-    append(problems, recipe ? recipes::refusals_in(**recipe) : problems_of(recipe.error(), entry.where));
-    if (recipe) requests.push_back({.where = entry.where, .module = (*recipe)->module()});
+    const auto request = request_for(entry, site.file, tree.settings, recipe_path);
+    request ? requests.push_back(*request) : append(problems, problems_of(request.error(), entry.where));
+  }
+  const Result<recipes::Plan> plan = recipes::make_plan(requests, recipe_path, options);
+  if (!plan) append(problems, problems_of(plan.error()));
+  for (const auto& planned : plan.value_or(recipes::Plan{})) {
+    if (planned.recipe) append(problems, recipes::refusals_in(*planned.recipe));
   }
   const store::Store named{.hierarchical = tree.settings.module_naming == build::ModuleNaming::hierarchical};
   if (problems.empty()) KILN_TRY(defaults_among(requests, site.file, named));
@@ -100,8 +102,16 @@ Result<TreePlan> plan_tree(const Site& site, const SiteTree& tree, build::World&
   std::vector<recipes::PlanRequest> requests;
   for (const auto& entry : site.file.entries)
     requests.push_back(KILN_TRY(request_for(entry, site.file, settings, recipe_path)));
-  Result<recipes::Plan> plan = recipes::make_plan(
-      requests, recipe_path, KILN_TRY(build::plan_options(settings, made.build.store, depth)));
+  const store::Store& store = made.build.store;
+  recipes::PlanOptions options = KILN_TRY(build::plan_options(settings, store, depth));
+  options.as_installed = [&](const std::string& module) {
+    const auto record = store::load_record(store.tree(module));
+    if (!record) return recipes::PlannedModule{module};
+    made.unchecked[module] = "its recipe is not on the recipe path";
+    world.warn(fmt::format("cannot check {}: {}", module, made.unchecked[module]));
+    return recipes::PlannedModule{module, nullptr, record->spec.dependencies, record->build_dependencies};
+  };
+  Result<recipes::Plan> plan = recipes::make_plan(requests, recipe_path, options);
   world.warn_of_unreadable(recipe_path.unreadable());
   made.build.plan = KILN_TRY(std::move(plan));
   made.defaults = KILN_TRY(defaults_among(requests, site.file, made.build.store));

@@ -12,8 +12,9 @@ struct TreePlan {
   std::string target;
   std::string cpu;  // of the target
   build::PlannedBuild build;
-  Strings defaults;    // the modules that are to be the defaults of their names
-  StringMap versions;  // that names alone stand for
+  Strings defaults;     // the modules that are to be the defaults of their names
+  StringMap versions;   // that names alone stand for
+  StringMap unchecked;  // why kiln cannot tell whether these installs are outdated
 
   // hold_against_store() sets these.
   LockedTree lock;  // as it would be now
@@ -34,7 +35,7 @@ struct PlannedOperands {
 Result<PlannedOperands> plan_recipes_or_site(const build::Settings& settings, build::World& world,
                                              build::Depth depth = {});
 
-// What is wrong with a site file, its lock or the recipes that it names. It looks at no store.
+// What is wrong with a site file, its lock or the recipes that it needs. It looks at no store.
 Problems problems_in_site(const fs::path& file, const build::Settings& settings, build::World& world);
 
 }  // namespace kiln::site

@@ -84,6 +84,52 @@ TEST_CASE("an entry that does not skip its tests runs them where the site runs n
   CHECK(site.ran("the-test") != nullptr);
 }
 
+TEST_CASE("a flag outranks the site file in the choice of a dependency, and can take a list back") {
+  FakeSite site;
+  for (const char* module : {"lib/1", "lib/2", "lib/3", "z/1"}) site.yaml(module);
+  site.yaml("app/1", "dependencies: [lib/1, z/1]");
+  site.write("site.yaml", "use: lib/2\nfilter-deps: z\nmodules: [app]");
+  CHECK(changes_in(must(site.decide())) == "install lib/2, install app/1");
+  CHECK(changes_in(must(site.decide("--use lib/3 --filter-deps="))) ==
+        "install lib/3, install z/1, install app/1");
+}
+
+TEST_CASE("a setting that leaves the site file outdates what it has changed") {
+  FakeSite site;
+  site.yaml("a/1");
+  site.write("site.yaml", "tool-path: .\nmodules: [a]");
+  site.sync();
+  site.write("site.yaml", "modules: [a]");
+  CHECK(changes_in(must(site.decide())) == "outdated a/1");
+}
+
+TEST_CASE("what lies below an install whose recipe is gone stays in the site") {
+  FakeSite site;
+  site.yaml("base/1");
+  site.yaml("tool/1");
+  const fs::path middle = site.yaml("middle/1", "dependencies: [base/1]\nbuilddependencies: [tool/1]");
+  site.yaml("app/1", "dependencies: [middle/1]");
+  site.write("site.yaml", "modules: [app]");
+  site.sync();
+  fs::remove(middle);
+  const SyncPlan idle = must(site.decide("--prune"));
+  CHECK((changes_in(idle).empty() && !idle.trees[0].writes_lock));
+  CHECK(idle.trees[0].plan.unchecked.contains("middle/1"));
+  site.yaml("base/1", "postinstallcmds: [more]");
+  CHECK(contains(changes_in(must(site.decide("--update"))), "update base/1"));
+}
+
+TEST_CASE("the variables of a module count for the extensions that were built with them") {
+  FakeSite site;
+  const std::string keys = "exts_defaultclass: Ext\nexts_list: [[e, '1', {nosource: true}]]\nmodextravars: ";
+  site.write("blocks/Ext.yaml", "extends: Script\nbuilds_extensions: true");
+  site.write("site.yaml", "easyblocks: blocks\nmodules: [a]");
+  site.yaml("a/1", keys + "{V: old}");
+  REQUIRE(site.sync().exit == Exit::success);
+  site.yaml("a/1", keys + "{V: new}");
+  CHECK_FALSE(must(site.decide("--update")).trees[0].changes.at(0).only_module);
+}
+
 TEST_CASE("a lock says which file it cannot hold") {
   FakeSite site;
   site.yaml("a/1", "easyblock: Tarball\nsources: [absent.tar.gz]");

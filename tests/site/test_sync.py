@@ -48,6 +48,36 @@ def test_a_change_outdates_the_dependents_and_update_mends_them(site, wanted):
     assert site.json("outdated")["modules"] == []
 
 
+@pytest.mark.parametrize("use_pip", [True, False])
+def test_a_new_licence_of_a_python_package_reaches_the_bill_of_materials(site, use_pip):
+    setup = "from setuptools import setup; setup(name='pa', version='1.0', py_modules=['pa'])"
+    write_tree(site.recipes / "pa", {"setup.py": setup, "pa.py": ""})
+    keys = dict(easyblock="PythonPackage", sources=[{"path": "pa"}], use_pip=use_pip)
+    site.recipe("pa", software_license="MIT", **keys)
+    wanted = site.site_file("pa")
+    site.run("sync", wanted)
+    site.recipe("pa", software_license="Zlib", **keys)
+    assert "only its module" in site.run("sync", wanted, "--update", "--dry-run").stdout
+    site.run("sync", wanted, "--update")
+    assert "Zlib" in site.run("sbom").stdout
+
+
+def test_installs_that_use_and_filter_deps_have_shaped_are_current_without_them(site):
+    for name, version in ("CUDA", "12.1"), ("CUDA", "12.6"), ("zlib", "1.0"):
+        site.recipe(name, version)
+    site.recipe("app", dependencies=["CUDA/12.1", "zlib/1.0"], versionsuffix="-CUDA-%(cudaver)s")
+    record = site.json("build", "app", "--use", "CUDA/12.6", "--filter-deps", "zlib")
+    assert built(record) == ["CUDA/12.6", "app/1.0-CUDA-12.6"]
+    report = site.json("outdated")
+    assert report["modules"] == report["unchecked"] == []
+
+
+def test_lint_finds_a_double_entry_and_a_faulty_dependency(site, wanted):
+    site.recipe("lib", soruces=[])
+    said = site.run("lint", site.site_file("app", "other", "other/1.0"), code=2)
+    assert "soruces" in said.stdout + said.stderr and "has other/1.0 already" in said.stdout + said.stderr
+
+
 def test_a_rebuilt_library_leaves_its_dependents_stale(site, wanted):
     site.run("sync", wanted)
     site.run("build", "--rebuild", site.recipe("lib", postinstallcmds=writes("two")))

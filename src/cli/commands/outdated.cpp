@@ -27,6 +27,8 @@ Result<> outdated_by_file(const build::Settings& settings, build::World& world, 
     site::TreePlan made = KILN_TRY(site::plan_tree(site, tree, world));
     KILN_TRY(site::hold_against_store(site, made, world));
     report.add(made.outdated, tree.target);
+    for (const auto& [module, reason] : made.unchecked)
+      report.unchecked.push_back({{"module", module}, {"reason", reason}});
     const auto missing =
         std::count_if(made.build.plan.begin(), made.build.plan.end(),
                       [](const recipes::PlannedModule& planned) { return !planned.installed; });

@@ -70,8 +70,23 @@ class Planner {
       if (dependency.hidden) hidden.insert(found->module);
       needs.push_back(*std::move(found));
     }
+    if (!planned.recipe && !planned.foreign && options_.as_installed) needs = take_recorded_needs(planned);
     if (options_.hierarchical && descends) planned.place = place_of(planned, needs);
     path_.push_back({std::move(planned), std::move(needs)});
+  }
+
+  std::vector<PlannedModule> take_recorded_needs(PlannedModule& planned) {
+    const PlannedModule installed = options_.as_installed(planned.module);
+    std::vector<PlannedModule> needs;
+    for (const auto& module : installed.all_dependencies()) {
+      const auto found = resolver_.locate(module);
+      if (!found) report(found.error());
+      if (!found || options_.presence(*found) == Presence::absent) continue;
+      add_once(has(installed.dependencies, module) ? planned.dependencies : planned.build_dependencies,
+               module);
+      needs.push_back(*found);
+    }
+    return needs;
   }
 
   Placement place_of(const PlannedModule& planned, const std::vector<PlannedModule>& needs) {
@@ -91,8 +106,10 @@ class Planner {
     for (const auto& visit : path_) {
       if (!cycle.empty() || visit.planned.module == module) cycle.push_back(visit.planned.module);
     }
-    problems.emplace_back(Position{std::make_shared<const std::string>(path_.back().planned.recipe->file)},
-                          fmt::format("dependency cycle: {} -> {}", join(cycle, " -> "), module));
+    const PlannedModule& last = path_.back().planned;
+    problems.emplace_back(
+        Position{std::make_shared<const std::string>(last.recipe ? last.recipe->file.native() : last.module)},
+        fmt::format("dependency cycle: {} -> {}", join(cycle, " -> "), module));
   }
 
   Resolver& resolver_;

@@ -49,6 +49,8 @@ enum class Presence { absent, installed, foreign };
 struct PlanOptions {
   // Of one with its module, recipe and `requested` set.
   std::function<Presence(const PlannedModule&)> presence;
+  // What an install was built with, for one whose recipe is gone. Without this, the plan stops at it.
+  std::function<PlannedModule(const std::string& module)> as_installed;
   std::vector<DependencyFilter> filters;
   StringMap versions;  // by name: the full version that every dependency on it takes
   std::optional<Toolchain> try_toolchain;

@@ -5,6 +5,13 @@
 
 namespace kiln::recipes {
 
+bool Resolver::is_filtered(const Dependency& dependency, const Recipe& parent) const {
+  const auto own = own_filters_.empty() ? own_filters_.end() : own_filters_.find(parent.module());
+  const std::vector<DependencyFilter>& filters = own == own_filters_.end() ? options_.filters : own->second;
+  return std::any_of(filters.begin(), filters.end(),
+                     [&](const DependencyFilter& filter) { return filter.covers(dependency); });
+}
+
 std::vector<Dependency> Resolver::dependencies_of(const Recipe& recipe) const {
   std::vector<Dependency> all;
   if (!recipe.toolchain.is_system()) {
@@ -13,11 +20,8 @@ std::vector<Dependency> Resolver::dependencies_of(const Recipe& recipe) const {
                    .toolchain = Toolchain{},
                    .where = recipe.toolchain_where});
   }
-  const auto own = own_filters_.find(recipe.module());
-  const std::vector<DependencyFilter>& filters = own == own_filters_.end() ? options_.filters : own->second;
   for (const auto& dependency : recipe.dependencies) {
-    const auto covers = [&](const DependencyFilter& filter) { return filter.covers(dependency); };
-    if (std::none_of(filters.begin(), filters.end(), covers)) all.push_back(dependency);
+    if (!is_filtered(dependency, recipe)) all.push_back(dependency);
   }
   for (auto& dependency : all) {
     if (const auto chosen = options_.versions.find(dependency.name); chosen != options_.versions.end())
@@ -99,6 +103,8 @@ Result<RecipePtr> Resolver::resolve_request(const PlanRequest& request) {
   } else if (instead) {
     recipe = KILN_TRY(recipe_path_.retarget(recipe, *instead));
   }
+  // Settling needs its filters, and may change its module's name.
+  if (!request.filters.empty()) own_filters_[recipe->module()] = request.filters;
   recipe = KILN_TRY(with_versions_settled(recipe));
   if (!request.filters.empty()) own_filters_[recipe->module()] = request.filters;
   return recipe;
@@ -133,12 +139,16 @@ Result<RecipePtr> Resolver::with_versions_settled(const RecipePtr& recipe) {
   const auto is_open = [&](const Dependency& one) {
     return !one.external && (one.version.empty() || options_.versions.contains(one.name));
   };
-  if (std::none_of(recipe->dependencies.begin(), recipe->dependencies.end(), is_open) ||
-      !has_rules_on_dependencies(*recipe))
-    return recipe;
+  const auto matters = [&](const Dependency& one) {
+    return options_.versions.contains(one.name) ||
+           ((is_open(one) || is_filtered(one, *recipe)) && has_rules_on_dependencies(*recipe));
+  };
+  if (std::none_of(recipe->dependencies.begin(), recipe->dependencies.end(), matters)) return recipe;
   if (const auto known = settled_.find(recipe); known != settled_.end()) return known->second;
   StringMap versions;
+  for (const Dependency& dependency : recipe->dependencies) versions[dependency.name] = kLeftOut;
   for (const Dependency& dependency : dependencies_of(*recipe)) {
+    versions.erase(dependency.name);
     if (!is_open(dependency)) continue;
     // The plan reports one that is missing.
     const PlannedModule found = locate_as_written(dependency, *recipe).value_or(PlannedModule{});
@@ -155,6 +165,11 @@ Result<PlannedModule> Resolver::locate(const Dependency& dependency, const Recip
   if (!found.recipe) return found;
   const RecipePtr recipe = KILN_TRY(with_versions_settled(found.recipe));
   return PlannedModule{recipe->module(), recipe};
+}
+
+Result<PlannedModule> Resolver::locate(const fs::path& module) {
+  const RecipePtr recipe = KILN_TRY(recipe_path_.find(module.parent_path(), module.filename()));
+  return PlannedModule{module, recipe ? KILN_TRY(with_versions_settled(recipe)) : nullptr};
 }
 
 Result<PlannedModule> Resolver::locate_as_written(const Dependency& dependency, const Recipe& parent) {

@@ -20,11 +20,14 @@ class Resolver {
   std::vector<Dependency> dependencies_of(const Recipe& recipe) const;
   // It has only its module and its recipe set.
   Result<PlannedModule> locate(const Dependency& dependency, const Recipe& parent);
+  // Likewise, but the module need be neither installed nor have a recipe.
+  Result<PlannedModule> locate(const fs::path& module);
   // Its recipe, as its own rules and --try-toolchain have it.
   Result<RecipePtr> resolve_request(const PlanRequest& request);
 
  private:
   using Toolchains = std::vector<Toolchain>;
+  bool is_filtered(const Dependency& dependency, const Recipe& parent) const;
   // The toolchain and those below it, nearest first. The system's is in none but its own.
   Result<Toolchains> hierarchy_of(const Toolchain& toolchain);
   Result<std::optional<Toolchain>> find_below(const Toolchain& toolchain, const std::string& name);

@@ -107,7 +107,7 @@ class Rewriter {
       const Parameter* parameter = parameter_for(recipe_.kind, key);
       if (parameter == nullptr && recipe_.kind != nullptr)
         return fail("{} has the easyblock {}, which takes no '{}'", subject(), recipe_.easyblock, key);
-      const Value& before = recipe_.document[key];
+      const Value& before = value_to_edit(recipe_, key, *named<Edit>(action));
       const Shape shape = parameter == nullptr ? Shape::special : parameter->shape;
       auto after = edited(before, *named<Edit>(action), given, shape);
       if (after && action == "remove" && is_policy()) remove_as_resolved(*after, given, shape);
@@ -250,6 +250,7 @@ class Rewriter {
          read_dependencies(recipe_.document, recipe_.architecture, told_later)) {
       if (!for_build_too && dependency.build_only) continue;
       const auto planned = recipe_.planned_versions.find(dependency.name);
+      if (planned != recipe_.planned_versions.end() && planned->second == kLeftOut) continue;
       Value version =
           Value::of(planned == recipe_.planned_versions.end() ? dependency.version : planned->second);
       version = as_resolved(recipe_, std::move(version));

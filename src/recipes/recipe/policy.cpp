@@ -77,7 +77,7 @@ class InheritedEdits {
       const RuleEdit& edit = whole_.edits[next_];
       const auto action = named<Edit>(edit.action);
       if (!action || !outcomes_.contains(edit.key)) continue;
-      const Value& now = part_.document[edit.key];
+      const Value& now = value_to_edit(part_, edit.key, *action);
       part_.document.set(
           edit.key,
           edited(now, *action, edit.value, parameter_for(part_.kind, edit.key)->shape).value_or(now));

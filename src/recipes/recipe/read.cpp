@@ -23,7 +23,7 @@ std::string only_for_easybuild(const Problem& problem) {
 StringMap templates_of(const Recipe& recipe, Dialect dialect) {
   StringMap templates = early_templates(recipe.document, dialect == Dialect::easybuild ? "." : ".-_");
   if (dialect == Dialect::easybuild) templates["arch"] = recipe.architecture;  // file names hold it
-  add_templates_of_dependencies(recipe.document, recipe.architecture, templates);
+  add_templates_of_dependencies(recipe, templates);
   return templates;
 }
 

@@ -14,7 +14,9 @@ tl::expected<Recipe, Problems> read_recipe(const fs::path& file, const Constants
 // are passed over: the result is only for comparing.
 Recipe reread(const Recipe& recipe, const EasyblockSet& easyblocks, EasyblockRules rules);
 
-// The same keys, with its rules told which versions of its dependencies the plan has.
+// Stands for the version of a dependency that a filter has taken out of the plan.
+inline const std::string kLeftOut = "-";
+// The same keys, with its rules and templates told which versions of its dependencies the plan has.
 tl::expected<Recipe, Problems> with_planned_versions(const Recipe& recipe, const StringMap& versions);
 // Whether any rule that reaches it could ask for them.
 bool has_rules_on_dependencies(const Recipe& recipe);

@@ -118,14 +118,19 @@ std::vector<Dependency> read_dependencies(const Value& keys, const std::string& 
   return dependencies;
 }
 
-void add_templates_of_dependencies(const Value& keys, const std::string& architecture, StringMap& templates) {
+void add_templates_of_dependencies(const Recipe& recipe, StringMap& templates) {
+  const Value& keys = recipe.document;
   // NVHPC brings its CUDA along, and says which in its version.
   const std::string& toolchain = keys["toolchain"]["version"].text;
   if (const std::size_t at = toolchain.find("-CUDA-"); at != toolchain.npos && !contains(toolchain, "%"))
     add_dependency_templates("CUDA", toolchain.substr(at + 6), templates);
   for (const char* key : {"builddependencies", "dependencies"}) {
     each_entry(keys[key], [&](const Value& entry) {
-      const Dependency dependency = name_and_version(entry, architecture);
+      Dependency dependency = name_and_version(entry, recipe.architecture);
+      // One like `system` tells nothing, and the recipe's own is then the best guess.
+      const std::string planned = value_of(recipe.planned_versions, dependency.name);
+      if (!dependency.version.empty() && !planned.empty() && std::isdigit(planned[0]) != 0)
+        dependency.version = planned;
       add_dependency_templates(dependency.name, dependency.version, templates);
     });
   }

@@ -11,6 +11,6 @@ std::vector<Dependency> read_dependencies(const Value& keys, const std::string& 
                                           Problems& problems);
 
 // pyver, cudaver and the like.
-void add_templates_of_dependencies(const Value& keys, const std::string& architecture, StringMap& templates);
+void add_templates_of_dependencies(const Recipe& recipe, StringMap& templates);
 
 }  // namespace kiln::recipes

@@ -1,13 +1,15 @@
 #include "recipes/recipe/rule_edits.hpp"
 
-#include "recipes/recipe/recipe.hpp"
+#include "recipes/recipe/easyblock_set.hpp"
 
 namespace kiln::recipes {
 namespace {
 
 // The shell text before a command may end in anything, so a blank goes between.
-Value joined_texts(const Value& current, Edit edit, const Value& given) {
-  const std::string& first = edit == Edit::add ? current.text : given.text;
+Value joined_texts(const Value& current, Edit edit, const Value& given, Shape shape) {
+  std::string first = edit == Edit::add ? current.text : given.text;
+  // A YAML block ends with a newline, which would cut the command of a step in two.
+  if (shape == Shape::rounds) first.erase(first.find_last_not_of('\n') + 1);
   const std::string& second = edit == Edit::add ? given.text : current.text;
   const bool needs_blank = !first.empty() && !second.empty() && !first.ends_with('\n');
   return Value::of(first + (needs_blank ? " " : "") + second,
@@ -15,7 +17,7 @@ Value joined_texts(const Value& current, Edit edit, const Value& given) {
 }
 
 Result<Value> joined_rounds(const Value& current, Edit edit, const Value& given) {
-  if (!current.is_list() && !given.is_list()) return joined_texts(current, edit, given);
+  if (!current.is_list() && !given.is_list()) return joined_texts(current, edit, given, Shape::rounds);
   if (current.is_list() && given.is_list() && current.items.size() != given.items.size()) {
     return fail("the recipe has {} and the rule {}", counted(current.items.size(), "build"),
                 given.items.size());
@@ -23,20 +25,31 @@ Result<Value> joined_rounds(const Value& current, Edit edit, const Value& given)
   Value rounds = Value::list_of({}, given.where);
   for (std::size_t i = 0; i < std::max(current.items.size(), given.items.size()); ++i) {
     rounds.items.push_back(joined_texts(current.is_list() ? current.items[i] : current, edit,
-                                        given.is_list() ? given.items[i] : given));
+                                        given.is_list() ? given.items[i] : given, Shape::rounds));
   }
   return rounds.items.size() == 1 ? rounds.items[0] : rounds;
+}
+
+std::string without_words(const std::string& whole, const std::string& words) {
+  std::string text = " " + whole + " ";
+  for (std::size_t at = 1; !words.empty() && (at = text.find(words, at)) != text.npos;) {
+    const char before = text[at - 1];
+    const char after = text[at + words.size()];
+    if (std::isspace(before) == 0 || std::isspace(after) == 0) {
+      ++at;
+    } else if (after == '\n' && before != '\n') {
+      text.erase(at, words.size());
+    } else {
+      text.erase(at, words.size() + 1);
+    }
+  }
+  return trim(text);
 }
 
 // Whole words of text, the entries of a list that start with one of the names, or the keys of a mapping.
 Value without(Value current, const Strings& unwanted, Shape shape) {
   if (current.is_text() && (shape == Shape::text || shape == Shape::flag_or_text || shape == Shape::rounds)) {
-    std::string text = " " + current.text + " ";
-    for (const auto& words : unwanted) {
-      while (!words.empty() && contains(text, " " + words + " "))
-        text = replace_all(text, " " + words + " ", " ");
-    }
-    current.text = trim(text);
+    for (const auto& words : unwanted) current.text = without_words(current.text, words);
     return current;
   }
   if (shape == Shape::rounds) {
@@ -50,7 +63,10 @@ Value without(Value current, const Strings& unwanted, Shape shape) {
                               : item.items.empty() ? item.text
                                                    : item.items[0].text;
     const Value& version = item.items.size() > 1 && item.is_list() ? item.items[1] : item["version"];
-    return has(unwanted, text) || (version.is_scalar() && has(unwanted, text + "/" + version.text)) ||
+    const Value& suffix = item.items.size() > 2 && item.is_list() ? item.items[2] : item["versionsuffix"];
+    const std::string module = text + "/" + version.text;
+    return has(unwanted, text) ||
+           (version.is_scalar() && (has(unwanted, module) || has(unwanted, module + suffix.text))) ||
            (shape == Shape::list && has(unwanted, text.substr(0, text.find('/'))));
   });
   return current;
@@ -91,11 +107,17 @@ Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape) 
       (current.is_map() && shape != Shape::list))
     return fail("nothing can be added to it; use 'set'");
   if (shape != Shape::list && shape != Shape::texts && !current.is_list() && !given.is_list())
-    return current.is_null() ? given : joined_texts(current, edit, given);
+    return current.is_null() ? given : joined_texts(current, edit, given, shape);
   std::vector<Value> items = edit == Edit::add ? current.as_list() : given.as_list();
   append(items, edit == Edit::add ? given.as_list() : current.as_list());
   for (Value& item : items) item.key.clear();
   return Value::list_of(std::move(items), current.is_null() ? given.where : current.where);
+}
+
+const Value& value_to_edit(const Recipe& recipe, const std::string& key, Edit edit) {
+  const Value& stated = recipe.document[key];
+  const bool builds_on_it = edit != Edit::set && edit != Edit::unless_set;
+  return stated.is_null() && builds_on_it && recipe.kind != nullptr ? recipe.kind->defaults[key] : stated;
 }
 
 Value checksums_after_edit(const Value& keys, const std::string& key, const Value& after) {

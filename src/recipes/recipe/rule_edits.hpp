@@ -1,7 +1,6 @@
 #pragma once
 
-#include "base/value.hpp"
-#include "recipes/recipe/parameter.hpp"
+#include "recipes/recipe/recipe.hpp"
 
 namespace kiln::recipes {
 
@@ -10,6 +9,9 @@ KILN_NAMES(Edit, "set", "default", "add", "prepend", "remove")
 
 // What a key of that shape holds after the edit.
 Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape);
+
+// What an edit starts from: the recipe's value, or else the default of its easyblock.
+const Value& value_to_edit(const Recipe& recipe, const std::string& key, Edit edit);
 
 // Paths with each {a,b} written out, as a shell would.
 Value with_braces_expanded(const Value& paths);

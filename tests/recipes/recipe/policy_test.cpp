@@ -120,6 +120,33 @@ exts_list = [('%(namelower)s', version)])");
   CHECK(site.recipe("plain")->document["modextravars"].is_null());
 }
 
+TEST_CASE("an_edit_starts_from_the_default_of_the_easyblock") {
+  FakeSite site;
+  site.yaml("a/12", "easyblock: GCC");
+  site.write(".rules.yaml", "rules: [{add: {languages: [go]}}, {remove: {languages: [fortran]}}]");
+  CHECK(site.recipe("a")->document["languages"].as_texts() == Strings{"c", "c++", "go"});
+}
+
+TEST_CASE("options_in_a_yaml_block_are_edited_like_those_on_one_line") {
+  FakeSite site;
+  site.yaml("a/1",
+            "easyblock: ConfigureMake\npreconfigopts: >\n  A=1\nconfigopts: |\n  --x\n  --y --z\n  --z-too");
+  site.write(".rules.yaml", "rules: [{add: {preconfigopts: B=1}, remove: {configopts: [--x, --z]}}]");
+  const RecipePtr recipe = site.recipe("a");
+  CHECK(recipe->document["preconfigopts"].text == "A=1 B=1");
+  CHECK(split(recipe->document["configopts"].text) == Strings{"--y", "--z-too"});
+}
+
+TEST_CASE("rules_and_templates_see_the_dependencies_of_the_plan") {
+  FakeSite site;
+  for (const char* module : {"CUDA/12.1", "CUDA/12.6", "zlib/1"}) site.yaml(module);
+  site.yaml("a/1", "dependencies: [CUDA/12.1, zlib/1]\nmodextravars: {FOR: '%(cudaver)s'}");
+  site.write(".rules.yaml", "rules: [{when: \"'zlib' in deps\", add: {modextravars: {ZLIB: with}}}]");
+  site.planning.versions["CUDA"] = "12.6";
+  site.planning.filters = {must(DependencyFilter::parse("zlib"))};
+  CHECK(Json(must(site.plan({"a"})).back().recipe->document["modextravars"]) == Json{{"FOR", "12.6"}});
+}
+
 TEST_CASE("a_value_that_is_not_set_leaves_no_gap_in_a_command") {
   FakeSite site;
   site.write(".rules.yaml", "rules:\n- add: {buildopts: '-j{{maxparallel}}'}");
