@@ -107,9 +107,10 @@ class Rewriter {
       const Parameter* parameter = parameter_for(recipe_.kind, key);
       if (parameter == nullptr && recipe_.kind != nullptr)
         return fail("{} has the easyblock {}, which takes no '{}'", subject(), recipe_.easyblock, key);
-      const Value& before = value_to_edit(recipe_, key, *named<Edit>(action));
+      const Value& before = recipe_.document[key];
       const Shape shape = parameter == nullptr ? Shape::special : parameter->shape;
-      auto after = edited(before, *named<Edit>(action), given, shape);
+      const RuleEdit::By by = is_policy() ? RuleEdit::By::policy : RuleEdit::By::own_easyblock;
+      auto after = edited_key(recipe_, {action, key, given, "", by}, shape);
       if (after && action == "remove" && is_policy()) remove_as_resolved(*after, given, shape);
       if (!after) return fail("{} of {}: {}", key, subject(), after.error().message);
       if (is_same(*after, before)) return {};

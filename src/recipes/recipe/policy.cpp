@@ -75,12 +75,9 @@ class InheritedEdits {
   void take_before(std::size_t end) {
     for (; next_ < end; ++next_) {
       const RuleEdit& edit = whole_.edits[next_];
-      const auto action = named<Edit>(edit.action);
-      if (!action || !outcomes_.contains(edit.key)) continue;
-      const Value& now = value_to_edit(part_, edit.key, *action);
-      part_.document.set(
-          edit.key,
-          edited(now, *action, edit.value, parameter_for(part_.kind, edit.key)->shape).value_or(now));
+      if (!named<Edit>(edit.action) || !outcomes_.contains(edit.key)) continue;
+      if (auto after = edited_key(part_, edit, parameter_for(part_.kind, edit.key)->shape))
+        part_.document.set(edit.key, *std::move(after));
     }
   }
 

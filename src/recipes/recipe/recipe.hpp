@@ -159,6 +159,9 @@ struct PolicyOutcome {
   // It has the number of edits before each entry, and after each rule.
   std::map<std::pair<const Value*, std::string>, std::size_t> reached;
   std::map<std::string, Value> unedited;  // the first values of the keys that the rules have edited
+  // The additions and removals at each key that the recipe is silent on. An easyblock may yet give it a
+  // default.
+  std::map<std::string, std::vector<RuleEdit>> awaiting_default;
 };
 
 enum class PartRole { whole, component, extension };

@@ -83,6 +83,17 @@ void expand_braces(const std::string& path, const Position& where, std::vector<V
   }
 }
 
+// The prelude is one text, but holds whole commands.
+Result<Value> edited_by(Value current, const RuleEdit& edit, Shape shape) {
+  const Edit kind = named<Edit>(edit.action).value();
+  Value given = edit.value;
+  if (edit.key == "step_prelude" && !current.text.empty() && (kind == Edit::add || kind == Edit::prepend)) {
+    std::string& first = (kind == Edit::add ? current : given).text;
+    if (!first.ends_with('\n')) first += '\n';
+  }
+  return edited(std::move(current), kind, given, shape);
+}
+
 }  // namespace
 
 Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape) {
@@ -114,10 +125,23 @@ Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape) 
   return Value::list_of(std::move(items), current.is_null() ? given.where : current.where);
 }
 
-const Value& value_to_edit(const Recipe& recipe, const std::string& key, Edit edit) {
-  const Value& stated = recipe.document[key];
-  const bool builds_on_it = edit != Edit::set && edit != Edit::unless_set;
-  return stated.is_null() && builds_on_it && recipe.kind != nullptr ? recipe.kind->defaults[key] : stated;
+Result<Value> edited_key(Recipe& recipe, const RuleEdit& edit, Shape shape) {
+  const Edit kind = named<Edit>(edit.action).value();
+  const bool builds_on_it = kind != Edit::set && kind != Edit::unless_set;
+  const Value& stated = recipe.document[edit.key];
+  auto& awaiting = recipe.policy.awaiting_default;
+  if (edit.by == RuleEdit::By::policy && builds_on_it) {
+    if (stated.is_null() || awaiting.contains(edit.key)) awaiting[edit.key].push_back(edit);
+  } else if (const auto waited = awaiting.extract(edit.key);
+             waited && kind == Edit::unless_set && edit.by != RuleEdit::By::policy) {
+    Value value = edit.value;
+    for (const RuleEdit& earlier : waited.mapped()) value = KILN_TRY(edited_by(value, earlier, shape));
+    return value;
+  }
+  const bool takes_default = stated.is_null() && builds_on_it && recipe.kind != nullptr;
+  const Value& before = takes_default ? recipe.kind->defaults[edit.key] : stated;
+  Value after = KILN_TRY(edited_by(before, edit, shape));
+  return takes_default && document_digest(after) == document_digest(before) ? Value() : after;
 }
 
 Value checksums_after_edit(const Value& keys, const std::string& key, const Value& after) {

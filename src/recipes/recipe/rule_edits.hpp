@@ -10,8 +10,9 @@ KILN_NAMES(Edit, "set", "default", "add", "prepend", "remove")
 // What a key of that shape holds after the edit.
 Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape);
 
-// What an edit starts from: the recipe's value, or else the default of its easyblock.
-const Value& value_to_edit(const Recipe& recipe, const std::string& key, Edit edit);
+// The same for a key of a recipe. Where that is silent, an addition or a removal works on the easyblock's
+// default, even if a later rule gives that.
+Result<Value> edited_key(Recipe& recipe, const RuleEdit& edit, Shape shape);
 
 // Paths with each {a,b} written out, as a shell would.
 Value with_braces_expanded(const Value& paths);

@@ -125,6 +125,8 @@ TEST_CASE("an_edit_starts_from_the_default_of_the_easyblock") {
   site.yaml("a/12", "easyblock: GCC");
   site.write(".rules.yaml", "rules: [{add: {languages: [go]}}, {remove: {languages: [fortran]}}]");
   CHECK(site.recipe("a")->document["languages"].as_texts() == Strings{"c", "c++", "go"});
+  site.write(".rules.yaml", "rules: [{add: {step_prelude: export SITE=1}}]");
+  CHECK(contains(site.recipe("a")->document["step_prelude"].text, "CPLUS_INCLUDE_PATH\nexport SITE=1"));
 }
 
 TEST_CASE("options_in_a_yaml_block_are_edited_like_those_on_one_line") {
