@@ -1,11 +1,14 @@
 #include "build/install_check.hpp"
 
+#include "build/checkpoint.hpp"
 #include "build/module_spec.hpp"
 #include "build/testing/claims.hpp"
+#include "build/testing/overwritten.hpp"
 #include "build/testing/requirements.hpp"
 #include "build/testing/sanity.hpp"
 #include "store/contents/find_packages.hpp"
 #include "store/verify/checks.hpp"
+#include "store/verify/runnable.hpp"
 
 namespace kiln::build {
 namespace {
@@ -29,6 +32,10 @@ Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environm
   record.spec.extensions = extensions_to_declare(job.recipe, contents.packages);
   KILN_TRY(
       heed(judge_versions(job.recipe, job.block, contents.packages), Cause::version_mismatch, job.runner));
+  KILN_TRY(heed({judge_overwritten(files, record.excused)}, Cause::version_mismatch, job.runner));
+  const store::Store& store = job.session.store;
+  const mode_t umask = store.read_only || !job.recipe.group.empty() ? 0022 : store.sharing.umask.value_or(0);
+  KILN_TRY(heed({store::judge_modes(files, record.excused, umask)}, Cause::permission, job.runner));
 
   const store::InstallView install{
       job.planned.module, files, job.tree(), job.build_dir(), job.runner.isolation_for(loaded),
@@ -37,6 +44,29 @@ Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environm
       job.block.compiles_for_gpus ? job.session.choices.capabilities_for(job.recipe) : Strings{};
   const store::Rigour rigour = job.block.prebuilt ? store::Rigour::prebuilt : store::Rigour::main_files;
   return heed(store::judge_contents(install, loaded, capabilities, rigour), Cause::link_error, job.runner);
+}
+
+// A test may add files, as programs do with their caches. What it has tested must be what users get.
+Result<> run_tests_that_keep_install(ModuleJob& job, const store::Tree& files, const TestPlace& place,
+                                     const store::InstallRecord& record) {
+  const store::Manifest before =
+      record.tests.empty() ? store::Manifest{} : store::manifest_of(files.root, files.names);
+  Result<> done = run_tests(job.runner, record.tests, place);
+  const store::Manifest after = before.empty() ? before : store::manifest_of(files.root, files.names);
+  Strings changed;
+  for (const auto& [name, fingerprint] : before) {
+    if (value_of(after, name) != fingerprint && !name.ends_with(".pyc") &&
+        !store::is_excused(record.excused, name))
+      changed.push_back(printable(name));
+  }
+  if (changed.empty()) return done;
+  KILN_TRY(place.build_folder->show());
+  KILN_TRY(remove_tree(Checkpoint::file_in(job.build_dir())));  // a resumed build would keep the damage
+  if (!done) return done;
+  return job.runner.step({report::Step::tests}, [&]() -> Result<> {
+    return job.runner.failed({Cause::test_failure, "a test has changed or removed " + first_few(changed, 5),
+                              "let it work on a copy; or add the file to the recipe's `excused`"});
+  });
 }
 
 }  // namespace
@@ -93,10 +123,13 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
     if (runs_commands) KILN_TRY(make_dirs(place.scratch_root / "home"));
     KILN_TRY(check_python_requirements(runner, context, job.block.pip_check, packages, place));
     KILN_TRY(run_sanity_scripts(runner, wanted.scripts, place));
+    if (const Strings missing = missing_paths(wanted.paths, tree, job.tree()); !missing.empty())
+      return fail("sanity check failed: its commands have removed the {}", join(missing, ", the "));
     KILN_TRY(check_origins(runner, context, wanted.imports, files, packages, place));
     return check_r_and_perl_requirements(runner, context, packages, place);
   });
-  if (done && checks == Checks::sanity_and_tests) done = run_tests(runner, record.tests, place);
+  if (done && checks == Checks::sanity_and_tests)
+    done = run_tests_that_keep_install(job, files, place, record);
   if (auto& failure = runner.result().failure;
       failure && !failure->command.empty() && build_folder.is_hidden())
     failure->advice = trim(failure->advice +

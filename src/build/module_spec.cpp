@@ -1,5 +1,7 @@
 #include "build/module_spec.hpp"
 
+#include <set>
+
 #include "build/step/pth_files.hpp"
 #include "recipes/recipe/parts.hpp"
 
@@ -100,6 +102,20 @@ Result<> add_stated(const recipes::Context& context, const recipes::Modulefile& 
   return {};
 }
 
+// R packages that are extensions, unless the recipe says where they are. An R finds its own.
+void add_libraries_of_r(const recipes::Context& context, const fs::path& tree, store::ModuleSpec& spec) {
+  if (spec.paths.contains("R_LIBS_SITE") || spec.paths.contains("R_LIBS") ||
+      path_exists(tree / "bin/Rscript"))
+    return;
+  std::set<std::string> folders;
+  for (const auto& extension : recipes::parts_of(context.recipe).extensions)
+    folders.insert(extension.document["exts_subdir"].text);
+  for (const auto& folder : folders) {
+    if (!glob_paths(tree / folder, "*/Meta/package.rds").empty())
+      spec.paths["R_LIBS_SITE"].push_back(absolute_path(context.install_dir / folder));
+  }
+}
+
 // R searches its own site libraries only while R_LIBS_SITE is unset, and each R has others.
 void keep_site_libraries_of_r(ModuleJob& job, const Environment& of_steps, store::ModuleSpec& spec) {
   const std::string variable = "R_LIBS_SITE";
@@ -168,6 +184,7 @@ Result<store::ModuleSpec> make_module_spec(ModuleJob& job, const recipes::Contex
     KILN_TRY(add_stated_path(context, stated, tree, dir, spec.paths["PATH"]));
   for (const recipes::Recipe* one : recipes::with_its_components(recipe))
     KILN_TRY(add_stated(context, one->modulefile, tree, spec));
+  add_libraries_of_r(context, tree, spec);
   keep_site_libraries_of_r(job, context.environment, spec);
   return spec;
 }

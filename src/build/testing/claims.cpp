@@ -14,11 +14,31 @@ using PackageKind = store::Package::Kind;
 struct Claim {
   const recipes::Recipe* by;
   std::vector<const store::Package*> held;
+  bool is_a_guess = false;  // the names have nothing in common
 };
 
 std::vector<const store::Package*> loadable(std::vector<const store::Package*> packages) {
   std::erase_if(packages, [](const store::Package* package) { return package->carried; });
   return packages;
+}
+
+// One Python package that the recipe does not name, and one name without a package, belong together.
+void match_the_last_two(std::vector<Claim>& claims, const store::Packages& packages) {
+  std::vector<const store::Package*> unclaimed;
+  for (const store::Package& package : packages) {
+    if (package.kind == PackageKind::pypi && !package.carried) unclaimed.push_back(&package);
+  }
+  std::vector<Claim*> open;
+  for (Claim& claim : claims) {
+    for (const store::Package* package : claim.held) std::erase(unclaimed, package);
+    if (claim.held.empty()) open.push_back(&claim);
+  }
+  if (open.size() != 1 || unclaimed.size() != 1 || open[0]->by->kind == nullptr ||
+      !recipes::easyblock_for(*open[0]->by).needs_python)
+    return;
+  const std::string stated = store::folded_name(open[0]->by->name);
+  const std::string found = store::folded_name(unclaimed[0]->name);
+  *open[0] = {open[0]->by, unclaimed, !contains(stated, found) && !contains(found, stated)};
 }
 
 // Other software, such as a library with Python bindings, may number those as it likes.
@@ -47,6 +67,7 @@ std::vector<Claim> claims_of(const recipes::Recipe& recipe, const store::Package
       claim.held.clear();
     claims.push_back(claim);
   }
+  match_the_last_two(claims, packages);
   return claims;
 }
 
@@ -63,6 +84,7 @@ std::optional<probes::Finding> judge_claim(const Claim& claim, const Strings& ex
     if (status == probes::Status::failed && claim.by->kind == nullptr &&
         claim.by->role != recipes::PartRole::extension)
       status = probes::Status::warning;
+    if (status == probes::Status::failed && claim.is_a_guess) status = probes::Status::warning;
     if (status == probes::Status::passed || store::is_excused(excused, package->name)) return std::nullopt;
     finding = {"version of " + package->name, status, claim.by->version + ", as in the recipe",
                package->version,

@@ -30,9 +30,9 @@ std::string start_of(const Fd& file, const Elf64_Shdr& section) {
   return bytes_at(file, section.sh_offset, std::min<std::uint64_t>(section.sh_size, 16 * kMiB));
 }
 
-// Only a constant that is a path and nothing else: in a longer one, such as a command line, it is just text.
+// Only a constant that is a name or a path and nothing else: in a command line, say, it is just text.
 Strings libraries_named_in(const std::string& constants) {
-  static const Pattern library(R"(/[^\s:;]+\.so(\.\d+)*)");
+  static const Pattern library(R"([^\s:;]+\.so(\.\d+)*)");
   Strings paths;
   for (std::size_t at = constants.find(".so"); at != constants.npos; at = constants.find(".so", at)) {
     std::size_t start = at;

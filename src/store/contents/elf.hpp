@@ -22,7 +22,7 @@ struct ElfFile {
   std::string interpreter;
   Strings libraries;        // that it needs
   Strings run_path;         // RPATH and RUNPATH
-  Strings named_libraries;  // whole paths among its constants, if it calls dlopen
+  Strings named_libraries;  // names and paths among its constants, if it calls dlopen
   std::vector<GpuImage> gpu_images;
 };
 

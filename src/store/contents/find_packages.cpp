@@ -42,6 +42,18 @@ void add_python_package(const std::string& metadata, const fs::path& folder, Pac
   if (!package.carried || !test_data.found_in(folder.native())) packages.push_back(package);
 }
 
+// pip and others keep no metadata of their copies, but a list of them.
+const std::string kVendorList = R"((^|/)[^/]*(vendor|extern|third_?party)[^/]*/vendor(ed)?\.txt$)";
+
+void add_vendored_packages(const std::string& list, Packages& packages) {
+  static const Pattern entry(R"(^\s*([\w.-]+)(?:\[.*\])?==([\w.!+]+))");
+  for (const auto& line : split(list, "\n")) {
+    if (const Strings found = entry.groups(line); !found.empty())
+      packages.push_back(
+          {.kind = Package::Kind::pypi, .name = found[1], .version = found[2], .carried = true});
+  }
+}
+
 bool is_python_archive(const std::string& name) {
   return name.ends_with(".egg") || name.ends_with(".whl") || name.ends_with(".pyz") ||
          name.ends_with(".pex") || (name.ends_with(".zip") && contains(name, "python"));
@@ -49,24 +61,21 @@ bool is_python_archive(const std::string& name) {
 
 // Only an egg is installed as it is. The others carry their packages, like the wheels of ensurepip.
 void add_zipped_packages(const Tree& tree, const fs::path& name, Packages& packages) {
-  static const Pattern metadata(R"((^|/)EGG-INFO/PKG-INFO$|\.dist-info/METADATA$|\.egg-info/PKG-INFO$)");
+  static const Pattern metadata(R"((^|/)EGG-INFO/PKG-INFO$|\.dist-info/METADATA$|\.egg-info/PKG-INFO$|)" +
+                                kVendorList);
   StringMap members = zip_members(tree.root / name, metadata, kLongestMetadata);
   const std::string of_egg = "EGG-INFO/PKG-INFO";
   // An egg's name tells as much, where kiln cannot read it.
   if (const Strings words = split(name.stem().native(), "-");
       name.extension() == ".egg" && words.size() >= 3 && words[2].starts_with("py"))
     members.emplace(of_egg, fmt::format("Name: {}\nVersion: {}\n", words[0], words[1]));
-  for (const auto& [member, text] : members)
-    add_python_package(text, member == of_egg ? name.parent_path() : (name / member).parent_path(), packages);
-}
-
-// pip and others keep no metadata of their copies, but a list of them.
-void add_vendored_packages(const fs::path& file, Packages& packages) {
-  static const Pattern entry(R"(^\s*([\w.-]+)(?:\[.*\])?==([\w.!+]+))");
-  for (const auto& line : split(read_head(file, 64 * kKiB), "\n")) {
-    if (const Strings found = entry.groups(line); !found.empty())
-      packages.push_back(
-          {.kind = Package::Kind::pypi, .name = found[1], .version = found[2], .carried = true});
+  for (const auto& [member, text] : members) {
+    if (member.ends_with(".txt")) {
+      add_vendored_packages(text, packages);
+    } else {
+      add_python_package(text, member == of_egg ? name.parent_path() : (name / member).parent_path(),
+                         packages);
+    }
   }
 }
 
@@ -144,6 +153,7 @@ void add_locked_crates(const fs::path& file, Packages& packages) {
 Packages packages_in(const Tree& tree) {
   Packages packages;
   Strings packlists;
+  static const Pattern vendor_list(kVendorList);
   for (const std::string& name : tree.names) {
     const auto above = [&](int levels) {
       fs::path folder = name;
@@ -163,8 +173,8 @@ Packages packages_in(const Tree& tree) {
       add_python_package(metadata(), above(1), packages);
     } else if (is_python_archive(name) && is_file(tree.root / name)) {
       add_zipped_packages(tree, name, packages);
-    } else if (name.ends_with("/_vendor/vendor.txt") || name.ends_with("/_vendor/vendored.txt")) {
-      add_vendored_packages(tree.root / name, packages);
+    } else if (name.ends_with(".txt") && vendor_list.found_in(name)) {
+      add_vendored_packages(metadata(), packages);
     } else if (name.ends_with("/DESCRIPTION") && is_file(tree.root / name)) {
       add_r_package(tree.root / name, packages);
     } else if (is_kept("/MYMETA.json")) {

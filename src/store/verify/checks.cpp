@@ -5,6 +5,8 @@
 
 #include "base/pattern.hpp"
 #include "store/contents/package.hpp"
+#include "store/contents/programs.hpp"
+#include "store/verify/runnable.hpp"
 
 namespace kiln::store {
 namespace {
@@ -21,19 +23,29 @@ Strings run_path_into(const ElfFile& elf, const fs::path& dir) {
   return inside;
 }
 
-// It may tell the programs beside it where their libraries are.
-bool has_wrapper_script(const fs::path& tree) {
-  const std::vector<fs::path> programs = glob_paths(tree, "*bin/*");
-  return std::any_of(programs.begin(), programs.end(), [](const fs::path& file) {
-    const std::string head = is_file(file) ? read_head(file, 64 * kKiB) : "";
-    return head.starts_with("#!") && contains(head, "LD_LIBRARY_PATH");
+// What users can run, and the scripts that this reaches.
+struct Programs {
+  std::set<std::string> names;
+  StringMap scripts;
+};
+
+bool holds_library(const Binaries& binaries, const std::string& library) {
+  return std::any_of(binaries.begin(), binaries.end(), [&](const auto& other) {
+    return fs::path(other.first).filename().native().starts_with(library);
   });
 }
 
-// A library also searches the RPATH of whatever loads it.
-bool may_inherit(const std::string& name, const std::string& lacking, const Binaries& binaries) {
-  return name.starts_with("lib") && std::any_of(binaries.begin(), binaries.end(), [&](const auto& other) {
-           return fs::path(other.first).filename().native().starts_with(lacking);
+// Whether a script or another file's RPATH may tell that file where the library is.
+bool may_be_told(const std::string& name, const std::string& lacking, const Binaries& binaries,
+                 const Programs& programs) {
+  static const Pattern starts_any(R"(\$\{?0|BASH_SOURCE|exec "?\$[@1])");
+  const bool is_held = holds_library(binaries, lacking);
+  const bool is_library = !programs.names.contains(name);
+  return (is_library && is_held) ||
+         std::any_of(programs.scripts.begin(), programs.scripts.end(), [&](const auto& script) {
+           return contains(script.second, "LD_LIBRARY_PATH") &&
+                  (is_held || is_library || starts_any.found_in(script.second) ||
+                   file_names_in(script.second).contains(fs::path(name).filename()));
          });
 }
 
@@ -47,21 +59,22 @@ Strings loader_trace() {
       loader.dli_fname == nullptr ? "" : loader.dli_fname};
 }
 
-probes::Finding judge_libraries(const InstallView& install, const Environment& loaded, Rigour rigour) {
+probes::Finding judge_libraries(const InstallView& install, const Programs& programs,
+                                const Environment& loaded, Rigour rigour) {
   const Binaries& binaries = install.tree.binaries;
   constexpr std::size_t kFilesAtOnce = 200;
   Strings files;
   for (const auto& [name, elf] : binaries) {
     if (!elf.libraries.empty()) files.push_back("./" + name);
   }
-  std::optional<bool> wrapped;  // looked for only once a library is lacking
-  const auto is_wrapped = [&] {
-    return wrapped ? *wrapped : wrapped.emplace(has_wrapper_script(install.tree.root));
+  const auto is_main = [&](const std::string& name) {
+    return is_main_file(name) || (programs.names.contains(name) && binaries.contains(name) &&
+                                  !binaries.at(name).interpreter.empty());
   };
   const auto must_load = [&](const std::string& name, const std::string& lacking) {
     return rigour == Rigour::every_file ||
-           (rigour == Rigour::main_files && is_main_file(name) &&
-            (lacking.empty() || (!may_inherit(name, lacking, binaries) && !is_wrapped()))) ||
+           (rigour == Rigour::main_files && is_main(name) &&
+            (lacking.empty() || !may_be_told(name, lacking, binaries, programs))) ||
            (binaries.contains(name) && !run_path_into(binaries.at(name), install.build_dir).empty());
   };
   Strings faults;
@@ -114,11 +127,12 @@ probes::Finding judge_run_paths(const Binaries& binaries, Rigour rigour, const s
                     rebuild + "  # with that folder only in -L");
 }
 
-probes::Finding judge_ties_to_build(const InstallView& install) {
+probes::Finding judge_ties_to_build(const InstallView& install, const Programs& programs) {
   Strings faults;
   Strings doubts;
   const auto note = [&](const std::string& name, const char* how) {
-    if (!is_excused(install.excused, name)) (is_main_file(name) ? faults : doubts).push_back(name + how);
+    if (!is_excused(install.excused, name))
+      (is_main_file(name) || programs.names.contains(name) ? faults : doubts).push_back(name + how);
   };
   for (const auto& [name, destination] : install.tree.links) {
     if (is_within((install.dir / name).parent_path() / destination, install.build_dir))
@@ -127,6 +141,15 @@ probes::Finding judge_ties_to_build(const InstallView& install) {
   for (const auto& [name, lines] : install.tree.scripts) {
     const std::string called = lines.substr(0, lines.find('\n')) + " " + interpreter_of(lines);
     if (contains(called, install.build_dir.native() + "/")) note(name, " has its interpreter there");
+  }
+  for (const auto& [name, script] : programs.scripts) {
+    for (const PathRun& run :
+         contains(script, install.build_dir.native()) ? paths_run_by(script) : std::vector<PathRun>{}) {
+      if (!is_within(run.path, install.build_dir) || is_excused(install.excused, name)) continue;
+      const bool matters =
+          run.is_certain && programs.names.contains(name) && install.tree.scripts.contains(name);
+      add_once(matters ? faults : doubts, name + " runs a file there");
+    }
   }
   for (const auto& [name, elf] : install.tree.binaries) {
     if (!run_path_into(elf, install.build_dir).empty()) doubts.push_back(name + " has it in its RPATH");
@@ -158,50 +181,6 @@ probes::Finding judge_links(const InstallView& install, Rigour rigour) {
   return finding_of("links", "none that leads nowhere", faults, doubts, "none",
                     "install what they lead to, as `keepsymlinks: false` does for a copy; or add them to the "
                     "recipe's `excused`");
-}
-
-probes::Finding judge_interpreters(const InstallView& install, const Strings& program_path, Rigour rigour) {
-  const auto exists = [&](const fs::path& program) {
-    return path_exists(is_within(program, install.dir) ? as_installed(program.lexically_relative(install.dir),
-                                                                      install.tree.root, install.dir)
-                                                       : program);
-  };
-  Strings faults;
-  Strings doubts;
-  for (const auto& [name, lines] : install.tree.scripts) {
-    const fs::path program = interpreter_of(lines);
-    if (!is_main_file(name) || !program.is_absolute() || is_excused(install.excused, name) || exists(program))
-      continue;
-    // The nodes that run it may have more of the system's packages than this one.
-    const bool matters =
-        rigour == Rigour::main_files && !is_within(program, "/usr") && !is_within(program, "/bin");
-    (matters ? faults : doubts).push_back(printable(name + " needs " + program.string()));
-  }
-  for (const auto& binary : install.tree.binaries) {
-    const std::string& name = binary.first;
-    const ElfFile& elf = binary.second;
-    if (elf.interpreter.empty() || !elf.is_for_this_cpu || is_excused(install.excused, name) ||
-        (elf.interpreter.starts_with("/") && exists(elf.interpreter)))
-      continue;
-    // Elsewhere it may be a vendor's copy for another system, or a cross compiler's.
-    const auto is_on_path = [&](const fs::path& file) {
-      return file.parent_path() == "bin" || file.parent_path() == "sbin" ||
-             has(program_path, (install.dir / file).parent_path().native());
-    };
-    std::error_code ignored;
-    const bool matters =
-        is_on_path(name) ||
-        std::any_of(install.tree.links.begin(), install.tree.links.end(), [&](const auto& link) {
-          return is_on_path(link.first) &&
-                 fs::equivalent(as_installed(link.first, install.tree.root, install.dir),
-                                install.tree.root / name, ignored);
-        });
-    (matters ? faults : doubts).push_back(printable(name + " needs the loader " + elf.interpreter));
-  }
-  return finding_of(
-      "interpreters", "one for each program", faults, doubts, "all",
-      "install it; or name another, with fix_python_shebang_for or patchelf --set-interpreter; or add "
-      "the program to the recipe's `excused`");
 }
 
 probes::Finding judge_gpu_code(const Binaries& binaries, const Strings& capabilities, Rigour rigour,
@@ -248,12 +227,14 @@ probes::Findings judge_contents(const InstallView& install, const std::optional<
   const Binaries& binaries = install.tree.binaries;
   const std::string rebuild = "kiln build --rebuild " + install.module;
   probes::Findings findings;
-  if (loaded) findings.push_back(judge_libraries(install, *loaded, rigour));
-  findings.push_back(judge_run_paths(binaries, rigour, rebuild));
-  findings.push_back(judge_ties_to_build(install));
-  findings.push_back(judge_links(install, rigour));
   const Strings program_path = loaded ? split(value_of(*loaded, "PATH"), ":") : Strings{};
-  if (auto finding = judge_interpreters(install, program_path, rigour);
+  Programs programs{programs_in(install.tree, install.dir, program_path)};
+  programs.scripts = scripts_reached_from(programs.names, install.tree);
+  if (loaded) findings.push_back(judge_libraries(install, programs, *loaded, rigour));
+  findings.push_back(judge_run_paths(binaries, rigour, rebuild));
+  findings.push_back(judge_ties_to_build(install, programs));
+  findings.push_back(judge_links(install, rigour));
+  if (auto finding = judge_interpreters(install, programs.names, program_path, rigour);
       finding.status != probes::Status::passed)
     findings.push_back(std::move(finding));
   if (!capabilities.empty()) findings.push_back(judge_gpu_code(binaries, capabilities, rigour, rebuild));

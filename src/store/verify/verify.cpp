@@ -4,8 +4,10 @@
 
 #include "probes/cpu.hpp"
 #include "store/contents/find_packages.hpp"
+#include "store/contents/uses.hpp"
 #include "store/manifest.hpp"
 #include "store/verify/checks.hpp"
+#include "store/verify/runnable.hpp"
 #include "store/verify/versions.hpp"
 
 namespace kiln::store {
@@ -39,13 +41,16 @@ probes::Finding judge_files(const Tree& files, const std::string& rebuild) {
                     rebuild);
 }
 
-probes::Finding judge_uses(const Store& store, const Contents& contents) {
+probes::Finding judge_uses(const Store& store, const Contents& contents, const Uses& now) {
   Strings gone;
+  Strings doubts;
   for (const auto& module : contents.uses) {
-    if (!is_dir(store.tree(module)) && (store.site_software.empty() || !is_dir(store.site_software / module)))
-      gone.push_back(module + " is gone");
+    if (has_folder(store, module)) continue;
+    const bool is_only_named = now.named.contains(module) && !now.certain.contains(module);
+    is_only_named ? doubts.push_back(module + " is gone, and a script names it")
+                  : gone.push_back(module + " is gone");
   }
-  return finding_of("uses", "the installs that its files lead to", gone, {},
+  return finding_of("uses", "the installs that its files lead to", gone, doubts,
                     contents.uses.empty() ? "it needs none" : first_few(contents.uses, 5),
                     "build those again");
 }
@@ -116,10 +121,13 @@ probes::Findings verify_install(const Store& store, const std::string& module, c
   append(findings, judge_contents({module, files, tree, store.build_dir(module), {}, record->excused},
                                   loaded ? std::optional(environment) : std::nullopt, capabilities,
                                   Rigour::every_file));
+  if (auto modes = judge_modes(files, record->excused, 0); modes.status != probes::Status::passed)
+    findings.push_back(std::move(modes));
   if (const Packages packages = packages_in(files); !packages.empty())
     findings.push_back(judge_installed_versions(tree, *record, packages));
-  findings.push_back(judge_uses(
-      store, record->contents ? *record->contents : contents_of(store, module, files, environment)));
+  findings.push_back(
+      judge_uses(store, record->contents ? *record->contents : contents_of(store, module, files, environment),
+                 uses_of(store, module, files, environment)));
   findings.push_back(judge_cpu(*record, files.binaries, facts.cpu, rebuild));
   return findings;
 }

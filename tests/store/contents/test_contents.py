@@ -1,11 +1,19 @@
 """What an install really holds and uses, with the real pip, perl, linker and module tool."""
 
+import base64
+import hashlib
+import io
 import json
 import subprocess
 import zipfile
 
 import pytest
 from harness import LMOD, by_name, module_load, needs_programs, write_tree
+
+
+def record_line(path, data):
+    digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
+    return f"{path},sha256={digest},{len(data)}\n"
 
 
 def wheel(site, name, version, requires=(), files=None):
@@ -20,7 +28,8 @@ def wheel(site, name, version, requires=(), files=None):
             info + "METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}"
         )
         archive.writestr(info + "WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-        archive.writestr(info + "RECORD", "".join(f"{path},,\n" for path in archive.namelist()))
+        lines = [record_line(path, archive.read(path)) for path in archive.namelist()]
+        archive.writestr(info + "RECORD", "".join(lines))
     return [name, version, {"source_tmpl": file}]
 
 
@@ -244,6 +253,7 @@ def test_a_dependencys_r_package_does_not_stand_in_for_the_installs(site):
     r_recipe(site, "one", "1.0")
     site.source("one", "2.0", {"DESCRIPTION": "Package: one\nVersion: 2.0\n", "NAMESPACE": ""})
     keys = {"exts_defaultclass": "RPackage", "exts_list": [("one", "2.0")], "dependencies": [("one", "1.0")]}
+    keys["modextrapaths"] = {"R_LIBS_SITE": "elsewhere"}
     assert f"one loads from {site.tree('one/1.0')}/" in reason(site, site.easyconfig("kit", **keys))
 
 
@@ -338,3 +348,38 @@ def test_a_library_that_is_opened_by_its_whole_path_is_used(site):
     )
     site.run("build", "app")
     assert by_name(site.json("list")["modules"], "module")["app/1.0"]["uses"] == ["plugin/1.0"]
+
+
+@needs_programs("R")
+def test_a_bundle_of_r_packages_puts_them_on_the_search_path(site):
+    site.source("one", "1.0", {"DESCRIPTION": "Package: one\nVersion: 1.0\n", "NAMESPACE": ""})
+    extension = ["one", "1.0", {"source_tmpl": "one-1.0.tar.gz"}]
+    site.run("build", site.recipe("kit", exts_defaultclass="RPackage", exts_list=[extension]))
+    module_load(site, "kit/1.0", "Rscript -e 'library(one)'")
+
+
+def test_vendored_copies_are_seen_in_any_list_and_inside_a_wheel(site):
+    inner = io.BytesIO()
+    with zipfile.ZipFile(inner, "w") as archive:
+        archive.writestr("pip/_vendor/vendor.txt", "urllib3==1.26.18\n")
+    files = {"host/__init__.py": "", "host/vendored/vendor.txt": "six==1\n", "host/p.whl": inner.getvalue()}
+    site.run("build", python_bundle(site, "kit", wheel(site, "host", "1", files=files)))
+    assert bill_of(site) == ["pkg:pypi/host@1", "pkg:pypi/six@1", "pkg:pypi/urllib3@1.26.18"]
+
+
+def test_a_package_may_not_overwrite_the_module_of_another(site):
+    low = wheel(site, "low", "2", files={"low.py": "V = 2", "tests/a.py": "1"})
+    ops = wheel(site, "ops", "1", files={"ops.py": "", "low.py": "V = 1", "tests/a.py": "2"})
+    assert reason(site, python_bundle(site, "kit", low, ops)).endswith("ops has overwritten low.py of low")
+    site.run("build", python_bundle(site, "kit", ops, low))
+
+
+def test_a_distribution_of_another_name_has_its_version_judged(site):
+    def bundle(distribution, version):
+        file = wheel(site, distribution, version, files={"other.py": ""})[2]["source_tmpl"]
+        site.source("other", "2.0", {"note": ""})
+        source = {"source_tmpl": "other-2.0.tar.gz", "install_src": str(site.recipes / file)}
+        return python_bundle(site, "kit", ["other", "2.0", source])
+
+    assert "version of py_other: expected 2.0" in reason(site, bundle("py_other", "1.0"))
+    assert "version of unlike" in site.run("build", bundle("unlike", "1.0")).stderr

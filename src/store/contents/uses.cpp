@@ -1,0 +1,141 @@
+#include "store/contents/uses.hpp"
+
+#include "store/contents/programs.hpp"
+#include "store/store.hpp"
+
+namespace kiln::store {
+namespace {
+
+// Follows what an install's files name, and notes the modules that this leads into.
+class UseFinder {
+ public:
+  UseFinder(const Store& store, const std::string& module, const Tree& tree, const Environment& loaded)
+      : module_(module),
+        tree_(tree),
+        dir_(store.tree(module)),
+        program_path_(split(value_of(loaded, "PATH"), ":")),
+        library_path_(split(value_of(loaded, "LD_LIBRARY_PATH"), ":")) {
+    for (const fs::path& software : {store.software, store.site_software}) {
+      std::error_code ignored;
+      if (!software.empty()) append(stores_, {software, fs::weakly_canonical(software, ignored)});
+    }
+  }
+
+  Uses find() {
+    for (const auto& [name, destination] : tree_.links) note((dir_ / name).parent_path() / destination);
+    for (const auto& script : tree_.scripts) note_first(interpreter_of(script.second), program_path_);
+    for (const auto& script : scripts_reached_from(programs_in(tree_, dir_, program_path_), tree_))
+      note_paths_in(script.second);
+    for (const auto& name : tree_.names) note_python_paths_in(name);
+    std::set<std::string> every_run_path;
+    std::set<std::string> not_found;
+    for (const auto& [name, elf] : tree_.binaries) {
+      note(elf.interpreter);
+      const Strings run_path = run_path_of(name, elf);
+      for (const auto& library : elf.named_libraries) {
+        if (!contains(library, "/") || is_file(library)) note_first(library, run_path);
+      }
+      every_run_path.insert(run_path.begin(), run_path.end());
+      // A folder of an RPATH counts only if a library comes from it: the linker is given every build tool's.
+      for (const auto& library : elf.libraries) {
+        if (!note_first(library, run_path) && !note_first(library, library_path_)) not_found.insert(library);
+      }
+    }
+    // A library also searches the RPATH of whatever loads it.
+    const Strings inherited(every_run_path.begin(), every_run_path.end());
+    for (const auto& library : not_found) note_first(library, inherited);
+    return uses_;
+  }
+
+ private:
+  Strings run_path_of(const std::string& name, const ElfFile& elf) const {
+    const std::string origin = (dir_ / name).parent_path();
+    Strings folders;
+    for (const auto& folder : elf.run_path)
+      folders.push_back(replace_all(replace_all(folder, "${ORIGIN}", origin), "$ORIGIN", origin));
+    return folders;
+  }
+
+  void note_paths_in(const std::string& script) {
+    for (const PathRun& run : paths_run_by(script))
+      note(run.path, run.is_certain ? uses_.certain : uses_.named);
+    for (const fs::path& software : stores_) {
+      const std::string start = software / "";
+      for (std::size_t at = script.find(start); at != script.npos; at = script.find(start, at + 1)) {
+        const std::size_t end = script.find_first_of(" \t\r\n\"'`\\:;,(){}[]<>|&$", at + start.size());
+        note(script.substr(at, end - at), uses_.named);
+      }
+    }
+  }
+
+  // The files by which Python finds packages elsewhere. PyTorch's weights end in .pth too, in other folders.
+  void note_python_paths_in(const std::string& name) {
+    if (name.ends_with("pyvenv.cfg")) note(field_of(read_head(tree_.root / name, 64 * kKiB), "home", '='));
+    if (!name.ends_with(".pth") && !name.ends_with(".egg-link") && !name.ends_with("_finder.py")) return;
+    const fs::path file = dir_ / name;
+    if (!file.parent_path().native().ends_with("-packages") || !is_file(readable(file))) return;
+    const bool is_code = file.extension() == ".py";  // that of an editable install
+    if (is_code && !file.filename().native().starts_with("__editable__")) return;
+    for (const auto& line : split(read_head(readable(file), kMiB), "\r\n")) {
+      if (line.starts_with("#")) continue;
+      if (is_code || line.starts_with("import ") || line.starts_with("import\t")) {
+        for (const auto& quoted : split(line, "'\"")) note(quoted);
+      } else {
+        note(file.parent_path() / trim(line));
+      }
+    }
+  }
+
+  // Whether one of the folders has it. A name with a slash is not searched for.
+  bool note_first(const std::string& name, const Strings& folders) {
+    if (name.empty() || contains(name, "/")) return note(name);
+    return std::any_of(folders.begin(), folders.end(), [&](const std::string& folder) {
+      const auto [known, is_new] = exists_.emplace(folder + "/" + name, false);
+      if (is_new) known->second = path_exists(readable(known->first)) && note(known->first);
+      return known->second;
+    });
+  }
+
+  fs::path readable(const fs::path& path) const {
+    return is_within(path, dir_)
+               ? as_installed(path.lexically_normal().lexically_relative(dir_), tree_.root, dir_)
+               : path;
+  }
+
+  // False for a relative path, which depends on where a program is started.
+  bool note(const fs::path& path) { return note(path, uses_.certain); }
+  bool note(const fs::path& path, std::set<std::string>& modules) const {
+    if (!path.is_absolute() || is_within(path, dir_)) return path.is_absolute();
+    // Both the module that it names and the one where its links end are needed.
+    std::error_code ignored;
+    for (const fs::path& file : {path.lexically_normal(), fs::weakly_canonical(path, ignored)}) {
+      for (const fs::path& software : stores_) {
+        const Strings below = split(file.lexically_relative(software).native(), "/");
+        if (below.size() < 2 || below[0].starts_with(".") || below[1].starts_with(".")) continue;
+        if (const std::string other = below[0] + "/" + below[1]; other != module_) modules.insert(other);
+      }
+    }
+    return true;
+  }
+
+  const std::string& module_;
+  const Tree& tree_;
+  const fs::path dir_;
+  const Strings program_path_;
+  const Strings library_path_;
+  std::vector<fs::path> stores_;
+  std::map<std::string, bool> exists_;
+  Uses uses_;
+};
+
+}  // namespace
+
+Uses uses_of(const Store& store, const std::string& module, const Tree& tree, const Environment& loaded) {
+  return UseFinder(store, module, tree, loaded).find();
+}
+
+bool has_folder(const Store& store, const std::string& module) {
+  return is_dir(store.tree(module)) || (!store.site_software.empty() && is_dir(store.site_software / module));
+}
+
+}  // namespace kiln::store

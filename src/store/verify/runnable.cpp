@@ -1,0 +1,96 @@
+#include "store/verify/runnable.hpp"
+
+#include <sys/stat.h>
+
+namespace kiln::store {
+namespace {
+
+bool exists_for(const InstallView& install, const fs::path& file) {
+  return path_exists(is_within(file, install.dir)
+                         ? as_installed(file.lexically_relative(install.dir), install.tree.root, install.dir)
+                         : file);
+}
+
+struct Obstacle {
+  std::string text;
+  bool is_on_every_node = false;  // those that run it may have more of the system's packages than this one
+};
+
+std::optional<Obstacle> obstacle_to(const std::string& lines, const InstallView& install,
+                                    const Strings& program_path) {
+  const std::string program = interpreter_of(lines);
+  const std::string first = lines.substr(0, lines.find('\n'));
+  if (program.empty()) return std::nullopt;
+  if (first.ends_with(program + "\r") && !contains(first, " -S"))
+    return Obstacle{"has a carriage return after " + program, true};
+  if (program.starts_with("/")) {
+    if (exists_for(install, program)) return std::nullopt;
+    return Obstacle{"needs " + program, !is_within(program, "/usr") && !is_within(program, "/bin")};
+  }
+  const auto has_it = [&](const fs::path& folder) { return exists_for(install, folder / program); };
+  if (!contains(first, "/env")) return Obstacle{"needs a whole path for " + program};
+  if (program_path.empty() || contains(program, "/") || contains(program, "$") ||
+      std::any_of(program_path.begin(), program_path.end(), has_it))
+    return std::nullopt;
+  return Obstacle{"needs " + program + " on the PATH"};
+}
+
+}  // namespace
+
+probes::Finding judge_interpreters(const InstallView& install, const std::set<std::string>& programs,
+                                   const Strings& program_path, Rigour rigour) {
+  const Tree& tree = install.tree;
+  std::map<std::string, Obstacle> obstacles;
+  for (const auto& [name, lines] : tree.scripts) {
+    const fs::path folder = fs::path(name).parent_path();
+    if (is_excused(install.excused, name) ||
+        (!programs.contains(name) && folder != "lib" && folder != "lib64"))
+      continue;
+    if (const auto obstacle = obstacle_to(lines, install, program_path)) obstacles[name] = *obstacle;
+  }
+  // Much sound software has a side script in a language that it does not depend on.
+  const bool offers_more = is_dir(tree.root / "include") || !list_dir(tree.root / "lib").empty() ||
+                           !tree.binaries.empty() ||
+                           std::any_of(programs.begin(), programs.end(), [&](const std::string& name) {
+                             return !obstacles.contains(name) && is_program(tree.root / name);
+                           });
+  const std::string own_name = lower(fs::path(install.module).parent_path().native());
+  Strings faults;
+  Strings doubts;
+  for (const auto& [name, obstacle] : obstacles) {
+    const bool matters = !offers_more || lower(fs::path(name).filename().native()) == own_name ||
+                         (rigour == Rigour::main_files && obstacle.is_on_every_node);
+    (matters ? faults : doubts).push_back(printable(name + " " + obstacle.text));
+  }
+  for (const auto& [name, elf] : tree.binaries) {
+    if (elf.interpreter.empty() || !elf.is_for_this_cpu || is_excused(install.excused, name) ||
+        (elf.interpreter.starts_with("/") && exists_for(install, elf.interpreter)))
+      continue;
+    // Elsewhere it may be a vendor's copy for another system, or a cross compiler's.
+    (programs.contains(name) ? faults : doubts)
+        .push_back(printable(name + " needs the loader " + elf.interpreter));
+  }
+  return finding_of(
+      "interpreters", "one for each program", faults, doubts, "all",
+      "install it; or name another, with fix_python_shebang_for or patchelf --set-interpreter; or add "
+      "the program to the recipe's `excused`");
+}
+
+probes::Finding judge_modes(const Tree& tree, const Strings& excused, mode_t umask) {
+  Strings doubts;
+  const auto judge = [&](const std::string& name) {
+    struct stat status {};
+    if (lstat((tree.root / name).c_str(), &status) != 0 || is_excused(excused, name)) return;
+    Strings traits;
+    if ((status.st_mode & S_ISUID) != 0) traits.emplace_back("set-uid");
+    if ((status.st_mode & S_ISGID) != 0) traits.emplace_back("set-gid");
+    if ((status.st_mode & S_IWOTH & ~umask) != 0) traits.emplace_back("writable by everyone");
+    if (!traits.empty()) doubts.push_back(printable(name + " is " + join(traits, " and ")));
+  };
+  for (const auto& binary : tree.binaries) judge(binary.first);
+  for (const auto& script : tree.scripts) judge(script.first);
+  return finding_of("modes", "no program that is set-uid, set-gid or writable by everyone", {}, doubts,
+                    "none", "add a chmod to postinstallcmds; or add the file to the recipe's `excused`");
+}
+
+}  // namespace kiln::store
