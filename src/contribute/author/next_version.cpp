@@ -75,6 +75,17 @@ std::string address_of(const recipes::Source& source) {
   return join(source.urls, " ") + " " + source.download_filename;
 }
 
+// The commit that a repository, or a forge's archive of it, is taken at. Empty if it names none.
+std::string commit_of(const recipes::Source& source) {
+  static const Pattern in_name(R"((?:^|[/=_-])([0-9a-f]{7,40})(?:\.tar|\.tgz|\.zip|$))");
+  static const Pattern in_url(R"(/(?:archive|tarball|zipball|tar\.gz|zip)/([0-9a-f]{7,40})\b)");
+  if (source.git) return source.git->commit;
+  for (const Strings& found : {in_name.groups(source.download_filename), in_url.groups(address_of(source))}) {
+    if (!found.empty() && found[1].find_first_of("abcdef") != std::string::npos) return found[1];
+  }
+  return "";
+}
+
 bool differs(const recipes::Source& one, const recipes::Source& other) {
   return one.filename != other.filename || address_of(one) != address_of(other);
 }
@@ -115,7 +126,9 @@ Result<bool> check_sources_move(const recipes::Recipe& old, const recipes::Recip
     const auto refuse = [&](const std::string& why) {
       return fail("{}:{}: {} {}", file.string(), before.where.line, before.filename, why);
     };
-    if (after.git && !after.git->commit.empty() && differs(before, after))
+    // A further source at a commit may be other software, unless it is named after this version.
+    const std::string commit = commit_of(after);
+    if (!commit.empty() && (after.git || commit == commit_of(before)) && (i == 0 || differs(before, after)))
       return refuse("names a commit, which kiln cannot know of the new version");
     const bool is_elsewhere = address_of(before) != address_of(after);
     if (!is_elsewhere && differs(before, after) && before.git)
@@ -123,6 +136,8 @@ Result<bool> check_sources_move(const recipes::Recipe& old, const recipes::Recip
     const std::string name = after.git ? after.git->tag : after.download_filename;
     if (!is_elsewhere && spells_version(name, old.version))
       return refuse("keeps the old version in its name; write that with %(version)s");
+    if (!is_elsewhere && i == 0 && differs(before, after) && old.sources.size() > 1)
+      return refuse("would be the old download under a new name");
     moves = moves || is_elsewhere;
   }
   return moves;

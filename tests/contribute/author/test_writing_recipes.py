@@ -160,3 +160,17 @@ def test_bump_moves_a_tag_or_refuses(site):
     assert "names a commit" in bump(2, commit="abcdef0")
     bump(0, tag="v1.0")
     assert "tag: v1.1" in (site.recipes / "demo-1.1.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    "main, why",
+    [
+        ({"download_filename": "0123abc.tar.gz", "filename": "SOURCE_TAR_GZ"}, "names a commit"),
+        ("demo-0123abc.tar.gz", "names a commit"),
+        ({"filename": "SOURCE_TAR_GZ", "source_urls": ["http://127.0.0.1:1/archive/0123abc"]}, "a commit"),
+        ({"download_filename": "main.tar.gz", "filename": "SOURCE_TAR_GZ"}, "old download under a new name"),
+    ],
+)
+def test_bump_refuses_a_main_source_that_stays_while_another_moves(site, main, why):
+    site.recipe("demo", sources=[main, "data-%(version)s.tar.gz"])
+    assert why in site.run("bump", "demo", "1.1", "--offline", code=2).stderr
