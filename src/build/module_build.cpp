@@ -6,6 +6,7 @@
 #include "build/handover.hpp"
 #include "build/module_only.hpp"
 #include "build/native_build.hpp"
+#include "build/step/closed_folders.hpp"
 #include "build/testing/hidden_folder.hpp"
 #include "build/testing/smoke_tests.hpp"
 #include "store/lock.hpp"
@@ -115,8 +116,10 @@ Result<> ModuleBuild::run_locked() {
   const store::ModuleLock lock = KILN_TRY(store::ModuleLock::take(
       store, module, [&](const std::string& holder) { job_.runner.note("waiting for " + holder); }));
   job_.runner.surroundings().lock = lock.descriptor();
-  if (!job_.recipe.group.empty() && work_ == Work::build)
+  if (!job_.recipe.group.empty() && (work_ == Work::build || job_.session.options.module_only))
     job_.runner.surroundings().only_group = KILN_TRY(store::group_named(job_.recipe.group));
+  else if (work_ != Work::build)
+    job_.runner.surroundings().only_group = closed_within(store.tree(module), store.software);
   KILN_TRY(store::recover_module(store, module));
   KILN_TRY(HiddenFolder(store, module).show());
   const Work work =

@@ -5,9 +5,11 @@
 #include "base/secrets.hpp"
 #include "base/yaml.hpp"
 #include "build/preflight/work.hpp"
+#include "build/step/disk.hpp"
 #include "build/step/environment.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "store/installed_inputs.hpp"
+#include "store/kept_files.hpp"
 
 namespace kiln::build {
 namespace {
@@ -87,9 +89,12 @@ Result<recipes::Context> ModuleJob::first_context(Environment environment) const
 
 Result<StringMap> ModuleJob::provenance(const recipes::Inputs& inputs) const {
   constexpr Bytes kLargestKept = 64 * kMiB;  // of a larger one, the checksum must do
+  const auto place = [&](const fs::path& name, const fs::path& original) {
+    return store::kept_name("recipe" / name, original, session.store.sharing, current_umask());
+  };
   StringMap kept{{store::kInputsFile, document_text(inputs)},
                  {"resolved.yaml", yaml_text(UrlSecrets(recipe).mask(recipe.document))},
-                 {"recipe" / recipe.file.filename(), recipe_text}};
+                 {place(recipe.file.filename(), recipe.file), recipe_text}};
   const Fetcher fetcher(recipe, session.store, session.options);
   for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {
     for (const recipes::Patch* patch : one->all_patches()) {
@@ -99,7 +104,7 @@ Result<StringMap> ModuleJob::provenance(const recipes::Inputs& inputs) const {
                                                : std::vector{KILN_TRY(files.path_of(patch->file))};
       const fs::path name = patch->file.filename;
       if (!copies.empty() && static_cast<Bytes>(fs::file_size(copies[0])) <= kLargestKept)
-        kept["recipe" / (stays_inside(name) ? name : name.filename())] = KILN_TRY(read_file(copies[0]));
+        kept[place(stays_inside(name) ? name : name.filename(), copies[0])] = KILN_TRY(read_file(copies[0]));
     }
   }
   return kept;

@@ -6,7 +6,9 @@
 #include "base/secrets.hpp"
 #include "base/yaml.hpp"
 #include "build/install_check.hpp"
+#include "build/step/disk.hpp"
 #include "recipes/plan/key_inputs.hpp"
+#include "store/kept_files.hpp"
 
 namespace kiln::build {
 namespace {
@@ -96,7 +98,9 @@ Result<> renew_record(ModuleJob& job, store::InstallRecord& record, StringMap& k
   record.inputs = inputs.digest();
   record.inputs_for_dependents = inputs.digest_for_dependents();
   kept = {{store::kInputsFile, document_text(inputs)},
-          {"module-recipe" / job.recipe.file.filename(), job.recipe_text}};
+          {store::kept_name("module-recipe" / job.recipe.file.filename(), job.recipe.file,
+                            job.session.store.sharing, current_umask()),
+           job.recipe_text}};
   if (const auto keys =
           with_new_description(job, store::record_file(job.tree()).replace_filename("resolved.yaml")))
     kept["resolved.yaml"] = *keys;

@@ -1,6 +1,7 @@
 #include "store/install_record.hpp"
 
 #include "base/json.hpp"
+#include "store/kept_files.hpp"
 
 namespace kiln::store {
 
@@ -30,7 +31,7 @@ Result<> save_record(const fs::path& tree, const InstallRecord& record,
   if (closed) fs::permissions(folder, fs::perms::owner_write, fs::perm_options::add, ignored);
   const auto save = [&]() -> Result<> {
     if (manifest) KILN_TRY(save_manifest(tree, *manifest));
-    for (const auto& [name, text] : kept) KILN_TRY(write_file(own / name, text));
+    for (const auto& [name, text] : kept) KILN_TRY(write_kept(own, name, text));
     KILN_TRY(save_document(own / ".next", record));
     KILN_TRY(sync_tree(to_sync));
     KILN_TRY(move_path(own / ".next", record_file(tree)));

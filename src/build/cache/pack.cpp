@@ -9,6 +9,8 @@
 
 #include "base/interrupt.hpp"
 #include "build/source/libarchive.hpp"
+#include "store/install_record.hpp"
+#include "store/kept_files.hpp"
 
 namespace kiln::build {
 namespace {
@@ -76,8 +78,10 @@ Result<> pack_tree(const fs::path& tree, const fs::path& file) {
   const Fd out = KILN_TRY(open_file(file, O_WRONLY | O_CREAT | O_TRUNC));
   Packer packer;
   KILN_TRY(packer.open(out));
-  for (const auto& path : list_tree(tree))
-    KILN_TRY(packer.add(path, path.native().substr(tree.native().size() + 1)));
+  const fs::path closed = store::record_file(tree).replace_filename(store::kClosedCopies);
+  for (const auto& path : list_tree(tree)) {
+    if (!is_within(path, closed)) KILN_TRY(packer.add(path, path.native().substr(tree.native().size() + 1)));
+  }
   KILN_TRY(packer.close());
   return sync_path(file);
 }

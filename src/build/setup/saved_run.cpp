@@ -15,15 +15,13 @@ std::set<gid_t> groups_with_closed_logs(const report::BuildRecord& record) {
   for (const auto& result : record.results) {
     if (result.steps.empty()) continue;
     const fs::path logs = fs::path(result.steps.back().log).parent_path();
-    if (const auto group = closed_for(logs); group && group != closed_for(logs.parent_path()))
-      groups.insert(*group);
+    if (const auto group = closed_within(logs, logs.parent_path())) groups.insert(*group);
   }
   return groups;
 }
 
 // Reports quote the logs. The folder may be the user's own, so it is the files that are closed, while empty.
-Result<> close_reports(const report::BuildRecord& record, const fs::path& dir) {
-  const std::set<gid_t> groups = groups_with_closed_logs(record);
+Result<> close_reports(const std::set<gid_t>& groups, const fs::path& dir) {
   if (groups.empty()) return {};
   KILN_TRY(make_dirs(dir));
   for (const auto& name : report::kReportFiles) {
@@ -56,10 +54,12 @@ SavedRun save_run(const Settings& settings, World& world, report::BuildRecord re
   const bool is_asked_for = !settings.report_dir.empty();
   SavedRun saved{report::without_secrets(record, secrets), is_asked_for ? settings.report_dir : log_dir,
                  exit_for(record)};
-  Result<> written = is_asked_for ? close_reports(record, saved.dir) : Result<>();
+  const std::set<gid_t> groups = groups_with_closed_logs(record);
+  const bool keeps_modes = is_asked_for || !groups.empty();
+  Result<> written = close_reports(groups, saved.dir);
   if (written)
     written = report::write_reports(saved.record, saved.dir,
-                                    is_asked_for ? report::ChosenBy::user : report::ChosenBy::kiln);
+                                    keeps_modes ? report::ChosenBy::user : report::ChosenBy::kiln);
   if (!written) {
     world.tell("kiln: no report was saved: " + written.error().message);
     saved.dir.clear();

@@ -25,6 +25,11 @@ std::optional<gid_t> closed_for(const fs::path& dir) {
   return status.st_gid;
 }
 
+std::optional<gid_t> closed_within(const fs::path& dir, const fs::path& outer) {
+  const std::optional<gid_t> group = closed_for(dir);
+  return group == closed_for(outer) ? std::nullopt : group;
+}
+
 KeptClosed::KeptClosed(std::vector<fs::path> folders, gid_t group)
     : events_(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)), stop_(eventfd(0, EFD_CLOEXEC)) {
   if (!stop_) return;

@@ -1,6 +1,7 @@
 #include "build/testing/smoke_tests.hpp"
 
 #include "base/interrupt.hpp"
+#include "build/step/closed_folders.hpp"
 #include "build/step/environment.hpp"
 #include "build/testing/suite_tally.hpp"
 #include "probes/check/requirements.hpp"
@@ -142,6 +143,7 @@ report::ModuleResult test_installed(const Session& session, const store::Install
                                     const fs::path& scratch_root) {
   report::ModuleResult result{.module = record.module, .recipe = record.recipe_file};
   StepRunner runner(session, result);
+  runner.surroundings().only_group = closed_within(session.store.tree(record.module), session.store.software);
   Environment environment = step_environment(session);
   if (const auto loaded = session.store.load({record.module}, environment); !loaded) {
     result.fail_with({.cause = Cause::missing_dependency,

@@ -1,0 +1,48 @@
+"""What is closed to others stays so in logs, reports, kept copies and archives."""
+
+import os
+import subprocess
+
+import pytest
+
+SECRET = "SECRETCODE"
+
+
+def open_files_with_secret(dir):
+    closed = ["-not", "-perm", "-o=r", "-prune"]
+    search = ["-type", "f", "-exec", "grep", "-l", SECRET, "{}", "+"]
+    find = ["find", dir, "-mindepth", "1", *closed, "-o", *search]
+    return subprocess.run(find, capture_output=True, text=True).stdout.split()
+
+
+@pytest.mark.parametrize("end, code", [("", 0), ("; exit 77", 0), ("; false", 1)])
+@pytest.mark.parametrize("command", [["test", "a/1.0"], ["build", "a", "--module-only"]])
+def test_running_a_groups_install_again_shows_others_nothing(site, command, end, code):
+    keys = {"group": str(os.getegid()), "postinstallcmds": [f"echo {SECRET} >%(installdir)s/key"]}
+    tests = [{"name": "shows", "run": "cat $EBROOTA/key" + end}]
+    site.recipe("a", tests=tests if command[0] == "test" else [], **keys)
+    site.run("build", "a", "--tier", "none", umask=0o022)
+    site.recipe("a", tests=tests, **keys)
+    site.run(*command, code=code, umask=0o022)
+    assert open_files_with_secret(site.prefix) == []
+
+
+@pytest.mark.parametrize("sharing", [[], ["--umask", "002"]])
+def test_a_kept_recipe_or_patch_is_no_more_open_than_the_original(site, sharing):
+    (site.recipes / "key.patch").write_text(f"--- /dev/null\n+++ b/key.h\n@@ -0,0 +1 @@\n+{SECRET}\n")
+    keys = {"patches": ["key.patch"], "files_to_copy": [[["Makefile"], "lib"]]}
+    site.recipe("a", files={"Makefile": "all:\n"}, **keys)
+    with open(site.recipes / "a-1.0.yaml", "a") as recipe:
+        recipe.write(f"\n# {SECRET}\n")
+    for name in "key.patch", "a-1.0.yaml":
+        (site.recipes / name).chmod(0o600)
+    for flags in [], ["--module-only"]:
+        site.run("build", "a", *flags, *sharing, umask=0o022)
+    assert open_files_with_secret(site.prefix) == []
+    copies = site.tree("a/1.0").glob(".kiln/closed/*/*")
+    assert [copy.stat().st_mode & 0o777 for copy in copies] == [0o600] * 3
+    site.run("cache", "keygen", "key")
+    site.run("cache", "push", "cache", "a", "--key", "key")
+    site.prefix.rename(site.root / "first")
+    assert site.json("build", "a", "--cache", "cache", "--trust", "key.pub")["results"][0]["from_cache"]
+    assert subprocess.run(["grep", "-r", SECRET, site.tree("a/1.0")]).returncode == 1
