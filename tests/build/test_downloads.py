@@ -234,3 +234,37 @@ def test_the_reports_of_a_groups_software_are_closed_to_others(site):
     assert (site.root / "mine").stat().st_mode & 0o005
     site.run("build", "b", "--report-dir", "open", umask=0o022)
     assert (site.root / "open/report.json").stat().st_mode & 0o004
+
+
+@pytest.mark.parametrize("name, code", [("table", 1), (".text.swp", 0)])
+def test_diff_may_name_a_binary_file_only_if_the_sources_lack_it(site, name, code):
+    patch = f"Binary files a/{name} and b/{name} differ\n--- a/text\n+++ b/text\n@@ -1 +1 @@\n-a\n+b\n"
+    (site.recipes / "b.patch").write_text(patch)
+    keys = {"patches": ["b.patch"], "files_to_copy": [[["text"], "lib"]]}
+    site.recipe("a", files={"Makefile": "all:\n", "table": "", "text": "a\n"}, **keys)
+    assert ("b.patch only says: Binary files" in site.run("build", "a", code=code).stdout) == bool(code)
+
+
+def test_an_empty_patch_fails_and_a_shifted_one_leaves_no_backup(site):
+    keys = {"patches": ["b.patch"], "files_to_copy": [[["text*"], "lib"]]}
+    site.recipe("a", files={"Makefile": "all:\n", "text": "0\n1\na\n2\n"}, **keys)
+    (site.recipes / "b.patch").write_text("")
+    assert "b.patch is empty" in site.run("build", "a", code=1).stdout
+    (site.recipes / "b.patch").write_text("--- a/text\n+++ b/text\n@@ -1,3 +1,3 @@\n 1\n-a\n+b\n 2\n")
+    site.run("build", "a")
+    assert os.listdir(site.tree("a/1.0/lib")) == ["text"]
+
+
+def test_an_old_checksum_does_not_bring_another_versions_file_to_a_new_url(site, server):
+    def fetch(version, kind, *flags, code=0):
+        keys = {"sources": ["src.tar.gz"], "checksums": [DIGEST], "source_urls": [f"{server.url}/{kind}"]}
+        site.recipe("a", version=version, **keys)
+        return site.run("fetch", f"a/{version}", *flags, code=code).stderr
+
+    fetch("1.0", "good")
+    assert "checksum mismatch" in fetch("2.0", "html", code=1)
+    fetch("1.0", "moved", "--offline")
+    fetch("2.0", "good", "--offline")
+    for flags in [], ["--offline"]:
+        fetch("3.0", "third", *flags)
+        fetch("4.0", "fourth", *flags)

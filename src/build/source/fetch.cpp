@@ -231,7 +231,8 @@ std::string Fetcher::version_to_note(const recipes::Source& source) const {
   static const Pattern some_version(R"(\d[._-]\d|[0-9a-f]{7}|\d{4})");
   const recipes::Recipe& owner = owner_of(source);
   const auto is_it = [&](const recipes::Source& one) { return &one == &source; };
-  if (!source.checksums.empty() || !source.folder.empty() || (source.git && !source.git->commit.empty()) ||
+  if ((!source.checksums.empty() && (source.git || source.urls.empty())) || !source.folder.empty() ||
+      (source.git && !source.git->commit.empty()) ||
       std::none_of(owner.sources.begin(), owner.sources.end(), is_it))
     return "";
   const std::string name = no_version.replace(source.filename, "");
@@ -245,9 +246,17 @@ std::string Fetcher::version_to_note(const recipes::Source& source) const {
 bool Fetcher::is_of_another_version(const recipes::Source& source, const fs::path& copy) const {
   const std::string version = version_to_note(source);
   if (version.empty()) return false;
+  const Origin noted = Origin::noted_for(copy);
+  // Versions may share a file with a checksum. But one that has a new URL may have been left the old
+  // checksum.
+  const bool has_checksum = !source.checksums.empty();
+  const Strings wanted = Origin::of(source).addresses;
+  if (has_checksum &&
+      (noted.addresses.empty() || std::ranges::find_first_of(wanted, noted.addresses) != wanted.end()))
+    return false;
   const std::string content = remembered_sha256(copy).value_or("");
-  if (const Origin noted = Origin::noted_for(copy); !noted.version.empty() && noted.content == content)
-    return noted.version != version;
+  if (has_checksum && !has(source.checksums, content)) return false;
+  if (!noted.version.empty() && noted.content == content) return noted.version != version;
   const bool comes_with_recipe =
       source.urls.empty() && !source.git && copy == recipe_.file.parent_path() / source.filename;
   if (comes_with_recipe || &source != recipe_.sources.data()) return false;
@@ -267,7 +276,7 @@ bool Fetcher::fits(const recipes::Source& source, const fs::path& copy) const {
 // A main source that someone has put on the source path belongs to the first version that takes it.
 void Fetcher::claim_for_version(const recipes::Source& source, const Obtained& copy) const {
   const std::string version = version_to_note(source);
-  if (version.empty() || &source != owner_of(source).sources.data() ||
+  if (version.empty() || !source.checksums.empty() || &source != owner_of(source).sources.data() ||
       !is_within(copy.path, store_.sources[0]) || copy.path == recipe_.file.parent_path() / source.filename)
     return;
   Origin origin = Origin::noted_for(copy.path);
@@ -323,7 +332,8 @@ Strings Fetcher::urls(const recipes::Source& source) const {
 std::string Fetcher::advice(const recipes::Source& source) const {
   if (!source.folder.empty()) return "correct 'path', which is relative to the recipe";
   const std::vector<fs::path> others = namesakes(source);
-  const bool by_version = !others.empty() && is_of_another_version(source, others[0]);
+  const bool by_version =
+      source.checksums.empty() && !others.empty() && is_of_another_version(source, others[0]);
   std::string text =
       by_version ? others[0].string() +
                        " is that of another version; give the recipe a checksum, or replace the file"
@@ -413,7 +423,8 @@ Result<fs::path> Fetcher::keep(const recipes::Source& source, const std::string&
   Origin got = origin_of_download(source, url);
   wanted.version = got.version = version_to_note(source);
   if (!got.version.empty()) got.content = sha256;
-  const fs::path spare = spare_folder(source.checksums.empty() || source.git ? wanted.digest() : sha256);
+  const fs::path spare =
+      spare_folder(source.checksums.empty() || source.git || !got.version.empty() ? wanted.digest() : sha256);
   fs::path file = dir / cached_name(source);
   KILN_TRY(make_dirs(file.parent_path()));
   // Unlike a rename, a link fails if the name is taken, on NFS too.

@@ -73,9 +73,30 @@ fs::path top_folder(const recipes::Recipe& recipe, const fs::path& dir) {
 }
 
 ShellCommand patch_command(const recipes::Patch& patch, const fs::path& file, int level, ShellCommand place) {
-  place.script =
-      trim(fmt::format("patch --batch --forward -p{} -i {} {}", level, shell_quote(file), patch.options));
+  place.script = trim(fmt::format("patch --batch --forward --no-backup-if-mismatch -p{} -i {} {}", level,
+                                  shell_quote(file), patch.options));
   return place;
+}
+
+// A line that stands for a change which the patch does not hold. git writes one only for a file that it
+// tracks. diff also writes one for litter, such as an editor's swap file, which the sources in `dir` do not
+// have.
+std::string first_binary_change(const std::string& patch, const fs::path& dir, int level) {
+  static const Pattern binary(R"re(^Binary files "?(.+?)"? and "?(.+?)"? differ$)re");
+  const auto is_source = [&](const std::string& name) {
+    const Strings parts = split(name, "/");
+    const int stripped = std::max(0, level - (name.starts_with('/') ? 1 : 0));
+    return stripped < std::ssize(parts) &&
+           is_file(dir / join(Strings(parts.begin() + stripped, parts.end()), "/"));
+  };
+  const Strings lines = split(patch, "\r\n");
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    const Strings names = binary.groups(lines[i]);
+    if (!names.empty() &&
+        ((i > 0 && lines[i - 1].starts_with("index ")) || is_source(names[1]) || is_source(names[2])))
+      return lines[i];
+  }
+  return "";
 }
 
 // `dir` has the files that the patch will meet, and `place` says where its command runs.
@@ -196,12 +217,9 @@ Result<> apply_patches(const std::vector<recipes::Patch>& patches, const recipes
       KILN_TRY(unpack(file, context.build_dir / ".kiln-patches", runner.session().options.max_unpacked));
       file = context.build_dir / ".kiln-patches" / file.stem();
     }
-    static const Pattern lacks_content(R"((?m)^index \S+.*\n(Binary files .* differ)$)");
-    if (const Strings found = lacks_content.groups(read_value(file)); !found.empty())
-      return runner.failed({Cause::patch,
-                            fmt::format("{} only says: {}", patch.file.filename, printable(found[1])),
-                            "give that file as a source, or as a patch that is copied"});
-    if (const auto line = first_dropped_line(KILN_TRY(read_file(file))))
+    const std::string text = KILN_TRY(read_file(file));
+    if (trim(text).empty()) return runner.failed({Cause::patch, patch.file.filename + " is empty"});
+    if (const auto line = first_dropped_line(text))
       return runner.failed(
           {Cause::patch,
            fmt::format("line {} of {} is outside what its hunks count, so patch would skip it", *line,
@@ -209,6 +227,10 @@ Result<> apply_patches(const std::vector<recipes::Patch>& patches, const recipes
            "correct the counts in the @@ line before it, or make the patch again with diff"});
     const ShellCommand where{"", place.dir / folder, context.environment};
     const int level = KILN_TRY(level_of(patch, file, dir, context.recipe.name, where, runner));
+    if (const std::string line = first_binary_change(text, dir, level); !line.empty())
+      return runner.failed({Cause::patch,
+                            fmt::format("{} only says: {}", patch.file.filename, printable(line)),
+                            "give that file as a source, or as a patch that is copied"});
     KILN_TRY(runner.shell(patch_command(patch, file, level, where), Cause::patch));
   }
   return {};
