@@ -4,7 +4,6 @@
 
 #include "build/added_extensions.hpp"
 #include "build/install_check.hpp"
-#include "build/outdated_output.hpp"
 #include "build/resume.hpp"
 #include "build/step/dependency_watch.hpp"
 #include "build/step/disk.hpp"
@@ -19,15 +18,6 @@ namespace {
 
 // A shorter build is not worth the wait for its files to reach the disk.
 constexpr double kSecondsWorthKeeping = 60;
-
-Strings keys_that_differ(const StringMap& one, const StringMap& other) {
-  StringMap different;
-  std::set_symmetric_difference(one.begin(), one.end(), other.begin(), other.end(),
-                                std::inserter(different, different.end()));
-  Strings keys;
-  for (const auto& entry : different) keys.push_back(entry.first);
-  return keys;
-}
 
 class NativeBuild {
  public:
@@ -112,8 +102,11 @@ class NativeBuild {
 
   Result<> copy_install(const fs::path& tree) const {
     KILN_TRY(make_folders_like(job_.tree(), tree));
-    KILN_TRY(copy_tree(job_.tree(), tree));
-    return remove_tree(store::record_file(tree).parent_path());
+    const fs::path own = store::record_file(tree).parent_path();
+    for (const auto& entry : list_dir(job_.tree())) {
+      if (entry.filename() != own.filename()) KILN_TRY(copy_tree(entry, tree / entry.filename()));
+    }
+    return remove_tree(own);
   }
 
   Resumption judge_earlier_attempt(const StringMap& circumstances) {
@@ -148,10 +141,7 @@ class NativeBuild {
           .map([] { return Resumption{}; });
     }
     if (resumption.renews_sources) {
-      const StringMap before = checkpoint_.renewable;
-      resumption.why_afresh = KILN_TRY(task_runner_.renew_sources());
-      append(resumption.stale, output_outdated_by(keys_that_differ(before, checkpoint_.renewable), history_,
-                                                  tasks_, job_.recipe, dir));
+      KILN_TRY(task_runner_.renew_sources(history_, tasks_, resumption));
       history_.renew_sources();
       KILN_TRY(remove_tree(home_in(dir)));
     }

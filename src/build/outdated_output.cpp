@@ -38,11 +38,90 @@ bool may_come_from(const fs::path& object, const Strings& sources) {
   });
 }
 
-// CMake and Meson know all that such a file reaches.
-bool is_tracked(const std::string& path) {
-  static const Pattern names(
-      R"((?i).*(\.(c|cc|cpp|cxx|c\+\+|cuh?|hip|f|for|f\d\d|s|h|hh|hpp|hxx|inc|inl|cmake)|/CMakeLists\.txt|/meson\.build))");
-  return names.matches("/" + path);
+// One of `names` that a file below `dir` includes, as C and Fortran do.
+std::string first_included(const Strings& names, const fs::path& dir) {
+  static const Pattern include(R"((?i)^\s*#?\s*include\s*["'<]([^"'>]+))");
+  for (const auto& file : names.empty() ? std::vector<fs::path>{} : list_tree(dir)) {
+    const std::string text = is_file(file) ? read_file(file, 16 * kMiB).value_or("") : "";
+    if (std::none_of(names.begin(), names.end(),
+                     [&](const std::string& name) { return contains(text, name); }))
+      continue;
+    for (const auto& line : split(text, "\n")) {
+      const Strings found = include.groups(line);
+      if (!found.empty() && has(names, fs::path(found[1]).filename().string())) return found[1];
+    }
+  }
+  return "";
+}
+
+// CMake and Meson know what a header or a module of Fortran reaches. A makefile may not.
+bool is_tracked(const std::string& path, bool tracks_headers) {
+  static const Pattern source(R"((?i).*\.(c|cc|cpp|cxx|c\+\+|cu|hip|f|for|f77|s))");
+  static const Pattern header(R"((?i).*\.(cuh|f\d\d|h|hh|hpp|hxx|inc|inl))");
+  return source.matches(path) || (tracks_headers && header.matches(path));
+}
+
+// As a.o, a.c.o or Automake's libx_la-a.lo.
+bool is_object_of(const fs::path& object, const fs::path& source) {
+  const std::string stem = "-" + object.stem().native();
+  return is_object(object) &&
+         (stem.ends_with("-" + source.stem().native()) || stem.ends_with("-" + source.filename().native()));
+}
+
+// A file that a step has made, and that has the name or holds the old text of a changed one.
+std::string first_copy(const Renewal& renewal, const FolderHistory::Work& work) {
+  StringMap texts;
+  for (const auto& path : renewal.changed) texts[path] = read_value(renewal.built / path);
+  for (const fs::path made : work.made_text) {
+    if (fs::is_symlink(renewal.built / made)) continue;
+    const std::string text = read_file(renewal.built / made).value_or("");
+    for (const auto& [path, old] : texts) {
+      if (made.filename() == fs::path(path).filename() || (!old.empty() && contains(text, old))) return made;
+    }
+  }
+  return "";
+}
+
+// Plain make is trusted only to compile a source into its own object, and to link.
+std::string doubt_about_make(const Renewal& renewal, const FolderHistory::Work& built) {
+  for (const auto& path : built.made) {
+    const fs::path file = renewal.built / path;
+    if (!is_from_compiler(path) && !is_note_of_a_tool(path) && !is_dir(file) && !is_stamp(file) &&
+        !is_linked(file))
+      return fmt::format("its sources have changed, and make may not know what {} comes from", path);
+  }
+  Strings targets = built.made;
+  append(targets, renewal.failed_targets);
+  Strings names;
+  for (const fs::path path : renewal.changed) {
+    if (std::none_of(targets.begin(), targets.end(),
+                     [&](const std::string& target) { return is_object_of(target, path); }))
+      return path.native() + " has changed, and has no object of its own";
+    names.push_back(path.filename());
+  }
+  const std::string included = first_included(names, renewal.fresh);
+  return included.empty() ? "" : included + " has changed, and make may not know what includes it";
+}
+
+std::string doubt_about(Renewal& renewal, bool tracks_headers) {
+  for (const auto& path : renewal.changed) {
+    // Its object would still be linked, or it may hide a header of the same name.
+    if (!is_file(renewal.fresh / path)) return path + " is gone from its sources";
+    if (!is_file(renewal.built / path)) return path + " is new among its sources";
+    if (!is_tracked(path, tracks_headers))
+      return path + " has changed, and the build tool may not know what that reaches";
+  }
+  for (const Task& task : renewal.tasks) {
+    if (task.stage != recipes::Stage::configure && task.stage != recipes::Stage::build) continue;
+    // What configuring has made can be made again, if the build tool then compiles what includes it.
+    const bool is_redone = tracks_headers && task.stage == recipes::Stage::configure;
+    if ((!task.own_commands.empty() && !is_redone) ||
+        renewal.recipe.scripts.instead.contains(name_of(task.stage)))
+      return fmt::format("its sources have changed, and {} has shell commands of its own", task.name.text());
+    if (const std::string copy = first_copy(renewal, renewal.work[task.history_name()]); !copy.empty())
+      return copy + " may be a copy of a source that has changed";
+  }
+  return "";
 }
 
 // All that `work` has made, but for the files that `stay` and the folders that hold those.
@@ -59,54 +138,30 @@ Strings all_but(const FolderHistory::Work& work, const Test& stays, std::set<fs:
 
 }  // namespace
 
-Strings output_outdated_by(const Strings& changed, const FolderHistory& history,
-                           const std::vector<Task>& tasks, const recipes::Recipe& recipe,
-                           const fs::path& build_dir) {
-  auto work = history.work();
-  const auto has_own_commands = [&](recipes::Stage stage) {
-    return std::any_of(tasks.begin(), tasks.end(),
-                       [&](const Task& task) { return task.stage == stage && !task.own_commands.empty(); });
-  };
-  const FolderHistory::Work& built = work[report::StepName{report::Step::build}.text()];
-  const bool tracks = recipes::easyblock_for(recipe).tracks_changes;
-  const bool knows_all = tracks && !has_own_commands(recipes::Stage::build) &&
-                         std::all_of(changed.begin(), changed.end(), is_tracked);
-  // Any object may depend on a file that make has generated, and only its rule may make that file again.
-  const bool only_compiled = std::all_of(built.made.begin(), built.made.end(), [&](const std::string& path) {
-    const fs::path file = build_dir / path;
-    return is_from_compiler(path) || is_note_of_a_tool(path) || is_dir(file) || is_stamp(file) ||
-           is_linked(file);
-  });
-  const bool keeps_objects =
-      (tracks || only_compiled) && !recipe.scripts.instead.contains(name_of(recipes::Stage::build));
+tl::expected<Strings, std::string> output_outdated_by(Renewal renewal) {
+  const bool tracks = recipes::easyblock_for(renewal.recipe).tracks_changes;
+  const FolderHistory::Work& built = renewal.work[report::StepName{report::Step::build}.text()];
+  std::string doubt = doubt_about(renewal, tracks);
+  if (doubt.empty() && !tracks) doubt = doubt_about_make(renewal, built);
+  if (!doubt.empty()) return tl::unexpected(doubt);
 
   std::set<fs::path> reached;  // by their stems, since libtool's a.lo stands for a.o and .libs/a.o
-  for (const fs::path path : keeps_objects && !tracks ? built.made : Strings{}) {
-    if (is_object(path) && may_come_from(build_dir / path, changed)) reached.insert(path.stem());
+  for (const fs::path path : tracks ? Strings{} : built.made) {
+    if (is_object(path) && may_come_from(renewal.built / path, renewal.changed)) reached.insert(path.stem());
   }
-
+  const auto stays = [&](const fs::path& path) {
+    if (tracks) return !is_stamp_of_cmake(renewal.built / path);
+    return is_object(path) ? !reached.contains(path.stem())
+                           : is_from_compiler(path) || is_note_of_a_tool(path);
+  };
   std::set<fs::path> kept;
-  Strings outdated = all_but(
-      built,
-      [&](const std::string& path) {
-        if (!keeps_objects) return false;
-        if (is_note_of_a_tool(path)) return true;
-        if (is_from_compiler(path)) return !is_object(path) || !reached.contains(fs::path(path).stem());
-        return knows_all && !is_stamp_of_cmake(build_dir / path);
-      },
-      kept);
-  std::set<std::string> seen;
-  for (const Task& task : tasks) {
-    if (task.stage == recipes::Stage::build || !seen.insert(task.history_name()).second) continue;
-    // A configure script, CMake and Meson write their files again. A test may have noted that it has passed.
+  Strings outdated = all_but(built, stays, kept);
+  for (const Task& task : renewal.tasks) {
     const bool configures = task.stage == recipes::Stage::configure;
-    if (configures && task.own_commands.empty()) continue;
-    append(outdated, all_but(
-                         work[task.history_name()],
-                         [&](const std::string& path) {
-                           return configures && keeps_objects && is_note_of_a_tool(path);
-                         },
-                         kept));
+    // A configure script, CMake and Meson write their files again. A test may have noted that it has passed.
+    if (task.stage == recipes::Stage::build || (configures && task.own_commands.empty())) continue;
+    const auto is_note = [&](const std::string& path) { return configures && is_note_of_a_tool(path); };
+    append(outdated, all_but(std::exchange(renewal.work[task.history_name()], {}), is_note, kept));
   }
   return outdated;
 }

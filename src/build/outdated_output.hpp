@@ -5,10 +5,19 @@
 
 namespace kiln::build {
 
-// What must go from the build folder when the sources in `changed` have been renewed. A script or a rule may
-// skip whatever exists already, so output stays only where a build tool is known to look after it.
-Strings output_outdated_by(const Strings& changed, const FolderHistory& history,
-                           const std::vector<Task>& tasks, const recipes::Recipe& recipe,
-                           const fs::path& build_dir);
+// What an attempt has left, and the sources that are to replace its own.
+struct Renewal {
+  const std::vector<Task>& tasks;
+  const recipes::Recipe& recipe;
+  std::map<std::string, FolderHistory::Work> work;
+  Strings failed_targets;
+  fs::path built;
+  fs::path fresh;
+  Strings changed;  // relative to both
+};
+
+// What must go from the build folder, or why all must. A script or a rule may skip whatever exists already,
+// so a build stays only if the changes are edits of code that its build tool is known to look after.
+tl::expected<Strings, std::string> output_outdated_by(Renewal renewal);
 
 }  // namespace kiln::build

@@ -1,6 +1,7 @@
 #include "build/task_runner.hpp"
 
 #include "build/module_spec.hpp"
+#include "build/outdated_output.hpp"
 #include "build/source/crates.hpp"
 #include "build/source/patched_files.hpp"
 #include "build/step/environment.hpp"
@@ -112,25 +113,28 @@ Result<StringMap> TaskRunner::unpack_and_patch(recipes::Context& context) {
 }
 
 // The patches go onto a fresh copy of the sources, so one that fails leaves the build as it was.
-Result<std::string> TaskRunner::renew_sources() {
+Result<> TaskRunner::renew_sources(const FolderHistory& history, const std::vector<Task>& tasks,
+                                   Resumption& resumption) {
   const fs::path built = job_.build_dir();
   const ScratchDir scratch = KILN_TRY(ScratchDir::create(built, ".kiln-renewing-"));
   recipes::Context fresh = first_context_;
   fresh.build_dir = scratch.path();
   StringMap now = KILN_TRY(unpack_and_patch(fresh));
-  std::string why = why_objects_go(checkpoint_.renewable, now, fresh.build_dir, built,
-                                   job_.block.tracks_changes ? Tracking::everything : Tracking::sources_only);
-  if (why.empty() &&
-      absolute_path(built / fresh.start_dir.lexically_relative(fresh.build_dir)) != checkpoint_.start_dir)
-    why = "its start folder has changed";
-  if (!why.empty()) return why;
+  const auto outdated =
+      output_outdated_by({tasks, job_.recipe, history.work(), checkpoint_.failed_targets, built,
+                          fresh.build_dir, files_that_differ(checkpoint_.renewable, now, fresh.build_dir)});
+  if (!outdated) resumption.why_afresh = outdated.error();
+  if (absolute_path(built / fresh.start_dir.lexically_relative(fresh.build_dir)) != checkpoint_.start_dir)
+    resumption.why_afresh = "its start folder has changed";
+  if (!resumption.why_afresh.empty()) return {};
+  append(resumption.stale, *outdated);
   KILN_TRY(
       remove_tree(Checkpoint::file_in(built)));  // should kiln die halfway, the next attempt starts afresh
   const int count = KILN_TRY(restore_sources(fresh.build_dir, built));
   job_.runner.note(
       fmt::format("its sources or patches have changed: {} renewed", counted(count, "source file")));
   checkpoint_.renewable = std::move(now);
-  return "";
+  return {};
 }
 
 Result<> TaskRunner::unpack_extension(recipes::Context& extension) {

@@ -2,7 +2,7 @@
 
 #include "build/checkpoint.hpp"
 #include "build/module_job.hpp"
-#include "build/tasks.hpp"
+#include "build/resume.hpp"
 
 namespace kiln::build {
 
@@ -14,9 +14,10 @@ class TaskRunner {
 
   // `tree` is where the install's files are for now.
   Result<> run(const Task& task, const fs::path& tree);
-  // Gives the build folder the sources as they are now. If its objects cannot be kept, it returns why, and
-  // changes nothing.
-  Result<std::string> renew_sources();
+  // Gives the build folder the sources as they are now, and adds what that outdates to `resumption`. If the
+  // build cannot be kept, it says why there, and changes nothing.
+  Result<> renew_sources(const FolderHistory& history, const std::vector<Task>& tasks,
+                         Resumption& resumption);
 
   // As the tasks so far have left it.
   recipes::Context context() const;

@@ -17,7 +17,8 @@ void fail_halfway(FakeSite& site, const std::string& keys, const std::string& wh
   site.write("src/Makefile", "all:");
   site.yaml("a/1", keys);
   site.on("make -j", [&, where](const Command& /*make*/) {
-    return put(site.store.build_dir("a/1") / "src/x.o") + (where == "make -j" ? 1 : 0);
+    const fs::path dir = site.store.build_dir("a/1") / "src";
+    return put(dir / "a.o") + put(dir / "x.o") + (where == "make -j" ? 1 : 0);
   });
   if (where != "make -j") site.fail_on(where);
   REQUIRE(site.build("a").failure.value_or(report::Failure{}).resumable);
@@ -87,14 +88,52 @@ TEST_CASE("objects_count_even_after_an_attempt_that_made_none") {
   }
 }
 
-TEST_CASE("cmake_keeps_its_objects_through_a_new_header_but_not_through_new_options") {
+TEST_CASE("cmake_keeps_its_objects_through_a_changed_header_but_not_through_new_options") {
   for (const bool only_header : {true, false}) {
     FakeSite site;
     const std::string keys = replace_all(kMake, "ConfigureMake", "CMakeMake");
+    site.write("src/a.h", "int old;");
     fail_halfway(site, keys);
     only_header ? site.write("src/a.h", "") : site.yaml("a/1", keys + "configopts: -DFAST=ON");
     CHECK(keeps_objects(site) == only_header);
   }
+}
+
+TEST_CASE("a_change_that_the_build_tool_may_miss_starts_the_build_afresh") {
+  struct Change {
+    std::string easyblock;
+    std::string file;
+    std::string made;  // by configuring
+    std::string text;
+  };
+  for (const Change& change : std::vector<Change>{{"CMakeMake", "CMakeLists.txt"},
+                                                  {"CMakeMake", "v.h.in"},
+                                                  {"CMakeMake", "new.h"},
+                                                  {"CMakeMake", "v.h", "_deps/v.h", "edited on the way"},
+                                                  {"CMakeMake", "u.c", "all.c", "int first; int old;"},
+                                                  {"ConfigureMake", "a.c", "gen.c", "int a;"},
+                                                  {"ConfigureMake", "u.c"}}) {
+    INFO(change.easyblock, " ", change.file);
+    FakeSite site;
+    for (const std::string file : {"CMakeLists.txt", "v.h.in", "v.h", "u.c"})
+      site.write("src/" + file, "int old;");
+    site.on(change.easyblock == "CMakeMake" ? "cmake " : "./configure", [&](const Command& /*configure*/) {
+      return change.made.empty() ? 0 : put(site.store.build_dir("a/1") / "src" / change.made, change.text);
+    });
+    fail_halfway(site, replace_all(kMake, "ConfigureMake", change.easyblock));
+    site.write("src/" + change.file, "int other;");
+    CHECK_FALSE(keeps_objects(site));
+  }
+}
+
+TEST_CASE("cmake_keeps_its_objects_when_the_recipes_own_commands_configure_again") {
+  FakeSite site;
+  const fs::path made = site.store.build_dir("a/1") / "src/generated.h";
+  site.on("./generate", [&](const Command& /*configure*/) { return put(made, read_value(made) + "once"); });
+  fail_halfway(site, replace_all(kMake, "ConfigureMake", "CMakeMake") + "preconfigopts: ./generate &&");
+  site.write("src/a.c", "int b;");
+  CHECK(keeps_objects(site));
+  CHECK(read_value(made) == "once");
 }
 
 TEST_CASE("a_source_that_another_includes_counts_as_a_header") {
@@ -406,7 +445,8 @@ TEST_CASE("a_changed_source_reaches_a_library_that_the_makefile_takes_as_given")
   FakeSite site;
   const fs::path library = site.store.build_dir("a/1") / "src/libv.a";
   site.on("V=1", [&](const Command& /*make*/) {
-    return put(library, "!<arch>\n") + put(library.parent_path() / "x.o") + 1;
+    return put(library, "!<arch>\n") + put(library.parent_path() / "a.o") +
+           put(library.parent_path() / "x.o") + 1;
   });
   site.write("src/a.c", "int a;");
   site.yaml("a/1", kMake + "buildopts: V=1");

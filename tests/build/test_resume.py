@@ -125,7 +125,7 @@ def test_new_patches_meet_neither_configure_edits_nor_the_failed_tree(site):
     site.recipe("a", **keys)
     site.run("build", "a", code=1)
     site.recipe("a", patches=["on.patch"], **keys)
-    assert "2 source files renewed" in site.run("build", "a", "--resume").stderr
+    assert "CMakeLists.txt has changed" in site.run("build", "a", "--resume").stderr
     assert (site.tree("a/1.0") / "lib/note").read_text() == "xx\n"
     assert (site.tree("a/1.0") / "log").read_text() == "once\n"
 
