@@ -34,7 +34,10 @@ Result<Strings> plan_prune(const build::PlannedBuild& build) {
   for (const auto& planned : build.plan) {
     if (planned.redo != recipes::Redo::nothing ||
         build::work_for(planned, build.store, build.options) == build::Work::build)
-      inventory[planned.module] = {.module = planned.module, .dependencies = planned.dependencies};
+      inventory[planned.module] = {.module = planned.module,
+                                   .dependencies = planned.dependencies,
+                                   .loaded_by_footer = store::modules_loaded_in(
+                                       store::footer_in(build.store.syntax, planned.recipe->modulefile))};
   }
   return unneeded_among(installed, build, inventory);
 }

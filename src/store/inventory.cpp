@@ -27,6 +27,7 @@ Environment usual_paths_of(const Store& store, const Inventory& inventory, const
 
 Strings Install::needs(NeededFor purpose) const {
   Strings all = dependencies;
+  for (const auto& loaded : loaded_by_footer) add_once(all, loaded);
   for (const auto& used : contents ? contents->uses : Strings{}) add_once(all, used);
   // Files that kiln cannot read may use whatever they were built with.
   if (purpose == NeededFor::building_or_running || (contents && !contents->unread.empty())) {
@@ -55,7 +56,8 @@ Inventory inventory_of(const Store& store) {
                   record->inputs,
                   record->spec.dependencies,
                   record->build_dependencies,
-                  record->contents};
+                  record->contents,
+                  modules_loaded_in(footer_in(store.syntax, record->spec))};
     } else {
       found[i] = {module, Install::Tool::kiln, record.error().message};
       found[i].dependencies = store.loads_of(module);

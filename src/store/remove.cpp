@@ -78,7 +78,11 @@ Result<Dependents> dependents_of(const Store& store, const Inventory& inventory,
       if (leaving.contains(plain_name(module))) add_once(dependents[plain_name(module)], label);
     }
   };
-  for (const auto& [module, install] : inventory) note(module, module, install.needs(NeededFor::running));
+  const auto note_loads = [&](const std::string& user, const Strings& loads) {
+    for (const auto& name : loads)
+      note(user, user, contains(name, "/") ? Strings{name} : last_versions(inventory, leaving, name));
+  };
+  for (const auto& [module, install] : inventory) note_loads(module, install.needs(NeededFor::running));
   for (const auto& journal : open_journals(store))
     note(journal.module, journal.module + " (being built)", journal.dependencies);
   for (const auto& file : module_files_in(store.module_path())) {
@@ -86,9 +90,7 @@ Result<Dependents> dependents_of(const Store& store, const Inventory& inventory,
     if (module.ends_with(".lua")) module.resize(module.size() - 4);
     if (store.has_tree(module)) continue;
     note(module, module, words_of_module_file(file));
-    for (const auto& name : modules_loaded_by(store.module_path(), module)) {
-      if (!contains(name, "/")) note(module, module, last_versions(inventory, leaving, name));
-    }
+    note_loads(module, modules_loaded_by(store.module_path(), module));
   }
   if (store.hierarchical) add_users_in_hierarchy(store, modules, dependents);
   return dependents;

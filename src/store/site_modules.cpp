@@ -29,6 +29,11 @@ Strings lines_without_alias(const fs::path& file, const fs::path& alias) {
   return lines;
 }
 
+std::string with_paths_joined(const std::string& lua) {
+  static const Pattern joining(R"(pathJoin\(\s*["']([^"']+)["']\s*,\s*["']([^"']+)["']\s*\))");
+  return joining.replace(lua, R"("\1/\2")");
+}
+
 }  // namespace
 
 ModuleTool ModuleTool::of(const Environment& user) {
@@ -155,7 +160,7 @@ Result<> remove_alias(const fs::path& dir, const std::string& alias) {
 }
 
 Strings words_of_module_file(const fs::path& file) {
-  return split(read_file(file, 4 * kMiB).value_or(""), " \t\n\"'(){},");
+  return split(with_paths_joined(read_file(file, 4 * kMiB).value_or("")), " \t\n\"'(){},");
 }
 
 bool is_default_version(const fs::path& dir, const std::string& target) {
@@ -178,17 +183,23 @@ Result<> unset_default(const fs::path& dir, const std::string& target) {
   return {};
 }
 
-Strings modules_loaded_by(const fs::path& dir, const std::string& module) {
+Strings modules_loaded_in(const std::string& code) {
   static const Pattern loading(
-      R"(^(?:if .*?(?:then|\{))?\s*(?:module\s+)?(?:load|depends[_-]on)[ (]+["']?([^\s"')]+))");
+      R"(^(?:if .*?(?:then|\{))?\s*(?:module\s+)?(?:always[_-])?(?:load|depends[_-]on|prereq)[ (]+([^)}#;]+))");
   Strings loaded;
-  const std::string name = origin_of_name(dir, module) == ModuleOrigin::none ? hidden_name(module) : module;
-  const fs::path file = dir / (is_file(dir / (name + ".lua")) ? name + ".lua" : name);
-  for (const auto& line : split(read_file(file, 4 * kMiB).value_or(""), "\n")) {
-    if (const Strings found = loading.groups(line); !found.empty() && stays_inside(found[1]))
-      add_once(loaded, plain_name(found[1]));
+  for (const auto& line : split(with_paths_joined(code), "\n")) {
+    const Strings found = loading.groups(line);
+    for (const auto& name : found.empty() ? found : split(found[1], " \t\r\"',{")) {
+      if (stays_inside(name) && !name.starts_with("-")) add_once(loaded, plain_name(name));
+    }
   }
   return loaded;
+}
+
+Strings modules_loaded_by(const fs::path& dir, const std::string& module) {
+  const std::string name = origin_of_name(dir, module) == ModuleOrigin::none ? hidden_name(module) : module;
+  const fs::path file = dir / (is_file(dir / (name + ".lua")) ? name + ".lua" : name);
+  return modules_loaded_in(read_file(file, 4 * kMiB).value_or(""));
 }
 
 }  // namespace kiln::store

@@ -32,7 +32,9 @@ ModuleOrigin origin_of_name(const fs::path& dir, const std::string& name);
 // The files of all modules in one folder of a module path, hidden ones too.
 std::vector<fs::path> module_files_in(const fs::path& dir);
 
-// Those that its file there plainly loads.
+// Those that Lua or Tcl plainly loads.
+Strings modules_loaded_in(const std::string& code);
+// The same for its file there.
 Strings modules_loaded_by(const fs::path& dir, const std::string& module);
 
 // All that it could load is among these, however it says so.
