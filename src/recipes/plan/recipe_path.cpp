@@ -102,11 +102,16 @@ Result<RecipePtr> RecipePath::read_again(const Recipe& recipe, const EasyblockSe
   return requested_[made->module()] = made;
 }
 
+std::vector<fs::path> RecipePath::files_in(const fs::path& folder) {
+  std::vector<fs::path> files =
+      has(shallow_, folder) ? list_dir(folder) : recipe_files_in(folder, unreadable_);
+  std::erase_if(files, [](const fs::path& file) { return !is_recipe_file(file); });
+  return files;
+}
+
 std::vector<fs::path> RecipePath::all_files() {
   std::vector<fs::path> files;
-  for (const auto& folder : folders_)
-    append(files, has(shallow_, folder) ? list_dir(folder) : recipe_files_in(folder, unreadable_));
-  std::erase_if(files, [](const fs::path& file) { return !is_recipe_file(file); });
+  for (const auto& folder : folders_) append(files, files_in(folder));
   return files;
 }
 
@@ -191,13 +196,28 @@ std::vector<fs::path> RecipePath::conventional_files(const std::string& name,
   return files;
 }
 
-const std::multimap<std::string, fs::path>& RecipePath::files_by_content() {
-  if (by_content_) return *by_content_;
-  by_content_.emplace();
-  for (const auto& file : all_files()) {
-    if (!is_easyconfig(file)) by_content_->emplace(name_stated_in(file, unreadable_), file);
+const RecipePath::FilesByName& RecipePath::files_by_content(const fs::path& folder) {
+  const auto [entry, added] = by_content_.try_emplace(folder);
+  for (const auto& file : added ? files_in(folder) : std::vector<fs::path>{}) {
+    if (!is_easyconfig(file)) entry->second.emplace(name_stated_in(file, unreadable_), file);
   }
-  return *by_content_;
+  return entry->second;
+}
+
+// The file that is named after its module goes before a copy of it. A faulty one counts only with that name.
+Result<RecipePtr> RecipePath::find_by_content(const fs::path& folder, const std::string& name,
+                                              const std::string& full_version) {
+  std::vector<RecipePtr> found;
+  for (auto [entry, end] = files_by_content(folder).equal_range(name); entry != end; ++entry) {
+    const bool has_its_name = entry->second.stem() == name + "-" + full_version;
+    const Result<RecipePtr> recipe = load(entry->second);
+    if (has_its_name && (!recipe || (*recipe)->full_version() == full_version)) return recipe;
+    if (recipe && (*recipe)->full_version() == full_version) found.push_back(*recipe);
+  }
+  if (found.size() > 1)
+    return fail("{} and {} both define {}", found[0]->file.string(), found[1]->file.string(),
+                found[0]->module());
+  return found.empty() ? nullptr : found[0];
 }
 
 Result<std::vector<RecipePtr>> RecipePath::all_versions(const std::string& name) {
@@ -207,8 +227,10 @@ Result<std::vector<RecipePtr>> RecipePath::all_versions(const std::string& name)
     recipes.push_back(entry->second);
   }
   std::vector<fs::path> files;
-  for (auto [entry, end] = files_by_content().equal_range(name); entry != end; ++entry)
-    files.push_back(entry->second);
+  for (const auto& folder : folders_) {
+    for (auto [entry, end] = files_by_content(folder).equal_range(name); entry != end; ++entry)
+      files.push_back(entry->second);
+  }
   for (const auto& file : conventional_files(name, "")) {
     // NAME-2.yaml that states no name is a recipe with a slip in it. To pass it over would go back a version.
     const std::string stated = name_stated_in(file, unreadable_);
@@ -224,13 +246,23 @@ Result<std::vector<RecipePtr>> RecipePath::all_versions(const std::string& name)
 Result<RecipePtr> RecipePath::find(const std::string& name, const std::string& full_version, Search how) {
   const std::string module = name + "/" + full_version;
   if (const auto named = requested_.find(module); named != requested_.end()) return named->second;
-  if (const auto known = by_file_name_.find(module); known != by_file_name_.end()) return known->second;
+  if (const auto known = found_.find(module); known != found_.end()) return known->second;
   if (!full_version.empty()) {
+    RecipePtr named;
     for (const auto& file : conventional_files(name, full_version)) {
-      RecipePtr recipe = KILN_TRY(load(file));
-      if (recipe->module() == module) return by_file_name_[module] = recipe;
+      if (const RecipePtr recipe = named ? nullptr : KILN_TRY(load(file));
+          recipe && recipe->module() == module)
+        named = recipe;
     }
-    if (how == Search::by_file_name) return nullptr;
+    if (!named && how == Search::by_file_name) return nullptr;
+    // An earlier folder wins, wherever in it the file lies.
+    for (const auto& folder : folders_) {
+      const std::vector<fs::path> usual{folder, folder / name, folder / letter_folder(name) / name};
+      if (named && has(usual, named->file.parent_path())) break;
+      if (const RecipePtr own = KILN_TRY(find_by_content(folder, name, full_version)))
+        return found_[module] = own;
+    }
+    if (named) return found_[module] = named;
   }
   const std::string chosen = value_of(chosen_versions, name);
   const auto goes_after = [&](const RecipePtr& a, const RecipePtr& b) {
@@ -245,8 +277,9 @@ Result<RecipePtr> RecipePath::find(const std::string& name, const std::string& f
   if (best) {
     chosen_versions[name] = best->full_version();
     names_alone.insert(name);
+    return find(name, best->full_version());
   }
-  return best;
+  return nullptr;
 }
 
 std::string RecipePath::alternatives(const std::string& name) {
@@ -258,7 +291,9 @@ std::string RecipePath::alternatives(const std::string& name) {
     return fmt::format("; `kiln search {}` lists its {} recipes", name, versions.size());
   if (!versions.empty()) return "; there is " + join(versions, ", ");
   Strings names;
-  for (const auto& entry : files_by_content()) names.push_back(entry.first);
+  for (const auto& folder : folders_) {
+    for (const auto& entry : files_by_content(folder)) names.push_back(entry.first);
+  }
   for (const auto& folder : module_part_fault(name).empty() ? folders_ : std::vector<fs::path>{}) {
     for (const auto& dir : list_dir(folder / letter_folder(name))) names.push_back(dir.filename());
   }

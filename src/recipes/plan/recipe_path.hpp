@@ -54,7 +54,11 @@ class RecipePath {
   Result<fs::path> find_file(const std::string& file_name);
   const Strings& names_in(const std::string& dir);  // sorted
   Result<std::vector<RecipePtr>> all_versions(const std::string& name);
-  const std::multimap<std::string, fs::path>& files_by_content();
+  std::vector<fs::path> files_in(const fs::path& folder);
+  using FilesByName = std::multimap<std::string, fs::path>;
+  const FilesByName& files_by_content(const fs::path& folder);
+  Result<RecipePtr> find_by_content(const fs::path& folder, const std::string& name,
+                                    const std::string& full_version);
 
   std::vector<fs::path> folders_;
   std::vector<fs::path> shallow_;
@@ -62,9 +66,9 @@ class RecipePath {
   Strings unreadable_;
   std::unordered_map<std::string, RecipePtr> loaded_;  // by file
   std::map<std::string, RecipePtr> requested_;         // by module: named files go before the path
-  std::map<std::string, RecipePtr> by_file_name_;      // by module
+  std::map<std::string, RecipePtr> found_;             // by module
   std::unordered_map<std::string, Strings> listings_;  // one look at a folder, not one for each name tried
-  std::optional<std::multimap<std::string, fs::path>> by_content_;
+  std::map<fs::path, FilesByName> by_content_;         // by folder
 };
 
 bool has_recipe_extension(const fs::path& file);
