@@ -103,6 +103,8 @@ void from_json(const Json& json, Value& value) {
 
 void check_keys(const Value& map, const Strings& known, Problems& problems) {
   for (const auto& item : map.items) {
+    if (&map[item.key] != &item && map.is_map())  // as in a-b and a_b
+      problems.emplace_back(item.where, fmt::format("'{}' is there twice", printable(item.key)));
     if (has(known, item.key)) continue;
     const std::string hint = suggestion(item.key, known);
     const bool list_all = hint.empty() && known.size() <= 16;

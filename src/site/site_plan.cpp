@@ -104,6 +104,14 @@ Result<TreePlan> plan_tree(const Site& site, const SiteTree& tree, build::World&
     requests.push_back(KILN_TRY(request_for(entry, site.file, settings, recipe_path)));
   const store::Store& store = made.build.store;
   recipes::PlanOptions options = KILN_TRY(build::plan_options(settings, store, depth));
+  // A store that is being staged must get its own, although the admin's shell has the live one.
+  options.presence = [&, usual = options.presence](const recipes::PlannedModule& planned) {
+    const recipes::Presence presence = usual(planned);
+    const bool is_anothers = presence == recipes::Presence::foreign && planned.requested &&
+                             !store.has_foreign(planned.module) &&
+                             store.origin_elsewhere(planned.module) == store::ModuleOrigin::kiln;
+    return is_anothers ? recipes::Presence::absent : presence;
+  };
   options.as_installed = [&](const std::string& module) {
     const auto record = store::load_record(store.tree(module));
     if (!record) return recipes::PlannedModule{module};

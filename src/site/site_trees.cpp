@@ -49,11 +49,13 @@ Result<SiteTree> Site::tree_of(const SiteTarget& target) const {
   // A Slurm job, which has --only, is told the very folder for its report.
   if (!common.report_dir.empty() && common.only.empty())
     KILN_TRY(own.state(&build::Settings::report_dir, {{common.report_dir / target.name}, origin}));
-  // A login has put one target's tree on the MODULEPATH, and its modules must not count for another.
+  // A login has put one target's tree on the MODULEPATH, or the tree from before there were targets. Its
+  // modules must not count for another.
   const fs::path modules = common.installpath_modules.empty() ? prefix : common.installpath_modules;
   Strings dirs = split(value_of(own.environment, "MODULEPATH"), ":");
   std::erase_if(dirs, [&](const std::string& dir) {
-    return std::any_of(file.targets.begin(), file.targets.end(),
+    return is_within(dir, common.installpath_modules.empty() ? prefix / "modules" : modules) ||
+           std::any_of(file.targets.begin(), file.targets.end(),
                        [&](const SiteTarget& each) { return is_within(dir, modules / each.name); });
   });
   own.environment["MODULEPATH"] = join(dirs, ":");

@@ -127,6 +127,13 @@ TEST_CASE("a flag for one more folder or file of recipes keeps those of the conf
   CHECK(settings.prefix == "/root/apps");
 }
 
+TEST_CASE("an empty value in a site file takes a weaker list back") {
+  build::Settings settings{.environment = {{"KILN_FILTER_DEPS", "z"}, {"XDG_CONFIG_DIRS", "/nowhere"}}};
+  must(build::inherit_settings(settings));
+  must(build::adopt_settings(settings, parse_yaml("filter-deps: ''", "site.yaml").value(), "/"));
+  CHECK(settings.filter_deps.empty());
+}
+
 TEST_CASE("a relative path starts from its file, also where that is reached through a link") {
   const FakeSite site;
   put(site.root() / "real/etc/config.yaml", "prefix: ../apps\nrules: policy.yaml");

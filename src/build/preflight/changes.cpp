@@ -25,10 +25,12 @@ std::string files_digest(const recipes::Recipe& recipe) {
 }
 
 // A run that is silent on one of these does not ask for a change in it. A site file says all that it wants,
-// but a node without GPUs cannot tell their capabilities.
+// but this node may not have told its GPUs or its Python.
 bool was_not_asked(const recipes::InputChange& change, const BuildOptions& options) {
   const recipes::Input& input = change.input;
-  if (!options.site_file.empty()) return input.value.empty() && input.name == recipes::kCapabilitiesInput;
+  if (!options.site_file.empty())
+    return input.value.empty() &&
+           (input.name == recipes::kCapabilitiesInput || input.name == recipes::kPythonInput);
   return input.value.empty() &&
          (input.kind == recipes::InputKind::variable || has(recipes::kOptionalFlags, input.name));
 }

@@ -37,11 +37,14 @@ Result<> anchor_paths(const Option& option, const fs::path& folder, Statement& s
   return {};
 }
 
-// What says how recipes read adds up, so that one more folder does not drop the site's own. An empty value
-// takes the weaker ones back, but for policies: no flag may drop a `refuse`.
+// An empty value drops those of weaker sources. Policies stay, so that nothing drops a `refuse`.
+bool takes_back(const Option& option, const Statement& statement) {
+  return has(statement.values, "") && option.field != Field(&Settings::rules);
+}
+
+// So that one more folder of recipes does not drop the site's own.
 bool adds_to_weaker(const Option& option, const Statement& stronger) {
-  return option.field == Field(&Settings::rules) ||
-         (has(split(kRecipeOptions), option.name) && !has(stronger.values, ""));
+  return has(split(kRecipeOptions), option.name) && !takes_back(option, stronger);
 }
 
 // Takes a statement from a source that is weaker than all so far.
@@ -58,6 +61,10 @@ Result<> inherit(Settings& settings, const Option& option, Statement weaker) {
 
 // A site file's values rank after those of flags, and before all others.
 Statement with_those_of_site(const Option& option, Statement all, const Statement& of_site) {
+  if (takes_back(option, of_site)) {
+    option.last_wins() ? all.values.erase(all.values.begin(), all.values.end() - all.flags)
+                       : all.values.erase(all.values.begin() + all.flags, all.values.end());
+  }
   const auto place = option.last_wins() ? all.values.end() - all.flags : all.values.begin() + all.flags;
   all.values.insert(place, of_site.values.begin(), of_site.values.end());
   all.origin += " and " + of_site.origin;
@@ -128,9 +135,7 @@ Result<> adopt_settings(Settings& settings, const Value& map, const fs::path& fo
     if (own.values.empty()) continue;
     KILN_TRY(anchor_paths(option, folder, own));
     const Statement* other = settings.statement_of(option.field);
-    const bool is_taken_back = other != nullptr && other->flags > 0 && has(other->values, "") &&
-                               option.field != Field(&Settings::rules);
-    if (other != nullptr && option.is_repeatable() && !is_taken_back) {
+    if (other != nullptr && option.is_repeatable() && !(other->flags > 0 && takes_back(option, *other))) {
       KILN_TRY(settings.state(option.field, with_those_of_site(option, *other, own)));
     } else if (other == nullptr || other->flags == 0) {
       KILN_TRY(settings.state(option.field, std::move(own)));
