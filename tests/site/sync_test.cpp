@@ -130,6 +130,38 @@ TEST_CASE("the variables of a module count for the extensions that were built wi
   CHECK_FALSE(must(site.decide("--update")).trees[0].changes.at(0).only_module);
 }
 
+TEST_CASE("the first folder with a recipe wins, and in it the file that has the module's name") {
+  FakeSite site;
+  const std::string recipe = "name: z\nversion: 1\neasyblock: Bundle";
+  site.write(".central/z-1.yaml", recipe);
+  site.write(".ours/libs/z-1.orig.yaml", recipe);
+  const fs::path ours = site.write(".ours/libs/z-1.yaml", recipe);
+  for (const std::string entry : {"z", "z/1"}) {
+    site.write("site.yaml", "robot: [.ours, .central]\nmodules: [" + entry + "]");
+    CHECK(must(site.decide()).trees[0].plan.build.plan.at(0).recipe->file == ours);
+  }
+  fs::rename(ours, ours.parent_path() / "new.yaml");
+  CHECK(contains(site.decide().error().message, "both define z/1"));
+}
+
+TEST_CASE("a range of a filter covers a dependency that has only a name") {
+  FakeSite site;
+  site.yaml("z/1.5");
+  site.yaml("app/1", "dependencies: [z]");
+  site.write("site.yaml", "modules: [app]");
+  CHECK(changes_in(must(site.decide("--filter-deps z=[1:2]"))) == "install app/1");
+  CHECK(changes_in(must(site.decide("--filter-deps z=[:1]"))) == "install z/1.5, install app/1");
+}
+
+TEST_CASE("a site's easyblock leaves a YAML recipe its tests") {
+  FakeSite site;
+  site.write("blocks/Own.yaml", "extends: ConfigureMake");
+  site.write("site.yaml", "easyblocks: blocks\nmodules: [a]");
+  site.yaml("a/1", "easyblock: Own\nruntest: true");
+  site.sync();
+  CHECK(site.ran("make test") != nullptr);
+}
+
 TEST_CASE("a lock says which file it cannot hold") {
   FakeSite site;
   site.yaml("a/1", "easyblock: Tarball\nsources: [absent.tar.gz]");

@@ -3,7 +3,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import as_user, built, by_name, module_load, needs_namespaces, needs_root, write_tree
+from harness import LMOD, as_user, built, by_name, module_load, needs_namespaces, needs_root, write_tree
 
 pytestmark = needs_namespaces
 
@@ -70,6 +70,31 @@ def test_installs_that_use_and_filter_deps_have_shaped_are_current_without_them(
     assert built(record) == ["CUDA/12.6", "app/1.0-CUDA-12.6"]
     report = site.json("outdated")
     assert report["modules"] == report["unchecked"] == []
+
+
+def test_a_prune_keeps_what_a_module_loads_in_any_way(site):
+    names = ["by-hand", "by-footer", "by-name", "idle"]
+    for name in names:
+        site.recipe(name)
+    site.recipe("app", modluafooter='depends_on("by-footer/1.0")', dependencies=[["by-name", "EXTERNAL_MODULE"]])
+    site.env["LMOD_CMD"] = LMOD
+    site.run("sync", site.site_file(*names))
+    site.run("sync", site.site_file("app"))
+    write_tree(site.prefix / "modules/all", {"own/1.lua": 'load(pathJoin("by-hand", "1.0"))'})
+    assert site.json("sync", site.site_file("app"), "--prune")["removed"] == ["idle/1.0"]
+
+
+@pytest.mark.parametrize("way", ["targets", "stage"])
+def test_the_live_tree_on_the_module_path_does_not_stand_in_for_a_new_one(site, way):
+    site.recipe("lib", dialect="easybuild")
+    site.recipe("app", dialect="easybuild", dependencies=["lib/1.0"])
+    site.run("sync", site.site_file("app", "lib"))
+    site.env["MODULEPATH"] = str(site.prefix / "modules/all")
+    if way == "targets":
+        record = site.json("sync", site.site_file("app", targets={"x86_64": {}}))
+    else:
+        record = site.json("sync", site.site_file("app", "lib"), "--prefix", site.root / "stage")
+    assert built(record) == ["app/1.0", "lib/1.0"]
 
 
 def test_lint_finds_a_double_entry_and_a_faulty_dependency(site, wanted):

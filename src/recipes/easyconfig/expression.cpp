@@ -46,6 +46,17 @@ bool are_comparable(const python::Object& a, const python::Object& b) {
   return !a.is_scalar() || !b.is_scalar() || a.kind == b.kind || takes(a, b) || takes(b, a);
 }
 
+// An entry of a list, like an extension or a patch with its level, is found by its name or as NAME/VERSION.
+Strings names_of_entry(const python::Object& entry) {
+  const python::Objects& items = entry.items;
+  if (entry.is_sequence() && items.size() > 1) return {items[0]->text, items[0]->text + "/" + items[1]->text};
+  if (entry.is_sequence() && !items.empty()) return {items[0]->text};
+  for (std::size_t i = 0; entry.kind == python::Object::Kind::dict && i < items.size(); i += 2) {
+    if (has(Strings{"name", "filename", "path"}, items[i]->text)) return {items[i + 1]->text};
+  }
+  return {};
+}
+
 python::Object* apply_strictly(python::Heap& heap, std::string_view symbol, python::Object& left,
                                python::Object& right) {
   using Kind = python::Object::Kind;
@@ -57,11 +68,7 @@ python::Object* apply_strictly(python::Heap& heap, std::string_view symbol, pyth
   python::Objects others;
   if (orders || symbol == "==" || symbol == "!=") others = {&right};
   if (symbol.ends_with("in") && right.kind != Kind::string) others = heap.elements(right);
-  // An entry of a list, like an extension or a patch with its level, is found by its name.
-  const auto is_named = [&](const python::Object* entry) {
-    return entry->is_sequence() && !entry->items.empty() && entry->items[0]->kind == Kind::string &&
-           entry->items[0]->text == left.text;
-  };
+  const auto is_named = [&](const python::Object* entry) { return has(names_of_entry(*entry), left.text); };
   if (symbol.ends_with("in") && left.kind == Kind::string &&
       std::any_of(others.begin(), others.end(), is_named))
     return heap.boolean(symbol == "in");

@@ -8,8 +8,13 @@ namespace kiln::recipes {
 bool Resolver::is_filtered(const Dependency& dependency, const Recipe& parent) const {
   const auto own = own_filters_.empty() ? own_filters_.end() : own_filters_.find(parent.module());
   const std::vector<DependencyFilter>& filters = own == own_filters_.end() ? options_.filters : own->second;
-  return std::any_of(filters.begin(), filters.end(),
-                     [&](const DependencyFilter& filter) { return filter.covers(dependency); });
+  return std::any_of(filters.begin(), filters.end(), [&](const DependencyFilter& filter) {
+    const bool needs_version = filter.name == dependency.name && !(filter.lowest + filter.highest).empty();
+    const RecipePtr newest = needs_version && dependency.version.empty()
+                                 ? recipe_path_.find(dependency.name, "").value_or(nullptr)
+                                 : nullptr;
+    return filter.covers(newest ? Dependency{newest->name, newest->version} : dependency);
+  });
 }
 
 std::vector<Dependency> Resolver::dependencies_of(const Recipe& recipe) const {

@@ -59,7 +59,7 @@ Value without(Value current, const Strings& unwanted, Shape shape) {
   if (current.is_text()) current = Value::list_of({current}, current.where);
   std::erase_if(current.items, [&](const Value& item) {
     if (current.is_map()) return has(unwanted, item.key);
-    const std::string& text = item.is_map()        ? item["name"].text
+    const std::string& text = item.is_map()        ? item[item["name"].is_null() ? "filename" : "name"].text
                               : item.items.empty() ? item.text
                                                    : item.items[0].text;
     const Value& version = item.items.size() > 1 && item.is_list() ? item.items[1] : item["version"];

@@ -76,7 +76,7 @@ Result<ExpressionType> entry_of_toolchain(const std::string& key) {
     return fail("the system's toolchain is named 'system'");
   };
   if (key == "name") return ExpressionType{.kind = RuleKind::text, .admits = admits};
-  if (key == "version") return ExpressionType{RuleKind::text};
+  if (key == "version") return version_type();
   return fail("write toolchain['name'] or toolchain['version']");
 }
 

@@ -51,10 +51,13 @@ void take_easybuild_habits(Recipe& recipe) {
 }
 
 // One file of rules serves both dialects, so what it counts on holds in both.
-void settle_for_rules(Recipe& recipe) {
+void settle_for_rules(Recipe& recipe, Dialect dialect) {
   recipe.names_system_compilers = recipe.modulefile.paths_are_wildcards = true;
   recipe.post_install.links_library_folders = true;
   take_easybuild_habits(recipe);
+  // A bare `make` would pass for the tests.
+  if (dialect == Dialect::kiln && recipe.document["test_cmd"].is_null())
+    recipe.implied.set("bare_test", Value::of("false"));
 }
 
 void settle_as_easybuild(Recipe& recipe) {
@@ -78,7 +81,7 @@ void settle_as_easybuild(Recipe& recipe) {
 
 void settle_dialect(Recipe& recipe, Dialect dialect) {
   dialect == Dialect::kiln ? settle_as_kiln(recipe) : settle_as_easybuild(recipe);
-  if (recipe.kind != nullptr && !recipe.kind->file.empty()) settle_for_rules(recipe);
+  if (recipe.kind != nullptr && !recipe.kind->file.empty()) settle_for_rules(recipe, dialect);
   recipe.rpath =
       recipe.toolchain_options.flag(ToolchainOption::rpath).value_or(dialect == Dialect::easybuild);
   if (recipe.document["accept_eula"].as_bool() == true) recipe.eula.clear();

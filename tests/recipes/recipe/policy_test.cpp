@@ -34,6 +34,7 @@ TEST_CASE("a_rule_that_can_never_apply_is_found_when_it_is_read") {
            {"{when: name == 'HDF5/1.14', refuse: x}", "a name holds no '/'"},
            {"{when: name == 'a' or 'b', refuse: x}", "is always true"},
            {"{when: \"'%(cudaver)s' in versionsuffix\", refuse: x}", "sees what %(cudaver)s stands for"},
+           {"{when: \"toolchain['version'] < '9.3'\", refuse: x}", "write at_least("},
            {"{when: group == None, refuse: x}", "never None"},
            {"{remove: {toolchainopts: {pic: true}}}", "a list of names"},
            {"{check: {commands: [{grep 'a: b'}]}}", "holds ': ' in quotes"},
@@ -72,7 +73,6 @@ TEST_CASE("a_rule_may_name_what_only_easybuild_has") {
   for (const std::string rule :
        {"{when: \"easyblock in ['EB_GROMACS', 'EB_OurOwnCode', 'Conda']\", refuse: x}",
         "{when: \"'loop' in toolchainopts\", remove: {toolchainopts: [loop]}}",
-        "{when: \"toolchain['version'] < '2021a'\", refuse: x}",
         "{when: easyblock == 'Tarball' or name == 'b', set: {srcdir: x}}",
         "{when: runtest == 'a', set: {runtest: b}, rules: [{when: runtest == 'b', refuse: x}]}"})
     CHECK(policy_faults(rule) == "");
@@ -147,6 +147,18 @@ TEST_CASE("rules_and_templates_see_the_dependencies_of_the_plan") {
   site.planning.versions["CUDA"] = "12.6";
   site.planning.filters = {must(DependencyFilter::parse("zlib"))};
   CHECK(Json(must(site.plan({"a"})).back().recipe->document["modextravars"]) == Json{{"FOR", "12.6"}});
+}
+
+TEST_CASE("an_entry_of_a_list_is_found_in_any_of_its_forms") {
+  for (const std::string condition :
+       {"'a.tgz' in sources", "'fix.patch' in patches", "'e/1.10' in exts_list"}) {
+    FakeSite site;
+    site.write(".rules.yaml", "rules: [{when: \"" + condition + "\", refuse: found}]");
+    site.easyconfig(
+        "a/1",
+        "sources = [{'filename': 'a.tgz'}]\npatches = [{'name': 'fix.patch'}]\nexts_list = [('e', '1.10')]");
+    CHECK(site.recipe("a")->policy.refusals.size() == 1);
+  }
 }
 
 TEST_CASE("a_value_that_is_not_set_leaves_no_gap_in_a_command") {
