@@ -21,7 +21,10 @@ std::string meson_script(const Context& c) {
   }
   if (!contains(stated, "-Dlibdir") && !contains(stated, "--libdir")) words.emplace_back("-Dlibdir=lib");
   words.push_back(fmt::format("-Db_ndebug={}", recipe.get(kNoDebug).value_or(true)));
-  return c.around(recipe.configure, join(words, " ")) + " " + recipe.get(kMesonSourceDir, "%(start_dir)s");
+  // Unless it is told the compilers, Meson runs them through any ccache or sccache of the host.
+  const std::string compilers = c.environment.contains("CC") ? "" : "export CC=cc CXX=${CXX:-c++}\n";
+  return compilers + c.around(recipe.configure, join(words, " ")) + " " +
+         recipe.get(kMesonSourceDir, "%(start_dir)s");
 }
 
 Easyblock with_meson(const Recipe& recipe) {

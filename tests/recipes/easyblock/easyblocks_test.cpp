@@ -42,6 +42,12 @@ TEST_CASE("cmake_is_told_of_the_dependencies_and_needs_capabilities_for_cuda") {
   CHECK(easyblock_for(*site.recipe("a")).compiles_for_gpus);
 }
 
+TEST_CASE("meson_is_told_its_compilers_so_that_it_takes_no_cache_of_the_host") {
+  FakeSite site;
+  site.yaml("a/1", "easyblock: MesonNinja");
+  CHECK(contains(site.preview("a", report::Step::configure), "export CC=cc"));
+}
+
 TEST_CASE("meson_takes_its_level_from_the_toolchain_options") {
   FakeSite site;
   site.yaml("a/1", "easyblock: MesonNinja\ntoolchainopts: {lowopt: true}");
