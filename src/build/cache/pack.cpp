@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "base/interrupt.hpp"
-#include "build/source/libarchive.hpp"
+#include "base/libarchive.hpp"
 #include "store/install_record.hpp"
 #include "store/kept_files.hpp"
 

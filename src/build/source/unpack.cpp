@@ -9,8 +9,8 @@
 #include <memory>
 
 #include "base/interrupt.hpp"
+#include "base/libarchive.hpp"
 #include "base/pattern.hpp"
-#include "build/source/libarchive.hpp"
 
 namespace kiln::build {
 namespace {

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/pattern.hpp"
-#include "store/contents/bytes_at.hpp"
 
 // The linker gives this name to the header of the program itself.
 extern "C" const Elf64_Ehdr
@@ -18,6 +17,13 @@ template <typename T>
 T read_at(const Fd& file, std::uint64_t offset) {
   T value{};
   return pread(file.get(), &value, sizeof value, static_cast<off_t>(offset)) == sizeof value ? value : T{};
+}
+
+// Fewer where the file ends, and none if it cannot be read.
+std::string bytes_at(const Fd& file, std::uint64_t offset, std::size_t length) {
+  std::string bytes(length, '\0');
+  bytes.resize(std::max<ssize_t>(pread(file.get(), bytes.data(), length, static_cast<off_t>(offset)), 0));
+  return bytes;
 }
 
 std::string text_at(const Fd& file, std::uint64_t offset, std::size_t longest) {

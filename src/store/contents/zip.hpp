@@ -6,7 +6,7 @@
 namespace kiln::store {
 
 // The first `longest` bytes of each member whose name has `wanted` in it, by that name. What cannot be read
-// is left out, and so is all of an archive that needs Zip64.
-StringMap zip_members(const fs::path& archive, const Pattern& wanted, Bytes longest);
+// is left out.
+StringMap zip_members(const fs::path& file, const Pattern& wanted, Bytes longest);
 
 }  // namespace kiln::store

@@ -5,7 +5,7 @@
 
 #include "base/shared_library.hpp"
 
-namespace kiln::build {
+namespace kiln {
 
 // Loaded on first use: with libxml2 and ICU behind it, it would double the time that kiln takes to start.
 struct Libarchive {
@@ -28,6 +28,7 @@ struct Libarchive {
   KILN_LOAD(library, archive_read_support_filter_all);
   KILN_LOAD(library, archive_read_support_format_all);
   KILN_LOAD(library, archive_read_support_format_raw);
+  KILN_LOAD(library, archive_read_support_format_zip_seekable);
   KILN_LOAD(library, archive_entry_copy_stat);
   KILN_LOAD(library, archive_entry_free);
   KILN_LOAD(library, archive_entry_new);
@@ -50,4 +51,4 @@ inline const Libarchive& libarchive() {
   return loaded;
 }
 
-}  // namespace kiln::build
+}  // namespace kiln
