@@ -3,13 +3,14 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdio>
 #include <optional>
 #include <random>
+
+#include "base/permissions.hpp"
 
 namespace kiln {
 namespace {
@@ -40,16 +41,6 @@ fs::path end_of_links(fs::path path) {
     path = path.parent_path() / target;
   }
   return path;
-}
-
-// With an ACL, the group's bits of a mode are only its mask, so the mode alone could give the group more.
-bool copy_permissions(const fs::path& from, mode_t mode, const Fd& to) {
-  constexpr const char* kAcl = "system.posix_acl_access";
-  std::string acl(64 * kKiB, '\0');
-  const ssize_t size = getxattr(from.c_str(), kAcl, acl.data(), acl.size());
-  if (size <= 0) fremovexattr(to.get(), kAcl);  // the folder's default
-  return (size <= 0 || fsetxattr(to.get(), kAcl, acl.data(), size, 0) == 0) &&
-         fchmod(to.get(), mode & ALLPERMS) == 0;
 }
 
 // These two leave the reason for a failure in errno.

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "base/installation.hpp"
+#include "base/permissions.hpp"
 #include "base/sha256.hpp"
 #include "build/setup/build_options.hpp"
 #include "build/setup/open_store.hpp"
@@ -15,10 +16,15 @@ namespace kiln::cli {
 namespace {
 
 Result<Reply> save_recipe(const build::Settings& settings, build::World& world, const fs::path& usual_file,
-                          const std::string& module, const std::string& text, const Strings& notes) {
+                          const std::string& module, const std::string& text, const Strings& notes,
+                          const fs::path& original = {}) {
   const fs::path file = settings.output.empty() ? absolute_path(usual_file) : settings.output;
   if (is_file(file) || is_dir(file)) return fail("{} exists; --output names another file", file.string());
-  KILN_TRY(blame(ErrorKind::system, write_user_file(file, text)));
+  const bool inherits = !original.empty() && !path_exists(file);
+  if (inherits) KILN_TRY(blame(ErrorKind::system, create_like(file, original)));
+  const Result<> written = write_user_file(file, text);
+  if (!written && inherits) unlink(file.c_str());
+  KILN_TRY(blame(ErrorKind::system, Result<>(written)));
   for (const auto& note : notes) world.tell("kiln: " + note);
   return Reply{{{"recipe", file.string()}, {"module", module}, {"notes", notes}}, file.string() + "\n"};
 }
@@ -77,7 +83,7 @@ Result<Reply> run_bump(const build::Settings& settings, build::World& world) {
   const bool stays = access(old->file.parent_path().c_str(), W_OK) == 0 &&
                      (is_file(operand) || !is_within(old->file, data_path("recipes")));
   return save_recipe(settings, world, (stays ? old->file.parent_path() : fs::current_path()) / next.filename,
-                     next.module, next.text, next.notes);
+                     next.module, next.text, next.notes, old->file);
 }
 
 }  // namespace

@@ -114,6 +114,17 @@ Result<std::string> text_with_version(const recipes::Recipe& old, const std::str
   return changed;
 }
 
+// The first, unless only a later one is plainly the software's archive.
+std::size_t main_source_of(const recipes::Recipe& recipe) {
+  const std::string name = "(?i)^" + quoted_pattern(recipe.name);
+  if (Pattern(name).found_in(recipe.sources[0].filename)) return 0;
+  const Pattern plain(name + "[-_]?v?" + quoted_pattern(recipe.version) + R"(\.(tar|t.z|zip))");
+  for (std::size_t i = 0; i < recipe.sources.size(); ++i) {
+    if (plain.found_in(recipe.sources[i].filename)) return i;
+  }
+  return 0;
+}
+
 // Whether `next`, which was `old` before, would really build another version. Says whether a source has
 // moved.
 Result<bool> check_sources_move(const recipes::Recipe& old, const recipes::Recipe& next,
@@ -140,7 +151,13 @@ Result<bool> check_sources_move(const recipes::Recipe& old, const recipes::Recip
       return refuse("would be the old download under a new name");
     moves = moves || is_elsewhere;
   }
-  return moves;
+  if (!moves) return false;
+  const std::size_t main = main_source_of(old);
+  if (const recipes::Source& source = old.sources[main];
+      may_follow_version(source, old) && address_of(source) == address_of(next.sources[main]))
+    return fail("{}:{}: {} does not change with the version, so the new recipe would build the old one",
+                file.string(), source.where.line, source.filename);
+  return true;
 }
 
 bool is_namesake(const recipes::Recipe& part, const recipes::Recipe& recipe) {

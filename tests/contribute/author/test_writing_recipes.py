@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -169,8 +170,28 @@ def test_bump_moves_a_tag_or_refuses(site):
         ("demo-0123abc.tar.gz", "names a commit"),
         ({"filename": "SOURCE_TAR_GZ", "source_urls": ["http://127.0.0.1:1/archive/0123abc"]}, "a commit"),
         ({"download_filename": "main.tar.gz", "filename": "SOURCE_TAR_GZ"}, "old download under a new name"),
+        ("demo10.tar.gz", "does not change with the version"),
+        ("latest.tar.gz", "does not change with the version"),
     ],
 )
 def test_bump_refuses_a_main_source_that_stays_while_another_moves(site, main, why):
     site.recipe("demo", sources=[main, "data-%(version)s.tar.gz"])
     assert why in site.run("bump", "demo", "1.1", "--offline", code=2).stderr
+
+
+@pytest.mark.parametrize("mode, expected", [(0o600, 0o600), (0o640, 0o640), (0o444, 0o644)])
+def test_bump_gives_the_new_recipe_the_mode_and_group_of_the_old(site, mode, expected):
+    site.source("demo", "1.1", {"f": ""})
+    old = site.recipe("demo", easyblock="Tarball", sources=["SOURCE_TAR_GZ"])
+    if os.geteuid() == 0:
+        os.chown(old, -1, 5000)
+    old.chmod(mode)
+    for words in [], ["--output", "sub/next.yaml"]:
+        new = Path(site.json("bump", old, "1.1", "--offline", *words)["recipe"]).stat()
+        assert (new.st_mode & 0o777, new.st_gid) == (expected, old.stat().st_gid)
+
+
+def test_bump_takes_a_first_source_that_stays_if_a_later_one_is_the_software(site):
+    site.source("demo", "1.1", {"f": ""})
+    site.recipe("demo", sources=["licence.txt", "SOURCE_TAR_GZ"])
+    site.run("bump", "demo", "1.1", "--offline")
