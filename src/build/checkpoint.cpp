@@ -49,8 +49,8 @@ std::string this_boot() { return read_value("/proc/sys/kernel/random/boot_id"); 
 
 }  // namespace
 
-KILN_JSON(Checkpoint, inputs, effective_keys, done, circumstances, skipped_tests, failed_targets, cut_off,
-          source_dir, start_dir, last_dir, adopted, renewable, patched_components, install_begun,
+KILN_JSON(Checkpoint, inputs, effective_keys, named_files, done, circumstances, skipped_tests, failed_targets,
+          cut_off, source_dir, start_dir, last_dir, adopted, renewable, patched_components, install_begun,
           tree_used_early, tree_clock, host, boot)
 
 fs::path Checkpoint::file_in(const fs::path& build_dir) { return build_dir / kCheckpointFile; }

@@ -10,7 +10,8 @@ namespace kiln::build {
 // How far a build got. It lives in the build folder, and goes with it.
 struct Checkpoint {
   recipes::Inputs inputs;
-  recipes::Inputs effective_keys;      // as its steps got them
+  recipes::Inputs effective_keys;  // as its steps got them
+  recipes::Inputs named_files;
   std::vector<report::StepName> done;  // the tasks, in order
   StringMap circumstances;
   bool skipped_tests = false;

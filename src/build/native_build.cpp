@@ -4,6 +4,7 @@
 
 #include "build/added_extensions.hpp"
 #include "build/install_check.hpp"
+#include "build/named_files.hpp"
 #include "build/resume.hpp"
 #include "build/step/dependency_watch.hpp"
 #include "build/step/disk.hpp"
@@ -109,6 +110,8 @@ class NativeBuild {
     return remove_tree(own);
   }
 
+  recipes::Inputs named_files() const { return named_files_of(tasks_, {job_.build_dir(), job_.tree()}); }
+
   Resumption judge_earlier_attempt(const StringMap& circumstances) {
     const fs::path dir = job_.build_dir();
     checkpoint_ = Checkpoint::load(dir);
@@ -116,9 +119,11 @@ class NativeBuild {
     if (!history && !checkpoint_.inputs.items.empty() && checkpoint_.done.size() <= 1) return {};
     if (!history) return {.why_afresh = "nothing says what the earlier attempt has done"};
     history_ = *std::move(history);
+    std::vector<recipes::InputChange> changes =
+        changes_since(checkpoint_, job_.inputs(checkpoint_.inputs), job_.recipe);
+    append(changes, changes_of_named_files(checkpoint_, named_files(), tasks_));
     return resumption_of(checkpoint_, Traces::of(checkpoint_, history_, failed_tree(), circumstances),
-                         changes_since(checkpoint_, job_.inputs(checkpoint_.inputs), job_.recipe), tasks_,
-                         own_tests_for(options_));
+                         changes, tasks_, own_tests_for(options_));
   }
 
   Result<Resumption> resume_or_start(bool resumes) {
@@ -158,6 +163,7 @@ class NativeBuild {
     checkpoint_.skipped_tests = own_tests_for(options_) == OwnTests::left_out;
     checkpoint_.inputs = inputs_;
     checkpoint_.effective_keys = {recipes::effective_keys_of(job_.recipe)};
+    checkpoint_.named_files = named_files();
     checkpoint_.done.resize(resumption.first);
     checkpoint_.install_begun = checkpoint_.install_begun && resumption.keeps_tree;
     for (const auto& name : checkpoint_.done) job_.runner.note(name.text() + " is done already");

@@ -28,6 +28,18 @@ std::string own_commands_of(const recipes::Recipe& recipe, const StepKeys& keys)
   return text;
 }
 
+std::string shell_text_of(const recipes::Recipe& recipe, const Task& task) {
+  Strings texts{task.own_commands};
+  for (const auto& step : kStepKeys) {
+    if (task.part == nullptr && step.second.stage != task.stage) continue;
+    const recipes::Recipe& owner = task.part == nullptr ? recipe : *task.part;
+    append(texts, (owner.*step.second.options).before);
+    append(texts, (owner.*step.second.options).after);
+    texts.push_back(own_commands_of(owner, step.second));
+  }
+  return join(texts, "\n");
+}
+
 }  // namespace
 
 std::vector<std::pair<report::Step, recipes::Easyblock::Step>> steps_of(const recipes::Easyblock& block,
@@ -66,6 +78,7 @@ std::vector<Task> tasks_of(const recipes::Recipe& recipe, const recipes::Easyblo
                      last,
                      nullptr,
                      join(recipe.post_install.commands, "\n")});
+  for (Task& task : tasks) task.shell_text = shell_text_of(recipe, task);
   return tasks;
 }
 

@@ -13,6 +13,7 @@ struct Task {
   const recipes::Recipe* part = nullptr;  // the component or extension that it installs
   std::string own_commands;               // the shell text that it runs besides the build tool
   bool reads_install_options = false;     // although its stage is an earlier one
+  std::string shell_text;                 // all that the recipe gives it, with the options of the build tool
 
   bool writes_tree() const { return stage >= recipes::Stage::install; }
   // A bundle may have a thousand extensions, too many to list the build folder between them.

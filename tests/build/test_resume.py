@@ -239,3 +239,25 @@ def test_a_changed_patch_reaches_what_cmake_makes_without_knowing_from_what(site
     for text, code in ("first", 1), ("second", 0):
         (site.recipes / "a.patch").write_text(change("table", "old", text))
         site.run("build", "a", "--resume", code=code)
+
+
+@pytest.mark.parametrize(
+    "keys", [{"prebuildopts": "cp FILE make.inc &&"}, {"buildopts": "-f FILE -f Makefile"}]
+)
+@pytest.mark.parametrize("value", ["1", "2"])
+def test_a_changed_file_that_a_step_names_is_noticed(site, keys, value):
+    outside = site.root / "make.inc"
+    outside.write_text("N=1\n")
+    site.recipe(
+        "a",
+        files={"Makefile": "-include make.inc\nout:\n\techo $(N) >out\n"},
+        files_to_copy=[[["out"], "lib"]],
+        tests=[{"name": "t", "run": f"test -e {site.root}/flag"}],
+        **{key: text.replace("FILE", str(outside)) for key, text in keys.items()},
+    )
+    site.run("build", "a", code=1)
+    outside.write_text(f"N={value}\n")
+    (site.root / "flag").touch()
+    done = site.run("build", "a", "--resume")
+    assert ("afresh" in done.stdout + done.stderr) == (value == "2")
+    assert (site.tree("a/1.0") / "lib/out").read_text() == value + "\n"

@@ -1,0 +1,65 @@
+#include "build/named_files.hpp"
+
+#include <set>
+
+#include "base/pattern.hpp"
+#include "base/sha256.hpp"
+
+namespace kiln::build {
+namespace {
+
+std::set<std::string> paths_read_by(const std::string& text) {
+  static const Pattern written(R"((>|\b(touch|tee|tee -a)\s)\s*["']?/[^\s;&|]*)");
+  static const Pattern of_kernel("^/(dev|proc|sys)/");
+  const std::string rest = written.replace(text, " ");
+  Strings words = split(rest, " \t\n'\"<|&;()=`,:@");
+  append(words, split(rest, "'\""));  // a path with spaces
+  std::set<std::string> paths;
+  for (const auto& word : words) {
+    if (word.starts_with("/") && !of_kernel.found_in(word)) paths.insert(word);
+  }
+  return paths;
+}
+
+std::string fingerprint_of(const fs::path& file) {
+  constexpr std::uintmax_t kLargestRead = 64 * kMiB;
+  std::error_code ignored;
+  const std::uintmax_t size = fs::file_size(file, ignored);
+  return size <= kLargestRead
+             ? sha256_of_file(file).value_or("unreadable")
+             : fmt::format("{} {}", size, fs::last_write_time(file, ignored).time_since_epoch().count());
+}
+
+}  // namespace
+
+recipes::Inputs named_files_of(const std::vector<Task>& tasks, const std::vector<fs::path>& own) {
+  recipes::Inputs files;
+  std::set<std::string> seen;
+  for (const Task& task : tasks) {
+    for (const auto& path : paths_read_by(task.shell_text)) {
+      if (!seen.insert(path).second || !is_file(path) ||
+          std::any_of(own.begin(), own.end(), [&](const fs::path& dir) { return is_within(path, dir); }))
+        continue;
+      files.items.push_back({recipes::InputKind::file, task.part == nullptr ? "" : task.part->name, path,
+                             fingerprint_of(path), task.stage});
+    }
+  }
+  return files;
+}
+
+std::vector<recipes::InputChange> changes_of_named_files(const Checkpoint& checkpoint,
+                                                         const recipes::Inputs& now,
+                                                         const std::vector<Task>& tasks) {
+  std::set<std::string> of_done_tasks;
+  for (const Task& task : tasks) {
+    if (has(checkpoint.done, task.name)) of_done_tasks.merge(paths_read_by(task.shell_text));
+  }
+  std::vector<recipes::InputChange> changes = recipes::changes_between(checkpoint.named_files, now);
+  std::erase_if(changes, [&](const recipes::InputChange& change) {
+    return (change.before.empty() || change.input.value.empty()) &&
+           !of_done_tasks.contains(change.input.name);
+  });
+  return changes;
+}
+
+}  // namespace kiln::build
