@@ -2,10 +2,12 @@
 
 #include "build/checkpoint.hpp"
 #include "build/module_spec.hpp"
+#include "build/step/disk.hpp"
 #include "build/testing/claims.hpp"
 #include "build/testing/overwritten.hpp"
 #include "build/testing/requirements.hpp"
 #include "build/testing/sanity.hpp"
+#include "build/testing/stand_ins.hpp"
 #include "store/contents/find_packages.hpp"
 #include "store/verify/checks.hpp"
 #include "store/verify/runnable.hpp"
@@ -23,10 +25,10 @@ Result<> heed(const probes::Findings& findings, Cause cause, StepRunner& runner)
   return {};
 }
 
-Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environment& loaded,
-                        store::InstallRecord& record) {
-  store::Contents& contents =
-      record.contents.emplace(store::contents_of(job.session.store, job.planned.module, files, loaded));
+Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environment& building,
+                        const Environment& loaded, store::InstallRecord& record) {
+  store::Contents& contents = record.contents.emplace(
+      store::contents_of(job.session.store, job.planned.module, files, loaded, record.spec));
   add_crates_of_recipe(job.recipe, contents.packages);
   record.excused = excused_in(job.recipe);
   record.spec.extensions = extensions_to_declare(job.recipe, contents.packages);
@@ -40,10 +42,18 @@ Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environm
   const store::InstallView install{
       job.planned.module, files, job.tree(), job.build_dir(), job.runner.isolation_for(loaded),
       record.excused};
+  KILN_TRY(heed({store::judge_access(install, split(value_of(loaded, "PATH"), ":"), current_umask())},
+                Cause::permission, job.runner));
   const Strings capabilities =
       job.block.compiles_for_gpus ? job.session.choices.capabilities_for(job.recipe) : Strings{};
   const store::Rigour rigour = job.block.prebuilt ? store::Rigour::prebuilt : store::Rigour::main_files;
-  return heed(store::judge_contents(install, loaded, capabilities, rigour), Cause::link_error, job.runner);
+  KILN_TRY(heed(store::judge_contents(install, loaded, capabilities, rigour), Cause::link_error, job.runner));
+  if (job.block.prebuilt) return {};
+  std::vector<fs::path> build_only;
+  for (const auto& module : job.planned.build_dependencies) {
+    if (!has(contents.uses, module)) build_only.push_back(store.usable_tree(module));
+  }
+  return heed({judge_stand_ins(install, building, loaded, build_only)}, Cause::link_error, job.runner);
 }
 
 // A test may add files, as programs do with their caches. What it has tested must be what users get.
@@ -116,7 +126,7 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
     const SanityChecks wanted = KILN_TRY(sanity_checks_of(context, job.block));
     if (const Strings missing = missing_paths(wanted.paths, tree, job.tree()); !missing.empty())
       return fail("sanity check failed: the install has no {}", join(missing, ", no "));
-    KILN_TRY(check_contents(job, files, place.environment, record));
+    KILN_TRY(check_contents(job, files, context.environment, place.environment, record));
     const store::Packages& packages = record.contents->packages;
     runs_commands = !wanted.scripts.empty() || !record.tests.empty() || !packages.empty() ||
                     job.block.pip_check != recipes::PipCheck::none;

@@ -10,6 +10,10 @@
 
 namespace kiln::store {
 
+// Every module that was below a build, however deep. One that may hold more than its name tells has a mark
+// for each of its installs that took part.
+using BuiltOn = std::map<std::string, Strings>;
+
 // Kept inside the install, so that the two are swapped in together. A tree with a record is complete.
 struct InstallRecord {
   std::string module;
@@ -40,6 +44,7 @@ struct InstallRecord {
   std::vector<recipes::TestSpec> tests;  // with all templates but %(parallel)s resolved
   std::optional<Contents> contents;      // absent in an older record, and where EasyBuild made the files
   Strings excused;                       // by its recipe
+  std::optional<BuiltOn> built_on;       // absent in an older record
 };
 KILN_DECLARE_JSON(InstallRecord)
 

@@ -57,7 +57,8 @@ Inventory inventory_of(const Store& store) {
                   record->spec.dependencies,
                   record->build_dependencies,
                   record->contents,
-                  modules_loaded_in(footer_in(store.syntax, record->spec))};
+                  modules_loaded_in(footer_in(store.syntax, record->spec)),
+                  record->built_on};
     } else {
       found[i] = {module, Install::Tool::kiln, record.error().message};
       found[i].dependencies = store.loads_of(module);
@@ -86,8 +87,9 @@ Inventory inventory_with_contents(const Store& store, const std::function<void(c
   std::vector<Contents> found;
   for (const auto& module : unread) {
     const std::string state = state_of_install(store, module);
-    found.push_back(
-        contents_of(store, module, read_tree(store.tree(module)), usual_paths_of(store, inventory, module)));
+    found.push_back(contents_of(store, module, read_tree(store.tree(module)),
+                                usual_paths_of(store, inventory, module),
+                                load_record(store.tree(module)).value_or(InstallRecord{}).spec));
     if (found.back().unread.empty()) note_contents(store, module, {state, found.back()});
   }
   for (std::size_t i = 0; i < unread.size(); ++i) inventory.at(unread[i]).contents = std::move(found[i]);

@@ -21,6 +21,7 @@ struct Install {
   Strings build_dependencies;  // for EasyBuild's, with all that those load
   std::optional<Contents> contents;
   Strings loaded_by_footer;
+  std::optional<BuiltOn> built_on;
 
   std::string name() const { return module.substr(0, module.find('/')); }
   // The modules that its recipe names for that, and those that its files use.

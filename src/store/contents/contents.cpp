@@ -9,9 +9,9 @@ namespace kiln::store {
 KILN_JSON(Contents, uses, packages, unread)
 
 Contents contents_of(const Store& store, const std::string& module, const Tree& tree,
-                     const Environment& loaded) {
+                     const Environment& loaded, const ModuleSpec& spec) {
   constexpr std::size_t kMostUnread = 5;
-  Uses uses = uses_of(store, module, tree, loaded);
+  Uses uses = uses_of(store, module, tree, loaded, spec);
   uses.certain.merge(uses.named);
   Contents contents{{uses.certain.begin(), uses.certain.end()}, packages_in(tree), tree.unreadable};
   std::erase_if(contents.uses, [&](const std::string& other) { return !has_folder(store, other); });

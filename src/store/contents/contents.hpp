@@ -5,6 +5,7 @@
 
 namespace kiln::store {
 
+struct ModuleSpec;
 struct Store;
 struct Tree;
 
@@ -18,6 +19,6 @@ KILN_DECLARE_JSON(Contents)
 
 // Of the files in `tree`, which are or will be that module's. `loaded` has its PATH and LD_LIBRARY_PATH.
 Contents contents_of(const Store& store, const std::string& module, const Tree& tree,
-                     const Environment& loaded);
+                     const Environment& loaded, const ModuleSpec& spec);
 
 }  // namespace kiln::store

@@ -3,6 +3,9 @@
 #include <elf.h>
 #include <unistd.h>
 
+#include <cstring>
+#include <set>
+
 #include "base/pattern.hpp"
 
 // The linker gives this name to the header of the program itself.
@@ -48,6 +51,29 @@ Strings libraries_named_in(const std::string& constants) {
       add_once(paths, text);
   }
   return paths;
+}
+
+// Only a path that a constant starts with. A command line counts if a shell may get it.
+Strings programs_named_in(const std::string& constants, bool calls_shell) {
+  std::set<std::string> paths;
+  for (const char* folder : {"bin/", "libexec/"}) {
+    for (std::size_t at = constants.find(folder); at != constants.npos; at = constants.find(folder, at)) {
+      std::size_t start = at;
+      while (start > 0 && std::isprint(static_cast<unsigned char>(constants[start - 1])) != 0) --start;
+      at = constants.find('\0', at);
+      if (constants[start] != '/') continue;
+      const std::string text = constants.substr(start, std::min<std::size_t>(at - start, 4 * kKiB));
+      paths.insert(calls_shell ? text.substr(0, text.find(' ')) : text);
+    }
+  }
+  return {paths.begin(), paths.end()};
+}
+
+// The linker may store a name as the end of a longer one, so only its end is looked for.
+bool names_any(const std::string& symbols, std::initializer_list<std::string_view> names) {
+  return std::any_of(names.begin(), names.end(), [&](std::string_view name) {
+    return memmem(symbols.data(), symbols.size(), name.data(), name.size() + 1) != nullptr;
+  });
 }
 
 void read_dynamic(const Fd& file, const Elf64_Shdr& section, const Elf64_Shdr& strings, ElfFile& elf) {
@@ -128,20 +154,26 @@ std::optional<ElfFile> read_elf(const Fd& file) {
   };
   const Elf64_Shdr names = section_at(header.e_shstrndx);
   ElfFile elf{.is_for_this_cpu = header.e_machine == __ehdr_start.e_machine};
-  bool calls_dlopen = false;
+  std::string symbols;
   Elf64_Shdr constants{};
   for (std::size_t i = 0; i < header.e_shnum; ++i) {
     const Elf64_Shdr section = section_at(i);
     if (section.sh_type == SHT_DYNAMIC) read_dynamic(file, section, section_at(section.sh_link), elf);
-    if (section.sh_type == SHT_DYNSYM)
-      calls_dlopen = contains(start_of(file, section_at(section.sh_link)), {"dlopen", sizeof "dlopen"});
+    if (section.sh_type == SHT_DYNSYM) symbols = start_of(file, section_at(section.sh_link));
     if (section.sh_type != SHT_PROGBITS) continue;
     const std::string name = text_at(file, names.sh_offset + section.sh_name, 16);
     if (name == ".interp") elf.interpreter = text_at(file, section.sh_offset, 4 * kKiB);
     if (name == ".nv_fatbin") read_fatbins(file, section, elf);
     if (name == ".rodata") constants = section;
   }
-  if (calls_dlopen) elf.named_libraries = libraries_named_in(start_of(file, constants));
+  const bool calls_dlopen = names_any(symbols, {"dlopen"});
+  const bool calls_shell = names_any(symbols, {"system", "popen"});
+  const bool starts_programs =
+      calls_shell || names_any(symbols, {"execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe",
+                                         "posix_spawn", "posix_spawnp"});
+  const std::string text = calls_dlopen || starts_programs ? start_of(file, constants) : "";
+  if (calls_dlopen) elf.named_libraries = libraries_named_in(text);
+  if (starts_programs) elf.named_programs = programs_named_in(text, calls_shell);
   // A program runs without its table of sections, and some vendors strip that.
   for (std::size_t i = 0; header.e_shnum == 0 && i < header.e_phnum; ++i) {
     const auto segment = read_at<Elf64_Phdr>(file, header.e_phoff + i * sizeof(Elf64_Phdr));

@@ -23,6 +23,7 @@ struct ElfFile {
   Strings libraries;        // that it needs
   Strings run_path;         // RPATH and RUNPATH
   Strings named_libraries;  // names and paths among its constants, if it calls dlopen
+  Strings named_programs;   // whole paths among them, if it starts programs
   std::vector<GpuImage> gpu_images;
 };
 

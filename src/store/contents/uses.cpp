@@ -21,7 +21,12 @@ class UseFinder {
     }
   }
 
-  Uses find() {
+  Uses find(const ModuleSpec& spec) {
+    for (const StringMap* values : {&spec.variables, &spec.derived_variables, &spec.aliases}) {
+      for (const auto& entry : *values) note_stores_in(entry.second);
+    }
+    for (const auto& entry : spec.paths) note_stores_in(join(entry.second, ":"));
+    note_stores_in(spec.lua_footer + "\n" + spec.tcl_footer);
     for (const auto& [name, destination] : tree_.links) note((dir_ / name).parent_path() / destination);
     for (const auto& script : tree_.scripts) note_first(interpreter_of(script.second), program_path_);
     for (const auto& script : scripts_reached_from(programs_in(tree_, dir_, program_path_), tree_))
@@ -34,6 +39,9 @@ class UseFinder {
       const Strings run_path = run_path_of(name, elf);
       for (const auto& library : elf.named_libraries) {
         if (!contains(library, "/") || is_file(library)) note_first(library, run_path);
+      }
+      for (const auto& program : elf.named_programs) {
+        if (!is_dir(program)) note(program, uses_.named);
       }
       every_run_path.insert(run_path.begin(), run_path.end());
       // A folder of an RPATH counts only if a library comes from it: the linker is given every build tool's.
@@ -59,11 +67,15 @@ class UseFinder {
   void note_paths_in(const std::string& script) {
     for (const PathRun& run : paths_run_by(script))
       note(run.path, run.is_certain ? uses_.certain : uses_.named);
+    note_stores_in(script);
+  }
+
+  void note_stores_in(const std::string& text) {
     for (const fs::path& software : stores_) {
       const std::string start = software / "";
-      for (std::size_t at = script.find(start); at != script.npos; at = script.find(start, at + 1)) {
-        const std::size_t end = script.find_first_of(" \t\r\n\"'`\\:;,(){}[]<>|&$", at + start.size());
-        note(script.substr(at, end - at), uses_.named);
+      for (std::size_t at = text.find(start); at != text.npos; at = text.find(start, at + 1)) {
+        const std::size_t end = text.find_first_of(" \t\r\n\"'`\\:;,(){}[]<>|&$", at + start.size());
+        note(text.substr(at, end - at), uses_.named);
       }
     }
   }
@@ -130,8 +142,9 @@ class UseFinder {
 
 }  // namespace
 
-Uses uses_of(const Store& store, const std::string& module, const Tree& tree, const Environment& loaded) {
-  return UseFinder(store, module, tree, loaded).find();
+Uses uses_of(const Store& store, const std::string& module, const Tree& tree, const Environment& loaded,
+             const ModuleSpec& spec) {
+  return UseFinder(store, module, tree, loaded).find(spec);
 }
 
 bool has_folder(const Store& store, const std::string& module) {

@@ -127,6 +127,12 @@ probes::Finding judge_run_paths(const Binaries& binaries, Rigour rigour, const s
                     rebuild + "  # with that folder only in -L");
 }
 
+// Each attempt has a TMPDIR of its own, so only its name tells.
+bool is_in_a_builds_tmpdir(const std::string& path) {
+  static const Pattern tmpdir(R"(/kiln-[0-9a-f]{8}[A-Za-z0-9]{6}/)");
+  return tmpdir.found_in(path) && !path_exists(path);
+}
+
 probes::Finding judge_ties_to_build(const InstallView& install, const Programs& programs) {
   Strings faults;
   Strings doubts;
@@ -143,12 +149,15 @@ probes::Finding judge_ties_to_build(const InstallView& install, const Programs& 
     if (contains(called, install.build_dir.native() + "/")) note(name, " has its interpreter there");
   }
   for (const auto& [name, script] : programs.scripts) {
-    for (const PathRun& run :
-         contains(script, install.build_dir.native()) ? paths_run_by(script) : std::vector<PathRun>{}) {
-      if (!is_within(run.path, install.build_dir) || is_excused(install.excused, name)) continue;
+    for (const PathRun& run : contains(script, install.build_dir.native()) || contains(script, "/kiln-")
+                                  ? paths_run_by(script)
+                                  : std::vector<PathRun>{}) {
+      const bool is_there = is_within(run.path, install.build_dir);
+      if ((!is_there && !is_in_a_builds_tmpdir(run.path)) || is_excused(install.excused, name)) continue;
       const bool matters =
           run.is_certain && programs.names.contains(name) && install.tree.scripts.contains(name);
-      add_once(matters ? faults : doubts, name + " runs a file there");
+      add_once(matters ? faults : doubts,
+               name + (is_there ? " runs a file there" : " runs a file in the build's TMPDIR"));
     }
   }
   for (const auto& [name, elf] : install.tree.binaries) {

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "store/contents/programs.hpp"
+
 namespace kiln::store {
 namespace {
 
@@ -33,6 +35,17 @@ std::optional<Obstacle> obstacle_to(const std::string& lines, const InstallView&
       std::any_of(program_path.begin(), program_path.end(), has_it))
     return std::nullopt;
   return Obstacle{"needs " + program + " on the PATH"};
+}
+
+bool is_owner_only(const fs::path& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && (status.st_mode & 0077) == 0;
+}
+
+// `name`, or a folder above it, whichever keeps others out. Empty if none does.
+fs::path barrier_to(fs::path name, const fs::path& root) {
+  while (name.has_relative_path() && !is_owner_only(root / name)) name = name.parent_path();
+  return name.has_relative_path() ? name : "";
 }
 
 }  // namespace
@@ -91,6 +104,38 @@ probes::Finding judge_modes(const Tree& tree, const Strings& excused, mode_t uma
   for (const auto& script : tree.scripts) judge(script.first);
   return finding_of("modes", "no program that is set-uid, set-gid or writable by everyone", {}, doubts,
                     "none", "add a chmod to postinstallcmds; or add the file to the recipe's `excused`");
+}
+
+probes::Finding judge_access(const InstallView& install, const Strings& program_path, mode_t umask) {
+  const Tree& tree = install.tree;
+  std::set<std::string> offered = programs_in(tree, install.dir, program_path);
+  std::erase_if(offered, [&](const std::string& name) { return !is_program(tree.root / name); });
+  for (const auto& name : tree.names) {
+    const bool is_library = (name.starts_with("lib/lib") || name.starts_with("lib64/lib")) &&
+                            name.find('/') == name.rfind('/') && !tree.links.contains(name);
+    if (is_library || name == "include") offered.insert(name);
+  }
+  const std::string own_name = lower(fs::path(install.module).parent_path().native());
+  Strings closed;
+  bool offers_more = false;
+  bool is_useless = is_owner_only(tree.root);
+  if (is_useless) closed.emplace_back("its top folder is for its owner alone");
+  for (const auto& name : offered) {
+    const fs::path barrier = barrier_to(name, tree.root);
+    if (barrier.empty() || is_excused(install.excused, name)) {
+      offers_more = true;
+      continue;
+    }
+    add_once(closed, printable(barrier.native()) + " is for its owner alone");
+    is_useless = is_useless || lower(fs::path(name).filename().native()) == own_name;
+  }
+  if ((~umask & 0044) == 0 || has(install.excused, std::string("."))) closed.clear();
+  // In a private store nobody else is kept out by it.
+  const bool matters = (is_useless || !offers_more) && barrier_to(install.dir.parent_path(), "/").empty();
+  return finding_of("access", "an install that its users can read", matters ? closed : Strings{}, closed,
+                    "they can",
+                    "add `chmod -R go+rX %(installdir)s` to postinstallcmds; or add the file, or `.` for "
+                    "all, to the recipe's `excused`");
 }
 
 }  // namespace kiln::store

@@ -15,4 +15,7 @@ probes::Finding judge_interpreters(const InstallView& install, const std::set<st
 // `umask` has the rights that will yet be taken from the files.
 probes::Finding judge_modes(const Tree& tree, const Strings& excused, mode_t umask);
 
+// Whether the users whom the build's `umask` lets in can use it.
+probes::Finding judge_access(const InstallView& install, const Strings& program_path, mode_t umask);
+
 }  // namespace kiln::store

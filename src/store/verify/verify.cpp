@@ -47,7 +47,7 @@ probes::Finding judge_uses(const Store& store, const Contents& contents, const U
   for (const auto& module : contents.uses) {
     if (has_folder(store, module)) continue;
     const bool is_only_named = now.named.contains(module) && !now.certain.contains(module);
-    is_only_named ? doubts.push_back(module + " is gone, and a script names it")
+    is_only_named ? doubts.push_back(module + " is gone, and a file or the module names it")
                   : gone.push_back(module + " is gone");
   }
   return finding_of("uses", "the installs that its files lead to", gone, doubts,
@@ -123,11 +123,19 @@ probes::Findings verify_install(const Store& store, const std::string& module, c
                                   Rigour::every_file));
   if (auto modes = judge_modes(files, record->excused, 0); modes.status != probes::Status::passed)
     findings.push_back(std::move(modes));
+  // The record has the rights that the build's umask gave.
+  std::error_code ignored;
+  const auto umask = static_cast<mode_t>(~fs::status(record_file(tree), ignored).permissions());
+  if (auto access = judge_access({module, files, tree, {}, {}, record->excused},
+                                 split(value_of(environment, "PATH"), ":"), umask);
+      access.status != probes::Status::passed)
+    findings.push_back(std::move(access));
   if (const Packages packages = packages_in(files); !packages.empty())
     findings.push_back(judge_installed_versions(tree, *record, packages));
-  findings.push_back(
-      judge_uses(store, record->contents ? *record->contents : contents_of(store, module, files, environment),
-                 uses_of(store, module, files, environment)));
+  findings.push_back(judge_uses(
+      store,
+      record->contents ? *record->contents : contents_of(store, module, files, environment, record->spec),
+      uses_of(store, module, files, environment, record->spec)));
   findings.push_back(judge_cpu(*record, files.binaries, facts.cpu, rebuild));
   return findings;
 }

@@ -54,6 +54,7 @@ cc m.c -ldl -Wl,-rpath,$EBROOTBASE/lib -o $D/bin/t"""
         ("true", r"/bin/sh\r", "has a carriage return after /bin/sh"),
         ("true", "/usr/bin/env absent", "needs absent on the PATH"),
         ("exec $PWD/real", "/bin/sh", "runs a file there"),
+        ("exec $TMPDIR/real", "/bin/sh", "runs a file in the build's TMPDIR"),
         (r"T=$PWD\nsh \$T/real \$@", "/bin/sh", "runs a file there"),
     ],
 )
@@ -101,3 +102,56 @@ def test_checks_may_add_to_the_install_and_not_change_it(site):
     build("t; touch $EBROOTA/cache $EBROOTA/bin/t", "--resume", code=0)
     keys = {"sanity_check_paths": {"files": ["bin/t"]}, "sanity_check_commands": ["rm $EBROOTA/bin/t"]}
     assert "have removed the file bin/t" in build("true", "--rebuild", code=1, **keys)
+
+
+def test_a_path_in_a_program_or_in_the_module_is_kept(site):
+    recipe(site, "base", LIBRARY, script("bin/tool", "true"))
+    source = r"""echo "int %s(); int main(void) { return %s; }" >m.c; cc -w m.c -o $D/bin/t"""
+    tool = r"\"$EBROOTBASE/bin/tool%s\""
+    base = str(site.tree("base/1.0"))
+    users = {
+        "execs": ([source % ("execv", f"execv({tool % ''}, 0)")], {}),
+        "shell": ([source % ("system", f"system({tool % ' -x'})")], {}),
+        "variable": ([script("bin/t", "true")], {"modextravars": {"T": f"{base}/bin/tool"}}),
+        "path": ([script("bin/t", "true")], {"modextrapaths": {"PATH": f"{base}/bin"}}),
+    }
+    others = {"tells": ([source % ("puts", f"puts({tool % ''})")], {})}
+    for name, (lines, keys) in (users | others).items():
+        recipe(site, name, *lines, builddependencies=["base"], **keys)
+    site.run("build", *users, *others)
+    assert site.json("remove", "base", code=3)["needed_by"] == {"base/1.0": sorted(f"{n}/1.0" for n in users)}
+
+
+def test_the_systems_library_does_not_stand_in_for_a_build_dependencys(site):
+    library = LIBRARY.replace("-o $D/lib/libf.so", "-Wl,-soname,libz.so.1 -o $D/lib/libz.so.1")
+    lines = [library, "ln -s libz.so.1 $D/lib/libf.so"]
+    recipe(site, "base", *lines)
+    recipe(site, "tool", *lines, script("bin/tool", "true"))
+
+    def build(code=0, **keys):
+        done = site.run("build", recipe(site, "a", MAIN + "$D/bin/t", **keys), "--rebuild", code=code)
+        return "bin/t will not get" in done.stdout + done.stderr
+
+    assert build(1, builddependencies=["base"])
+    assert build(builddependencies=["tool"])
+    assert not build(builddependencies=["base"], excused=["libz.so.1"])
+    assert not build(builddependencies=["tool"], dependencies=["base"])
+
+
+def test_an_install_that_only_its_owner_can_use_fails(open_site):
+    site = open_site
+
+    def build(closed, *words, code=0, **keys):
+        lines = [script("bin/t", "true"), script("bin/u", "true"), f"cd $D; chmod 700 {closed}"]
+        file = recipe(site, "a", *lines, **keys)
+        done = site.run("build", file, "--rebuild", *words, code=code, umask=0o022)
+        return "for its owner alone" in done.stdout + done.stderr
+
+    for closed in ".", "bin", "bin/t bin/u":
+        assert build(closed, code=1)
+    assert not build(".", excused=["."])
+    assert not build(".", "--umask", "077")
+    assert "access" not in verified(site, "a")
+    assert build("bin/u")
+    site.tree("a/1.0").chmod(0o700)
+    assert verified(site, "a", code=1)["access"]["status"] == "failed"
