@@ -78,6 +78,7 @@ Result<> install_archive(ModuleJob& job, const CacheEntry& entry, const fs::path
   record.host = built.host;
   record.microarchitecture = built.microarchitecture;
   record.foreign_module = built.foreign_module;
+  record.built_on = built.built_on;
   const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session, job.recipe));
   Environment environment = folders.environment_with(archive.parent_path());
   store::Tree files = store::read_tree(transaction.new_tree());

@@ -8,6 +8,7 @@
 #include "build/step/disk.hpp"
 #include "build/step/environment.hpp"
 #include "recipes/recipe/parts.hpp"
+#include "store/built_on.hpp"
 #include "store/installed_inputs.hpp"
 #include "store/kept_files.hpp"
 
@@ -136,7 +137,9 @@ store::InstallRecord ModuleJob::new_record(const recipes::Inputs& inputs) const 
           .module_class = recipe.modulefile.class_folder,
           .hidden = is_hidden(),
           .place = planned.place,
-          .spec = {.name = recipe.name, .version = recipe.version, .dependencies = planned.dependencies}};
+          .spec = {.name = recipe.name, .version = recipe.version, .dependencies = planned.dependencies},
+          .built_on = known ? std::optional(store::built_on(session.store, planned.all_dependencies()))
+                            : std::nullopt};
 }
 
 }  // namespace kiln::build

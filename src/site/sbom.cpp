@@ -6,6 +6,7 @@
 #include "base/json.hpp"
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
+#include "store/built_on.hpp"
 
 namespace kiln::site {
 namespace {
@@ -108,8 +109,19 @@ std::string random_uuid() {
 
 Sbom make_sbom(const store::Store& store, const store::Inventory& inventory, const Strings& modules,
                const recipes::EasyblockSet& easyblocks) {
-  Strings all = store::with_dependencies(inventory, modules, store::NeededFor::building_or_running);
-  std::sort(all.begin(), all.end());
+  std::map<std::string, Strings> needs;
+  for (Strings pending = modules; !pending.empty();) {
+    const auto [entry, is_new] = needs.try_emplace(pending.back());
+    pending.pop_back();
+    const auto install = inventory.find(entry->first);
+    if (!is_new || install == inventory.end()) continue;
+    entry->second = install->second.needs(store::NeededFor::building_or_running);
+    append(entry->second, store::formerly_below(inventory, install->second));
+    append(pending, entry->second);
+  }
+  Strings all;
+  for (const auto& entry : needs) all.push_back(entry.first);
+  const StringMap changed = store::doubts_about_builds(store, inventory);
   // Each is turned into text at once: a tree of JSON values would take ten times the memory.
   Strings components(all.size());
   Strings edges(all.size());
@@ -117,8 +129,9 @@ Sbom make_sbom(const store::Store& store, const store::Inventory& inventory, con
   in_parallel(all.size(), [&](std::size_t i) {
     const auto install = inventory.find(all[i]);
     if (install == inventory.end()) return void(components[i] = json_text(absent_component(all[i])));
-    const Described described = describe_install(store, install->second, easyblocks);
-    Strings below = install->second.needs(store::NeededFor::building_or_running);
+    Described described = describe_install(store, install->second, easyblocks);
+    if (described.doubt.empty()) described.doubt = value_of(changed, all[i]);
+    Strings below = needs.at(all[i]);
     components[i] = json_text(install_component(store, install->second, described, below));
     edges[i] = json_text({{"ref", all[i]}, {"dependsOn", below}});
     if (!described.doubt.empty()) doubts[i] = all[i] + ": " + described.doubt;

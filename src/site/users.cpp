@@ -1,6 +1,7 @@
 #include "site/users.hpp"
 
 #include "base/parallel.hpp"
+#include "store/built_on.hpp"
 
 namespace kiln::site {
 namespace {
@@ -63,8 +64,25 @@ Users users_of(const SoftwareQuery& query, const store::Store& store, const stor
   }
   users.through.merge(store::dependents_in(inventory, {matching.begin(), matching.end()},
                                            store::NeededFor::building_or_running));
+  // A dependency may since have been built on another version, or removed.
+  Strings formerly;
+  std::map<std::string, bool> covered;
+  for (const store::Install* install : installs) {
+    if (!install->built_on || users.through.contains(install->module)) continue;
+    for (const auto& entry : *install->built_on) {
+      const std::string& other = entry.first;
+      const auto [known, is_new] = covered.try_emplace(other);
+      if (is_new) known->second = matching.contains(other) || query.covers_module(other);
+      if (known->second && users.through.emplace(install->module, other).second)
+        formerly.push_back(install->module);
+      if (is_new && !known->second && query.has_name(fs::path(other).parent_path()))
+        add_once(users.other_versions, other);
+    }
+  }
+  users.through.merge(store::dependents_in(inventory, formerly, store::NeededFor::building_or_running));
+  users.unexamined.merge(store::doubts_about_builds(store, inventory));
   std::erase_if(users.unexamined, [&](const auto& entry) { return users.through.contains(entry.first); });
-  users.is_known = !matching.empty() || !users.other_versions.empty();
+  users.is_known = !matching.empty() || !formerly.empty() || !users.other_versions.empty();
   return users;
 }
 

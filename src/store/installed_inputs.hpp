@@ -32,6 +32,8 @@ class InstalledInputs {
 
   // Looks at one module. Do so in a plan's order, and a long chain never recurses deeply.
   void look_at(const std::string& module);
+  // Whether that dependency, and all that it loads, are as they were when the Input was noted.
+  bool was_built_on_these_installs(const recipes::Input& dependency);
 
  private:
   struct Install {
@@ -47,7 +49,6 @@ class InstalledInputs {
   Install& install_of(const std::string& module);
   std::string digest_of(const std::string& module, int algorithm);
   std::string own_digest_of(const std::string& module, int algorithm);
-  bool was_built_on_these_installs(const recipes::Input& dependency);
 
   Store store_;
   std::shared_ptr<const recipes::RecipesByModule> recipes_;

@@ -110,3 +110,40 @@ def test_the_catalogue_is_searchable_in_a_browser(store):
     command = ["unshare", "-rn", *browser, f"file://{store.root}/page.html?q=py_yaml"]
     page = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL, timeout=120)
     assert ">1 module<" in page and page.count("<section>") == 1
+
+
+@pytest.fixture
+def mended(site):
+    """app was built while mid had zl/1.2. Now mid has zl/1.3."""
+    site.recipe("zl", "1.2")
+    site.recipe("zl", "1.3")
+    site.recipe("mid", builddependencies=["zl/1.2"])
+    site.recipe("app", builddependencies=["mid"])
+    site.run("build", "app")
+    site.run("build", "--rebuild", site.recipe("mid", builddependencies=["zl/1.3"]))
+    return site
+
+
+def test_an_audit_goes_by_what_an_install_was_built_on(mended):
+    mended.run("build", mended.recipe("top", dependencies=["app"]))
+    for gone in ["zl/1.2"], ["mid", "zl/1.3"]:
+        mended.run("remove", *gone)
+        assert mended.installed("--depends-on", "zl<1.3") == ["app/1.0", "top/1.0"]
+        edges = by_name(json.loads(mended.run("sbom", "app").stdout)["dependencies"], "ref")
+        assert edges["app/1.0"]["dependsOn"] == ["mid/1.0", "zl/1.2"]
+
+
+def test_an_older_install_whose_dependencies_have_changed_is_not_examined(mended):
+    for file in mended.prefix.glob("software/*/*/.kiln/install.json"):
+        record = json.loads(file.read_text())
+        del record["built_on"]
+        file.write_text(json.dumps(record))
+    assert list(mended.json("list", "--depends-on", "zl<1.3", code=1)["unexamined"]) == ["app/1.0"]
+
+
+def test_what_was_built_on_a_bundle_that_has_changed_is_not_examined(site):
+    site.recipe("mid", exts_list=[site.extension("zl", "1.2")])
+    site.run("build", site.recipe("app", builddependencies=["mid"]))
+    assert site.installed("--depends-on", "zl>1.2") == []
+    site.run("build", "--rebuild", site.recipe("mid", exts_list=[site.extension("zl", "1.3")]))
+    assert list(site.json("list", "--depends-on", "zl<1.3", code=1)["unexamined"]) == ["app/1.0"]

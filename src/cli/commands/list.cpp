@@ -60,8 +60,9 @@ Result<Reply> run_list(const build::Settings& settings, build::World& world) {
     too_new =
         too_new || (!install.fault.empty() && is_newer_document(store::record_file(store.tree(module))));
     const std::string through = value_of(users.through, module);
-    const bool only_built =
-        has(install.build_dependencies, through) && !has(install.needs(store::NeededFor::running), through);
+    const bool only_built = (has(install.build_dependencies, through) ||
+                             (install.built_on && install.built_on->contains(through))) &&
+                            !has(install.needs(store::NeededFor::running), through);
     rows.push_back(asks_for_users ? Strings{module, (only_built ? "built with " : "through ") + through}
                                   : list_row(install));
     if (!settings.json) continue;
