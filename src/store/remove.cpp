@@ -85,10 +85,14 @@ Result<Dependents> dependents_of(const Store& store, const Inventory& inventory,
   for (const auto& [module, install] : inventory) note_loads(module, install.needs(NeededFor::running));
   for (const auto& journal : open_journals(store))
     note(journal.module, journal.module + " (being built)", journal.dependencies);
-  for (const auto& file : module_files_in(store.module_path())) {
+  std::vector<fs::path> files = module_files_in(store.module_path());
+  // A site's own module may have no version, or lie deeper.
+  for (const auto& pattern : store.hierarchical ? Strings{} : Strings{"*", "*/*/*", "*/*/*/*"})
+    append(files, glob_paths(store.module_path(), pattern));
+  for (const auto& file : files) {
     std::string module = plain_name(file.lexically_relative(store.module_path()));
     if (module.ends_with(".lua")) module.resize(module.size() - 4);
-    if (store.has_tree(module)) continue;
+    if (store.has_tree(module) || is_dir(file)) continue;
     note(module, module, words_of_module_file(file));
     note_loads(module, modules_loaded_by(store.module_path(), module));
   }

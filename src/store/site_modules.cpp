@@ -185,7 +185,7 @@ Result<> unset_default(const fs::path& dir, const std::string& target) {
 
 Strings modules_loaded_in(const std::string& code) {
   static const Pattern loading(
-      R"(^(?:if .*?(?:then|\{))?\s*(?:module\s+)?(?:always[_-])?(?:load|depends[_-]on|prereq)[ (]+([^)}#;]+))");
+      R"(^(?:if .*?(?:then|\{))?\s*(?:module\s+)?(?:always[_-])?(?:load|depends[_-]on|prereq)(?:[_-]any)?[ (]+([^)}#;]+))");
   Strings loaded;
   for (const auto& line : split(with_paths_joined(code), "\n")) {
     const Strings found = loading.groups(line);
