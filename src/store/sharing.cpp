@@ -47,6 +47,14 @@ Result<> Sharing::claim(const fs::path& dir) const {
   return share_entry(*this, dir);
 }
 
+void Sharing::pass_on_in(const fs::path& dir) const {
+  struct stat status {};
+  if (!group || stat(dir.c_str(), &status) != 0 ||
+      (status.st_gid == *group && (status.st_mode & S_ISGID) != 0))
+    return;
+  if (chown(dir.c_str(), -1, *group) == 0) chmod(dir.c_str(), (status.st_mode & 07777) | S_ISGID);
+}
+
 Result<> Sharing::apply_to(const fs::path& tree) const {
   if (!group && !umask) return {};
   for (const auto& path : list_tree(tree)) KILN_TRY(share_entry(*this, path));

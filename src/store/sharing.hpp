@@ -16,6 +16,9 @@ struct Sharing {
 
   // Makes the folder, so that whatever is made in it later belongs to the group.
   Result<> claim(const fs::path& dir) const;
+  // Has a folder from before the group was set give it to its new entries. One of another owner stays as it
+  // is.
+  void pass_on_in(const fs::path& dir) const;
   // For an install that only that group may read.
   Result<Sharing> only_for(const std::string& readers) const;
 

@@ -59,6 +59,7 @@ Store Store::under(const fs::path& prefix) {
 
 Result<> Store::claim_folders() const {
   for (const auto& dir : {state(), software, module_path(), builds}) KILN_TRY(sharing.claim(dir));
+  for (const auto& dir : {state(), software, module_path()}) sharing.pass_on_in(dir);
   return is_within(sources[0], prefix) ? sharing.claim(sources[0]) : Result<>();
 }
 

@@ -173,7 +173,10 @@ Result<FinishedBuild> apply_build(const PlannedBuild& build, World& world) {
   if (is_sound) KILN_TRY(blame(ErrorKind::system, claimed));
   std::set<std::string> absent;
   for (const auto& planned : build.plan) {
-    if (!planned.installed && !store.has_tree(planned.module)) absent.insert(planned.module);
+    if (planned.installed || store.has_tree(planned.module)) continue;
+    absent.insert(planned.module);
+    for (const fs::path& folder : {store.software, store.module_path()})
+      store.sharing.pass_on_in((folder / planned.module).parent_path());
   }
   const auto governor = KILN_TRY(world.start_governor(build.limits));
   const Session session{store, build.facts, build.options, *governor, world};
