@@ -129,6 +129,9 @@ void add_recipe_variables(recipes::Context& context, const BuildOptions& options
 
 void add_part_variables(recipes::Context& part, const recipes::Recipe& whole, const BuildOptions& options,
                         const recipes::BuildChoices& choices) {
+  for (const auto& name : part.recipe.unwanted_variables) {
+    if (!has(whole.unwanted_variables, name)) part.environment.erase(name);
+  }
   const auto is_of_options = [](const recipes::RuleEdit& edit) { return edit.key == "toolchainopts"; };
   const std::vector<recipes::RuleEdit>& edits = part.recipe.edits;
   // An .eb file was tested with the flags that EasyBuild gives the whole of it.

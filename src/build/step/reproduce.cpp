@@ -7,7 +7,7 @@
 namespace kiln::build {
 
 std::string reproduction_script(const ShellCommand& command, const std::optional<BindMount>& failed_tree,
-                                const Isolation& confinement) {
+                                const Isolation& confinement, const Environment& kept) {
   std::string script = fmt::format(
       "#!/bin/bash\n"
       "# Runs the failed command again, as kiln ran it. With --shell, opens a shell there instead.\n"
@@ -17,10 +17,10 @@ std::string reproduction_script(const ShellCommand& command, const std::optional
       "environment=(\n",
       shell_quote(command.script), shell_quote(command.dir));
   for (const auto& [name, value] : command.environment) {
-    // A secret is taken from the environment of whoever runs the script.
-    const bool withheld =
-        (names_a_secret(name) || lower(name).ends_with("_proxy") || Secrets({}).mask(value) != value) &&
-        Pattern(R"(\w+)").matches(name);
+    // What may be a secret is taken from the environment of whoever runs the script.
+    const bool withheld = (kept.contains(name) || names_a_secret(name) || lower(name).ends_with("_proxy") ||
+                           Secrets({}).mask(value) != value) &&
+                          Pattern(R"(\w+)").matches(name);
     script += withheld ? fmt::format("  {0}=\"${0}\"\n", name)
                        : fmt::format("  {}={}\n", shell_quote(name), shell_quote(value));
   }

@@ -8,6 +8,6 @@ namespace kiln::build {
 // that the failed build left stands at its final path meanwhile, and a working install is never touched.
 // `confinement` has no binds.
 std::string reproduction_script(const ShellCommand& command, const std::optional<BindMount>& failed_tree,
-                                const Isolation& confinement);
+                                const Isolation& confinement, const Environment& kept);
 
 }  // namespace kiln::build

@@ -158,7 +158,9 @@ tl::unexpected<Error> StepRunner::command_failed(const ShellCommand& command,
   }
   const Isolation confinement =
       isolation_of(session_, result_.module, later, command.environment, own_tmp_ ? own_tmp_->path() : "");
-  if (write_file(script, reproduction_script(command, failed_tree, confinement), Executable::yes))
+  if (write_file(script,
+                 reproduction_script(command, failed_tree, confinement, session_.options.choices.variables),
+                 Executable::yes))
     failure_->script = script;
   return fail("{}", failure_->summary);
 }
