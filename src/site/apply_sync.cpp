@@ -62,13 +62,25 @@ Result<> apply_tree(const Site& site, TreeSync& sync, TreeOutcome& outcome, buil
   return {};
 }
 
-Result<fs::path> write_login_script(const Site& site) {
+Result<fs::path> write_login_script(const Site& site, const SyncOutcome& outcome, build::World& world) {
+  const fs::path file = KILN_TRY(build::store_of(site.common)).prefix / "init.sh";
+  const std::string before = read_value(file);
   std::vector<TargetTree> trees;
   for (const auto& target : site.file.targets) {
     const store::Store store = KILN_TRY(build::store_of(KILN_TRY(site.tree_of(target)).settings));
+    // Nodes would leave a tree that works for one that lacks their software.
+    const auto is_complete = [&](const TreeOutcome& one) {
+      return one.target == target.name && one.exit == Exit::success;
+    };
+    if (!before.empty() && !contains(before, "kiln_try " + shell_quote(target.name) + " ") &&
+        std::none_of(outcome.trees.begin(), outcome.trees.end(), is_complete)) {
+      world.warn(
+          fmt::format("no login gets the new target {} until a sync of it has succeeded", target.name));
+      continue;
+    }
     trees.push_back({target.name, target.cpu, target.capabilities(), store.module_entry()});
   }
-  const fs::path file = KILN_TRY(build::store_of(site.common)).prefix / "init.sh";
+  if (trees.empty()) return file;
   const std::string script = login_script(trees);
   if (read_file(file).value_or("") != script) KILN_TRY(write_file(file, script));
   return file;
@@ -88,7 +100,7 @@ SyncOutcome apply_sync(SyncPlan& plan, build::World& world) {
   }
   const build::Settings& settings = plan.site.common;
   if (!plan.site.file.targets.empty() && !settings.lock_only && settings.only.empty())
-    all.login_script = write_login_script(plan.site);
+    all.login_script = write_login_script(plan.site, all, world);
   return all;
 }
 

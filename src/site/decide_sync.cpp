@@ -39,6 +39,19 @@ void compare_with_lock(const Site& site, TreeSync& sync) {
   sync.writes_lock = !stands && !site.common.locked && site.common.only.empty();
 }
 
+// The lock is all that vouches for such a file.
+void warn_of_other_files(const Site& site, const TreePlan& plan, build::World& world) {
+  if (!site.lock.contains(plan.target)) return;
+  auto locked = site.lock.at(plan.target).loose_files();
+  for (const auto& [module, files] : plan.lock.loose_files()) {
+    for (const auto& [name, sha256] : files) {
+      if (locked[module].contains(name) && locked[module][name] != sha256)
+        world.warn(fmt::format("{} of {} is not the file that the lock had; --locked would refuse it", name,
+                               module));
+    }
+  }
+}
+
 Result<> check_lock_is_writable(const fs::path& file) {
   if (access(file.c_str(), W_OK) == 0 || access(file.parent_path().c_str(), W_OK | X_OK) == 0) return {};
   const Error cause = fail_errno("cannot write the lock " + file.string()).value();
@@ -109,6 +122,7 @@ Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, build::Worl
     obtain_loose_files(build, world);
   KILN_TRY(hold_against_store(site, sync.plan, world));
   compare_with_lock(site, sync);
+  if (sync.writes_lock) warn_of_other_files(site, sync.plan, world);
   if (sync.writes_lock) KILN_TRY(check_lock_is_writable(site.file.lock_file()));
   if (settings.lock_only) return sync;
 

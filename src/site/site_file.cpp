@@ -132,6 +132,12 @@ class SiteReader {
     const auto flags = compiler_flags_for(target.cpu);
     if (!flags) return complain(item, flags.error().message);
     if (target.settings["optarch"].is_null()) target.settings.set("optarch", Value::of(*flags, item.where));
+    // A compiler that its own flags leave out would compile for the build node.
+    for (const std::string family : {"GCC:", "Intel:", "LLVM:", "NVHPC:"}) {
+      const Value& stated = target.settings["optarch"];
+      if (contains(stated.text, ":") && !contains(stated.text, family))
+        target.settings.set("optarch", Value::of(stated.text + ";" + family + *flags, stated.where));
+    }
     site_.targets.push_back(std::move(target));
   }
 

@@ -24,8 +24,11 @@ Result<recipes::PlanRequest> request_for(const SiteEntry& entry, const SiteFile&
   if (own.tier) request.own.tier = own.tier;
   request.own.cuda_compute_capabilities = KILN_TRY(build::choices_asked_for(own)).cuda_compute_capabilities;
   request.try_toolchain = KILN_TRY(build::toolchain_to_try(own));
-  request.filters = KILN_TRY(build::filters_of(own));
-  if (!request.filters.empty()) append(request.filters, KILN_TRY(build::filters_of(common)));
+  if (const build::Statement* stated = own.statement_of(&build::Settings::filter_deps)) {
+    std::vector<recipes::DependencyFilter> filters = KILN_TRY(build::filters_of(own));
+    if (!has(stated->values, "")) append(filters, KILN_TRY(build::filters_of(common)));
+    request.filters = std::move(filters);
+  }
   return request;
 }
 
@@ -83,6 +86,7 @@ Result<Problems> problems_in_tree(const Site& site, const SiteTree& tree, build:
   if (!plan) append(problems, problems_of(plan.error()));
   for (const auto& planned : plan.value_or(recipes::Plan{})) {
     if (planned.recipe) append(problems, recipes::refusals_in(*planned.recipe));
+    if (!planned.recipe) world.warn(planned.module + " has no recipe, so it must be installed already");
   }
   const store::Store named{.hierarchical = tree.settings.module_naming == build::ModuleNaming::hierarchical};
   if (problems.empty()) KILN_TRY(defaults_among(requests, site.file, named));
@@ -97,17 +101,20 @@ Result<TreePlan> plan_tree(const Site& site, const SiteTree& tree, build::World&
   made.build.options.site_file = site.file.file;
   recipes::RecipePath recipe_path = KILN_TRY(build::open_recipe_path(settings, world, settings.operands));
   const LockedTree& locked = locked_tree(site, tree.target);
-  if (settings.locked || !settings.update) recipe_path.chosen_versions = locked.versions;
+  // A new target gets the versions that the others have.
+  const bool is_new = !site.lock.empty() && !site.lock.contains(tree.target);
+  if (settings.locked || !settings.update)
+    recipe_path.chosen_versions = (is_new ? site.lock.begin()->second : locked).versions;
 
   std::vector<recipes::PlanRequest> requests;
   for (const auto& entry : site.file.entries)
     requests.push_back(KILN_TRY(request_for(entry, site.file, settings, recipe_path)));
   const store::Store& store = made.build.store;
   recipes::PlanOptions options = KILN_TRY(build::plan_options(settings, store, depth));
-  // A store that is being staged must get its own, although the admin's shell has the live one.
+  // A new tree must get its own, although the admin's shell has the live one.
   options.presence = [&, usual = options.presence](const recipes::PlannedModule& planned) {
     const recipes::Presence presence = usual(planned);
-    const bool is_anothers = presence == recipes::Presence::foreign && planned.requested &&
+    const bool is_anothers = presence == recipes::Presence::foreign && planned.recipe &&
                              !store.has_foreign(planned.module) &&
                              store.origin_elsewhere(planned.module) == store::ModuleOrigin::kiln;
     return is_anothers ? recipes::Presence::absent : presence;

@@ -162,6 +162,32 @@ TEST_CASE("a site's easyblock leaves a YAML recipe its tests") {
   CHECK(site.ran("make test") != nullptr);
 }
 
+TEST_CASE("an entry can take the site's filters back") {
+  FakeSite site;
+  site.yaml("z/1");
+  site.yaml("app/1", "dependencies: [z/1]");
+  site.write("site.yaml", "filter-deps: z\nmodules:\n- app: {options: {filter-deps: ''}}");
+  CHECK(changes_in(must(site.decide())) == "install z/1, install app/1");
+}
+
+TEST_CASE("a target's flags for one compiler leave the others its CPU") {
+  FakeSite site;
+  const fs::path file = site.write("site.yaml", "modules: []\ntargets: {zen3: {optarch: 'Intel:-mavx2'}}");
+  CHECK(contains(must(read_site_file(file, site_settings())).targets.at(0).settings["optarch"].text,
+                 "Intel:-mavx2;GCC:-march=znver3"));
+}
+
+TEST_CASE("a sync says that it takes another file than the lock had") {
+  FakeSite site;
+  site.yaml("a/1", "easyblock: Binary\nsources: [a-1.bin]");
+  site.write("site.yaml", "modules: [a]");
+  site.write("a-1.bin", "one");
+  site.sync("--lock-only");
+  site.write("a-1.bin", "two");
+  must(site.decide());
+  CHECK(site.said("a-1.bin of a/1 is not the file that the lock had"));
+}
+
 TEST_CASE("a lock says which file it cannot hold") {
   FakeSite site;
   site.yaml("a/1", "easyblock: Tarball\nsources: [absent.tar.gz]");

@@ -73,14 +73,15 @@ def test_installs_that_use_and_filter_deps_have_shaped_are_current_without_them(
 
 
 def test_a_prune_keeps_what_a_module_loads_in_any_way(site):
-    names = ["by-hand", "by-footer", "by-name", "idle"]
+    names = ["by-hand", "by-footer", "by-name", "by-top", "by-deep", "idle"]
     for name in names:
         site.recipe(name)
     site.recipe("app", modluafooter='depends_on("by-footer/1.0")', dependencies=[["by-name", "EXTERNAL_MODULE"]])
     site.env["LMOD_CMD"] = LMOD
     site.run("sync", site.site_file(*names))
     site.run("sync", site.site_file("app"))
-    write_tree(site.prefix / "modules/all", {"own/1.lua": 'load(pathJoin("by-hand", "1.0"))'})
+    own = {"own/1.lua": 'load(pathJoin("by-hand", "1.0"))', "StdEnv.lua": 'load("by-top")'}
+    write_tree(site.prefix / "modules/all", {**own, "site/tools/1.lua": 'depends_on_any("by-deep/1.0")'})
     assert site.json("sync", site.site_file("app"), "--prune")["removed"] == ["idle/1.0"]
 
 
@@ -93,8 +94,37 @@ def test_the_live_tree_on_the_module_path_does_not_stand_in_for_a_new_one(site, 
     if way == "targets":
         record = site.json("sync", site.site_file("app", targets={"x86_64": {}}))
     else:
-        record = site.json("sync", site.site_file("app", "lib"), "--prefix", site.root / "stage")
+        record = site.json("sync", site.site_file("app"), "--prefix", site.root / "stage")
     assert built(record) == ["app/1.0", "lib/1.0"]
+
+
+def test_a_new_target_gets_the_locked_versions_and_no_logins_until_it_is_whole(site):
+    site.recipe("app", "1.0")
+    site.run("sync", site.site_file("app", targets={"x86_64": {}}))
+    site.recipe("app", "2.0")
+    wanted = site.site_file("app", targets={"x86_64": {}, "x86_64_v2": {}})
+    site.recipe("app", "1.0", postinstallcmds=["false"])
+    site.run("sync", wanted, code=1)
+    assert "x86_64_v2" not in (site.prefix / "init.sh").read_text()
+    site.recipe("app", "1.0")
+    assert built(site.json("sync", wanted)) == ["app/1.0"]
+    assert "x86_64_v2" in (site.prefix / "init.sh").read_text()
+
+
+@needs_root
+def test_a_group_that_is_set_later_reaches_new_folders_and_modules(site):
+    site.run("build", site.recipe("old", "1.0"))
+    for name in "old", "new":
+        site.run("build", site.recipe(name, "2.0"), "--group", "daemon")
+        assert (site.prefix / f"modules/all/{name}/2.0.lua").group() == "daemon"
+        assert (site.prefix / "software" / name).group() == "daemon"
+
+
+def test_the_script_of_a_failed_step_holds_no_value_of_keep_env(site):
+    recipe = site.recipe("app", postinstallcmds=["false"])
+    site.run("build", recipe, "--keep-env", "SERIAL", env={"SERIAL": "hush-1234"}, code=1)
+    [script] = site.prefix.glob(".kiln/runs/*/app/1.0/*.sh")
+    assert 'SERIAL="$SERIAL"' in script.read_text() and "hush" not in script.read_text()
 
 
 def test_lint_finds_a_double_entry_and_a_faulty_dependency(site, wanted):

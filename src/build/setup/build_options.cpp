@@ -48,6 +48,8 @@ Result<recipes::BuildChoices> choices_asked_for(const Settings& settings) {
       .cuda_compute_capabilities = split(settings.cuda_compute_capabilities, ",; ")};
   if (parse_bool(settings.optarch))
     return settings.bad(&Settings::optarch, "it takes flags or GENERIC, and not true or false");
+  if (lower(settings.optarch) == "generic" && settings.optarch != "GENERIC")
+    return settings.bad(&Settings::optarch, "write GENERIC in capitals");
   static const Strings families = split("GCC Intel LLVM NVHPC Clang PGI Cray Fujitsu IBMXL");
   for (const auto& entry : contains(settings.optarch, ":") ? split(settings.optarch, ";") : Strings{}) {
     const std::string family = trim(entry.substr(0, entry.find(':')));

@@ -66,10 +66,10 @@ struct PlanRequest {
   std::string recipe;
   Position where;
   Overrides own;
-  std::vector<DependencyFilter> filters;           // in place of the run's
-  std::optional<Toolchain> try_toolchain;          // for its dependencies too
-  std::shared_ptr<const EasyblockSet> easyblocks;  // with more rules than the run's
-  std::string module;                              // set by make_plan()
+  std::optional<std::vector<DependencyFilter>> filters;  // in place of the run's
+  std::optional<Toolchain> try_toolchain;                // for its dependencies too
+  std::shared_ptr<const EasyblockSet> easyblocks;        // with more rules than the run's
+  std::string module;                                    // set by make_plan()
 };
 
 Result<Plan> make_plan(std::vector<PlanRequest>& requests, RecipePath& recipe_path,

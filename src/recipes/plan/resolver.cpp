@@ -109,9 +109,9 @@ Result<RecipePtr> Resolver::resolve_request(const PlanRequest& request) {
     recipe = KILN_TRY(recipe_path_.retarget(recipe, *instead));
   }
   // Settling needs its filters, and may change its module's name.
-  if (!request.filters.empty()) own_filters_[recipe->module()] = request.filters;
+  if (request.filters) own_filters_[recipe->module()] = *request.filters;
   recipe = KILN_TRY(with_versions_settled(recipe));
-  if (!request.filters.empty()) own_filters_[recipe->module()] = request.filters;
+  if (request.filters) own_filters_[recipe->module()] = *request.filters;
   return recipe;
 }
 
