@@ -82,3 +82,10 @@ def test_two_members_of_a_group_share_a_prefix(open_site, flags):
     assert not list(site.tree("a").glob(".1.0.old-*"))
     as_user(site, 5001, groups=[5000]).run("clean", *flags)
     assert "not in the group" in as_user(site, 5003).run("list", "--group", "5000", code=2).stderr
+
+
+@needs_root
+def test_tar_in_a_step_gives_nothing_to_the_maker_of_an_archive(site):
+    script = "touch f && tar cf a.tar --owner=4242 f && tar xf a.tar -C %(installdir)s"
+    site.run("build", site.recipe("app", postinstallcmds=[script]))
+    assert (site.tree("app/1.0") / "f").stat().st_uid == 0

@@ -1,5 +1,7 @@
 #include "build/step/environment.hpp"
 
+#include <unistd.h>
+
 #include "base/pattern.hpp"
 #include "build/step/disk.hpp"
 #include "recipes/recipe/document.hpp"
@@ -53,6 +55,8 @@ Environment step_environment(const Session& session) {
   Environment environment = session.options.environment;
   for (const char* name : {"KILN_JOBS", "OMP_NUM_THREADS", "MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"})
     environment.emplace(name, std::to_string(session.options.jobs));
+  // For root, tar would give an install to whoever has the number of the archive's maker.
+  if (geteuid() == 0) environment.emplace("TAR_OPTIONS", "--no-same-owner");
   return environment;
 }
 
