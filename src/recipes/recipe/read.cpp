@@ -2,6 +2,7 @@
 
 #include "base/pattern.hpp"
 #include "probes/check/requirements.hpp"
+#include "recipes/easyblock/easyblock.hpp"
 #include "recipes/recipe/dialect.hpp"
 #include "recipes/recipe/document.hpp"
 #include "recipes/recipe/easyblock_file.hpp"
@@ -105,6 +106,21 @@ void check_support(Recipe& recipe, Dialect dialect, Problems& problems) {
   for (const auto& problem : misfits) add_once(recipe.unsupported, only_for_easybuild(problem));
 }
 
+// Tests that were asked for and never run would look like tests that have passed.
+void check_tests_can_run(const Recipe& recipe, Problems& problems) {
+  const Value& asked = (*recipe.written)["runtest"];
+  const auto reads_it = [](const auto& rules) { return rules->names_read.contains("runtest"); };
+  if (asked.text.empty() || asked.as_bool() == false || recipe.runtest != asked.text || recipe.parts ||
+      recipe.easyblock_rules != EasyblockRules::applied || has(recipe.skipped, Stage::test) ||
+      recipe.scripts.instead.contains("test") || easyblock_for(recipe).test ||
+      std::any_of(recipe.kind->rules.begin(), recipe.kind->rules.end(), reads_it))
+    return;
+  problems.emplace_back(asked.where,
+                        fmt::format("{} would run no test for this 'runtest'; give the command as "
+                                    "instead_of_step: {{test: COMMAND}}",
+                                    recipe.easyblock));
+}
+
 Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, const EasyblockSet& easyblocks,
                    EasyblockRules rules, Problems& problems, const StringMap& planned_versions = {}) {
   const Dialect dialect = dialect_of(keys);
@@ -128,6 +144,7 @@ Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, cons
   apply_policy(recipe, problems);
   read_keys(recipe, dialect, problems);
   check_support(recipe, dialect, problems);
+  if (dialect == Dialect::kiln && problems.empty()) check_tests_can_run(recipe, problems);
   if (dialect == Dialect::kiln && problems.empty()) {
     const Parts& parts = parts_of(recipe);
     problems = parts.problems;

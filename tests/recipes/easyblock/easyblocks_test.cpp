@@ -48,6 +48,17 @@ TEST_CASE("meson_is_told_its_compilers_so_that_it_takes_no_cache_of_the_host") {
   CHECK(contains(site.preview("a", report::Step::configure), "export CC=cc"));
 }
 
+TEST_CASE("tests_that_an_easyblock_would_not_run_are_an_error") {
+  FakeSite site;
+  for (const std::string keys :
+       {"Script\nruntest: check", "PythonPackage\nruntest: true", "Tarball\nruntest: true"}) {
+    site.yaml("a/1", "easyblock: " + keys);
+    CHECK(contains(site.plan({"a"}).error().message, "would run no test"));
+  }
+  site.yaml("a/1", "easyblock: PythonPackage\nruntest: pytest");
+  CHECK(site.plan({"a"}));
+}
+
 TEST_CASE("meson_takes_its_level_from_the_toolchain_options") {
   FakeSite site;
   site.yaml("a/1", "easyblock: MesonNinja\ntoolchainopts: {lowopt: true}");
