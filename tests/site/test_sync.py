@@ -76,7 +76,8 @@ def test_a_prune_keeps_what_a_module_loads_in_any_way(site):
     names = ["by-hand", "by-footer", "by-name", "by-top", "by-deep", "idle"]
     for name in names:
         site.recipe(name)
-    site.recipe("app", modluafooter='depends_on("by-footer/1.0")', dependencies=[["by-name", "EXTERNAL_MODULE"]])
+    external = [["by-name", "EXTERNAL_MODULE"]]
+    site.recipe("app", modluafooter='depends_on("by-footer/1.0")', dependencies=external)
     site.env["LMOD_CMD"] = LMOD
     site.run("sync", site.site_file(*names))
     site.run("sync", site.site_file("app"))
