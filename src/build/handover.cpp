@@ -146,7 +146,7 @@ Result<> hand_over(ModuleJob& job) {
   };
   if (store.hierarchical) {
     KILN_TRY(build_into(store.modules));
-    const Result<> checked = check_handed_over(job, store::read_tree(job.tree()));
+    Result<> checked = check_handed_over(job, store::read_tree(job.tree()));
     // EasyBuild has put its module in place, so it would count as installed.
     if (!checked) KILN_TRY(store::remove_module(store, module));
     return checked;

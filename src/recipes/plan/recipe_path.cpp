@@ -210,7 +210,7 @@ Result<RecipePtr> RecipePath::find_by_content(const fs::path& folder, const std:
   std::vector<RecipePtr> found;
   for (auto [entry, end] = files_by_content(folder).equal_range(name); entry != end; ++entry) {
     const bool has_its_name = entry->second.stem() == name + "-" + full_version;
-    const Result<RecipePtr> recipe = load(entry->second);
+    Result<RecipePtr> recipe = load(entry->second);
     if (has_its_name && (!recipe || (*recipe)->full_version() == full_version)) return recipe;
     if (recipe && (*recipe)->full_version() == full_version) found.push_back(*recipe);
   }
