@@ -1,5 +1,6 @@
 #include "base/interrupt.hpp"
 #include "build/setup/open_store.hpp"
+#include "probes/cpu.hpp"
 #include "site/cpu_targets.hpp"
 #include "site/prune.hpp"
 #include "site/sync.hpp"
@@ -62,23 +63,31 @@ Result<> apply_tree(const Site& site, TreeSync& sync, TreeOutcome& outcome, buil
   return {};
 }
 
-Result<fs::path> write_login_script(const Site& site, const SyncOutcome& outcome, build::World& world) {
+bool is_whole(const SyncPlan& plan, const SyncOutcome& outcome, const std::string& target) {
+  for (std::size_t i = 0; i < outcome.trees.size(); ++i) {
+    if (outcome.trees[i].target == target)
+      return outcome.trees[i].exit == Exit::success &&
+             plan.trees[i].modules_to(Change::Action::outdated).empty();
+  }
+  return false;
+}
+
+Result<fs::path> write_login_script(const SyncPlan& plan, const SyncOutcome& outcome, build::World& world) {
+  const Site& site = plan.site;
   const fs::path file = KILN_TRY(build::store_of(site.common)).prefix / "init.sh";
   const std::string before = read_value(file);
   std::vector<TargetTree> trees;
   for (const auto& target : site.file.targets) {
     const store::Store store = KILN_TRY(build::store_of(KILN_TRY(site.tree_of(target)).settings));
-    // Nodes would leave a tree that works for one that lacks their software.
-    const auto is_complete = [&](const TreeOutcome& one) {
-      return one.target == target.name && one.exit == Exit::success;
-    };
-    if (!before.empty() && !contains(before, "kiln_try " + shell_quote(target.name) + " ") &&
-        std::none_of(outcome.trees.begin(), outcome.trees.end(), is_complete)) {
-      world.warn(
-          fmt::format("no login gets the new target {} until a sync of it has succeeded", target.name));
-      continue;
-    }
-    trees.push_back({target.name, target.cpu, target.capabilities(), store.module_entry()});
+    // Nodes would come to a tree that lacks their software, or has it for another CPU.
+    const std::string cpu = before.empty() || is_whole(plan, outcome, target.name)
+                                ? target.cpu
+                                : cpu_in_login_script(before, target.name);
+    if (cpu.empty() || probes::flags_of_cpu(cpu) != probes::flags_of_cpu(target.cpu))
+      world.warn(fmt::format(
+          "logins get the target {} as it now is once a sync of it leaves nothing failed or outdated",
+          target.name));
+    if (!cpu.empty()) trees.push_back({target.name, cpu, target.capabilities(), store.module_entry()});
   }
   if (trees.empty()) return file;
   const std::string script = login_script(trees);
@@ -100,7 +109,7 @@ SyncOutcome apply_sync(SyncPlan& plan, build::World& world) {
   }
   const build::Settings& settings = plan.site.common;
   if (!plan.site.file.targets.empty() && !settings.lock_only && settings.only.empty())
-    all.login_script = write_login_script(plan.site, all, world);
+    all.login_script = write_login_script(plan, all, world);
   return all;
 }
 

@@ -69,6 +69,20 @@ Result<std::string> compiler_flags_for(const std::string& cpu) {
   return (probes::descends_from(cpu, "aarch64") ? "-mcpu=" : "-march=") + name;
 }
 
+std::string cpu_in_login_script(const std::string& script, const std::string& target) {
+  std::string best;
+  for (const auto& line : split(script, "\n")) {
+    if (!line.starts_with("kiln_try " + shell_quote(target) + " ")) continue;
+    for (const auto& cpu : probes::microarchitecture_names()) {
+      const Strings flags = probes::flags_of_cpu(cpu);
+      if (line.ends_with(" " + join(flags, " ")) &&
+          (best.empty() || flags.size() > probes::flags_of_cpu(best).size()))
+        best = cpu;
+    }
+  }
+  return best;
+}
+
 std::string login_script(std::vector<TargetTree> trees) {
   std::stable_sort(trees.begin(), trees.end(), [](const TargetTree& a, const TargetTree& b) {
     return probes::flags_of_cpu(a.cpu).size() > probes::flags_of_cpu(b.cpu).size();

@@ -16,5 +16,7 @@ struct TargetTree {
 
 // A POSIX shell script for a login to source. It puts the best tree that the node can run on the MODULEPATH.
 std::string login_script(std::vector<TargetTree> trees);
+// A CPU with the flags that such a script asks for that target. Empty if it lacks the target.
+std::string cpu_in_login_script(const std::string& script, const std::string& target);
 
 }  // namespace kiln::site

@@ -39,6 +39,10 @@ Strings site_settings() {
 Result<SiteTree> Site::tree_of(const SiteTarget& target) const {
   if (common.is_flag(&build::Settings::optarch))
     return common.bad(&build::Settings::optarch, "each target has its own; set it there");
+  if (common.is_flag(&build::Settings::cuda_compute_capabilities) && !target.capabilities().empty() &&
+      common.only.empty())
+    return common.bad(&build::Settings::cuda_compute_capabilities,
+                      fmt::format("the target {} has its own; set it there", target.name));
   SiteTree tree{target.name, target.cpu, KILN_TRY(build::with_folders_of_target(common, target.name))};
   build::Settings& own = tree.settings;
   KILN_TRY(build::adopt_settings(own, target.settings, file.folder()));
