@@ -140,7 +140,28 @@ std::string with_backslashes(const std::string& word, std::string_view special) 
   return escaped;
 }
 
+// Whether that character is outside all quotes and substitutions.
+bool is_bare(std::string_view script, std::size_t at) {
+  return (at == 0 || script[at - 1] != '\\') && ShellReader(script.substr(0, at)).place() == Place::command;
+}
+
 }  // namespace
+
+std::string without_comments(std::string script) {
+  for (std::size_t at = 0; (at = script.find('#', at)) != script.npos; ++at) {
+    if ((at == 0 || std::isspace(script[at - 1]) != 0) && is_bare(script, at))
+      script.erase(at, script.find('\n', at) - at);
+  }
+  return script;
+}
+
+std::size_t end_of_first_command(std::string_view script) {
+  for (std::size_t at = 0; (at = script.find_first_of("&|;", at)) != script.npos; ++at) {
+    const bool redirects = script.substr(at).starts_with("&>") || (at > 0 && script[at - 1] == '>');
+    if (!redirects && is_bare(script, at)) return at;
+  }
+  return script.size();
+}
 
 std::string quoted_after(std::string_view before, const std::string& word) {
   if (shell_quote(word) == word) return word;

@@ -8,4 +8,8 @@ namespace kiln {
 // substitution, or in a here-document.
 std::string quoted_after(std::string_view before, const std::string& word);
 
+std::string without_comments(std::string script);
+// Where the words of its first command end: at &&, |, ; or the like, or else at its end.
+std::size_t end_of_first_command(std::string_view script);
+
 }  // namespace kiln

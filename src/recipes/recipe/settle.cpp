@@ -1,3 +1,4 @@
+#include "base/shell_text.hpp"
 #include "base/version.hpp"
 #include "recipes/recipe/dialect.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
@@ -25,7 +26,8 @@ void settle_as_kiln(Recipe& recipe) {
   recipe.takes_system_dependencies = true;
   for (CommandOptions* options : {&recipe.configure, &recipe.build, &recipe.test, &recipe.install}) {
     for (auto& text : options->before) text = trim(text);
-    for (auto& text : options->after) text = replace_all(replace_all(trim(text), "\\\n", " "), "\n", " ");
+    for (auto& text : options->after)
+      text = replace_all(replace_all(trim(without_comments(text)), "\\\n", " "), "\n", " ");
   }
   for (auto& script : recipe.post_install.commands) make_strict(script);
   for (auto& script : recipe.sanity.commands) make_strict(script);
