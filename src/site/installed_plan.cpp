@@ -18,8 +18,8 @@ Result<recipes::RecipePtr> as_built(const recipes::RecipePtr& recipe, const stor
       return std::find_if(modules.begin(), modules.end(),
                           [&](const std::string& module) { return (module + "-").starts_with(start); });
     };
-    if (dependency.external || starts(dependency.name + "/" + dependency.version + "-") != modules.end())
-      continue;
+    const bool is_as_written = starts(dependency.name + "/" + dependency.version + "-") != modules.end();
+    if (dependency.external || (is_as_written && !recipes::may_be_full_name(dependency, *recipe))) continue;
     const auto other = starts(dependency.name + "/");
     const auto installed =
         other == modules.end() ? fail("none") : store::load_record(store.usable_tree(*other));

@@ -160,6 +160,8 @@ TEST_CASE("a site's easyblock leaves a YAML recipe its tests") {
   site.yaml("a/1", "easyblock: Own\nruntest: true");
   site.sync();
   CHECK(site.ran("make test") != nullptr);
+  // 0.1.0 ran none, so its installs must not be current.
+  CHECK(must(site.decide()).trees[0].plan.lock.modules.at("a/1").revisions.size() == 1);
 }
 
 TEST_CASE("an entry can take the site's filters back") {
@@ -175,6 +177,12 @@ TEST_CASE("a target's flags for one compiler leave the others its CPU") {
   const fs::path file = site.write("site.yaml", "modules: []\ntargets: {zen3: {optarch: 'Intel:-mavx2'}}");
   CHECK(contains(must(read_site_file(file, site_settings())).targets.at(0).settings["optarch"].text,
                  "Intel:-mavx2;GCC:-march=znver3"));
+}
+
+TEST_CASE("a flag cannot give a target code for other GPUs than its logins have") {
+  FakeSite site;
+  site.write("site.yaml", "modules: []\ntargets: {x86_64: {cuda-compute-capabilities: '9.0'}}");
+  CHECK(contains(site.decide("--cuda-compute-capabilities 8.0").error().message, "has its own"));
 }
 
 TEST_CASE("a sync says that it takes another file than the lock had") {

@@ -112,6 +112,17 @@ def test_a_new_target_gets_the_locked_versions_and_no_logins_until_it_is_whole(s
     assert "x86_64_v2" in (site.prefix / "init.sh").read_text()
 
 
+def test_a_lowered_cpu_reaches_logins_only_with_the_update(site):
+    site.recipe("GCCcore", "12.2.0")
+    site.recipe("app", toolchain="GCCcore/12.2.0")
+    site.run("sync", site.site_file("app", targets={"old": {"cpu": "x86_64_v2"}}))
+    lowered = site.site_file("app", targets={"old": {"cpu": "x86_64"}})
+    site.run("sync", lowered)
+    assert "sse4_2" in (site.prefix / "init.sh").read_text()
+    site.run("sync", lowered, "--update")
+    assert "sse4_2" not in (site.prefix / "init.sh").read_text()
+
+
 @needs_root
 def test_a_group_that_is_set_later_reaches_new_folders_and_modules(site):
     site.run("build", site.recipe("old", "1.0"))

@@ -143,6 +143,8 @@ Inputs own_inputs_of(const Recipe& recipe, const BuildChoices& choices, const Co
   add_flags(recipe, choices, items);
   const BuiltInRevisions& built_in = recipe.easyblocks->built_in_revisions();
   if (recipe.kind != nullptr) add_revisions(recipe.kind->revisions, items);
+  if (recipe.implied["bare_test"].as_bool() == false && parse_bool(recipe.runtest) == true)
+    add_revisions({{"`runtest: true`", 2, Stage::test, "now runs `make test`"}}, items);
   if (recipe.toolchain_request().sets_flags()) add_revisions(built_in.toolchain_tables, items);
   if (choices.uses_rpath(recipe)) add_revisions(built_in.rpath_wrapper, items);
   for_each_part(recipe, {}, [&](const Recipe& part, std::size_t /*position*/, Stage stage) {

@@ -10,10 +10,11 @@ bool Resolver::is_filtered(const Dependency& dependency, const Recipe& parent) c
   const std::vector<DependencyFilter>& filters = own == own_filters_.end() ? options_.filters : own->second;
   return std::any_of(filters.begin(), filters.end(), [&](const DependencyFilter& filter) {
     const bool needs_version = filter.name == dependency.name && !(filter.lowest + filter.highest).empty();
-    const RecipePtr newest = needs_version && dependency.version.empty()
-                                 ? recipe_path_.find(dependency.name, "").value_or(nullptr)
-                                 : nullptr;
-    return filter.covers(newest ? Dependency{newest->name, newest->version} : dependency);
+    const RecipePtr meant =
+        needs_version && (dependency.version.empty() || may_be_full_name(dependency, parent))
+            ? recipe_path_.find(dependency.name, dependency.version).value_or(nullptr)
+            : nullptr;
+    return filter.covers(meant ? Dependency{meant->name, meant->version} : dependency);
   });
 }
 
@@ -142,10 +143,11 @@ Result<PlannedModule> Resolver::locate_retargeted(Dependency dependency, const R
 // A recipe is read before there is a plan. Its rules must see the versions that it is really built against.
 Result<RecipePtr> Resolver::with_versions_settled(const RecipePtr& recipe) {
   const auto is_open = [&](const Dependency& one) {
-    return !one.external && (one.version.empty() || options_.versions.contains(one.name));
+    return !one.external &&
+           (one.version.empty() || options_.versions.contains(one.name) || may_be_full_name(one, *recipe));
   };
   const auto matters = [&](const Dependency& one) {
-    return options_.versions.contains(one.name) ||
+    return options_.versions.contains(one.name) || may_be_full_name(one, *recipe) ||
            ((is_open(one) || is_filtered(one, *recipe)) && has_rules_on_dependencies(*recipe));
   };
   if (std::none_of(recipe->dependencies.begin(), recipe->dependencies.end(), matters)) return recipe;

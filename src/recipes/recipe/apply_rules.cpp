@@ -118,6 +118,10 @@ class Rewriter {
           !recipe_.document["checksums"].is_null())
         recipe_.document.set("checksums", checksums_after_edit(recipe_.document, key, *after));
       recipe_.document.set(key, *std::move(after));
+      // It would name a dependency that is gone.
+      if (const Value& hidden = recipe_.document["hiddendependencies"];
+          action == "remove" && has(Strings{"dependencies", "builddependencies"}, key) && !hidden.is_null())
+        recipe_.document.set("hiddendependencies", KILN_TRY(edited(hidden, Edit::remove, given, shape)));
     }
     recipe_.edits.push_back({action, key, std::move(given), occasion_.turn});
     return {};

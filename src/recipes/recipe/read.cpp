@@ -211,6 +211,10 @@ tl::expected<Recipe, Problems> with_planned_versions(const Recipe& recipe, const
   return again;
 }
 
+bool may_be_full_name(const Dependency& dependency, const Recipe& parent) {
+  return contains(dependency.version, "-") && dialect_of(parent.document) == Dialect::kiln;
+}
+
 bool has_rules_on_dependencies(const Recipe& recipe) {
   const auto asks = [](const Rules& rules) {
     return rules.names_read.contains("deps") || rules.names_read.contains("runtime_deps");

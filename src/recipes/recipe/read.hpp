@@ -14,6 +14,8 @@ tl::expected<Recipe, Problems> read_recipe(const fs::path& file, const Constants
 // are passed over: the result is only for comparing.
 Recipe reread(const Recipe& recipe, const EasyblockSet& easyblocks, EasyblockRules rules);
 
+// As in zlib/1.3-GCC-13.3.0. Only the plan can tell where the version ends.
+bool may_be_full_name(const Dependency& dependency, const Recipe& parent);
 // Stands for the version of a dependency that a filter has taken out of the plan.
 inline const std::string kLeftOut = "-";
 // The same keys, with its rules and templates told which versions of its dependencies the plan has.

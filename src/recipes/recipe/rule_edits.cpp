@@ -1,5 +1,6 @@
 #include "recipes/recipe/rule_edits.hpp"
 
+#include "base/shell_text.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
 
 namespace kiln::recipes {
@@ -63,11 +64,15 @@ Value without(Value current, const Strings& unwanted, Shape shape) {
                               : item.items.empty() ? item.text
                                                    : item.items[0].text;
     const Value& version = item.items.size() > 1 && item.is_list() ? item.items[1] : item["version"];
-    const Value& suffix = item.items.size() > 2 && item.is_list() ? item.items[2] : item["versionsuffix"];
-    const std::string module = text + "/" + version.text;
-    return has(unwanted, text) ||
-           (version.is_scalar() && (has(unwanted, module) || has(unwanted, module + suffix.text))) ||
-           (shape == Shape::list && has(unwanted, text.substr(0, text.find('/'))));
+    const std::string module = version.is_scalar() ? text + "/" + version.text : text;
+    // Either may go on with a toolchain or a suffix.
+    const auto is_that_module = [&](const std::string& other) {
+      return contains(module, "/") && contains(other, "/") &&
+             ((other + "-").starts_with(module + "-") || module.starts_with(other + "-"));
+    };
+    return has(unwanted, text) || has(unwanted, module) ||
+           (shape == Shape::list && (has(unwanted, text.substr(0, text.find('/'))) ||
+                                     std::any_of(unwanted.begin(), unwanted.end(), is_that_module)));
   });
   return current;
 }
@@ -83,10 +88,31 @@ void expand_braces(const std::string& path, const Position& where, std::vector<V
   }
 }
 
-// The prelude is one text, but holds whole commands.
+// A site's option is meant for the step's own command, and not for a comment or a command after that.
+void add_option(Value& options, const std::string& more) {
+  for (Value& round : options.items) add_option(round, more);
+  if (!options.is_text()) return;
+  const std::string text = without_comments(options.text);
+  const std::size_t end = end_of_first_command(more) < more.size() ? text.size() : end_of_first_command(text);
+  std::string first = text.substr(0, end);
+  first.erase(first.find_last_not_of('\n') + 1);
+  options.text = first + (first.empty() || more.empty() ? "" : " ") + more +
+                 (end < text.size() ? " " + text.substr(end) : "");
+}
+
 Result<Value> edited_by(Value current, const RuleEdit& edit, Shape shape) {
   const Edit kind = named<Edit>(edit.action).value();
   Value given = edit.value;
+  const bool follows_command =
+      shape == Shape::rounds && !edit.key.starts_with("pre") && edit.key.ends_with("opts");
+  if (follows_command && edit.by == RuleEdit::By::policy && given.is_text()) {
+    given.text = without_comments(given.text);
+    if (kind == Edit::add && (current.is_text() || current.items.size() > 1)) {
+      add_option(current, given.text);
+      return current;
+    }
+  }
+  // The prelude is one text, but holds whole commands.
   if (edit.key == "step_prelude" && !current.text.empty() && (kind == Edit::add || kind == Edit::prepend)) {
     std::string& first = (kind == Edit::add ? current : given).text;
     if (!first.ends_with('\n')) first += '\n';

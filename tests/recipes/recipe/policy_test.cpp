@@ -161,6 +161,38 @@ TEST_CASE("an_entry_of_a_list_is_found_in_any_of_its_forms") {
   }
 }
 
+TEST_CASE("a_dependency_is_the_same_by_its_full_name") {
+  FakeSite site;
+  site.yaml("Perl/5.36", "versionsuffix: -bare");
+  site.yaml("a/1",
+            "dependencies: [Perl/5.36-bare]\nhiddendependencies: [Perl]\nmodextravars: {FOR: '%(perlver)s'}");
+  site.write(".rules.yaml",
+             "rules: [{when: \"deps.get('Perl') == '5.36'\", add: {modextravars: {SEEN: it}}}]");
+  CHECK(Json(must(site.plan({"a"})).back().recipe->document["modextravars"]) ==
+        Json{{"FOR", "5.36"}, {"SEEN", "it"}});
+  site.planning.filters = {must(DependencyFilter::parse("Perl=5.36"))};
+  CHECK(must(site.plan({"a"})).size() == 1);
+  site.yaml("b/1", "dependencies: [Perl/5.36-bare]\nhiddendependencies: [Perl/5.36-bare]");
+  site.write(".rules.yaml", "rules: [{remove: {dependencies: [Perl/5.36]}}]");
+  CHECK(site.recipe("b")->dependencies.empty());
+}
+
+TEST_CASE("an_option_is_lost_to_neither_a_comment_nor_a_later_command") {
+  FakeSite site;
+  site.yaml("a/1", R"(easyblock: ConfigureMake
+configopts: |
+  # --not
+  --a='x #y'  # it's why
+  --b # too
+buildopts: X="a;b" Y=$(c | d) 2>&1 && make doc)");
+  CHECK(split(site.recipe("a")->configure.after.at(0)) == Strings{"--a='x", "#y'", "--b"});
+  site.write(".rules.yaml",
+             "rules: [{add: {configopts: --site, buildopts: SITE=1}}, {add: {buildopts: '&& strip a'}}]");
+  CHECK(split(site.recipe("a")->configure.after.at(0)).back() == "--site");
+  CHECK(join(split(site.recipe("a")->build.after.at(0)), " ") ==
+        "X=\"a;b\" Y=$(c | d) 2>&1 SITE=1 && make doc && strip a");
+}
+
 TEST_CASE("a_value_that_is_not_set_leaves_no_gap_in_a_command") {
   FakeSite site;
   site.write(".rules.yaml", "rules:\n- add: {buildopts: '-j{{maxparallel}}'}");
