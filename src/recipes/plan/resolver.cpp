@@ -132,11 +132,13 @@ Result<PlannedModule> Resolver::locate_retargeted(Dependency dependency, const R
     }
   }
   PlannedModule found = KILN_TRY(search(dependency, targets, RecipePath::Search::also_by_content, tried));
-  if (!found.module.empty()) return found;
-  found = KILN_TRY(search(dependency, origins, RecipePath::Search::also_by_content, tried));
-  if (!found.recipe) return PlannedModule{};
-  const RecipePtr moved =
-      KILN_TRY(recipe_path_.retarget(found.recipe, KILN_TRY(counterpart_of(found.recipe->toolchain))));
+  if (found.recipe) return found;
+  const RecipePtr old =
+      KILN_TRY(search(dependency, origins, RecipePath::Search::also_by_content, tried)).recipe;
+  if (!old) return found;
+  const RecipePtr moved = KILN_TRY(recipe_path_.retarget(old, KILN_TRY(counterpart_of(old->toolchain))));
+  // What an earlier run has moved keeps its recipe, so that it can be outdated.
+  if (!found.module.empty() && options_.presence({moved->module()}) == Presence::absent) return found;
   return PlannedModule{moved->module(), moved};
 }
 
