@@ -9,6 +9,9 @@ namespace {
 
 Result<build::Settings> with_settings_of(const SiteFile& file, build::Settings settings) {
   KILN_TRY(build::adopt_settings(settings, file.settings, file.folder()));
+  if (const Value& off = file.settings["no-sandbox"];
+      off.as_bool() == true && file.settings["sandbox"].as_bool() == true)
+    return fail_with({{off.where, "'no-sandbox' contradicts 'sandbox'"}});
   settings.operands.clear();
   for (const auto& entry : file.entries) {
     if (entry.recipe.starts_with("/")) settings.operands.push_back(entry.recipe);

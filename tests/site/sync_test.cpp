@@ -185,6 +185,46 @@ TEST_CASE("a flag cannot give a target code for other GPUs than its logins have"
   CHECK(contains(site.decide("--cuda-compute-capabilities 8.0").error().message, "has its own"));
 }
 
+TEST_CASE("a dependency that has moved to another toolchain can be outdated") {
+  FakeSite site;
+  for (const char* module : {"GCCcore/12", "GCCcore/13"}) site.yaml(module);
+  site.yaml("lib/1", "toolchain: GCCcore/12");
+  site.yaml("app/1", "toolchain: GCCcore/12\ndependencies: [lib/1]");
+  site.write("site.yaml", "modules:\n- app: {options: {try-toolchain: 'GCCcore,13'}}");
+  REQUIRE(site.sync().exit == Exit::success);
+  site.yaml("lib/1", "toolchain: GCCcore/12\npostinstallcmds: [more]");
+  CHECK(changes_in(must(site.decide("--update"))) == "update lib/1-GCCcore-13, update app/1-GCCcore-13");
+}
+
+TEST_CASE("settings that would not do what they say are errors") {
+  FakeSite site;
+  for (const auto& [settings, message] : StringMap{{"optarch: zen3", "not the name of a CPU"},
+                                                   {"optarch: 'GCC:znver3'", "not the name of a CPU"},
+                                                   {"optarch: generic", "in capitals"},
+                                                   {"sandbox: true\nno-sandbox: true", "contradicts"},
+                                                   {"filter-deps: a\nfilter_deps: b", "is there twice"}}) {
+    site.write("site.yaml", "modules: []\n" + settings);
+    CHECK(contains(site.decide().error().message, message));
+  }
+}
+
+TEST_CASE("a policy that is named by two paths runs once") {
+  FakeSite site;
+  site.yaml("a/1", "easyblock: ConfigureMake");
+  const fs::path policy = site.write("policy.txt", "rules: [{add: {configopts: --x}}]");
+  fs::create_symlink(policy, site.root() / "link");
+  site.write("site.yaml", "modules: [a]\nrules: policy.txt");
+  const SyncPlan plan = must(site.decide("--rules " + (site.root() / "link").string()));
+  CHECK(plan.trees[0].plan.build.plan.at(0).recipe->configure.after == Strings{"--x"});
+}
+
+TEST_CASE("installs whose options a comment has cut short are not current") {
+  FakeSite site;
+  site.yaml("a/1", "easyblock: ConfigureMake\nconfigopts: |\n  --a # why\n  --b");
+  site.write("site.yaml", "modules: [a]");
+  CHECK(must(site.decide()).trees[0].plan.lock.modules.at("a/1").revisions.size() == 1);
+}
+
 TEST_CASE("a sync says that it takes another file than the lock had") {
   FakeSite site;
   site.yaml("a/1", "easyblock: Binary\nsources: [a-1.bin]");

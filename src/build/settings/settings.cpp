@@ -53,8 +53,12 @@ class FieldReader {
     for (const auto& part : split(join(values_, ":"), ":")) {
       // One that is named twice counts once: where it wins.
       const fs::path path = settings_.expand(part);
-      if (option_.last_wins()) std::erase(field, path);
-      if (!has(field, path)) field.push_back(path);
+      const auto is_same = [&](const fs::path& other) {
+        std::error_code missing;
+        return other == path || fs::equivalent(other, path, missing);
+      };
+      if (option_.last_wins()) std::erase_if(field, is_same);
+      if (std::none_of(field.begin(), field.end(), is_same)) field.push_back(path);
     }
     return {};
   }

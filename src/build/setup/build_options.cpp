@@ -6,6 +6,7 @@
 #include "build/handover.hpp"
 #include "build/setup/planning.hpp"
 #include "build/step/sandbox.hpp"
+#include "probes/cpu.hpp"
 #include "recipes/recipe/templates.hpp"
 
 namespace kiln::build {
@@ -50,6 +51,12 @@ Result<recipes::BuildChoices> choices_asked_for(const Settings& settings) {
     return settings.bad(&Settings::optarch, "it takes flags or GENERIC, and not true or false");
   if (lower(settings.optarch) == "generic" && settings.optarch != "GENERIC")
     return settings.bad(&Settings::optarch, "write GENERIC in capitals");
+  // The compiler would get -zen3, and take that for an option of the linker.
+  for (const auto& word : split(settings.optarch, ":;")) {
+    if (has(probes::microarchitecture_names(), trim(word)) ||
+        Pattern(R"(znver\d|native|x86-64(-v\d)?)").matches(trim(word)))
+      return settings.bad(&Settings::optarch, "it takes flags like -march=znver3, and not the name of a CPU");
+  }
   static const Strings families = split("GCC Intel LLVM NVHPC Clang PGI Cray Fujitsu IBMXL");
   for (const auto& entry : contains(settings.optarch, ":") ? split(settings.optarch, ";") : Strings{}) {
     const std::string family = trim(entry.substr(0, entry.find(':')));

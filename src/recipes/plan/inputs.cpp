@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "base/sha256.hpp"
+#include "base/shell_text.hpp"
 #include "recipes/easyblock/easyblock.hpp"
 #include "recipes/plan/first_algorithm.hpp"
 #include "recipes/plan/key_inputs.hpp"
@@ -40,11 +41,27 @@ void add_revisions(const Revisions& revisions, std::vector<Input>& items) {
          std::to_string(revision.number), revision.reaches, revision.subject + " " + revision.reason});
 }
 
+// These reach only the few YAML recipes that they concern.
+Revisions revisions_of_dialect(const Recipe& recipe) {
+  Revisions all;
+  if (recipe.implied["bare_test"].as_bool() == false && parse_bool(recipe.runtest) == true)
+    all.push_back({"`runtest: true`", 2, Stage::test, "now runs `make test`"});
+  const auto has_comment = [&](const char* key) {
+    const std::string text = trim(join(recipe.document[key].as_texts(), " "));
+    return contains(text, "\n") && without_comments(text) != text;
+  };
+  if (recipe.document["dialect"].is_null() && (has_comment("configopts") || has_comment("buildopts") ||
+                                               has_comment("testopts") || has_comment("installopts")))
+    all.push_back({"a comment among options", 2, Stage::configure, "now ends with its line"});
+  return all;
+}
+
 // One task does all the steps of a part, at `stage`.
 void add_revisions_of_part(const Recipe& part, Stage stage, std::vector<Input>& items) {
   if (part.kind == nullptr) return;
   std::vector<Input> own;
   add_revisions(part.kind->revisions, own);
+  add_revisions(revisions_of_dialect(part), own);
   for (Input& input : own) {
     input.part = part.name;
     if (input.stage != Stage::test && input.stage < Stage::environment) input.stage = stage;
@@ -143,8 +160,7 @@ Inputs own_inputs_of(const Recipe& recipe, const BuildChoices& choices, const Co
   add_flags(recipe, choices, items);
   const BuiltInRevisions& built_in = recipe.easyblocks->built_in_revisions();
   if (recipe.kind != nullptr) add_revisions(recipe.kind->revisions, items);
-  if (recipe.implied["bare_test"].as_bool() == false && parse_bool(recipe.runtest) == true)
-    add_revisions({{"`runtest: true`", 2, Stage::test, "now runs `make test`"}}, items);
+  add_revisions(revisions_of_dialect(recipe), items);
   if (recipe.toolchain_request().sets_flags()) add_revisions(built_in.toolchain_tables, items);
   if (choices.uses_rpath(recipe)) add_revisions(built_in.rpath_wrapper, items);
   for_each_part(recipe, {}, [&](const Recipe& part, std::size_t /*position*/, Stage stage) {
