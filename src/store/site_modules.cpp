@@ -29,6 +29,20 @@ Strings lines_without_alias(const fs::path& file, const fs::path& alias) {
   return lines;
 }
 
+Result<> write_alias_in(const fs::path& file, const std::string& alias, const std::string& target) {
+  const bool in_lua = file.extension() == ".lua";
+  Strings lines = lines_without_alias(file, alias);
+  if (lines.empty() && !in_lua) lines.emplace_back("#%Module");
+  const std::string version = fs::path(alias).filename();
+  lines.push_back(in_lua ? fmt::format(R"(module_version("{}", "{}") -- {})", target, version, kSignature)
+                         : fmt::format("module-version {} {} ;# {}", target, version, kSignature));
+  // Lmod follows a default to an alias only if it has read that alias before.
+  std::stable_partition(lines.begin(), lines.end(), [](const std::string& line) {
+    return !contains(line, R"("default") -- )") && !contains(line, " default ;# ");
+  });
+  return write_file(file, join(lines, "\n") + "\n", Executable::no, Durable::yes);
+}
+
 std::string with_paths_joined(const std::string& lua) {
   static const Pattern joining(R"(pathJoin\(\s*["']([^"']+)["']\s*,\s*["']([^"']+)["']\s*\))");
   return joining.replace(lua, R"("\1/\2")");
@@ -134,20 +148,10 @@ ModuleOrigin origin_of_name(const fs::path& dir, const std::string& module) {
 }
 
 Result<> write_alias(const fs::path& dir, const std::string& alias, const std::string& target, bool in_lua) {
-  // Lmod reads only the Lua file where there are both.
+  // Lmod reads only the Lua file where there are both, and Environment Modules never does.
   const auto files = alias_files(dir, alias);
-  in_lua = is_file(files[0]) || (in_lua && !is_file(files[1]));
-  const fs::path& file = files[in_lua ? 0 : 1];
-  Strings lines = lines_without_alias(file, alias);
-  if (lines.empty() && !in_lua) lines.emplace_back("#%Module");
-  const std::string version = fs::path(alias).filename();
-  lines.push_back(in_lua ? fmt::format(R"(module_version("{}", "{}") -- {})", target, version, kSignature)
-                         : fmt::format("module-version {} {} ;# {}", target, version, kSignature));
-  // Lmod follows a default to an alias only if it has read that alias before.
-  std::stable_partition(lines.begin(), lines.end(), [](const std::string& line) {
-    return !contains(line, R"("default") -- )") && !contains(line, " default ;# ");
-  });
-  return write_file(file, join(lines, "\n") + "\n", Executable::no, Durable::yes);
+  if (is_file(files[0]) || (in_lua && !is_file(files[1]))) KILN_TRY(write_alias_in(files[0], alias, target));
+  return !in_lua || is_file(files[1]) ? write_alias_in(files[1], alias, target) : Result<>();
 }
 
 Result<> remove_alias(const fs::path& dir, const std::string& alias) {
@@ -169,6 +173,12 @@ bool is_default_version(const fs::path& dir, const std::string& target) {
   }
   const auto files = alias_files(dir, target);
   const Strings lines = split(read_value(files[is_file(files[0]) ? 0 : 1]), "\n");
+  return std::any_of(lines.begin(), lines.end(),
+                     [&](const std::string& line) { return makes_default(line, target); });
+}
+
+bool is_default_in_tcl(const fs::path& dir, const std::string& target) {
+  const Strings lines = split(read_value(alias_files(dir, target)[1]), "\n");
   return std::any_of(lines.begin(), lines.end(),
                      [&](const std::string& line) { return makes_default(line, target); });
 }

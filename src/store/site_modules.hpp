@@ -44,6 +44,8 @@ Strings words_of_module_file(const fs::path& file);
 Result<> write_alias(const fs::path& dir, const std::string& alias, const std::string& target, bool in_lua);
 Result<> remove_alias(const fs::path& dir, const std::string& alias);
 bool is_default_version(const fs::path& dir, const std::string& target);
+// Likewise for Environment Modules.
+bool is_default_in_tcl(const fs::path& dir, const std::string& target);
 // If `target` is the default version of its name.
 Result<> unset_default(const fs::path& dir, const std::string& target);
 

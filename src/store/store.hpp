@@ -91,6 +91,8 @@ struct Store {
   // Makes it the version that its name alone loads.
   Result<> set_default(const std::string& module) const;
   bool is_default(const std::string& module) const {
+    if (syntax == ModuleSyntax::tcl && !is_default_in_tcl(place_of(module).dir, name_for_tool(module)))
+      return false;
     return is_default_version(place_of(module).dir, name_for_tool(module));
   }
   // That no module file of it is cut short.
