@@ -32,13 +32,17 @@ Result<Value> joined_rounds(const Value& current, Edit edit, const Value& given)
 }
 
 std::string without_words(const std::string& whole, const std::string& words) {
+  const auto is_quote = [](char c) { return c == '"' || c == '\''; };
+  const auto ends_word = [&](char c) { return std::isspace(c) != 0 || is_quote(c); };
   std::string text = " " + whole + " ";
   for (std::size_t at = 1; !words.empty() && (at = text.find(words, at)) != text.npos;) {
     const char before = text[at - 1];
     const char after = text[at + words.size()];
-    if (std::isspace(before) == 0 || std::isspace(after) == 0) {
+    if (!ends_word(before) || !ends_word(after)) {
       ++at;
-    } else if (after == '\n' && before != '\n') {
+    } else if (is_quote(before) && after == before && std::isspace(text[at - 2]) != 0) {
+      text.erase(--at, words.size() + 2);  // empty quotes would be an argument
+    } else if (is_quote(after) || (after == '\n' && before != '\n')) {
       text.erase(at, words.size());
     } else {
       text.erase(at, words.size() + 1);

@@ -193,6 +193,13 @@ buildopts: X="a;b" Y=$(c | d) 2>&1 && make doc)");
         "X=\"a;b\" Y=$(c | d) 2>&1 SITE=1 && make doc && strip a");
 }
 
+TEST_CASE("a_word_is_removed_wherever_it_stands_in_quotes") {
+  FakeSite site;
+  site.yaml("a/1", "easyblock: ConfigureMake\nbuildopts: CFLAGS=\"-a -b -c\" '-a' X='-c' -ab");
+  site.write(".rules.yaml", "rules: [{remove: {buildopts: [-a, -c]}}]");
+  CHECK(join(split(site.recipe("a")->document["buildopts"].text), " ") == "CFLAGS=\"-b \" X='' -ab");
+}
+
 TEST_CASE("a_value_that_is_not_set_leaves_no_gap_in_a_command") {
   FakeSite site;
   site.write(".rules.yaml", "rules:\n- add: {buildopts: '-j{{maxparallel}}'}");
