@@ -112,8 +112,10 @@ Result<StringMap> ModuleJob::provenance(const recipes::Inputs& inputs) const {
 }
 
 bool ModuleJob::is_hidden() const {
+  // Users must find what a site file lists.
+  const bool is_listed = planned.requested && !session.options.site_file.empty();
   return recipe.hidden.value_or(planned.hidden ||
-                                session.store.name_to_load(planned.module) != planned.module);
+                                (!is_listed && session.store.name_to_load(planned.module) != planned.module));
 }
 
 store::InstallRecord ModuleJob::new_record(const recipes::Inputs& inputs) const {

@@ -121,7 +121,9 @@ Result<> write_module_again(ModuleJob& job) {
   const bool renews = job.session.options.module_only;
   const bool moves = store.hierarchical && record.place.level.empty();
   if (store.hierarchical) record.place = job.planned.place;
-  if (renews) record.hidden = job.recipe.hidden.value_or(record.hidden || job.planned.hidden);
+  if (renews)
+    record.hidden = job.recipe.hidden.value_or(job.is_hidden() ||
+                                               (record.hidden && job.session.options.site_file.empty()));
   if (renews && !job.handed_over) KILN_TRY(renew_record(job, record, kept));
   if (renews && job.handed_over && record.recipe_digest != recipes::document_digest(job.recipe.document))
     job.runner.warn({"recipe of " + job.planned.module, probes::Status::warning,

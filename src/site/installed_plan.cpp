@@ -62,6 +62,16 @@ Result<recipes::RecipePtr> recipe_of_install(const store::Store& store, const st
 
 }  // namespace
 
+Strings recipes_with_constants(const store::Store& store, const store::Inventory& inventory) {
+  Strings files;
+  for (const auto& entry : inventory) {
+    const auto record = store::load_record(store.tree(entry.first));
+    if (record && is_file(fs::path(record->recipe_file).replace_filename("constants.yaml")))
+      files.push_back(record->recipe_file);
+  }
+  return files;
+}
+
 InstalledPlan plan_of_installs(const store::Store& store, const store::Inventory& inventory,
                                recipes::RecipePath& recipe_path) {
   Strings modules;

@@ -15,4 +15,7 @@ struct InstalledPlan {
 InstalledPlan plan_of_installs(const store::Store& store, const store::Inventory& inventory,
                                recipes::RecipePath& recipe_path);
 
+// The files of those installs' recipes that can be read rightly only with the constants beside them.
+Strings recipes_with_constants(const store::Store& store, const store::Inventory& inventory);
+
 }  // namespace kiln::site

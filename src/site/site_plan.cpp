@@ -68,6 +68,20 @@ Result<Strings> defaults_among(const std::vector<recipes::PlanRequest>& requests
   return defaults;
 }
 
+// One may have come as a hidden dependency, or have had a rule that hid it.
+void add_hidden_entries(TreePlan& plan) {
+  const store::Store& store = plan.build.store;
+  for (const recipes::PlannedModule& planned : plan.build.plan) {
+    if (!planned.requested || planned.hidden || planned.recipe->hidden || !store.has_tree(planned.module) ||
+        store.name_to_load(planned.module) == planned.module)
+      continue;
+    const auto is_it = [&](const build::Outdated& entry) { return entry.module == planned.module; };
+    if (std::none_of(plan.outdated.begin(), plan.outdated.end(), is_it))
+      plan.outdated.push_back(
+          {planned.module, {"the file lists it, and it is hidden"}, recipes::Redo::module});
+  }
+}
+
 Result<Problems> problems_in_tree(const Site& site, const SiteTree& tree, build::World& world) {
   KILN_TRY(build::choices_asked_for(tree.settings));
   recipes::RecipePath recipe_path =
@@ -145,6 +159,7 @@ Result<> hold_against_store(const Site& site, TreePlan& plan, build::World& worl
     if (planned.is_current) build.current.insert(module);
   }
   plan.outdated = build::outdated_in(build.plan, build.store, build.options, choices, {build.current});
+  add_hidden_entries(plan);
   return {};
 }
 

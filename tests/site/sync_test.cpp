@@ -225,6 +225,29 @@ TEST_CASE("installs whose options a comment has cut short are not current") {
   CHECK(must(site.decide()).trees[0].plan.lock.modules.at("a/1").revisions.size() == 1);
 }
 
+TEST_CASE("an update shows a hidden dependency that has become an entry") {
+  FakeSite site;
+  site.yaml("lib/1");
+  site.yaml("app/1", "dependencies: [lib/1]");
+  site.write("site.yaml", "hide-deps: lib\nmodules: [app]");
+  site.sync();
+  site.write("site.yaml", "hide-deps: lib\nmodules: [app, lib]");
+  CHECK(changes_in(must(site.decide())) == "outdated lib/1");
+  site.sync("--update");
+  CHECK(is_file(site.store.module_path() / "lib/1.lua"));
+  CHECK(changes_in(must(site.decide())).empty());
+}
+
+TEST_CASE("a default follows a site from Lua to Tcl") {
+  FakeSite site;
+  site.yaml("a/1");
+  site.write("site.yaml", "modules:\n- a: {default: true}");
+  site.sync();
+  site.sync("--module-syntax tcl");
+  CHECK(contains(read_value(site.store.module_path() / "a/.modulerc"), "module-version a/1 default"));
+  CHECK(changes_in(must(site.decide("--module-syntax tcl"))).empty());
+}
+
 TEST_CASE("a sync says that it takes another file than the lock had") {
   FakeSite site;
   site.yaml("a/1", "easyblock: Binary\nsources: [a-1.bin]");

@@ -139,6 +139,13 @@ def test_the_script_of_a_failed_step_holds_no_value_of_keep_env(site):
     assert 'SERIAL="$SERIAL"' in script.read_text() and "hush" not in script.read_text()
 
 
+def test_outdated_reads_the_constants_beside_a_recipe_that_is_not_on_the_path(site):
+    recipe = "name: a\nversion: 1\neasyblock: Bundle\nmodextravars: {X: OWN}"
+    write_tree(site.root / "aside", {"constants.yaml": "OWN: value", "a-1.yaml": recipe})
+    site.run("build", site.root / "aside/a-1.yaml")
+    assert site.json("outdated")["modules"] == []
+
+
 def test_lint_finds_a_double_entry_and_a_faulty_dependency(site, wanted):
     site.recipe("lib", soruces=[])
     said = site.run("lint", site.site_file("app", "other", "other/1.0"), code=2)

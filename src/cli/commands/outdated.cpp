@@ -43,9 +43,10 @@ Result<> outdated_in_store(const build::Settings& settings, build::World& world,
   if (!settings.target.empty()) return settings.bad(&build::Settings::target, "it needs a site file");
   KILN_TRY(build::open_one_tree(settings, world));
   build::PlannedBuild build = KILN_TRY(build::PlannedBuild::start(settings, world));
-  recipes::RecipePath recipe_path = KILN_TRY(build::open_recipe_path(settings, world));
-  site::InstalledPlan installed =
-      site::plan_of_installs(build.store, store::inventory_of(build.store), recipe_path);
+  const store::Inventory inventory = store::inventory_of(build.store);
+  recipes::RecipePath recipe_path = KILN_TRY(
+      build::open_recipe_path(settings, world, site::recipes_with_constants(build.store, inventory)));
+  site::InstalledPlan installed = site::plan_of_installs(build.store, inventory, recipe_path);
   if (installed.plan.empty()) world.warn("kiln has installed nothing in " + build.store.software.string());
   build.plan = std::move(installed.plan);
   build::OutdatedQuery query;
