@@ -44,6 +44,7 @@ for load in *.py; do
   rm -f $TMPDIR/file
 done
 mount -t ext4 /dev/vda disk
+export GROW_SLOWLY=1
 within parks 150M $KILN run --prefix p --park-dir disk --report-dir parks -- make -j4; echo exit parks $?
 cp /sys/fs/cgroup/parks/memory.events parks.events
 """

@@ -5,7 +5,8 @@
 // kills itself if SOURCE.kill exists, which it first removes if it is empty.
 //
 // SOURCE may go on to name a GATE. While that file exists, the program adds its process id to it, grows at
-// the pace of a real compiler, and then holds its memory.
+// the pace of a real compiler, and then holds its memory. GROW_SLOWLY gives that pace in an emulated machine,
+// where kiln is much slower too.
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -14,6 +15,7 @@
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 #include <vector>
@@ -45,6 +47,7 @@ int main(int argc, char** argv) {
     auto& block = memory.emplace_back((1 << 20) / sizeof sum);
     for (std::size_t at = 0; at < block.size(); at += 64) block[at] = sum = sum * 6364136223846793005U + 1;
     if (at_gate >= 0) usleep(1000);
+    if (std::getenv("GROW_SLOWLY") != nullptr) usleep(100'000);
   }
   while (access(gate, F_OK) == 0) usleep(20'000);
   if (argc > 6) {
