@@ -126,6 +126,7 @@ store::InstallRecord ModuleJob::new_record(const recipes::Inputs& inputs) const 
           .host = session.facts.host,
           .microarchitecture = session.facts.cpu.microarchitecture,
           .recipe_file = recipe.file,
+          .site_file = session.options.site_file,
           .recipe_digest = recipes::document_digest(recipe.document),
           .inputs = known ? inputs.digest() : "",
           .inputs_for_dependents = known ? inputs.digest_for_dependents() : "",

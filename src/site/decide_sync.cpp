@@ -128,7 +128,11 @@ Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, build::Worl
 
   if (settings.update) build::redo_outdated(build, sync.plan.outdated);
   if (!settings.only.empty()) build.plan = KILN_TRY(build::plan_of_one(build.plan, settings.only));
-  KILN_TRY(build::consult_caches(build, world));
+  if (settings.rebuild) {
+    build.plan.back().redo = recipes::Redo::build;
+  } else {
+    KILN_TRY(build::consult_caches(build, world));
+  }
   build.slurm = KILN_TRY(slurm_jobs_for(site, tree));
   for (const auto& finding :
        {settings.locked ? judge_lock(site, sync.plan) : std::nullopt, judge_cpu(sync.plan)}) {
@@ -162,6 +166,11 @@ Result<SyncPlan> decide_sync(const fs::path& file, const build::Settings& settin
     return settings.bad(&build::Settings::locked, "it forbids what --lock-only does");
   if (settings.prune && !settings.only.empty())
     return settings.bad(&build::Settings::prune, "it needs the whole plan, and not --only");
+  if (settings.rebuild && settings.only.empty())
+    return settings.bad(&build::Settings::rebuild,
+                        "name one module with --only; --update builds what is outdated");
+  if (settings.prune && settings.lock_only)
+    world.warn("--lock-only changes no install, so nothing is pruned");
   SyncPlan plan{KILN_TRY(open_site(file, settings, world))};
   if (const fs::path script = build::prefix_of(plan.site.common) / "init.sh";
       plan.site.file.targets.empty() && contains(read_value(script), "KILN_TREE"))

@@ -62,12 +62,12 @@ Result<recipes::RecipePtr> recipe_of_install(const store::Store& store, const st
 
 }  // namespace
 
-Strings recipes_with_constants(const store::Store& store, const store::Inventory& inventory) {
+Strings recipes_with_constants(const store::Inventory& inventory) {
   Strings files;
-  for (const auto& entry : inventory) {
-    const auto record = store::load_record(store.tree(entry.first));
-    if (record && is_file(fs::path(record->recipe_file).replace_filename("constants.yaml")))
-      files.push_back(record->recipe_file);
+  for (const auto& [module, install] : inventory) {
+    if (!install.recipe_file.empty() &&
+        is_file(fs::path(install.recipe_file).replace_filename("constants.yaml")))
+      files.push_back(install.recipe_file);
   }
   return files;
 }

@@ -16,6 +16,6 @@ InstalledPlan plan_of_installs(const store::Store& store, const store::Inventory
                                recipes::RecipePath& recipe_path);
 
 // The files of those installs' recipes that can be read rightly only with the constants beside them.
-Strings recipes_with_constants(const store::Store& store, const store::Inventory& inventory);
+Strings recipes_with_constants(const store::Inventory& inventory);
 
 }  // namespace kiln::site

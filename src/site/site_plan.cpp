@@ -102,6 +102,8 @@ Result<Problems> problems_in_tree(const Site& site, const SiteTree& tree, build:
     if (planned.recipe) append(problems, recipes::refusals_in(*planned.recipe));
     if (!planned.recipe) world.warn(planned.module + " has no recipe, so it must be installed already");
   }
+  if (const auto group = store::group_named(tree.settings.group); !tree.settings.group.empty() && !group)
+    world.warn(tree.settings.bad(&build::Settings::group, group.error().message).value().message);
   const store::Store named{.hierarchical = tree.settings.module_naming == build::ModuleNaming::hierarchical};
   if (problems.empty()) KILN_TRY(defaults_among(requests, site.file, named));
   return problems;

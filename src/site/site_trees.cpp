@@ -40,7 +40,7 @@ Strings site_settings() {
 }
 
 Result<SiteTree> Site::tree_of(const SiteTarget& target) const {
-  if (common.is_flag(&build::Settings::optarch))
+  if (common.is_flag(&build::Settings::optarch) || !file.settings["optarch"].text.empty())
     return common.bad(&build::Settings::optarch, "each target has its own; set it there");
   if (common.is_flag(&build::Settings::cuda_compute_capabilities) && !target.capabilities().empty() &&
       common.only.empty())
@@ -61,7 +61,7 @@ Result<SiteTree> Site::tree_of(const SiteTarget& target) const {
   const fs::path modules = common.installpath_modules.empty() ? prefix : common.installpath_modules;
   Strings dirs = split(value_of(own.environment, "MODULEPATH"), ":");
   std::erase_if(dirs, [&](const std::string& dir) {
-    return is_within(dir, common.installpath_modules.empty() ? prefix / "modules" : modules) ||
+    return is_within(dir, modules / (common.installpath_modules.empty() ? "modules" : "all")) ||
            std::any_of(file.targets.begin(), file.targets.end(),
                        [&](const SiteTarget& each) { return is_within(dir, modules / each.name); });
   });

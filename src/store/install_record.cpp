@@ -6,9 +6,9 @@
 namespace kiln::store {
 
 KILN_JSON(InstallRecord, module, transaction, installed_at, kiln_version, host, microarchitecture,
-          recipe_file, recipe_digest, files_digest, inputs, inputs_for_dependents, inputs_algorithm,
-          install_dir, optarch, python, build_dependencies, cuda_compute_capabilities, adopted, module_class,
-          place, hidden, spec, foreign_module, tests, contents, excused, built_on)
+          recipe_file, site_file, recipe_digest, files_digest, inputs, inputs_for_dependents,
+          inputs_algorithm, install_dir, optarch, python, build_dependencies, cuda_compute_capabilities,
+          adopted, module_class, place, hidden, spec, foreign_module, tests, contents, excused, built_on)
 
 fs::path record_file(const fs::path& tree) { return tree / ".kiln/install.json"; }
 

@@ -23,6 +23,7 @@ struct InstallRecord {
   std::string host;
   std::string microarchitecture;
   std::string recipe_file;
+  std::string site_file;  // if a sync made it
   // These two are all that an install without Inputs has to compare.
   std::string recipe_digest;
   std::string files_digest;  // of its local folders and of files without a checksum

@@ -58,7 +58,9 @@ Inventory inventory_of(const Store& store) {
                   record->build_dependencies,
                   record->contents,
                   modules_loaded_in(footer_in(store.syntax, record->spec)),
-                  record->built_on};
+                  record->built_on,
+                  record->recipe_file,
+                  record->site_file};
     } else {
       found[i] = {module, Install::Tool::kiln, record.error().message};
       found[i].dependencies = store.loads_of(module);

@@ -22,6 +22,8 @@ struct Install {
   std::optional<Contents> contents;
   Strings loaded_by_footer;
   std::optional<BuiltOn> built_on;
+  std::string recipe_file;
+  std::string site_file;
 
   std::string name() const { return module.substr(0, module.find('/')); }
   // The modules that its recipe names for that, and those that its files use.

@@ -350,6 +350,21 @@ TEST_CASE("the advice of a sync keeps to the site file") {
   CHECK_FALSE(site.said("kiln build"));
 }
 
+TEST_CASE("a sync builds one current module again with the file's settings, and a plain build warns") {
+  FakeSite site;
+  site.yaml("lib/1", "postinstallcmds: [of-lib]");
+  site.yaml("app/1", "dependencies: [lib/1]\npostinstallcmds: [of-app]");
+  site.write("policy.txt", "rules: [{add: {postinstallcmds: [of-site]}}]");
+  site.write("site.yaml", "modules: [app]\nrules: [policy.txt]");
+  REQUIRE(site.sync().exit == Exit::success);
+  CHECK(contains(site.decide("--rebuild").error().message, "--only"));
+  REQUIRE(site.sync("--rebuild --only lib/1").exit == Exit::success);
+  CHECK((site.ran("of-lib") != nullptr && site.ran("of-site") != nullptr && site.ran("of-app") == nullptr));
+  site.options.rebuild = true;
+  CHECK(contains(finding_named(site.preflight("lib"), "settings of").advice,
+                 "site.yaml --rebuild --only lib/1"));
+}
+
 TEST_CASE("a site file's sandbox goes before a variable that turns it off") {
   FakeSite site;
   const fs::path file = site.write("site.yaml", "modules: []\nsandbox: true");
@@ -434,7 +449,8 @@ TEST_CASE("optarch names only families of compilers") {
 
 TEST_CASE("a setting that could have no effect is an error") {
   for (const std::string setting :
-       {"optarch: False", "optarch: 'Intel:-xAVX2,GCC:-mavx2'", "hide-deps: z/1", "filter-deps: z>=1"}) {
+       {"optarch: False", "optarch: 'Intel:-xAVX2,GCC:-mavx2'", "hide-deps: z/1", "filter-deps: z>=1",
+        "umask: 99", "accept-eula-for: '('", "optarch: GENERIC\ntargets: {zen3: {}}"}) {
     FakeSite site;
     site.yaml("a/1");
     site.write("site.yaml", "modules: [a/1]\n" + setting);

@@ -5,12 +5,17 @@
 #include "store/journal.hpp"
 
 namespace kiln::build {
+namespace {
+
+std::string rebuild_in_site(const fs::path& site_file, const std::string& module) {
+  return fmt::format("kiln sync {} --rebuild --only {}", shell_quote(site_file), module);
+}
+
+}  // namespace
 
 std::string Preflight::rebuild_command(const recipes::PlannedModule& planned) const {
-  return (options_.site_file.empty() ? ""
-                                     : fmt::format("with the flags that `kiln settings {}` lists: ",
-                                                   shell_quote(options_.site_file))) +
-         "kiln build --rebuild " +
+  if (!options_.site_file.empty()) return rebuild_in_site(options_.site_file, planned.module);
+  return "kiln build --rebuild " +
          (planned.requested && planned.recipe ? shell_quote(planned.recipe->file) : planned.module);
 }
 
@@ -88,6 +93,15 @@ void Preflight::judge_installs(const probes::Facts& facts, const std::set<std::s
                            rebuild + "  # replaces them; --module-only takes them over as they are"}),
           module);
     }
+    if (const auto old = work_for(*step, store_, options_) == Work::nothing || options_.only_asking ||
+                                 !options_.site_file.empty()
+                             ? fail("nothing to lose")
+                             : store::load_record(tree);
+        old && is_file(old->site_file))
+      add({"settings of " + module, probes::Status::warning,
+           "those of " + old->site_file + ", which it was built with",
+           "a build without that file's rules and options", rebuild_in_site(old->site_file, module)},
+          module);
     if ((builds && !options_.only_asking) || !step->recipe || step->foreign || options_.module_only ||
         !store_.has_tree(module))
       continue;

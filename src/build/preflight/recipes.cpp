@@ -173,6 +173,11 @@ void Preflight::judge_any_build(const recipes::PlannedModule& planned) {
   for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {
     if (!one->eula.empty())
       add(probes::because(Cause::permission, judge_eula(one->eula, options_.accepted_eulas)), planned.module);
+    for (const Problem& edit : one->policy.passed_over)
+      add({"site rules", probes::Status::warning, "rules that can take effect",
+           edit.describe() + ", which cannot have it",
+           "give it to the whole recipe with `when: \"'NAME' in exts_list\"`, or add role == ''"},
+          planned.module);
   }
   if (!recipe.deprecated.empty())
     add({"deprecated", probes::Status::warning, "a recipe that is still in use",

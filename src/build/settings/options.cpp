@@ -11,7 +11,7 @@ const std::vector<Option>& all_options() {
       {"update", "", &Settings::update, Heading::task,
        "Also build again what is outdated; for `sync`, also take the newest versions of names"},
       {"rebuild", "", &Settings::rebuild, Heading::task,
-       "Build the named recipes even if they are installed"},
+       "Build the named recipes, or a sync's --only, even if they are installed"},
       {"resume", "", &Settings::resume, Heading::task, "Continue a failed or interrupted build at its step"},
       {"module-only", "", &Settings::module_only, Heading::task,
        "Only check the install and write its module again"},

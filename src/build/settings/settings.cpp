@@ -2,6 +2,7 @@
 
 #include <pwd.h>
 
+#include "base/pattern.hpp"
 #include "build/settings/options.hpp"
 
 namespace kiln::build {
@@ -23,6 +24,8 @@ class FieldReader {
   Result<> read(std::string& field) const {
     KILN_TRY(check_not_empty());
     if (contains(option_.value, "|")) KILN_TRY(check_choice());
+    if (option_.field == Field(&Settings::umask) && !Pattern("0{0,2}[0-7]{2}").matches(text_))
+      return fail("'{}' is not like 002 or 027", text_);
     field = contains(option_.value, "|") ? lower(text_) : text_;
     return {};
   }
@@ -39,6 +42,9 @@ class FieldReader {
 
   Result<> read(CommaList& field) const {
     field = {split(join(values_, ","), ", ")};
+    for (const auto& name : option_.field == Field(&Settings::accept_eula_for) ? Strings(field) : Strings{}) {
+      if (const std::string fault = Pattern(name).error(); !fault.empty()) return fail("{}", fault);
+    }
     return {};
   }
 

@@ -107,10 +107,6 @@ Result<BuildOptions> build_options(const Settings& settings, const store::Store&
   options.recipe_path = recipe_folders(settings, settings.operands);
   options.filter_deps = join(settings.filter_deps, ",");
   options.accepted_eulas = settings.accept_eula_for;
-  for (const auto& name : options.accepted_eulas) {
-    if (const std::string fault = Pattern(name).error(); !fault.empty())
-      return settings.bad(&Settings::accept_eula_for, fault);
-  }
   if (!settings.eb.empty()) {
     options.easybuild = KILN_TRY(easybuild_command(settings));
     options.for_easybuild = easybuild_environment(settings.environment);

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "base/pattern.hpp"
 #include "store/hierarchy.hpp"
 #include "store/journal.hpp"
 
@@ -26,11 +25,7 @@ Result<store::Sharing> sharing_for(const Settings& settings, const fs::path& pre
     if (!group) return settings.bad(&Settings::group, group.error().message);
     sharing.group = *group;
   }
-  if (!settings.umask.empty()) {
-    if (!Pattern("0{0,2}[0-7]{2}").matches(settings.umask))
-      return settings.bad(&Settings::umask, fmt::format("'{}' is not like 002 or 027", settings.umask));
-    sharing.umask = std::stoi(settings.umask, nullptr, 8);
-  }
+  if (!settings.umask.empty()) sharing.umask = std::stoi(settings.umask, nullptr, 8);
   return sharing;
 }
 

@@ -44,10 +44,16 @@ Result<> outdated_in_store(const build::Settings& settings, build::World& world,
   KILN_TRY(build::open_one_tree(settings, world));
   build::PlannedBuild build = KILN_TRY(build::PlannedBuild::start(settings, world));
   const store::Inventory inventory = store::inventory_of(build.store);
-  recipes::RecipePath recipe_path = KILN_TRY(
-      build::open_recipe_path(settings, world, site::recipes_with_constants(build.store, inventory)));
+  recipes::RecipePath recipe_path =
+      KILN_TRY(build::open_recipe_path(settings, world, site::recipes_with_constants(inventory)));
   site::InstalledPlan installed = site::plan_of_installs(build.store, inventory, recipe_path);
   if (installed.plan.empty()) world.warn("kiln has installed nothing in " + build.store.software.string());
+  std::set<std::string> site_files;
+  for (const auto& [module, install] : inventory) {
+    if (site_files.insert(install.site_file).second && is_file(install.site_file))
+      world.warn(fmt::format("{0} has made installs here; only `kiln outdated {0}` has its rules and options",
+                             install.site_file));
+  }
   build.plan = std::move(installed.plan);
   build::OutdatedQuery query;
   if (!settings.is_set(&build::Settings::optarch)) query.flags_to_ignore.emplace_back("--optarch");

@@ -139,9 +139,8 @@ Result<Reply> run_sync(const build::Settings& settings, build::World& world) {
 
 CommandSpec sync_command() {
   Strings options = split(build::kBuildOptions + "locked lock-only prune dry-run target only");
-  std::erase_if(options, [](const std::string& name) {
-    return has(Strings{"rebuild", "module-only", "try-toolchain"}, name);
-  });
+  std::erase_if(options,
+                [](const std::string& name) { return name == "module-only" || name == "try-toolchain"; });
   return {"sync",
           "FILE",
           "Make the store match a site file or an easystack file",

@@ -114,6 +114,8 @@ class TypeChecker {
       for (const Operand& item : whole.parts) check_equality(part, item);
       return;
     }
+    if (part.node->kind == Node::Kind::name && part.type.kind == TypeKind::text && whole.is_written_text())
+      refuse(fmt::format("this holds for any piece of {}; write a list in [ ]", whole.describe()));
     const TypeKind kind = whole.type.kind;
     if (kind == TypeKind::list && !whole.type.advice.empty()) refuse(whole.type.advice);
     if (kind == TypeKind::boolean || kind == TypeKind::number ||

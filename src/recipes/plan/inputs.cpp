@@ -6,6 +6,7 @@
 #include "recipes/easyblock/easyblock.hpp"
 #include "recipes/plan/first_algorithm.hpp"
 #include "recipes/plan/key_inputs.hpp"
+#include "recipes/recipe/read.hpp"
 
 namespace kiln::recipes {
 namespace {
@@ -50,8 +51,9 @@ Revisions revisions_of_dialect(const Recipe& recipe) {
     const std::string text = trim(join(recipe.document[key].as_texts(), " "));
     return contains(text, "\n") && without_comments(text) != text;
   };
-  if (recipe.document["dialect"].is_null() && (has_comment("configopts") || has_comment("buildopts") ||
-                                               has_comment("testopts") || has_comment("installopts")))
+  if (dialect_of(recipe.document) == Dialect::kiln &&
+      (has_comment("configopts") || has_comment("buildopts") || has_comment("testopts") ||
+       has_comment("installopts")))
     all.push_back({"a comment among options", 2, Stage::configure, "now ends with its line"});
   return all;
 }

@@ -104,6 +104,13 @@ std::vector<Input> stated_keys_of(const Recipe& recipe, const Strings& left_out)
           : inputs_for_keys(reread(recipe, *recipe.easyblocks, EasyblockRules::only_of_site), left_out,
                             keys_with_site_values, stage_of_stated_key);
   append(items, edits_of_parts(recipe, left_out, {RuleEdit::By::policy, RuleEdit::By::site_easyblock}));
+  for (const Recipe* one : with_its_parts(recipe)) {
+    if (one != &recipe && has(left_out, one->name)) continue;
+    for (const auto& [key, names] : one->policy.overruled)
+      items.push_back({InputKind::key, one == &recipe ? "" : one->name,
+                       "what the policy takes from the easyblock's " + key, sha256_of_text(join(names, "\n")),
+                       one == &recipe ? stage_of_key(key, recipe) : Stage::sources});
+  }
   std::string programs;
   for (const auto& program : recipe.sanity.programs)
     programs += sha256_of_file(recipe.file.parent_path() / program).value_or("none");

@@ -103,35 +103,60 @@ class Rewriter {
       Value checks = given;
       if (key == "sanity_check_commands") (checks = {}).set("commands", Value::list_of(given.as_list()));
       results_.checks = KILN_TRY(edited(results_.checks, Edit::add, checks, Shape::list_map));
-    } else {
-      const Parameter* parameter = parameter_for(recipe_.kind, key);
-      if (parameter == nullptr && recipe_.kind != nullptr)
-        return fail("{} has the easyblock {}, which takes no '{}'", subject(), recipe_.easyblock, key);
-      const Value& before = recipe_.document[key];
-      const Shape shape = parameter == nullptr ? Shape::special : parameter->shape;
-      const RuleEdit::By by = is_policy() ? RuleEdit::By::policy : RuleEdit::By::own_easyblock;
-      auto after = edited_key(recipe_, {action, key, given, "", by}, shape);
-      if (after && action == "remove" && is_policy()) remove_as_resolved(*after, given, shape);
-      if (!after) return fail("{} of {}: {}", key, subject(), after.error().message);
-      if (is_same(*after, before)) return {};
-      if (is_policy() && action != "set" && has(Strings{"sources", "patches", "postinstallpatches"}, key) &&
-          !recipe_.document["checksums"].is_null())
-        recipe_.document.set("checksums", checksums_after_edit(recipe_.document, key, *after));
-      recipe_.document.set(key, *std::move(after));
-      // It would name a dependency that is gone.
-      if (const Value& hidden = recipe_.document["hiddendependencies"];
-          action == "remove" && has(Strings{"dependencies", "builddependencies"}, key) && !hidden.is_null())
-        recipe_.document.set("hiddendependencies", KILN_TRY(edited(hidden, Edit::remove, given, shape)));
+    } else if (!KILN_TRY(edit_key(action, key, given))) {
+      return {};
     }
     recipe_.edits.push_back({action, key, std::move(given), occasion_.turn});
     return {};
   }
 
+  // False if that changes nothing. `given` is left as it took effect.
+  Result<bool> edit_key(const std::string& action, const std::string& key, Value& given) {
+    const Parameter* parameter = parameter_for(recipe_.kind, key);
+    if (parameter == nullptr && recipe_.kind != nullptr)
+      return fail("{} has the easyblock {}, which takes no '{}'", subject(), recipe_.easyblock, key);
+    const Value& before = recipe_.document[key];
+    const Shape shape = parameter == nullptr ? Shape::special : parameter->shape;
+    if (is_policy() && action == "remove") append(recipe_.policy.removals[key], given.as_texts());
+    if (!is_policy() && action != "remove" && (action != "default" || before.is_null() || before.is_map()))
+      follow_removals(key, given, shape);
+    const RuleEdit::By by = is_policy() ? RuleEdit::By::policy : RuleEdit::By::own_easyblock;
+    auto after = edited_key(recipe_, {action, key, given, "", by}, shape);
+    if (!after) return fail("{} of {}: {}", key, subject(), after.error().message);
+    if (action == "remove" && is_policy()) remove_as_resolved(key, *after, given, shape);
+    if (is_same(*after, before)) return false;
+    if (is_policy() && action != "set" && has(Strings{"sources", "patches", "postinstallpatches"}, key) &&
+        !recipe_.document["checksums"].is_null())
+      recipe_.document.set("checksums", checksums_after_edit(recipe_.document, key, *after));
+    recipe_.document.set(key, *std::move(after));
+    // It would name a dependency that is gone.
+    if (const Value& hidden = recipe_.document["hiddendependencies"];
+        action == "remove" && has(Strings{"dependencies", "builddependencies"}, key) && !hidden.is_null())
+      recipe_.document.set("hiddendependencies", KILN_TRY(edited(hidden, Edit::remove, given, shape)));
+    return true;
+  }
+
+  // Takes out of an easyblock's value what the policy has removed from that key.
+  void follow_removals(const std::string& key, Value& given, Shape shape) {
+    const auto removals = recipe_.policy.removals.find(key);
+    if (removals == recipe_.policy.removals.end()) return;
+    if (given.is_text() && (shape == Shape::list || shape == Shape::texts))
+      given = Value::list_of({given}, given.where);
+    if (given.items.empty() && !has(std::array{Shape::text, Shape::flag_or_text, Shape::rounds}, shape))
+      return;
+    for (const std::string& name : removals->second) {
+      const Value whole = given;
+      remove_as_resolved(key, given, Value::of(name), shape);
+      if (!is_same(given, whole)) add_once(recipe_.policy.overruled[key], name);
+    }
+  }
+
   bool is_policy() const { return hooks_.is_wanted != nullptr; }
 
   // Users name a patch or an option as `kiln show` prints it, while the recipe may spell it with templates.
-  void remove_as_resolved(Value& value, const Value& names, Shape shape) const {
-    const auto less = [&](const Value& whole) {
+  void remove_as_resolved(const std::string& key, Value& value, const Value& names, Shape shape) const {
+    const auto less = [&](Value whole) {
+      whole.key = key;
       return edited(whole, Edit::remove, names, shape).value_or(whole);
     };
     if (shape != Shape::rounds && value.is_list()) {

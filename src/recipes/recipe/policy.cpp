@@ -10,6 +10,10 @@ namespace {
 // Every part has its own of these, and a rule that holds for the whole recipe is not about them.
 const Strings kKeysOfIdentity{"easyblock", "sources", "checksums"};
 
+// Only a whole recipe has these, but who names a part in a rule for one may well have meant that part.
+const Strings kKeysThatAPartMayMiss =
+    split("dependencies builddependencies osdependencies requires tests test_scripts");
+
 void run_policy(Recipe& recipe, const RuleHooks& hooks, Problems& problems) {
   RuleResults results;
   for (const Rules& rules : recipe.easyblocks->site_rules())
@@ -111,6 +115,7 @@ void apply_policy(Recipe& recipe, Problems& problems) {
 
 void apply_policy_to_part(Recipe& part, const Recipe& whole, const Strings& inherited, Problems& problems) {
   InheritedEdits inherited_edits(part, whole, inherited);
+  part.policy.removals = whole.policy.removals;
   const auto is_wanted = [&](const std::string& action, const Value& entry, const Occasion& occasion) {
     const bool is_edit = named<Edit>(action).has_value();
     const bool held_for_whole = whole.policy.reached.contains({&entry, occasion.turn});
@@ -119,7 +124,13 @@ void apply_policy_to_part(Recipe& part, const Recipe& whole, const Strings& inhe
           entry.where,
           fmt::format("this rule keeps the {} {} to a group, and only the whole of {} can have one",
                       name_of(part.role), part.document["name"].text, whole.name));
-    if (is_edit && !part_can_have(part.role, entry.key)) return false;
+    if (is_edit && !part_can_have(part.role, entry.key)) {
+      if (occasion.is_by_name && !held_for_whole && has(kKeysThatAPartMayMiss, entry.key))
+        part.policy.passed_over.emplace_back(
+            entry.where,
+            fmt::format("'{}' for the {} {}", entry.key, name_of(part.role), part.document["name"].text));
+      return false;
+    }
     if (!held_for_whole) return true;
     if (!is_edit) return false;
     if (is_for_each_part(part.kind, entry)) return !inherited_edits.take_through(action, entry, occasion);

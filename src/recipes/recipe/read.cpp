@@ -38,10 +38,6 @@ void resolve_key(Value& value, const StringMap& templates, const UnknownTemplate
   }
 }
 
-Dialect dialect_of(const Value& keys) {
-  return keys["dialect"].text == "easybuild" ? Dialect::easybuild : Dialect::kiln;
-}
-
 void resolve_templates(Recipe& recipe, Dialect dialect, Problems& problems) {
   const StringMap templates = templates_of(recipe, dialect);
   const UnknownTemplate unknown = [&](const Position& where, const std::string& name) {
@@ -158,6 +154,10 @@ Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, cons
 }
 
 }  // namespace
+
+Dialect dialect_of(const Value& keys) {
+  return keys["dialect"].text == "easybuild" ? Dialect::easybuild : Dialect::kiln;
+}
 
 bool choose_easyblock(Recipe& recipe, Dialect dialect, Problems& problems) {
   if (dialect == Dialect::easybuild) translate_easybuild_forms(recipe);

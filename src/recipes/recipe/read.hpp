@@ -23,6 +23,8 @@ tl::expected<Recipe, Problems> with_planned_versions(const Recipe& recipe, const
 // Whether any rule that reaches it could ask for them.
 bool has_rules_on_dependencies(const Recipe& recipe);
 
+Dialect dialect_of(const Value& keys);
+
 // A recipe is filled in from its document, whose constants are resolved, by these two. The site's policy goes
 // between them. The first returns false if the easyblock's file has faults.
 bool choose_easyblock(Recipe& recipe, Dialect dialect, Problems& problems);

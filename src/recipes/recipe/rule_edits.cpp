@@ -1,5 +1,6 @@
 #include "recipes/recipe/rule_edits.hpp"
 
+#include "base/pattern.hpp"
 #include "base/shell_text.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
 
@@ -51,6 +52,19 @@ std::string without_words(const std::string& whole, const std::string& words) {
   return trim(text);
 }
 
+// A short name stands for every toolchain and suffix. A full one has the toolchain that an entry may leave
+// out.
+bool names_dependency(const std::string& name, const std::string& entry, const std::string& suffix) {
+  if (entry.starts_with(name + (contains(name, "/") ? "-" : "/"))) return true;
+  if (!name.starts_with(entry) || !name.substr(entry.size()).ends_with(suffix)) return false;
+  const std::string label = name.substr(entry.size(), name.size() - entry.size() - suffix.size());
+  static const Pattern form(R"(-(.+?)-(\d[^-]*)(-CUDA-[^-]+)?)");
+  const Strings parts = form.matches(label) ? form.groups(label) : Strings{};
+  if (parts.empty()) return label.empty();
+  const ToolchainKind& kind = toolchain_kind({parts[1], parts[2]});
+  return !kind.name.empty() && (parts[3].empty() || kind.compiler == ToolchainKind::Compiler::nvidia);
+}
+
 // Whole words of text, the entries of a list that start with one of the names, or the keys of a mapping.
 Value without(Value current, const Strings& unwanted, Shape shape) {
   if (current.is_text() && (shape == Shape::text || shape == Shape::flag_or_text || shape == Shape::rounds)) {
@@ -61,6 +75,7 @@ Value without(Value current, const Strings& unwanted, Shape shape) {
     for (Value& round : current.items) round = without(round, unwanted, shape);
     return current;
   }
+  const bool has_modules = current.key.ends_with("dependencies") && current.key != "osdependencies";
   if (current.is_text()) current = Value::list_of({current}, current.where);
   std::erase_if(current.items, [&](const Value& item) {
     if (current.is_map()) return has(unwanted, item.key);
@@ -69,14 +84,10 @@ Value without(Value current, const Strings& unwanted, Shape shape) {
                                                    : item.items[0].text;
     const Value& version = item.items.size() > 1 && item.is_list() ? item.items[1] : item["version"];
     const std::string module = version.is_scalar() ? text + "/" + version.text : text;
-    // Either may go on with a toolchain or a suffix.
-    const auto is_that_module = [&](const std::string& other) {
-      return contains(module, "/") && contains(other, "/") &&
-             ((other + "-").starts_with(module + "-") || module.starts_with(other + "-"));
-    };
-    return has(unwanted, text) || has(unwanted, module) ||
-           (shape == Shape::list && (has(unwanted, text.substr(0, text.find('/'))) ||
-                                     std::any_of(unwanted.begin(), unwanted.end(), is_that_module)));
+    const Value& suffix = item.items.size() > 2 && item.is_list() ? item.items[2] : item["versionsuffix"];
+    return std::any_of(unwanted.begin(), unwanted.end(), [&](const std::string& name) {
+      return name == text || name == module || (has_modules && names_dependency(name, module, suffix.text));
+    });
   });
   return current;
 }

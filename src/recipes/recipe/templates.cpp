@@ -137,6 +137,12 @@ void resolve_early(Value& value, const StringMap& templates, const UnknownTempla
 }
 
 std::string template_suggestion(const std::string& name, const StringMap& templates) {
+  for (const std::string software : {"CUDA", "Java", "Perl", "R"}) {
+    StringMap its;
+    add_dependency_templates(software, "1.0", its);
+    if (its.contains(name))
+      return fmt::format("; it needs a dependency on {} that states its version", software);
+  }
   Strings known = late_template_names();
   for (const auto& entry : templates) known.push_back(entry.first);
   return suggestion(name, known);

@@ -35,6 +35,7 @@ TEST_CASE("a_rule_that_can_never_apply_is_found_when_it_is_read") {
            {"{when: name == 'a' or 'b', refuse: x}", "is always true"},
            {"{when: \"'%(cudaver)s' in versionsuffix\", refuse: x}", "sees what %(cudaver)s stands for"},
            {"{when: \"toolchain['version'] < '9.3'\", refuse: x}", "write at_least("},
+           {"{when: name in ('xz'), refuse: x}", "write a list"},
            {"{when: group == None, refuse: x}", "never None"},
            {"{remove: {toolchainopts: {pic: true}}}", "a list of names"},
            {"{check: {commands: [{grep 'a: b'}]}}", "holds ': ' in quotes"},
@@ -175,6 +176,50 @@ TEST_CASE("a_dependency_is_the_same_by_its_full_name") {
   site.yaml("b/1", "dependencies: [Perl/5.36-bare]\nhiddendependencies: [Perl/5.36-bare]");
   site.write(".rules.yaml", "rules: [{remove: {dependencies: [Perl/5.36]}}]");
   CHECK(site.recipe("b")->dependencies.empty());
+}
+
+TEST_CASE("a_removal_takes_only_the_dependency_that_it_names") {
+  const auto is_left = [](const std::string& entry, const std::string& name) {
+    FakeSite site;
+    site.write(".rules.yaml", "rules: [{remove: {dependencies: [" + name + "]}}]");
+    site.easyconfig("a/1", "dependencies = [" + entry + "]");
+    return !site.recipe("a")->dependencies.empty();
+  };
+  for (const char* name : {"lib", "lib/1", "lib/1-GCC-13.3.0", "lib/1-NVHPC-25.1-CUDA-12.6"})
+    CHECK_FALSE_MESSAGE(is_left("('lib', '1')", name), name);
+  for (const char* name : {"lib/1-CUDA", "lib/1-CUDA-12", "lib/1-GCC-13.3.0-CUDA-12", "lib/1.1", "li"})
+    CHECK_MESSAGE(is_left("('lib', '1')", name), name);
+  for (const char* name : {"lib/1", "lib/1-CUDA-12", "lib/1-GCC-13.3.0-CUDA-12"})
+    CHECK_FALSE_MESSAGE(is_left("('lib', '1', '-CUDA-12')", name), name);
+  CHECK(is_left("('lib', '1', '-CUDA-12')", "lib/1-CUDA-11"));
+
+  FakeSite site;
+  site.write(".rules.yaml", "rules: [{remove: {patches: [old, old/fix]}}]");
+  site.easyconfig("a/1", "patches = ['old/fix-2.patch']");
+  CHECK(site.recipe("a")->patches.size() == 1);
+}
+
+TEST_CASE("a_policy_removes_what_the_easyblock_adds_and_that_outdates_the_install") {
+  FakeSite site;
+  site.write("easyblocks/Demo.yaml",
+             "extends: ConfigureMake\nrules: [{add: {configopts: --a --b-%(version)s --c}}]");
+  site.yaml("a/1", "easyblock: Demo");
+  const auto digest = [&] {
+    return own_inputs_of(*site.recipe("a"), {}, [](const auto&...) { return std::string(); }).digest();
+  };
+  const std::string before = digest();
+  site.write(".rules.yaml", "rules: [{remove: {configopts: [--other]}}]");
+  CHECK(digest() == before);
+  site.write(".rules.yaml", "rules: [{remove: {configopts: [--b-1]}}]");
+  CHECK(site.recipe("a")->configure.after == Strings{"--a --c"});
+  CHECK(digest() != before);
+}
+
+TEST_CASE("a_rule_that_gives_one_part_what_only_the_whole_can_have_is_named") {
+  FakeSite site;
+  site.write(".rules.yaml", "rules: [{when: name == 'one', add: {tests: [{name: t, run: x}]}}]");
+  site.easyconfig("b/1", kBundleWithParts);
+  CHECK(contains(finding_named(site.preflight("b"), "site rules").found, "'tests' for the extension one"));
 }
 
 TEST_CASE("an_option_is_lost_to_neither_a_comment_nor_a_later_command") {
