@@ -71,14 +71,12 @@ bool is_server(int pid) {
   std::string_view program(line.data(), std::min(line.find(' '), line.size()));
   if (program.starts_with("bazel(")) return true;
   program.remove_prefix(program.rfind('/') + 1);
-  for (const char* name :
-       {"sccache", "gpg-agent", "dirmngr", "keyboxd", "ssh-agent", "dbus-daemon", "dbus-launch", "Xvfb"}) {
-    if (program == name) return true;
-  }
-  for (const char* word : {"GradleDaemon", "KotlinCompileDaemon", "VBCSCompiler", "/nodeReuse:true"}) {
-    if (line.find(word) != std::string_view::npos) return true;
-  }
-  return false;
+  const auto names = {"sccache",   "gpg-agent",   "dirmngr",     "keyboxd",
+                      "ssh-agent", "dbus-daemon", "dbus-launch", "Xvfb"};
+  const auto words = {"GradleDaemon", "KotlinCompileDaemon", "VBCSCompiler", "/nodeReuse:true"};
+  return std::find(names.begin(), names.end(), program) != names.end() ||
+         std::any_of(words.begin(), words.end(),
+                     [&](const char* word) { return line.find(word) != line.npos; });
 }
 
 double seconds_now() {

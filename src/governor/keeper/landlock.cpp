@@ -43,19 +43,13 @@ class Ruleset {
     if (fd_ < 0) die("cannot use", "Landlock");
   }
 
-  // Of a folder, that is all below it.
-  bool allow(int fd) const {
-    struct stat status {};
-    if (fstat(fd, &status) != 0) return false;
-    const PathRule rule{S_ISDIR(status.st_mode) ? all_ : on_files_, fd};
-    return syscall(kAddRule, fd_, kPathBeneath, &rule, 0) == 0;
-  }
-
-  // What is not there needs no rule.
+  // Of a folder, that is all below it. What is not there needs no rule.
   bool allow(int dir, const char* name) const {
     const int fd = openat(dir, name, O_PATH | O_CLOEXEC);
-    if (fd < 0) return errno == ENOENT;
-    const bool allowed = allow(fd);
+    struct stat status {};
+    if (fd < 0 || fstat(fd, &status) != 0) return errno == ENOENT;
+    const PathRule rule{S_ISDIR(status.st_mode) ? all_ : on_files_, fd};
+    const bool allowed = syscall(kAddRule, fd_, kPathBeneath, &rule, 0) == 0;
     close(fd);
     return allowed;
   }
@@ -90,8 +84,8 @@ void restrict_by_landlock(const Isolation& isolation) {
   allow_devices(rules);
   rules.allow(AT_FDCWD, "/proc");
   // A write to /dev/stdout opens the step's log again.
-  rules.allow(STDOUT_FILENO);
-  rules.allow(STDERR_FILENO);
+  rules.allow(AT_FDCWD, "/proc/self/fd/1");
+  rules.allow(AT_FDCWD, "/proc/self/fd/2");
   for (int i = 0; i < isolation.writable_count; ++i) {
     if (!rules.allow(AT_FDCWD, isolation.writable[i])) die("cannot allow writes to", isolation.writable[i]);
   }
