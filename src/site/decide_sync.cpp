@@ -71,6 +71,7 @@ Result<std::optional<build::SlurmOptions>> slurm_jobs_for(const Site& site, cons
     const build::Option& option = build::option_named(name);
     const bool is_in_file = !site.file.settings[name].is_null() ||
                             (target != site.file.targets.end() && !target->settings[name].is_null());
+    if (!tree.settings.is_set(option.field)) continue;
     if (option.is_repeatable() || site.of_run.is_flag(option.field) || !is_in_file)
       append(slurm->command,
              build::repeated_options(option.is_repeatable() ? tree.settings : site.of_run, {name}));

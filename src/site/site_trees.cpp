@@ -16,11 +16,7 @@ Result<build::Settings> with_settings_of(const SiteFile& file, build::Settings s
   for (const auto& entry : file.entries) {
     if (entry.recipe.starts_with("/")) settings.operands.push_back(entry.recipe);
   }
-  const bool is_outranked = settings.sandbox && file.settings["no-sandbox"].is_null() &&
-                            !settings.is_flag(&build::Settings::no_sandbox);
-  if (settings.no_sandbox && !is_outranked && !settings.is_flag(&build::Settings::sandbox)) {
-    KILN_TRY(settings.state(&build::Settings::sandbox, {{"false"}, "no-sandbox"}));
-  } else if (!settings.is_set(&build::Settings::sandbox)) {
+  if (!settings.no_sandbox && !settings.is_set(&build::Settings::sandbox)) {
     KILN_TRY(
         settings.state(&build::Settings::sandbox,
                        {.values = {"true"}, .origin = "the default for a site file", .is_implied = true}));

@@ -375,6 +375,16 @@ TEST_CASE("a site file's sandbox goes before a variable that turns it off") {
   CHECK_FALSE(must(open_site(file, settings, site)).common.sandbox);
 }
 
+TEST_CASE("a variable that a site file's sandbox has overruled is no flag of a Slurm job") {
+  FakeSite site;
+  site.yaml("app/1");
+  const fs::path file = site.write("site.yaml", "modules: [app]\nsandbox: true");
+  build::Settings settings = site.settings("sync site.yaml --slurm");
+  must(settings.state(&build::Settings::no_sandbox, {{"1"}, "KILN_NO_SANDBOX"}));
+  const SyncPlan plan = must(decide_sync(file, settings, site));
+  CHECK_FALSE(contains(join(plan.trees[0].plan.build.slurm.value().command, " "), "no-sandbox"));
+}
+
 TEST_CASE("a Slurm job of a sync comes to the settings of the sync") {
   FakeSite site;
   site.yaml("app/1");

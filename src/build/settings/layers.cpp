@@ -71,6 +71,18 @@ Statement with_those_of_site(const Option& option, Statement all, const Statemen
   return all;
 }
 
+// Where `sandbox` and `no-sandbox` are both true, only one stays. A flag goes before `of_site`, and that
+// before all other places. Of equals, the sandbox wins.
+void settle_sandbox(Settings& settings, const Value& of_site) {
+  if (!settings.sandbox || !settings.no_sandbox) return;
+  const auto rank = [&](const Field& field) {
+    return std::pair{settings.is_flag(field),
+                     !settings.is_flag(field) && !of_site[option_of(field).name].is_null()};
+  };
+  settings.forget(rank(&Settings::no_sandbox) > rank(&Settings::sandbox) ? &Settings::sandbox
+                                                                         : &Settings::no_sandbox);
+}
+
 Result<> read_config(const fs::path& file, Settings& settings) {
   auto document = read_yaml(file);
   if (!document) return fail_with({document.error()});
@@ -125,6 +137,7 @@ Result<Strings> inherit_settings(Settings& settings) {
       return fail("{}: this link leads nowhere", file.string());
     }
   }
+  settle_sandbox(settings, Value());
   return closed;
 }
 
@@ -141,6 +154,7 @@ Result<> adopt_settings(Settings& settings, const Value& map, const fs::path& fo
       KILN_TRY(settings.state(option.field, std::move(own)));
     }
   }
+  settle_sandbox(settings, map);
   return {};
 }
 

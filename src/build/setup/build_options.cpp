@@ -74,14 +74,15 @@ Result<recipes::BuildChoices> choices_asked_for(const Settings& settings) {
   return choices;
 }
 
-// Of --sandbox and --no-sandbox, a flag goes before a setting, and otherwise the sandbox wins.
 Sandbox sandbox_asked_for(const Settings& settings) {
   if (!settings.sandbox)
     return settings.no_sandbox || settings.is_set(&Settings::sandbox) ? Sandbox::off : Sandbox::writes;
-  if (settings.no_sandbox && settings.is_flag(&Settings::no_sandbox) && !settings.is_flag(&Settings::sandbox))
-    return Sandbox::off;
   const Statement* statement = settings.statement_of(&Settings::sandbox);
   return statement != nullptr && statement->is_implied ? Sandbox::strict : Sandbox::demanded;
+}
+
+bool steps_have_network(const Settings& settings) {
+  return settings.allow_network || (!settings.offline && sandbox_asked_for(settings) < Sandbox::strict);
 }
 
 Result<BuildOptions> build_options(const Settings& settings, const store::Store& store) {
@@ -113,7 +114,7 @@ Result<BuildOptions> build_options(const Settings& settings, const store::Store&
   }
 
   options.sandbox = sandbox_asked_for(settings);
-  options.no_network = (settings.offline || options.sandbox >= Sandbox::strict) && !settings.allow_network;
+  options.no_network = !steps_have_network(settings);
   options.no_namespace = settings.no_namespace;
   options.keep_build_dir = settings.keep_build_dir;
   set_step_environment(options, settings.environment, split(join(settings.keep_env, ","), ", "),

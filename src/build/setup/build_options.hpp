@@ -10,6 +10,7 @@ namespace kiln::build {
 // Less what only Facts can tell.
 Result<recipes::BuildChoices> choices_asked_for(const Settings& settings);
 Sandbox sandbox_asked_for(const Settings& settings);
+bool steps_have_network(const Settings& settings);
 // With one job: the real count needs the facts, and is GovernorOptions::slots.
 Result<BuildOptions> build_options(const Settings& settings, const store::Store& store);
 governor::GovernorOptions governor_options(const Settings& settings, World& world, const store::Store& store,

@@ -53,10 +53,6 @@ Strings repeated_options(const Settings& settings, const Strings& names) {
     const Option& option = option_named(name);
     const Statement* statement = settings.statement_of(option.field);
     if (statement == nullptr || has(left_out, option.field)) continue;
-    // As a flag it would win against the --no-sandbox that has overruled it here.
-    if (option.field == Field(&Settings::sandbox) && settings.sandbox &&
-        sandbox_asked_for(settings) == Sandbox::off)
-      continue;
     for (const auto& value : statement->values) {
       // kiln has downloaded the archives that the Slurm job needs, so that only has to know that there is a
       // cache.
@@ -80,8 +76,7 @@ Result<std::optional<SlurmOptions>> slurm_options(const Settings& settings, cons
     return std::nullopt;
   }
   // The sources are fetched before a Slurm job starts, which by itself is no reason to cut its steps off.
-  const bool has_network =
-      settings.allow_network || (!settings.offline && sandbox_asked_for(settings) < Sandbox::strict);
+  const bool has_network = steps_have_network(settings);
   SlurmOptions options{
       .command = {own_binary(), command, "--offline", fmt::format("--allow-network={}", has_network)},
       .operands = settings.operands,

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "build/preflight/preflight.hpp"
+#include "build/settings/layers.hpp"
 #include "build/setup/build_options.hpp"
 #include "build/setup/slurm_options.hpp"
 #include "tests/support/fake_site.hpp"
@@ -13,6 +14,7 @@ TEST_CASE("every_build_has_a_sandbox_unless_a_stronger_word_turns_it_off") {
   const auto asked = [&](const std::string& flags, const Field& set) {
     Settings settings = site.settings("build a " + flags);
     if (!settings.is_set(set)) must(settings.state(set, {{"true"}, "a config file"}));
+    must(adopt_settings(settings, Value(), site.root()));
     return settings;
   };
   CHECK(sandbox_asked_for(site.settings("build a")) == Sandbox::writes);
