@@ -106,8 +106,10 @@ std::string doubt_about_make(const Renewal& renewal, const FolderHistory::Work& 
 std::string doubt_about(Renewal& renewal, bool tracks_headers) {
   for (const auto& path : renewal.changed) {
     // Its object would still be linked, or it may hide a header of the same name.
-    if (!is_file(renewal.fresh / path)) return path + " is gone from its sources";
-    if (!is_file(renewal.built / path)) return path + " is new among its sources";
+    if (!path_exists(renewal.fresh / path)) return path + " is gone from its sources";
+    if (!path_exists(renewal.built / path)) return path + " is new among its sources";
+    // What it leads to may be older than the objects.
+    if (fs::is_symlink(renewal.fresh / path)) return "what " + path + " leads to has changed";
     if (!is_tracked(path, tracks_headers))
       return path + " has changed, and the build tool may not know what that reaches";
   }

@@ -64,6 +64,7 @@ recipes::Context TaskRunner::context() const {
   if (!checkpoint_.start_dir.empty()) {
     context.source_dir = checkpoint_.source_dir;
     context.start_dir = checkpoint_.start_dir;
+    context.sources = patched_sources(context);
   }
   return context;
 }
@@ -175,6 +176,7 @@ Result<> TaskRunner::install_part(const Task& task, const fs::path& tree) {
       checkpoint_.patched_components.push_back(index);
       KILN_TRY(checkpoint_.save(job_.build_dir(), tree));
     }
+    part.sources = patched_sources(part);
   }
   const recipes::Easyblock block = recipes::easyblock_for(part.recipe);
   const std::vector<fs::path> earlier_packages = package_records_in(tree);

@@ -224,6 +224,19 @@ def test_a_token_in_a_url_is_in_no_file_or_message(site, server, form, kind):
     assert not [path for path in files if token.encode() in path.read_bytes() + bytes(path)]
 
 
+@pytest.mark.parametrize(
+    "name", ["a.txt?token=TOKEN", "URL/a.txt?sig=x/TOKEN", "URL/get?file=/a.txt&key=TOKEN"]
+)
+def test_a_token_is_no_part_of_a_files_name(site, name):
+    name = name.replace("URL", "http://localhost")
+    (site.recipes / "a.txt").write_text("")
+    site.recipe("a", sources=[name], source_urls=["http://localhost"])
+    site.run("sync", site.site_file("a"), "--offline")
+    assert '"a.txt"' in site.tree("a/1.0/.kiln/inputs.json").read_text()
+    files = [path for path in [*site.prefix.rglob("*"), *site.root.glob("*.lock")] if path.is_file()]
+    assert not [path for path in files if b"TOKEN" in path.read_bytes() + bytes(path)]
+
+
 def test_the_reports_of_a_groups_software_are_closed_to_others(site):
     site.recipe("a", group=str(os.getegid()), postinstallcmds=["echo licensed; false"])
     site.recipe("b")

@@ -6,6 +6,7 @@
 
 #include "base/pattern.hpp"
 #include "base/process.hpp"
+#include "base/secrets.hpp"
 #include "build/source/unpack.hpp"
 
 namespace kiln::build {
@@ -184,6 +185,10 @@ Result<> archive_repository(const recipes::Source& source, const fs::path& archi
   // Each such file is only a few lines that point to it. A checksum says whether the recipe means that.
   if (source.checksums.empty() && path_exists(secret.path() / kMetLfs))
     return fail("{} keeps files in Git LFS; install git-lfs", git.name);
+  for (const auto& file : git.keeps_git_folder ? list_tree(folder / ".git") : std::vector<fs::path>{}) {
+    if (file.filename() == "config" && is_file(file))
+      KILN_TRY(write_file(file, without_url_secrets(KILN_TRY(read_file(file)))));
+  }
   KILN_TRY(write_plain_tar(folder, archive, git.keeps_git_folder ? GitFolders::kept : GitFolders::left_out));
   const std::string suffix = fs::path(source.filename).extension();
   if (suffix == ".tar") return {};

@@ -1,5 +1,6 @@
 #include "build/source/patched_files.hpp"
 
+#include "build/source/local_folder.hpp"
 #include "build/source/stamps.hpp"
 #include "build/step/disk.hpp"
 #include "store/manifest.hpp"
@@ -24,7 +25,7 @@ StringMap fingerprints_in(const fs::path& dir, const Strings& paths) {
   StringMap fingerprints;
   for (const auto& path : paths) {
     if (!path.starts_with(".kiln-") && !contains(path, "/.git/"))
-      fingerprints[path] = store::fingerprint_of(dir / path);
+      fingerprints[path] = fingerprint_of_source(dir / path);
   }
   return fingerprints;
 }
@@ -35,7 +36,7 @@ Strings files_that_differ(const StringMap& before, const StringMap& now, const f
   all.insert(before.begin(), before.end());
   for (const auto& entry : all) {
     const std::string& path = entry.first;
-    const std::string is = now.contains(path) ? now.at(path) : store::fingerprint_of(fresh / path);
+    const std::string is = now.contains(path) ? now.at(path) : fingerprint_of_source(fresh / path);
     if (!before.contains(path) || before.at(path) != is) changed.push_back(path);
   }
   return changed;

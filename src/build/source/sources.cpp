@@ -4,10 +4,13 @@
 
 #include "base/pattern.hpp"
 #include "build/source/crates.hpp"
+#include "build/source/only_in.hpp"
 #include "build/source/patch_hunks.hpp"
 #include "build/source/patch_level.hpp"
+#include "build/source/patched_files.hpp"
 #include "build/source/unpack.hpp"
 #include "build/step/disk.hpp"
+#include "recipes/easyblock/easyblock.hpp"
 
 namespace kiln::build {
 namespace {
@@ -123,6 +126,36 @@ Result<int> level_of(const recipes::Patch& patch, const fs::path& file, const fs
                    name)});
 }
 
+bool has_word(const Value& value, const std::string& word) {
+  return has(split(value.text, " \t\n/'\"<>|&;()=`"), word) ||
+         std::any_of(value.items.begin(), value.items.end(),
+                     [&](const Value& item) { return has_word(item, word); });
+}
+
+// Whether a command of the recipe may make, remove or read a file of that name.
+bool is_named_by(const recipes::Recipe& recipe, const fs::path& file) {
+  static const Pattern of_commands(".*(opts|cmds?|_step|_commands|_map)|runtest|tests");
+  const std::string name = file.filename();
+  return replace_all(lower(recipe.name), "-", "_") != lower(name) &&
+         std::any_of(recipe.document.items.begin(), recipe.document.items.end(),
+                     [&](const Value& key) { return of_commands.matches(key.key) && has_word(key, name); });
+}
+
+// `left_out` has the files that patches only name, by their whole paths.
+Result<> check_none_is_left_out(const std::vector<std::pair<std::string, OnlyIn>>& left_out,
+                                const recipes::Recipe& recipe, StepRunner& runner) {
+  for (const auto& [patch, file] : left_out) {
+    std::error_code absent;
+    if (fs::exists(fs::symlink_status(file.path, absent)) == file.is_added ||
+        !is_dir(file.path.parent_path()) || is_named_by(recipe, file.path))
+      continue;
+    return runner.failed({Cause::patch, fmt::format("{} only says: {}", patch, printable(file.line)),
+                          fmt::format("make it again with `diff -ruN` to {} that file, or delete that line",
+                                      file.is_added ? "add" : "remove")});
+  }
+  return {};
+}
+
 }  // namespace
 
 const Obtained* SourceFiles::find(const recipes::Source& source) const {
@@ -190,27 +223,65 @@ Result<fs::path> start_dir_below(const recipes::Context& context, const fs::path
 
 Result<> apply_patches(const recipes::Context& context, const SourceFiles& files, StepRunner& runner,
                        const fs::path& source_dir) {
-  return apply_patches(context.recipe.patches, context, files, runner, {source_dir, source_dir});
+  const recipes::Recipe& recipe = context.recipe;
+  const PatchPlace place{source_dir, source_dir};
+  if (recipe.patches.empty() || !recipes::easyblock_for(recipe).installs_archive)
+    return apply_patches(recipe.patches, context, files, runner, place);
+
+  // A patch may still be for another source, or bring a file that a command takes.
+  const bool has_others = recipe.sources.size() > 1;
+  const std::vector<fs::path> unpacked = list_dir(source_dir);
+  const auto is_used = [&](const fs::path& file) {
+    return (has_others && has(unpacked, source_dir / *file.begin())) ||
+           std::any_of(file.begin(), file.end(),
+                       [&](const fs::path& name) { return is_named_by(recipe, name); });
+  };
+  for (const recipes::Patch& patch : recipe.patches) {
+    const auto patched = files_patched_by(source_dir, [&] {
+      return apply_patches({&patch, 1}, context, files, runner, place);
+    });
+    if (!patched && has_others) return tl::unexpected(patched.error());
+    if (patched && (std::any_of(patched->begin(), patched->end(), is_used) ||
+                    (patch.copy && is_named_by(recipe, patch.file.filename))))
+      continue;
+    return runner.failed({Cause::patch,
+                          fmt::format("{} cannot reach the install: pip takes {} as it is",
+                                      patch.file.filename, recipe.sources[0].filename),
+                          "list it under postinstallpatches, or build from the unpacked sources"});
+  }
+  return {};
 }
 
-Result<> apply_patches(const std::vector<recipes::Patch>& patches, const recipes::Context& context,
+std::vector<fs::path> patched_sources(const recipes::Context& context) {
+  std::vector<fs::path> paths = context.sources;
+  for (fs::path& path : paths) {
+    const fs::path copy = context.build_dir / path.filename();
+    if (!context.recipe.patches.empty() && is_file(copy)) path = copy;
+  }
+  return paths;
+}
+
+Result<> apply_patches(std::span<const recipes::Patch> patches, const recipes::Context& context,
                        const SourceFiles& files, StepRunner& runner, const PatchPlace& place) {
+  std::vector<std::pair<std::string, OnlyIn>> left_out;
   for (const auto& patch : patches) {
     fs::path file = KILN_TRY(files.path_of(patch.file));
     const fs::path folder = KILN_TRY(context.expand(patch.folder));
     const fs::path dir =
         place.files / (is_within(folder, place.dir) ? folder.lexically_relative(place.dir) : folder);
     if (patch.copy) {
+      const bool renames = is_file(dir) || (patch.may_rename && !is_dir(dir) && dir.has_filename());
+      const fs::path target = renames ? dir : dir / file.filename();
+      // A link among the sources may lead to the user's own file.
+      const fs::path real = fs::weakly_canonical(target);
       if (runner.session().options.wants_sandbox() &&
-          !is_within(fs::weakly_canonical(dir), fs::weakly_canonical(context.build_dir)) &&
-          (place.dir != context.install_dir ||
-           !is_within(fs::weakly_canonical(dir), fs::weakly_canonical(place.files))))
+          !is_within(real, fs::weakly_canonical(context.build_dir)) &&
+          (place.dir != context.install_dir || !is_within(real, fs::weakly_canonical(place.files))))
         return runner.failed(
             {Cause::permission,
-             dir.string() + " is outside the build folder, where the sandbox takes no patch"});
-      const bool renames = is_file(dir) || (patch.may_rename && !is_dir(dir) && dir.has_filename());
-      KILN_TRY(make_dirs(renames ? dir.parent_path() : dir));
-      KILN_TRY(copy_tree(fs::canonical(file), renames ? dir : dir / file.filename()));
+             real.string() + " is outside the build folder, where the sandbox takes no patch"});
+      KILN_TRY(make_dirs(target.parent_path()));
+      KILN_TRY(copy_tree(fs::canonical(file), target));
       continue;
     }
     if (has(Strings{".gz", ".bz2", ".xz", ".zst"}, file.extension().string())) {
@@ -232,8 +303,10 @@ Result<> apply_patches(const std::vector<recipes::Patch>& patches, const recipes
                             fmt::format("{} only says: {}", patch.file.filename, printable(line)),
                             "give that file as a source, or as a patch that is copied"});
     KILN_TRY(runner.shell(patch_command(patch, file, level, where), Cause::patch));
+    for (const OnlyIn& named : files_only_named_in(text, level))
+      left_out.emplace_back(patch.file.filename, OnlyIn{named.line, dir / named.path, named.is_added});
   }
-  return {};
+  return check_none_is_left_out(left_out, context.recipe, runner);
 }
 
 }  // namespace kiln::build

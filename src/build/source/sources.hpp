@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "build/source/fetch.hpp"
 #include "build/step/step_runner.hpp"
 #include "recipes/easyblock/context.hpp"
@@ -32,12 +34,14 @@ Result<fs::path> unpack_sources(const recipes::Context& context, StepRunner& run
 Result<fs::path> start_dir_below(const recipes::Context& context, const fs::path& source_dir);
 Result<> apply_patches(const recipes::Context& context, const SourceFiles& files, StepRunner& runner,
                        const fs::path& source_dir);
+// The context's sources as steps are to name them. Patches have changed the copy of one that is no archive.
+std::vector<fs::path> patched_sources(const recipes::Context& context);
 // A folder as commands see it, and where its files are for now.
 struct PatchPlace {
   fs::path dir;
   fs::path files;
 };
-Result<> apply_patches(const std::vector<recipes::Patch>& patches, const recipes::Context& context,
+Result<> apply_patches(std::span<const recipes::Patch> patches, const recipes::Context& context,
                        const SourceFiles& files, StepRunner& runner, const PatchPlace& place);
 
 }  // namespace kiln::build

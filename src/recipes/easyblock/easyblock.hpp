@@ -21,7 +21,8 @@ struct Easyblock {
   Step install;
   FolderOf installs_from;  // where that step runs, if not in the start folder
 
-  bool unpacks = true;  // otherwise its sources are copied as they are, and made executable
+  bool unpacks = true;            // otherwise its sources are copied as they are, and made executable
+  bool installs_archive = false;  // its first source as it came, which no patch reaches
   bool takes_object_folder = false;
   bool tracks_changes = false;    // its build tool compiles again what a changed header reaches
   bool tests_an_install = false;  // its test step runs the install command, into a folder of its own

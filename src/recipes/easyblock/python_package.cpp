@@ -149,6 +149,9 @@ Easyblock with_pip(const Recipe& recipe) {
   block.installs_files = !recipe.is_on(kChecksByPip);
   block.install = install_package;
   block.unpacks = recipe.get(kUnpackSources) != false;
+  block.installs_archive = !recipe.sources.empty() && (is_wheel(recipe) || !block.unpacks) &&
+                           recipe.get(kUsePip) != false && recipe.get(kInstallSource).empty() &&
+                           !recipe.scripts.instead.contains("install");
   block.prebuilt = is_wheel(recipe);
   block.needs_wheel = recipe.get(kUsePip) != false && !is_wheel(recipe);
   block.python_packages = {{.packages = {"python3-pip"}, .files = {"python:pip/__init__.py"}}};

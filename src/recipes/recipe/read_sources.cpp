@@ -1,11 +1,25 @@
 #include "recipes/recipe/read_sources.hpp"
 
 #include "base/pattern.hpp"
+#include "base/secrets.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
 #include "recipes/recipe/read.hpp"
 
 namespace kiln::recipes {
 namespace {
+
+// A file's name is shown and kept in many places. What ends like an archive is no secret, as in ?key=a.zip.
+std::string without_secret_parameters(const std::string& name) {
+  static const Pattern archive(R"(=[^&]*\.(tar|t?gz|t?bz2|t?xz|zst|zip|whl)$)");
+  static const Pattern masked(R"([?&][\w.-]*=\*\*\*)");
+  const std::size_t end = archive.found_in(name) ? name.find_last_of("?&") : name.size();
+  const std::string plain = masked.replace(without_url_secrets(name.substr(0, end)), "");
+  // The first parameter that stays takes the place of one that went.
+  std::string whole = plain + name.substr(std::min(end, name.size()));
+  if (const std::size_t query = name.find('?'); query < whole.size() && whole[query] == '&')
+    whole[query] = '?';
+  return whole;
+}
 
 Source source_named(const std::string& name, const Value& entry, const Recipe& recipe, Problems& problems) {
   Source source{.filename = name, .urls = recipe.document["source_urls"].as_texts(), .where = entry.where};
@@ -15,6 +29,11 @@ Source source_named(const std::string& name, const Value& entry, const Recipe& r
   }
   source.download_filename =
       entry["download_filename"].is_text() ? entry["download_filename"].text : source.filename;
+  if (const std::size_t query = name.find('?'); query != name.npos) {
+    const std::size_t start = contains(name, "://") ? name.rfind('/', query) + 1 : 0;
+    source.filename = without_secret_parameters(name.substr(start));
+    if (contains(name, "://")) source.filename.erase(0, source.filename.rfind('/') + 1);
+  }
   if (contains(name, "://")) source.filename = source.filename.substr(0, source.filename.find_first_of("?#"));
   source.alt_location = entry["alt_location"].text;
   Strings own_urls = entry["source_urls"].as_texts();
@@ -171,6 +190,11 @@ void read_checksums(Recipe& recipe, Dialect dialect, Problems& problems) {
   for (Source* file : files) {
     names.push_back(file->filename);
     by_name.emplace(file->filename, file);
+  }
+  for (Source* file : files) {
+    if (without_url_secrets(file->download_filename) == file->download_filename) continue;
+    names.push_back(file->download_filename);
+    by_name.emplace(file->download_filename, file);
   }
 
   std::size_t position = 0;

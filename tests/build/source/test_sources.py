@@ -160,6 +160,102 @@ def test_a_patch_of_which_a_part_would_be_dropped_fails(site, hunks):
     assert result["cause"] == "patch" and "fix.patch" in result["reason"]
 
 
+@pytest.mark.parametrize(
+    "line, keys, code",
+    [
+        ("Only in b: new", {}, 1),
+        ("Only in a: old", {}, 1),
+        ("Only in b: f.orig", {}, 0),
+        ("Only in a: gone", {}, 0),
+        ("Only in b/output: new", {}, 0),
+        ("Only in a: old", {"postinstallcmds": ["rm %(installdir)s/old"]}, 0),
+        ("Only in b: new", {"patches": ["fix.patch", ["new", "."]]}, 0),
+    ],
+)
+def test_a_file_that_a_patch_only_names_is_not_lost(site, line, keys, code):
+    write_tree(site.recipes, {"new": "", "fix.patch": f"--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n{line}\n"})
+    keys = {"patches": ["fix.patch"], "sanity_check_paths": {"files": ["f"]}, **keys}
+    site.recipe("a", files={"f": "a\n", "old": ""}, easyblock="Tarball", **keys)
+    assert (f"only says: {line}" in site.run("build", "a", code=code).stdout) == bool(code)
+
+
+def wheel_recipe(site, **keys):
+    info = "demo-1.0.dist-info/"
+    with zipfile.ZipFile(site.recipes / "demo-1.0-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("demo/__init__.py", "old = 1\n")
+        wheel.writestr(info + "METADATA", "Metadata-Version: 2.1\nName: demo\nVersion: 1.0\n")
+        wheel.writestr(info + "WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        wheel.writestr(info + "RECORD", "demo/__init__.py,,\n")
+    edit = "--- a/demo/__init__.py\n+++ b/demo/__init__.py\n@@ -1 +1 @@\n-old = 1\n+new = 1\n"
+    new = "--- /dev/null\n+++ b/demo/more.py\n@@ -0,0 +1 @@\n+new = 1\n"
+    write_tree(site.recipes, {"edit.patch": edit, "new.patch": new, "more.py": ""})
+    keys = {"sources": ["demo-1.0-py3-none-any.whl"], **keys}
+    site.recipe("demo", easyblock="PythonPackage", **keys)
+
+
+@pytest.mark.parametrize("patch", ["edit.patch", "new.patch", ["more.py", "demo/"]])
+@pytest.mark.parametrize("how", [{}, {"extract_cmd": "python3 -m zipfile -e %s ."}])
+def test_a_patch_that_cannot_reach_a_wheel_fails(site, patch, how):
+    wheel_recipe(site, patches=[patch], sources=[{"filename": "demo-1.0-py3-none-any.whl", **how}])
+    [result] = site.json("build", "demo", code=1)["results"]
+    assert result["cause"] == "patch" and "cannot reach the install" in result["reason"]
+
+
+def test_a_wheel_takes_patches_for_its_commands_and_for_its_install(site):
+    wheel_recipe(
+        site,
+        patches=[["more.py", "."]],
+        postinstallcmds=["cp %(builddir)s/more.py %(installdir)s"],
+        postinstallpatches=[["edit.patch", "lib/python%(pyshortver)s/site-packages"]],
+        sanity_check_commands=["python3 -c 'from demo import new'"],
+    )
+    site.run("build", "demo")
+
+
+def test_a_command_for_a_source_gets_the_patched_file(site):
+    write_tree(site.recipes, {"a.in": "old\n", "fix.patch": "--- a.in\n+++ a.in\n@@ -1 +1 @@\n-old\n+new\n"})
+    keys = {"cmds_map": [[".*", "cp %(source)s out"]], "files_to_copy": [[["out"], "lib"]]}
+    site.recipe("a", easyblock="CmdCp", sources=["a.in"], patches=["fix.patch"], **keys)
+    site.run("build", "a")
+    assert site.tree("a/1.0/lib/out").read_text() == "new\n"
+
+
+def test_a_copied_patch_overwrites_nothing_behind_a_link(site):
+    write_tree(site.root, {"mine": "kept", "recipes/conf": "patched"})
+    site.recipe("a", easyblock="Tarball", files={"lib/f": ""}, patches=[["conf", "."]])
+    (site.recipes / "a-src/conf").symlink_to(site.root / "mine")
+    site.run("build", "a", code=1)
+    assert (site.root / "mine").read_text() == "kept"
+
+
+@pytest.mark.parametrize("change", ["echo >file", "echo >dir/f", "echo >far", "rmdir src/e", "mkdir src/n"])
+def test_empty_folders_and_what_absolute_links_lead_to_are_inputs(site, change):
+    write_tree(site.root, {"file": "1", "dir/f": "1", "far": "1", "src/Makefile": "all:\n"})
+    links = {"src/file.c": site.root / "file", "src/dir": site.root / "dir", "dir/far": "../far"}
+    for link, target in {**links, "dir/loop": site.root / "src"}.items():
+        (site.root / link).symlink_to(target)
+    (site.root / "src/e").mkdir()
+    keys = {"files_to_copy": [[["Makefile"], "lib"]], "sanity_check_commands": [f"ls {site.root}/go"]}
+    site.recipe("a", easyblock="MakeCp", sources=[{"path": "../src"}], **keys)
+    (site.root / "go").touch()
+    site.run("build", "a")
+    assert not site.json("outdated")["modules"]
+    (site.root / "go").unlink()
+    site.run("build", "a", "--rebuild", code=1)
+    subprocess.run(change, shell=True, cwd=site.root, check=True)
+    assert "the content of src" in site.run("outdated").stdout
+    (site.root / "go").touch()
+    assert not site.json("build", "a", "--rebuild", "--resume")["results"][0].get("resumed")
+
+
+def test_a_kept_git_folder_has_no_password(site):
+    publish(site, "demo", {"file": ""})
+    url = "http://me:hunter22@localhost"
+    write_tree(site.root, {".gitconfig": f'[url "{site.root}"]\ninsteadOf = {url}\n'})
+    from_git(site, url=url, keep_git_dir=True)
+    assert not [name for name, text in fetched(site).items() if b"hunter22" in text]
+
+
 def test_a_closed_source_folder_stays_closed_in_the_build_folder(site):
     site.recipe("a", files={"keys/key": "", "open/file": "", "Makefile": "all:\n\tfalse\n"}, files_to_copy=[])
     for folder in "a-src", "a-src/keys":
