@@ -79,7 +79,7 @@ Result<> install_archive(ModuleJob& job, const CacheEntry& entry, const fs::path
   record.microarchitecture = built.microarchitecture;
   record.foreign_module = built.foreign_module;
   record.built_on = built.built_on;
-  const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session, job.recipe));
+  const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session));
   Environment environment = folders.environment_with(archive.parent_path());
   store::Tree files = store::read_tree(transaction.new_tree());
   if (built.foreign_module.empty() && !job.handed_over) {

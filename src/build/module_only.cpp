@@ -65,7 +65,7 @@ Result<> check_fits_files(ModuleJob& job, const store::Tree& files, const store:
 }
 
 Result<> renew_record(ModuleJob& job, store::InstallRecord& record, StringMap& kept) {
-  const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session, job.recipe));
+  const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session));
   const fs::path home = job.session.store.beside_build_dir(job.planned.module, "check") / "home";
   const recipes::Context context = KILN_TRY(job.first_context(folders.environment_with(home)));
   const store::InstallRecord before = record;

@@ -11,6 +11,7 @@
 #include "build/step/environment.hpp"
 #include "build/step/pth_files.hpp"
 #include "build/step/shebang.hpp"
+#include "build/step/users_home.hpp"
 #include "build/task_runner.hpp"
 #include "recipes/plan/key_inputs.hpp"
 
@@ -29,7 +30,9 @@ class NativeBuild {
         inputs_(job.inputs()),
         tasks_(tasks_of(job.recipe, job.block, own_tests_for(options_))),
         history_(job.build_dir()),
-        task_runner_(job, context, checkpoint_) {}
+        task_runner_(job, context, checkpoint_) {
+    for (Task& task : tasks_) task.shell_text = with_home_spelt_out(task.shell_text, options_);
+  }
 
   Result<> run() {
     const StringMap provenance = KILN_TRY(job_.provenance(inputs_));
@@ -266,7 +269,7 @@ class NativeBuild {
 
 Result<> build_natively(ModuleJob& job) {
   if (const std::string message = trim(job.recipe.build_message); !message.empty()) job.runner.note(message);
-  const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session, job.recipe));
+  const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session));
   const fs::path dir = job.build_dir();
   recipes::Context context = KILN_TRY(job.first_context(folders.environment_with(home_in(dir))));
   context.sources = KILN_TRY(job.files.sources_of(job.recipe));

@@ -4,7 +4,7 @@
 #include "build/preflight/easybuild_policy.hpp"
 #include "build/preflight/preflight.hpp"
 #include "build/preflight/work.hpp"
-#include "build/step/environment.hpp"
+#include "build/step/users_home.hpp"
 #include "recipes/plan/conflicts.hpp"
 #include "recipes/recipe/document.hpp"
 #include "recipes/recipe/parts.hpp"
@@ -150,11 +150,12 @@ void Preflight::judge_own_build(const recipes::PlannedModule& planned) {
     add({"easyblock " + name, probes::Status::warning, "one that has built its software before",
          "one that is untried", "test the install well, or add --eb eb"},
         planned.module);
-  if (const std::string path = options_.keeps_home ? "" : named_home_path(recipe); !path.empty()) {
+  if (const std::string path = named_home_path(recipe, options_); !path.empty()) {
     add({"home", probes::Status::warning, "a recipe that needs nothing of its builder's home",
          fmt::format("one that names {}, {}", path,
-                     options_.sandbox >= Sandbox::strict ? "which the sandbox hides"
-                                                         : "so it gets your home with all its settings"),
+                     options_.sandbox >= Sandbox::strict
+                         ? "which the sandbox hides"
+                         : "so that command gets your home with all its settings"),
          "give the full path, or add --keep-env HOME"},
         planned.module);
   }

@@ -2,9 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/pattern.hpp"
 #include "build/step/disk.hpp"
-#include "recipes/recipe/document.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "recipes/toolchain/rpath.hpp"
 
@@ -37,18 +35,6 @@ bool has_crates(const recipes::Recipe& recipe) {
                      [](const recipes::Recipe* one) { return !one->document["crates"].items.empty(); });
 }
 
-std::string home_path_in(const Value& value) {
-  if (contains(value.text, "~/") || contains(value.text, "HOME")) {
-    // A name that starts with a dot is some tool's settings or cache, which a home of its own serves better.
-    static const Pattern path(R"((?:^|[\s="':])((?:~|\$HOME"?|\$\{HOME\}"?)/\w[\w.-]*))");
-    if (const Strings found = path.groups(value.text); !found.empty()) return found[1];
-  }
-  for (const auto& item : value.items) {
-    if (std::string found = home_path_in(item); !found.empty()) return found;
-  }
-  return "";
-}
-
 }  // namespace
 
 Environment step_environment(const Session& session) {
@@ -60,24 +46,11 @@ Environment step_environment(const Session& session) {
   return environment;
 }
 
-std::string named_home_path(const recipes::Recipe& recipe) {
-  for (const auto& key : recipe.document.items) {
-    const recipes::Parameter* parameter = recipes::parameter_for(recipe.kind, key.key);
-    if (parameter == nullptr || parameter->stage == recipes::Stage::environment ||
-        parameter->stage == recipes::Stage::description)
-      continue;
-    if (std::string found = home_path_in(key); !found.empty()) return found;
-  }
-  return "";
-}
-
-Result<OwnFolders> OwnFolders::create(const Session& session, const recipes::Recipe& recipe) {
+Result<OwnFolders> OwnFolders::create(const Session& session) {
   const BuildOptions& options = session.options;
   OwnFolders folders;
   folders.environment_ = step_environment(session);
-  folders.own_home_ =
-      !options.keeps_home && (options.sandbox >= Sandbox::strict || named_home_path(recipe).empty());
-  folders.own_caches_ = !folders.own_home_ && !options.keeps_home && options.wants_sandbox();
+  folders.own_home_ = !options.keeps_home;
   // Not in the build folder: sockets are made there, and their paths must be short.
   if (!options.keeps_tmpdir)
     folders.environment_["TMPDIR"] =
@@ -90,9 +63,6 @@ Result<OwnFolders> OwnFolders::create(const Session& session, const recipes::Rec
 Environment OwnFolders::environment_with(const fs::path& home) const {
   Environment environment = environment_;
   if (own_home_) environment["HOME"] = home;
-  if (own_caches_)
-    environment.insert(
-        {{"XDG_CACHE_HOME", home / ".cache"}, {"CARGO_HOME", home / ".cargo"}, {"GOPATH", home / "go"}});
   return environment;
 }
 

@@ -10,15 +10,11 @@ namespace kiln::build {
 // The environment of a build or a test before any module is loaded.
 Environment step_environment(const Session& session);
 
-// The first path in the user's home that the recipe's commands name, like "~/licences"; empty if they name
-// none.
-std::string named_home_path(const recipes::Recipe& recipe);
-
 // The HOME and TMPDIR of one build, so that nothing in the user's own reaches it, and it leaves nothing
 // there.
 class OwnFolders {
  public:
-  static Result<OwnFolders> create(const Session& session, const recipes::Recipe& recipe);
+  static Result<OwnFolders> create(const Session& session);
 
   // step_environment(), with `home` unless the build gets the user's.
   Environment environment_with(const fs::path& home) const;
@@ -29,7 +25,6 @@ class OwnFolders {
   Environment environment_;
   std::optional<TemporaryFolder> temporary_;
   bool own_home_ = true;
-  bool own_caches_ = false;  // it reads the user's home, and cannot write there
 };
 
 // Loads the toolchain and all dependencies into the context's environment, and gives it its variables and

@@ -10,6 +10,7 @@
 #include "build/step/disk.hpp"
 #include "build/step/explain.hpp"
 #include "build/step/reproduce.hpp"
+#include "build/step/users_home.hpp"
 #include "governor/memory/process_table.hpp"
 
 namespace kiln::build {
@@ -90,7 +91,7 @@ Result<governor::Watched> StepRunner::run(const ShellCommand& command) {
         KILN_TRY(TemporaryFolder::create(temporary_folder(session_.store, session_.options), "kiln-tmp-")));
   const bool is_check = command.jobs == governor::Supervision::Jobs::measured;
   const Command process{.argv = {"bash", "-c", command.script},
-                        .environment = command.environment,
+                        .environment = with_home_for(command.script, command.environment, session_.options),
                         .working_dir = command.dir,
                         .timeout = command.timeout,
                         .isolation = isolation_for(command.environment),
@@ -158,8 +159,10 @@ tl::unexpected<Error> StepRunner::command_failed(const ShellCommand& command,
   }
   const Isolation confinement =
       isolation_of(session_, result_.module, later, command.environment, own_tmp_ ? own_tmp_->path() : "");
+  ShellCommand as_run = command;
+  as_run.environment = with_home_for(command.script, command.environment, session_.options);
   if (write_file(script,
-                 reproduction_script(command, failed_tree, confinement, session_.options.choices.variables),
+                 reproduction_script(as_run, failed_tree, confinement, session_.options.choices.variables),
                  Executable::yes))
     failure_->script = script;
   return fail("{}", failure_->summary);

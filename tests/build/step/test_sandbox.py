@@ -82,9 +82,20 @@ def test_a_kept_home_is_writable_but_for_the_store_in_it(confined):
 def test_a_recipe_that_names_a_file_in_the_home_only_reads_there(confined):
     site = confined
     write_tree(site.root, {"licence": "", ".bashrc": ""})
-    script = ["cat ~/licence", 'mkdir "$XDG_CACHE_HOME"', *refused("echo >>~/.bashrc")]
-    site.recipe("a", postinstallcmds=script)
+    reads = ["cat ~/licence", 'mkdir "$XDG_CACHE_HOME"', *refused("echo >>~/.bashrc")]
+    others = ["cat ${HOME}/lic*", "touch ~/.settings", "mkdir -p $HOME/data/new", "touch ~/data/new/file"]
+    site.recipe("a", postinstallcmds=["; ".join(reads), *others])
     site.run("build", "a")
+    assert not (site.root / "data").exists() and not (site.root / ".settings").exists()
+
+
+def test_a_resumed_build_notices_a_file_that_it_has_read_in_the_home(site):
+    steps = {"build": "cp ~/licence out", "install": "cp out %(installdir)s"}
+    checks = {"sanity_check_paths": {"files": ["out"]}, "sanity_check_commands": ["grep new $EBROOTA/out"]}
+    site.recipe("a", easyblock="Script", instead_of_step=steps, **checks)
+    for text, code in ("old", 1), ("new", 0):
+        write_tree(site.root, {"licence": text})
+        site.run("build", "a", "--resume", code=code)
 
 
 def test_an_installer_may_make_its_folder_anew_and_a_recipe_may_build_there(confined):
