@@ -2,6 +2,7 @@
 
 #include "base/interrupt.hpp"
 #include "build/cache/cache.hpp"
+#include "build/closed_recipe.hpp"
 #include "build/from_cache.hpp"
 #include "build/handover.hpp"
 #include "build/module_only.hpp"
@@ -74,6 +75,7 @@ Result<> ModuleBuild::fetch() {
   if (job_.session.options.only_from_cache) return {};
   const Fetcher fetcher(job_.recipe, job_.session.store, job_.session.options);
   if (work_ != Work::build || fetcher.needs_before_building(job_.handed_over).empty()) return {};
+  KILN_TRY(close_logs(job_.session, job_.planned));
   return job_.runner.step({report::Step::fetch}, [&] { return job_.obtain_files(); });
 }
 
@@ -106,6 +108,8 @@ Result<> ModuleBuild::build_and_learn() {
   if (whole) jobs.known = {};
   jobs.known.update(jobs.learned);
   if (const auto saved = jobs.known.save(file); !saved) job_.runner.note(saved.error().message);
+  // It names the files that were compiled.
+  if (const auto group = job_.runner.surroundings().only_group) (void)close_to_others(file, *group);
   return built;
 }
 
@@ -129,6 +133,9 @@ Result<> ModuleBuild::run_locked() {
     result.reason = "installed meanwhile by another kiln";
     return {};
   }
+  KILN_TRY(close_logs(job_.session, job_.planned));
+  if (const auto group = job_.runner.surroundings().only_group; group && !job_.recipe.group.empty())
+    close_earlier_traces(job_, *group);
   if (work != Work::build || work_ != Work::build) {
     KILN_TRY(write_module_again(job_));
   } else {

@@ -4,6 +4,7 @@
 #include "base/json.hpp"
 #include "base/secrets.hpp"
 #include "base/yaml.hpp"
+#include "build/closed_recipe.hpp"
 #include "build/preflight/work.hpp"
 #include "build/step/disk.hpp"
 #include "build/step/environment.hpp"
@@ -36,6 +37,17 @@ class UrlSecrets {
  private:
   Strings values_;
 };
+
+// The keys that say what an install holds, which audits read, and none that says how it was made.
+Value naming_keys_of(Value keys) {
+  static const Strings naming = split(
+      "name version versionsuffix toolchain easyblock description homepage moduleclass software_license "
+      "exts_list exts_defaultclass exts_default_options components default_component_specs crates sources "
+      "source_tmpl source_urls filename download_filename git_config");
+  if (keys.is_map()) std::erase_if(keys.items, [](const Value& key) { return !has(naming, key.key); });
+  for (Value& item : keys.items) item = naming_keys_of(std::move(item));
+  return keys;
+}
 
 }  // namespace
 
@@ -88,13 +100,18 @@ Result<recipes::Context> ModuleJob::first_context(Environment environment) const
   return context;
 }
 
+std::string ModuleJob::text_to_keep(const Value& keys) const {
+  return yaml_text(
+      UrlSecrets(recipe).mask(has_closed_file(recipe, session.store) ? naming_keys_of(keys) : keys));
+}
+
 Result<StringMap> ModuleJob::provenance(const recipes::Inputs& inputs) const {
   constexpr Bytes kLargestKept = 64 * kMiB;  // of a larger one, the checksum must do
   const auto place = [&](const fs::path& name, const fs::path& original) {
     return store::kept_name("recipe" / name, original, session.store.sharing, current_umask());
   };
   StringMap kept{{store::kInputsFile, document_text(inputs)},
-                 {"resolved.yaml", yaml_text(UrlSecrets(recipe).mask(recipe.document))},
+                 {"resolved.yaml", text_to_keep(recipe.document)},
                  {place(recipe.file.filename(), recipe.file), recipe_text}};
   const Fetcher fetcher(recipe, session.store, session.options);
   for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {

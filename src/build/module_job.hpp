@@ -31,6 +31,8 @@ struct ModuleJob {
   recipes::Inputs inputs(const recipes::Inputs& earlier = {}) const;
   // Before anything is unpacked.
   Result<recipes::Context> first_context(Environment environment) const;
+  // For resolved.yaml, which is as open as the install.
+  std::string text_to_keep(const Value& keys) const;
   // The files that its install keeps, by their names in the record's folder.
   Result<StringMap> provenance(const recipes::Inputs& inputs) const;
   // One that is hidden stays so, until its recipe says otherwise.

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/json.hpp"
-#include "base/secrets.hpp"
 #include "base/yaml.hpp"
 #include "build/install_check.hpp"
 #include "build/step/disk.hpp"
@@ -35,7 +34,7 @@ Result<std::string> with_new_description(const ModuleJob& job, const fs::path& f
   std::erase_if(keys.items, describes);
   std::copy_if(job.recipe.document.items.begin(), job.recipe.document.items.end(),
                std::back_inserter(keys.items), describes);
-  return without_url_secrets(yaml_text(keys));
+  return job.text_to_keep(keys);
 }
 
 // A module may be new, but may not say something else of the files than was true when they were built.
@@ -142,6 +141,7 @@ Result<> write_module_again(ModuleJob& job) {
         tree, record,
         is_file(store::manifest_file(tree)) ? std::nullopt : std::optional(store::manifest_of(tree)), kept,
         own);
+    if (saved && renews) saved = store.sharing.close_record(own, job.recipe.group);
     if (saved || access(nearest_existing(own).c_str(), W_OK) == 0) return saved;
     job.runner.warn({"install record", probes::Status::warning, "one that can be written",
                      "a read-only install",

@@ -5,6 +5,17 @@
 
 namespace kiln::store {
 
+std::vector<fs::path> leftovers_of(const Store& store, const std::string& module) {
+  std::vector<fs::path> paths;
+  for (const fs::path& retired :
+       {store.beside_tree(module, "old-*"), store.beside_tree(module, "new.old-*"),
+        store.beside_tree(module, "view.old-*"), store.beside_build_dir(module, "*")})
+    append(paths, glob_paths(retired.parent_path(), retired.filename()));
+  append(paths, {store.beside_tree(module, "new"), store.build_dir(module)});
+  std::erase_if(paths, [](const fs::path& path) { return !path_exists(path); });
+  return paths;
+}
+
 Result<std::vector<fs::path>> clean_store(const Store& store, DryRun dry_run) {
   std::vector<fs::path> removed;
   Strings faults;  // another user's files are no reason to leave the rest
@@ -18,14 +29,7 @@ Result<std::vector<fs::path>> clean_store(const Store& store, DryRun dry_run) {
       faults.push_back(settled.error().message);
       continue;
     }
-    std::vector<fs::path> leftovers;
-    for (const fs::path& retired :
-         {store.beside_tree(module, "old-*"), store.beside_tree(module, "new.old-*"),
-          store.beside_tree(module, "view.old-*"), store.beside_build_dir(module, "*")})
-      append(leftovers, glob_paths(retired.parent_path(), retired.filename()));
-    append(leftovers, {store.beside_tree(module, "new"), store.build_dir(module)});
-    for (const auto& path : leftovers) {
-      if (!path_exists(path)) continue;
+    for (const auto& path : leftovers_of(store, module)) {
       const Result<> gone = dry_run == DryRun::no ? remove_tree(path) : Result<>();
       gone ? removed.push_back(path) : faults.push_back(gone.error().message);
     }

@@ -40,6 +40,10 @@ Result<Sharing> Sharing::only_for(const std::string& readers) const {
   return Sharing{id, umask.value_or(022) | (group.value_or(id) == id ? 007 : 027)};
 }
 
+Result<> Sharing::close_record(const fs::path& dir, const std::string& readers) const {
+  return readers.empty() ? Result<>() : KILN_TRY(only_for(readers)).apply_to(dir);
+}
+
 Result<> Sharing::claim(const fs::path& dir) const {
   if (!group || is_dir(dir)) return {};
   KILN_TRY(claim(dir.parent_path()));

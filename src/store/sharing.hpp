@@ -21,6 +21,8 @@ struct Sharing {
   void pass_on_in(const fs::path& dir) const;
   // For an install that only that group may read.
   Result<Sharing> only_for(const std::string& readers) const;
+  // Shuts all but that group, if there is one, out of the folder of an install's record.
+  Result<> close_record(const fs::path& dir, const std::string& readers) const;
 
   // Gives everything in a tree the group, and the rights of its owner less the umask. Installers set modes
   // and keep groups of their own.

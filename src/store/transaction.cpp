@@ -108,11 +108,12 @@ Result<> Transaction::commit(InstallRecord record, const Strings& names, const S
                                                    : store_.tree(journal_.module);
     std::error_code not_ours;
     if (journal_.had_tree && chown(old.c_str(), -1, sharing.group.value_or(-1)) == 0)
-      fs::permissions(old, fs::perms::others_all, fs::perm_options::remove, not_ours);
+      fs::permissions(old, fs::perms(*sharing.umask & 0027), fs::perm_options::remove, not_ours);
   }
   KILN_TRY(sharing.apply_to(new_tree()));
   if (store_.read_only) KILN_TRY(take_write_rights(new_tree()));
   KILN_TRY(save_record(new_tree(), record, manifest_of(new_tree(), names), kept, new_tree()));
+  KILN_TRY(store_.sharing.close_record(record_file(new_tree()).parent_path(), only_group));
   const fs::path tree = store_.tree(journal_.module);
   // NFS cannot exchange two names at once; there the tree is missing between two renames.
   if (place_ == Place::staged && (!journal_.had_tree || renameat2(AT_FDCWD, new_tree().c_str(), AT_FDCWD,

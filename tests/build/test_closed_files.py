@@ -46,3 +46,34 @@ def test_a_kept_recipe_or_patch_is_no_more_open_than_the_original(site, sharing)
     site.prefix.rename(site.root / "first")
     assert site.json("build", "a", "--cache", "cache", "--trust", "key.pub")["results"][0]["from_cache"]
     assert subprocess.run(["grep", "-r", SECRET, site.tree("a/1.0")]).returncode == 1
+
+
+def test_nothing_open_quotes_the_commands_of_a_closed_recipe(site):
+    extension = site.extension("x")
+    extension[2]["postinstallcmds"] = [f"true {SECRET}"]
+    for end, flags, code in ("; false", [], 1), ("", [], 0), ("", ["--module-only"], 0):
+        site.recipe("a", exts_list=[extension], postinstallcmds=[f"true {SECRET}{end}"]).chmod(0o600)
+        site.run("build", "a", *flags, code=code, umask=0o022)
+    assert open_files_with_secret(site.prefix) == []
+    assert "exts_list" in site.tree("a/1.0/.kiln/resolved.yaml").read_text()
+
+
+@pytest.mark.parametrize("way, code", [("--rebuild", 0), ("--module-only", 0), ("--rebuild", 1)])
+def test_a_new_group_closes_what_earlier_builds_have_left(site, way, code):
+    (site.root / "a-1.0.txt").write_text(SECRET)
+    keys = {"easyblock": "Binary", "sources": [f"file://{site.root}/a-1.0.txt"]}
+    keys["sanity_check_paths"] = {"files": ["a-1.0.txt"]}
+    for end in "true", "true", "true", "false":
+        site.recipe("a", postinstallcmds=[f"cat a-1.0.txt; {end}"], **keys)
+        site.run("build", "a", "--rebuild", code=int(end == "false"), umask=0o022)
+    site.recipe("a", group=str(os.getegid()), postinstallcmds=[f"exit {code}"], **keys)
+    site.run("build", "a", way, code=code, umask=0o022)
+    still_installed = [str(site.tree("a/1.0/a-1.0.txt"))] if code else []
+    assert open_files_with_secret(site.prefix) == still_installed
+    assert code or not [path for path in site.tree("a/1.0").rglob("*") if path.stat().st_mode & 0o007]
+
+
+def test_a_failed_download_of_a_groups_recipe_shows_others_nothing(site):
+    site.recipe("a", group=str(os.getegid()), sources=[f"file://{site.root}/{SECRET}/a-1.0.txt"])
+    site.run("build", "a", code=1, umask=0o022)
+    assert open_files_with_secret(site.prefix) == []

@@ -2,21 +2,16 @@
 
 #include "base/sha256.hpp"
 #include "build/cache/pack.hpp"
+#include "build/step/closed_folders.hpp"
 #include "store/verify/checks.hpp"
 
 namespace kiln::build {
 namespace {
 
-bool is_open_to_all(const fs::path& dir) {
-  std::error_code ignored;
-  return (fs::status(dir, ignored).permissions() & fs::perms::others_read) != fs::perms::none;
-}
-
 std::string reason_to_leave_out(const store::Store& store, const store::InstallRecord& record) {
   if (record.inputs.empty()) return "it is from before kiln recorded Inputs; build it again";
   if (!record.adopted.version.empty()) return "it stands for software of the system";
-  if (is_open_to_all(store.software) && !is_open_to_all(store.tree(record.module)))
-    return "only its group may read it";
+  if (closed_within(store.tree(record.module), store.software)) return "only its group may read it";
   return "";
 }
 

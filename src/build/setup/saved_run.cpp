@@ -9,28 +9,37 @@
 namespace kiln::build {
 namespace {
 
-// Those of the modules whose logs were closed to others, beyond what the umask does.
-std::set<gid_t> groups_with_closed_logs(const report::BuildRecord& record) {
+// Who may read the logs that were closed to others, beyond what the umask does.
+struct LogReaders {
   std::set<gid_t> groups;
+  bool only_owner = false;
+};
+
+LogReaders readers_of_logs(const report::BuildRecord& record) {
+  LogReaders readers;
   for (const auto& result : record.results) {
     if (result.steps.empty()) continue;
     const fs::path logs = fs::path(result.steps.back().log).parent_path();
-    if (const auto group = closed_within(logs, logs.parent_path())) groups.insert(*group);
+    const auto is_private = [](const fs::path& dir) {
+      std::error_code gone;
+      return (fs::status(dir, gone).permissions() & fs::perms(0077)) == fs::perms::none;
+    };
+    if (is_private(logs) && !is_private(logs.parent_path())) readers.only_owner = true;
+    if (const auto group = closed_within(logs, logs.parent_path())) readers.groups.insert(*group);
   }
-  return groups;
+  readers.only_owner = readers.only_owner || readers.groups.size() > 1;
+  return readers;
 }
 
 // Reports quote the logs. The folder may be the user's own, so it is the files that are closed, while empty.
-Result<> close_reports(const std::set<gid_t>& groups, const fs::path& dir) {
-  if (groups.empty()) return {};
+Result<> close_reports(const LogReaders& readers, const fs::path& dir) {
   KILN_TRY(make_dirs(dir));
   for (const auto& name : report::kReportFiles) {
     if (!path_exists(dir / name)) KILN_TRY(write_user_file(dir / name, ""));
     if (!is_file(dir / name)) continue;
-    KILN_TRY(close_to_others(dir / name, *groups.begin()));
+    if (!readers.only_owner) KILN_TRY(close_to_others(dir / name, *readers.groups.begin()));
     std::error_code not_ours;
-    if (groups.size() > 1)
-      fs::permissions(dir / name, fs::perms::group_all, fs::perm_options::remove, not_ours);
+    if (readers.only_owner) fs::permissions(dir / name, fs::perms(0077), fs::perm_options::remove, not_ours);
   }
   return {};
 }
@@ -54,9 +63,10 @@ SavedRun save_run(const Settings& settings, World& world, report::BuildRecord re
   const bool is_asked_for = !settings.report_dir.empty();
   SavedRun saved{report::without_secrets(record, secrets), is_asked_for ? settings.report_dir : log_dir,
                  exit_for(record)};
-  const std::set<gid_t> groups = groups_with_closed_logs(record);
-  const bool keeps_modes = is_asked_for || !groups.empty();
-  Result<> written = close_reports(groups, saved.dir);
+  const LogReaders readers = readers_of_logs(record);
+  const bool is_closed = readers.only_owner || !readers.groups.empty();
+  const bool keeps_modes = is_asked_for || is_closed;
+  Result<> written = is_closed ? close_reports(readers, saved.dir) : Result<>();
   if (written)
     written = report::write_reports(saved.record, saved.dir,
                                     keeps_modes ? report::ChosenBy::user : report::ChosenBy::kiln);

@@ -4,6 +4,7 @@
 
 #include "base/interrupt.hpp"
 #include "base/pattern.hpp"
+#include "build/closed_recipe.hpp"
 #include "build/slurm/gather.hpp"
 #include "build/slurm/sizing.hpp"
 
@@ -83,6 +84,7 @@ void JobGraph::submit_all() {
 
 Result<std::string> JobGraph::hand_over(Job& job) {
   job.folder = {session_.options.log_dir / job.planned.module / fmt::format("job-{}", job.submissions + 1)};
+  KILN_TRY(close_logs(session_, job.planned));
   Strings argv = options_.command;
   append(argv, {"--only", job.planned.module, "--report-dir", job.folder.dir});
   if (!job.result.attempts.empty()) argv.emplace_back("--resume");

@@ -1,0 +1,72 @@
+#include "build/closed_recipe.hpp"
+
+#include "build/source/origin.hpp"
+#include "build/step/closed_folders.hpp"
+#include "build/step/disk.hpp"
+#include "store/clean.hpp"
+#include "store/kept_files.hpp"
+
+namespace kiln::build {
+namespace {
+
+std::vector<fs::path> leftovers_and_downloads(const ModuleJob& job) {
+  const store::Store& store = job.session.store;
+  std::vector<fs::path> paths = store::leftovers_of(store, job.planned.module);
+  const fs::path unknown = store.beside_tree(job.planned.module, "unknown-*");
+  append(paths, glob_paths(unknown.parent_path(), unknown.filename()));
+  const Fetcher fetcher(job.recipe, store, job.session.options);
+  for (const recipes::Source* source : fetcher.needs()) {
+    for (const auto& copy : fetcher.local_copies(*source)) {
+      // Elsewhere, a file with no note is the user's own.
+      if (is_within(copy, store.sources[0]) && !fs::is_symlink(copy) && is_file(copy) &&
+          (is_within(copy, store.prefix / "sources") || path_exists(note_of(copy))))
+        paths.push_back(copy);
+    }
+  }
+  return paths;
+}
+
+}  // namespace
+
+bool has_closed_file(const recipes::Recipe& recipe, const store::Store& store) {
+  return store::kept_name("recipe", recipe.file, store.sharing, current_umask()) != "recipe";
+}
+
+Result<> close_logs(const Session& session, const recipes::PlannedModule& planned) {
+  const recipes::Recipe& recipe = *planned.recipe;
+  if (recipe.group.empty() && !has_closed_file(recipe, session.store)) return {};
+  const fs::path logs = session.options.log_dir / planned.module;
+  KILN_TRY(make_dirs(logs));
+  if (const Result<gid_t> group = store::group_named(recipe.group)) return close_to_others(logs, *group);
+  std::error_code not_ours;
+  fs::permissions(logs, fs::perms(0077), fs::perm_options::remove, not_ours);
+  return {};
+}
+
+void close_earlier_traces(ModuleJob& job, gid_t group) {
+  const store::Store& store = job.session.store;
+  Strings still_open;
+  const auto close = [&](const fs::path& path, fs::perms taken) {
+    std::error_code not_ours;
+    if (closed_for(path) == group) return;
+    fs::permissions(path, taken, fs::perm_options::remove, not_ours);
+    if (!close_to_others(path, group)) still_open.push_back(path);
+  };
+  // The right to write is for the store's admins.
+  const fs::perms write = store.sharing.group == group ? fs::perms::none : fs::perms::group_write;
+  for (const auto& path : leftovers_and_downloads(job)) close(path, write);
+  // A run's reports quote its logs. One that also built another group's software is for neither.
+  const fs::path runs = store.state() / "runs";
+  for (const auto& run : list_dir(runs)) {
+    if (const fs::path logs = run / job.planned.module;
+        run == job.session.options.log_dir || !is_dir(logs) || closed_for(logs) == group)
+      continue;
+    close(run, closed_within(run, runs) ? fs::perms::group_all : write);
+  }
+  if (!still_open.empty())
+    job.runner.warn({"earlier builds of " + job.planned.module, probes::Status::warning,
+                     "files that only " + job.recipe.group + " can read", first_few(still_open, 5),
+                     "have their owner close or delete them"});
+}
+
+}  // namespace kiln::build

@@ -1,0 +1,19 @@
+#pragma once
+
+// A recipe is closed by the key `group`, or by the mode of its file.
+
+#include "build/module_job.hpp"
+
+namespace kiln::build {
+
+// Someone who may read its install may not read it.
+bool has_closed_file(const recipes::Recipe& recipe, const store::Store& store);
+
+// Logs quote the recipe, and what its commands print. For a closed one, this makes their folder.
+Result<> close_logs(const Session& session, const recipes::PlannedModule& planned);
+
+// For a recipe that may have had no group until now. Closes what its earlier builds have left: replaced and
+// failed trees, build folders, runs and downloads. It warns of those that are another user's.
+void close_earlier_traces(ModuleJob& job, gid_t group);
+
+}  // namespace kiln::build
