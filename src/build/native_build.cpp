@@ -11,6 +11,7 @@
 #include "build/step/environment.hpp"
 #include "build/step/pth_files.hpp"
 #include "build/step/shebang.hpp"
+#include "build/step/stale_bytecode.hpp"
 #include "build/step/users_home.hpp"
 #include "build/task_runner.hpp"
 #include "recipes/plan/key_inputs.hpp"
@@ -229,6 +230,7 @@ class NativeBuild {
     for (const auto& own : {Checkpoint::file_in(tree), FolderHistory::file_in(tree), home_in(tree)})
       KILN_TRY(remove_tree(own));
     files_ = store::read_tree(tree);
+    remove_stale_bytecode(files_);
     const bool reads_pth_files = KILN_TRY(add_pth_readers(files_));
     const Strings scripts = KILN_TRY(relay_long_shebangs(files_, job_.session.store.software));
     for (const auto& script : scripts)

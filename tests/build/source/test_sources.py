@@ -212,6 +212,15 @@ def test_a_wheel_takes_patches_for_its_commands_and_for_its_install(site):
     site.run("build", "demo")
 
 
+def test_an_edit_within_the_second_of_its_bytecode_holds(site):
+    steps = [
+        "cd %(installdir)s && echo old=1 >m.py && touch -d @1000.1 m.py && python3 -m compileall m.py",
+        "touch -d @1000.2 __pycache__/* && sed -i s/old/new/ m.py && touch -d @1000.3 m.py",
+    ]
+    check = "cd %(installdir)s && python3 -c 'from m import new'"
+    site.run("build", site.recipe("a", postinstallcmds=[" && ".join(steps)], sanity_check_commands=[check]))
+
+
 def test_a_command_for_a_source_gets_the_patched_file(site):
     write_tree(site.recipes, {"a.in": "old\n", "fix.patch": "--- a.in\n+++ a.in\n@@ -1 +1 @@\n-old\n+new\n"})
     keys = {"cmds_map": [[".*", "cp %(source)s out"]], "files_to_copy": [[["out"], "lib"]]}
