@@ -81,7 +81,7 @@ Result<> install_archive(ModuleJob& job, const CacheEntry& entry, const fs::path
   record.built_on = built.built_on;
   const OwnFolders folders = KILN_TRY(OwnFolders::create(job.session));
   Environment environment = folders.environment_with(archive.parent_path());
-  store::Tree files = store::read_tree(transaction.new_tree());
+  store::Tree files = store::read_tree(job.session.store, transaction.new_tree());
   if (built.foreign_module.empty() && !job.handed_over) {
     const recipes::Context context = KILN_TRY(job.first_context(environment));
     KILN_TRY(check_install(job, context, folders, files, Checks::sanity_and_tests, record));

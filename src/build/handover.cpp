@@ -146,7 +146,7 @@ Result<> hand_over(ModuleJob& job) {
   };
   if (store.hierarchical) {
     KILN_TRY(build_into(store.modules));
-    Result<> checked = check_handed_over(job, store::read_tree(job.tree()));
+    Result<> checked = check_handed_over(job, store::read_tree(store, job.tree()), store.modules);
     // EasyBuild has put its module in place, so it would count as installed.
     if (!checked) KILN_TRY(store::remove_module(store, module));
     return checked;
@@ -163,8 +163,8 @@ Result<> hand_over(ModuleJob& job) {
   const Result<> built = build_into(modules);
   runner.surroundings().transaction = nullptr;
   KILN_TRY(built);
-  const store::Tree files = store::read_tree(transaction->new_tree());
-  KILN_TRY(check_handed_over(job, files));
+  const store::Tree files = store::read_tree(store, transaction->new_tree());
+  KILN_TRY(check_handed_over(job, files, modules));
   return runner.step({report::Step::module}, [&]() -> Result<> {
     store::InstallRecord record = job.new_record(inputs);
     const std::string extension = store.syntax == store::ModuleSyntax::lua ? ".lua" : "";
@@ -172,7 +172,7 @@ Result<> hand_over(ModuleJob& job) {
     record.excused = excused_in(job.recipe);
     record.foreign_module[extension] =
         KILN_TRY(read_file(modules / "all" / ((hidden ? store::hidden_name(module) : module) + extension)));
-    return transaction->commit(record, files.names, provenance, job.recipe.group);
+    return transaction->commit(record, files.names, with_results_of_checks(job, provenance), job.recipe.group);
   });
 }
 

@@ -25,6 +25,21 @@ Result<> heed(const probes::Findings& findings, Cause cause, StepRunner& runner)
   return {};
 }
 
+probes::Finding judge_module_values(const store::ModuleSpec& spec, const fs::path& build_dir,
+                                    const Strings& excused) {
+  StringMap values = spec.variables;
+  values.insert(spec.derived_variables.begin(), spec.derived_variables.end());
+  values.insert(spec.aliases.begin(), spec.aliases.end());
+  for (const auto& [name, folders] : spec.paths) values[name] = join(folders, ":");
+  Strings faults;
+  for (const auto& [name, value] : values) {
+    if (contains(value, build_dir.native()) && !has(excused, name))
+      faults.push_back("its module has it in " + name);
+  }
+  return store::finding_of("build folder", "an install that does not need it", faults, {}, "it needs none",
+                           "install what it needs from there; or add that name to the recipe's `excused`");
+}
+
 Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environment& building,
                         const Environment& loaded, store::InstallRecord& record) {
   store::Contents& contents = record.contents.emplace(
@@ -32,9 +47,11 @@ Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environm
   add_crates_of_recipe(job.recipe, contents.packages);
   record.excused = excused_in(job.recipe);
   record.spec.extensions = extensions_to_declare(job.recipe, contents.packages);
-  KILN_TRY(
-      heed(judge_versions(job.recipe, job.block, contents.packages), Cause::version_mismatch, job.runner));
+  KILN_TRY(heed(judge_versions(job.recipe, job.block, contents.packages, store::perl_distributions_in(files)),
+                Cause::version_mismatch, job.runner));
   KILN_TRY(heed({judge_overwritten(files, record.excused)}, Cause::version_mismatch, job.runner));
+  KILN_TRY(heed({judge_module_values(record.spec, job.build_dir(), record.excused)}, Cause::link_error,
+                job.runner));
   const store::Store& store = job.session.store;
   const mode_t umask = store.read_only || !job.recipe.group.empty() ? 0022 : store.sharing.umask.value_or(0);
   KILN_TRY(heed({store::judge_modes(files, record.excused, umask)}, Cause::permission, job.runner));
@@ -47,7 +64,8 @@ Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environm
   const Strings capabilities =
       job.block.compiles_for_gpus ? job.session.choices.capabilities_for(job.recipe) : Strings{};
   const store::Rigour rigour = job.block.prebuilt ? store::Rigour::prebuilt : store::Rigour::main_files;
-  KILN_TRY(heed(store::judge_contents(install, loaded, capabilities, rigour), Cause::link_error, job.runner));
+  KILN_TRY(heed(store::judge_contents(install, loaded, capabilities, rigour, &job.unbound_symbols),
+                Cause::link_error, job.runner));
   if (job.block.prebuilt) return {};
   std::vector<fs::path> build_only;
   for (const auto& module : job.planned.build_dependencies) {
@@ -79,18 +97,92 @@ Result<> run_tests_that_keep_install(ModuleJob& job, const store::Tree& files, c
   });
 }
 
+Result<> load_easybuilds_module(const ModuleJob& job, const fs::path& modules, Environment& environment) {
+  const store::Store& store = job.session.store;
+  const std::string& module = job.planned.module;
+  if (store.hierarchical) {
+    Strings all = job.planned.dependencies;
+    all.push_back(module);
+    return store.load(all, environment);
+  }
+  store::ModuleTool tool = store.tool;
+  tool.module_path.insert(tool.module_path.begin(), store.module_path());
+  return tool.load({job.is_hidden() ? store::hidden_name(module) : module}, modules / "all", environment);
+}
+
+// kiln cannot tell whether an easyblock that it lacks has compiled anything. These files show signs of that,
+// or are what the install is for.
+std::set<std::string> vital_files(const ModuleJob& job, const store::Tree& files) {
+  const store::Store& store = job.session.store;
+  std::set<std::string> of_build_dependencies;
+  for (const auto& module : job.planned.build_dependencies) {
+    for (const auto& library : glob_paths(store.usable_tree(module), "lib*/*.so*"))
+      of_build_dependencies.insert(library.filename());
+  }
+  std::set<std::string> vital;
+  const recipes::SanityPaths checked = job.recipe.sanity.paths.value_or(recipes::SanityPaths{});
+  for (const Strings& names : checked.files) vital.insert(names.begin(), names.end());
+  for (const auto& [name, elf] : files.binaries) {
+    if (store::is_named_like(job.planned.module, name) || store::has_run_path_into(elf, store.software) ||
+        std::any_of(elf.libraries.begin(), elf.libraries.end(),
+                    [&](const std::string& library) { return of_build_dependencies.contains(library); }))
+      vital.insert(name);
+  }
+  return vital;
+}
+
+// EasyBuild has run `pip check` where the recipe asks for it. That leaves the install's own packages.
+Result<> check_handed_over_requirements(ModuleJob& job, const store::Packages& packages,
+                                        const TestPlace& place) {
+  recipes::Context context{.recipe = job.recipe, .install_dir = job.tree()};
+  for (const char* name : {"python", "python3"}) {
+    if (const fs::path python = find_program(name, value_of(place.environment, "PATH")); !python.empty())
+      context.templates["python"] = python;
+    if (is_within(value_of(context.templates, "python"), job.session.store.software)) break;
+  }
+  if (context.templates.contains("python") && job.recipe.document["sanity_pip_check"].as_bool() != false)
+    KILN_TRY(
+        check_python_requirements(job.runner, context, recipes::PipCheck::own_packages, packages, place));
+  return check_r_and_perl_requirements(job.runner, context, packages, place);
+}
+
 }  // namespace
 
-Result<> check_handed_over(ModuleJob& job, const store::Tree& files) {
-  return job.runner.step({report::Step::sanity}, [&]() -> Result<> {
-    KILN_TRY(heed(judge_versions(job.recipe, job.block, store::packages_in(files)), Cause::version_mismatch,
-                  job.runner));
-    // kiln cannot tell whether the easyblock has compiled anything.
-    const store::InstallView install{job.planned.module, files, job.tree(),
-                                     job.build_dir(),    {},    excused_in(job.recipe)};
-    return heed(store::judge_contents(install, std::nullopt, {}, store::Rigour::prebuilt), Cause::link_error,
-                job.runner);
+Result<> check_handed_over(ModuleJob& job, const store::Tree& files, const fs::path& modules) {
+  const store::Store& store = job.session.store;
+  const HiddenFolder build_folder(store, job.planned.module);
+  TestPlace place{step_environment(job.session), store.beside_build_dir(job.planned.module, "check"),
+                  &build_folder};
+  place.environment["HOME"] = place.scratch_root / "home";
+  job.runner.surroundings().writable = {job.build_dir(), place.scratch_root};
+  Result<> done = job.runner.step({report::Step::sanity}, [&]() -> Result<> {
+    const store::Packages packages = store::packages_in(files);
+    KILN_TRY(heed(judge_versions(job.recipe, job.block, packages), Cause::version_mismatch, job.runner));
+    KILN_TRY(clear_away(place.scratch_root));
+    KILN_TRY(make_dirs(place.scratch_root / "home"));
+    KILN_TRY(load_easybuilds_module(job, modules, place.environment));
+    KILN_TRY(build_folder.hide());
+    store::InstallView install{job.planned.module,
+                               files,
+                               job.tree(),
+                               job.build_dir(),
+                               job.runner.isolation_for(place.environment),
+                               excused_in(job.recipe)};
+    const bool is_known = job.recipe.kind != nullptr;
+    if (!is_known) install.vital = vital_files(job, files);
+    const store::Rigour rigour =
+        is_known && !job.block.prebuilt ? store::Rigour::main_files : store::Rigour::prebuilt;
+    KILN_TRY(heed(store::judge_contents(install, place.environment, {}, rigour, &job.unbound_symbols),
+                  Cause::link_error, job.runner));
+    return check_handed_over_requirements(job, packages, place);
   });
+  (void)remove_tree(place.scratch_root);
+  return done;
+}
+
+StringMap with_results_of_checks(const ModuleJob& job, StringMap kept) {
+  if (job.unbound_symbols) kept[store::kUnboundSymbolsFile] = *job.unbound_symbols;
+  return kept;
 }
 
 Result<> check_install(ModuleJob& job, const recipes::Context& context, const OwnFolders& folders,

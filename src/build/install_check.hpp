@@ -14,7 +14,11 @@ enum class Checks { sanity, sanity_and_tests };
 Result<> check_install(ModuleJob& job, const recipes::Context& context, const OwnFolders& folders,
                        store::Tree& files, Checks checks, store::InstallRecord& record);
 
-// For what EasyBuild has installed, and has loaded and run itself: the checks that need only the files.
-Result<> check_handed_over(ModuleJob& job, const store::Tree& files);
+// For what EasyBuild has installed and has run its own sanity check on. `modules` is the folder in which it
+// has written the module.
+Result<> check_handed_over(ModuleJob& job, const store::Tree& files, const fs::path& modules);
+
+// `kept`, with what those checks have learnt for `kiln verify`.
+StringMap with_results_of_checks(const ModuleJob& job, StringMap kept);
 
 }  // namespace kiln::build

@@ -75,7 +75,7 @@ Result<> renew_record(ModuleJob& job, store::InstallRecord& record, StringMap& k
   };
   const bool has_new_tests =
       built && !record.inputs.empty() && tests_in(*built) != tests_in(job.inputs(*built));
-  store::Tree files = store::read_tree(job.tree());
+  store::Tree files = store::read_tree(job.session.store, job.tree());
   KILN_TRY(check_install(job, context, folders, files,
                          has_new_tests ? Checks::sanity_and_tests : Checks::sanity, record));
   KILN_TRY(check_fits_files(job, files, before, record.spec));

@@ -9,11 +9,13 @@
 #include "build/step/dependency_watch.hpp"
 #include "build/step/disk.hpp"
 #include "build/step/environment.hpp"
+#include "build/step/execute_bits.hpp"
 #include "build/step/pth_files.hpp"
 #include "build/step/shebang.hpp"
 #include "build/step/stale_bytecode.hpp"
 #include "build/step/users_home.hpp"
 #include "build/task_runner.hpp"
+#include "build/testing/sanity.hpp"
 #include "recipes/plan/key_inputs.hpp"
 
 namespace kiln::build {
@@ -53,7 +55,8 @@ class NativeBuild {
     if (!built) return tl::unexpected(built.error());
     record.installed_at = timestamp_now();
     KILN_TRY(job_.runner.step({report::Step::module}, [&] {
-      return transaction->commit(record, files_.names, provenance, job_.recipe.group);
+      return transaction->commit(record, files_.names, with_results_of_checks(job_, provenance),
+                                 job_.recipe.group);
     }));
     KILN_TRY(remove_tree(Checkpoint::file_in(job_.build_dir())));
     return remove_tree(FolderHistory::file_in(job_.build_dir()));
@@ -225,17 +228,34 @@ class NativeBuild {
     return finish_tree(transaction.new_tree());
   }
 
+  // A template that cannot be resolved is for the sanity step to report.
+  Result<Strings> make_programs_executable() {
+    const recipes::Context& context = task_runner_.context();
+    Strings folders = job_.block.program_dirs;
+    for (const auto& [variable, paths] : job_.recipe.modulefile.paths) {
+      if (variable == "PATH") append(folders, paths);
+    }
+    for (auto& folder : folders) folder = absolute_path(job_.tree() / context.expand(folder).value_or("bin"));
+    const SanityChecks checks = sanity_checks_of(context, job_.block).value_or(SanityChecks{});
+    Strings checked;
+    for (const Strings& names : checks.paths.files) append(checked, names);
+    return add_execute_bits(files_, job_.tree(), folders, checked);
+  }
+
   Result<> finish_tree(const fs::path& tree) {
     // A recipe that copies its whole build folder takes these along.
     for (const auto& own : {Checkpoint::file_in(tree), FolderHistory::file_in(tree), home_in(tree)})
       KILN_TRY(remove_tree(own));
-    files_ = store::read_tree(tree);
+    files_ = store::read_tree(job_.session.store, tree);
     remove_stale_bytecode(files_);
     const bool reads_pth_files = KILN_TRY(add_pth_readers(files_));
+    const Strings programs = KILN_TRY(make_programs_executable());
+    if (!programs.empty()) job_.runner.note("gave the execute bit to " + printable(first_few(programs, 5)));
     const Strings scripts = KILN_TRY(relay_long_shebangs(files_, job_.session.store.software));
     for (const auto& script : scripts)
       job_.runner.log("kiln: moved the interpreter to the second line of " + script);
-    return scripts.empty() && !reads_pth_files ? Result<>() : checkpoint_.save(job_.build_dir(), tree);
+    return scripts.empty() && programs.empty() && !reads_pth_files ? Result<>()
+                                                                   : checkpoint_.save(job_.build_dir(), tree);
   }
 
   Result<> build_and_check(std::size_t first, store::Transaction& transaction, store::InstallRecord& record) {

@@ -89,7 +89,7 @@ Inventory inventory_with_contents(const Store& store, const std::function<void(c
   std::vector<Contents> found;
   for (const auto& module : unread) {
     const std::string state = state_of_install(store, module);
-    found.push_back(contents_of(store, module, read_tree(store.tree(module)),
+    found.push_back(contents_of(store, module, read_tree(store, store.tree(module)),
                                 usual_paths_of(store, inventory, module),
                                 load_record(store.tree(module)).value_or(InstallRecord{}).spec));
     if (found.back().unread.empty()) note_contents(store, module, {state, found.back()});

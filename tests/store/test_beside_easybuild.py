@@ -23,10 +23,15 @@ if "solver" in open(sys.argv[1]).read():
     record = tree / "lib/python3.11/site-packages/solver-1.4.4.dist-info"
     record.mkdir(parents=True)
     (record / "METADATA").write_text("Name: solver\\nVersion: 1.4.4\\n")
+for line in open(sys.argv[1]):
+    if line.startswith("# RUN "):
+        subprocess.run(line[6:], shell=True, check=True, env={**os.environ, "D": str(tree)})
+level = "all/Core" if "module-naming-scheme" in flags else "all"
 name = ".1.0.lua" if "hidden" in flags else "1.0.lua"
-module = pathlib.Path(flags["installpath-modules"], "all/special", name)
+module = pathlib.Path(flags["installpath-modules"], level, "special", name)
 module.parent.mkdir(parents=True, exist_ok=True)
-module.write_text(f'prepend_path("PATH", "{tree}")\\n')
+paths = {"PATH": "", "LD_LIBRARY_PATH": "/own", "PYTHONPATH": "/lib/python3.11/site-packages"}
+module.write_text("".join(f'prepend_path("{key}", "{tree}{path}")\\n' for key, path in paths.items()))
 """
 
 
@@ -105,6 +110,29 @@ def test_what_easybuild_installs_must_have_the_recipes_versions(site, eb, hierar
     write_tree(site.root, {"rules.yaml": "rules: [{add: {excused: [solver]}}]"})
     site.run("build", file, "--eb", eb, "--rules", "rules.yaml")
     assert site.json("plan", file)["steps"][0]["installed"]
+
+
+@pytest.mark.parametrize("hierarchy", [{}, {"Core/GCC/13.lua": ""}], ids=["flat", "hierarchical"])
+def test_what_easybuild_installs_must_have_its_libraries_and_requirements(site, eb, hierarchy):
+    write_tree(site.prefix / "modules/all", hierarchy)
+
+    def build(*lines, code=0):
+        text = "".join(f"# RUN {line}\n" for line in lines)
+        file = site.easyconfig("special", easyblock="EB_special", text=text)
+        return site.json("build", file, "--eb", eb, "--rebuild", code=code)["results"][0].get("reason")
+
+    def linked(name):
+        return [
+            "mkdir $D/bin $D/own; echo 'int f(void) { return 0; }' >f.c; cc -shared f.c -o libf.so",
+            f"echo 'int f(void); int main(void) {{ return f(); }}' >m.c; cc m.c -L. -lf -o $D/bin/{name}",
+        ]
+
+    assert "bin/special lacks libf.so" in build(*linked("special"), code=1)
+    record = "$D/lib/python3.11/site-packages/own-1.dist-info"
+    package = rf"mkdir -p {record}; printf 'Name: own\nVersion: 1\nRequires-Dist: %s\n' >{record}/METADATA"
+    assert "own 1 requires absent" in build(package % "absent", code=1)
+    build(*linked("special"), "cp libf.so $D/own", package % "pip")
+    build(*linked("vendors-viewer"))
 
 
 def test_easybuild_is_told_what_is_hidden(site, eb):

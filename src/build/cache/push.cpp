@@ -40,7 +40,7 @@ Result<Pushed::Kind> add_to_cache(const store::Store& store, const store::Instal
                                   const probes::Facts& facts, const PushOptions& options) {
   const fs::path tree = store.tree(record.module);
   const fs::path dir = options.cache / record.module;
-  const store::Tree files = store::read_tree(tree);
+  const store::Tree files = store::read_tree(store, tree);
   CacheEntry entry{record.module, KILN_TRY(store::load_inputs(tree)), tree, system_of(facts),
                    files.binaries.empty() || !record.optarch.empty() ? "" : record.microarchitecture};
   const auto earlier =

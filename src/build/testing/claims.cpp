@@ -42,7 +42,8 @@ void match_the_last_two(std::vector<Claim>& claims, const store::Packages& packa
 }
 
 // Other software, such as a library with Python bindings, may number those as it likes.
-std::vector<Claim> claims_of(const recipes::Recipe& recipe, const store::Packages& packages) {
+std::vector<Claim> claims_of(const recipes::Recipe& recipe, const store::Packages& packages,
+                             const StringMap& distributions = {}) {
   const auto archive_of = [](const recipes::Recipe& one) {
     return one.sources.empty() ? "" : store::folded_name(store::name_in_archive(one.sources[0].filename));
   };
@@ -65,6 +66,7 @@ std::vector<Claim> claims_of(const recipes::Recipe& recipe, const store::Package
     if (last_of_archive[other]->version != one.version && !claim.held.empty() &&
         store::folded_name(claim.held[0]->name) == other)
       claim.held.clear();
+    if (claim.held.empty()) claim.held = loadable(by_name[value_of(distributions, entry.first)]);
     claims.push_back(claim);
   }
   match_the_last_two(claims, packages);
@@ -105,10 +107,10 @@ Strings excused_in(const recipes::Recipe& recipe) {
 }
 
 probes::Findings judge_versions(const recipes::Recipe& recipe, const recipes::Easyblock& block,
-                                const store::Packages& packages) {
+                                const store::Packages& packages, const StringMap& distributions) {
   Strings excused = excused_in(recipe);
   probes::Findings findings;
-  for (const Claim& claim : claims_of(recipe, packages)) {
+  for (const Claim& claim : claims_of(recipe, packages, distributions)) {
     if (const auto finding = judge_claim(claim, excused)) findings.push_back(*finding);
     for (const store::Package* package : claim.held) {
       if (claim.by->version == "0.0.0") excused.push_back(package->name);

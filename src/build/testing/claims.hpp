@@ -12,8 +12,9 @@ namespace kiln::build {
 Strings excused_in(const recipes::Recipe& recipe);
 
 // A finding for each package that has another version than the recipe gives it, or has lost its version.
+// `distributions` are those of store::perl_distributions_in().
 probes::Findings judge_versions(const recipes::Recipe& recipe, const recipes::Easyblock& block,
-                                const store::Packages& packages);
+                                const store::Packages& packages, const StringMap& distributions = {});
 
 // Like "numpy/1.26.4", for `module spider`: its packages, and its extensions under the recipe's names.
 Strings extensions_to_declare(const recipes::Recipe& recipe, const store::Packages& packages);

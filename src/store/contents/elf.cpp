@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <set>
 
 #include "base/pattern.hpp"
 
@@ -53,33 +52,16 @@ Strings libraries_named_in(const std::string& constants) {
   return paths;
 }
 
-// Only a path that a constant starts with. A command line counts if a shell may get it.
-Strings programs_named_in(const std::string& constants, bool calls_shell) {
-  std::set<std::string> paths;
-  for (const char* folder : {"bin/", "libexec/"}) {
-    for (std::size_t at = constants.find(folder); at != constants.npos; at = constants.find(folder, at)) {
-      std::size_t start = at;
-      while (start > 0 && std::isprint(static_cast<unsigned char>(constants[start - 1])) != 0) --start;
-      at = constants.find('\0', at);
-      if (constants[start] != '/') continue;
-      const std::string text = constants.substr(start, std::min<std::size_t>(at - start, 4 * kKiB));
-      paths.insert(calls_shell ? text.substr(0, text.find(' ')) : text);
-    }
-  }
-  return {paths.begin(), paths.end()};
-}
-
 // The linker may store a name as the end of a longer one, so only its end is looked for.
-bool names_any(const std::string& symbols, std::initializer_list<std::string_view> names) {
-  return std::any_of(names.begin(), names.end(), [&](std::string_view name) {
-    return memmem(symbols.data(), symbols.size(), name.data(), name.size() + 1) != nullptr;
-  });
+bool names_dlopen(const std::string& symbols) {
+  return memmem(symbols.data(), symbols.size(), "dlopen", sizeof "dlopen") != nullptr;
 }
 
 void read_dynamic(const Fd& file, const Elf64_Shdr& section, const Elf64_Shdr& strings, ElfFile& elf) {
   for (std::uint64_t at = 0; at < section.sh_size; at += sizeof(Elf64_Dyn)) {
     const auto entry = read_at<Elf64_Dyn>(file, section.sh_offset + at);
     if (entry.d_tag == DT_NULL) return;
+    if (entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE) != 0) elf.is_program = true;
     if (entry.d_tag == DT_NEEDED)
       elf.libraries.push_back(text_at(file, strings.sh_offset + entry.d_un.d_val, 4 * kKiB));
     if (entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH)
@@ -153,7 +135,8 @@ std::optional<ElfFile> read_elf(const Fd& file) {
     return read_at<Elf64_Shdr>(file, header.e_shoff + index * sizeof(Elf64_Shdr));
   };
   const Elf64_Shdr names = section_at(header.e_shstrndx);
-  ElfFile elf{.is_for_this_cpu = header.e_machine == __ehdr_start.e_machine};
+  ElfFile elf{.is_for_this_cpu = header.e_machine == __ehdr_start.e_machine,
+              .is_program = header.e_type == ET_EXEC};
   std::string symbols;
   Elf64_Shdr constants{};
   for (std::size_t i = 0; i < header.e_shnum; ++i) {
@@ -165,19 +148,16 @@ std::optional<ElfFile> read_elf(const Fd& file) {
     if (name == ".interp") elf.interpreter = text_at(file, section.sh_offset, 4 * kKiB);
     if (name == ".nv_fatbin") read_fatbins(file, section, elf);
     if (name == ".rodata") constants = section;
+    if (name.starts_with(".rodata") || name.starts_with(".data"))
+      elf.data.emplace_back(section.sh_offset, section.sh_size);
   }
-  const bool calls_dlopen = names_any(symbols, {"dlopen"});
-  const bool calls_shell = names_any(symbols, {"system", "popen"});
-  const bool starts_programs =
-      calls_shell || names_any(symbols, {"execl", "execle", "execlp", "execv", "execve", "execvp", "execvpe",
-                                         "posix_spawn", "posix_spawnp"});
-  const std::string text = calls_dlopen || starts_programs ? start_of(file, constants) : "";
-  if (calls_dlopen) elf.named_libraries = libraries_named_in(text);
-  if (starts_programs) elf.named_programs = programs_named_in(text, calls_shell);
+  if (names_dlopen(symbols)) elf.named_libraries = libraries_named_in(start_of(file, constants));
   // A program runs without its table of sections, and some vendors strip that.
   for (std::size_t i = 0; header.e_shnum == 0 && i < header.e_phnum; ++i) {
     const auto segment = read_at<Elf64_Phdr>(file, header.e_phoff + i * sizeof(Elf64_Phdr));
     if (segment.p_type == PT_INTERP) elf.interpreter = text_at(file, segment.p_offset, 4 * kKiB);
+    if (segment.p_type == PT_INTERP) elf.is_program = true;
+    if (segment.p_type == PT_LOAD) elf.data.emplace_back(segment.p_offset, segment.p_filesz);
   }
   return elf;
 }

@@ -19,11 +19,12 @@ struct GpuImage {
 // What kiln asks of a program or a shared library.
 struct ElfFile {
   bool is_for_this_cpu = false;  // its architecture is kiln's own
+  bool is_program = false;       // and no library
   std::string interpreter;
   Strings libraries;        // that it needs
   Strings run_path;         // RPATH and RUNPATH
   Strings named_libraries;  // names and paths among its constants, if it calls dlopen
-  Strings named_programs;   // whole paths among them, if it starts programs
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> data;  // where its constants start, and their size
   std::vector<GpuImage> gpu_images;
 };
 

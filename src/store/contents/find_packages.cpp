@@ -150,6 +150,18 @@ void add_locked_crates(const fs::path& file, Packages& packages) {
 
 }  // namespace
 
+StringMap perl_distributions_in(const Tree& tree) {
+  StringMap distributions;
+  for (const std::string& name : tree.names) {
+    if (!name.ends_with("/MYMETA.json")) continue;
+    const fs::path folder = fs::path(name).parent_path();
+    Packages found;
+    if (folder.parent_path().filename() == ".meta") add_perl_distribution(tree.root / name, found);
+    if (!found.empty()) distributions[folded_name(folder.filename())] = found[0].name;
+  }
+  return distributions;
+}
+
 Packages packages_in(const Tree& tree) {
   Packages packages;
   Strings packlists;
@@ -187,9 +199,15 @@ Packages packages_in(const Tree& tree) {
       add_locked_crates(tree.root / name, packages);
     }
   }
-  if (std::none_of(packages.begin(), packages.end(),
-                   [](const Package& package) { return package.kind == Package::Kind::cpan; })) {
-    for (const auto& packlist : packlists) add_perl_module(tree, packlist, packages);
+  const StringMap recorded = packlists.empty() ? StringMap{} : perl_distributions_in(tree);
+  Packages modules;
+  for (const auto& packlist : packlists) add_perl_module(tree, packlist, modules);
+  for (const Package& module : modules) {
+    const std::string name = folded_name(module.name);
+    if (std::none_of(recorded.begin(), recorded.end(), [&](const auto& entry) {
+          return entry.first == name || folded_name(entry.second) == name;
+        }))
+      packages.push_back(module);
   }
   // Of a package that is there twice, the copy that users load counts.
   std::map<std::string, Package> sorted;

@@ -12,12 +12,6 @@ std::string code_of(const fs::path& file) {
   return comment.replace(read_head(file, 4 * kMiB), "");
 }
 
-std::string with_values(const std::string& word, const StringMap& variables) {
-  static const Pattern variable(R"(^\$\{?(\w+)\}?(/.*)?$)");
-  const Strings found = word.starts_with("$") ? variable.groups(word) : Strings{};
-  return found.empty() || !variables.contains(found[1]) ? word : variables.at(found[1]) + found[2];
-}
-
 }  // namespace
 
 std::set<std::string> programs_in(const Tree& tree, const fs::path& dir, const Strings& program_path) {
@@ -63,26 +57,25 @@ StringMap scripts_reached_from(const std::set<std::string>& programs, const Tree
   return scripts;
 }
 
-std::vector<PathRun> paths_run_by(const std::string& script) {
-  static const Pattern assignment(R"(^(\s*)(?:export )?(\w+)=(\S*)\s*$)");
-  static const Pattern hands_over(R"(^\s*(exec|source|\.)\s|^\s*[\w/$][^\s=]*\s[^;&|]*\$[@*]\s*$)");
-  static const Pattern only_tells(R"(^\s*(echo|printf|if|test|for|case)\s)");
-  std::vector<PathRun> paths;
-  StringMap variables;
-  for (const auto& line : split(replace_all(replace_all(script, "\"", ""), "'", ""), "\n")) {
-    if (const Strings found = contains(line, "=") ? assignment.groups(line) : Strings{}; !found.empty()) {
-      variables[found[2]] = found[1].empty() ? with_values(found[3], variables) : "";
-      if (variables[found[2]].empty()) variables.erase(found[2]);
-      continue;
-    }
-    const bool runs = hands_over.found_in(line) && !only_tells.found_in(line);
-    for (const auto& word : runs || trim(line).starts_with("/") ? split(line) : Strings{}) {
-      if (const std::string path = with_values(word, variables); path.starts_with("/"))
-        paths.push_back({path, runs && line[0] != ' ' && line[0] != '\t' && !contains(line, "||")});
-      if (!runs) break;
-    }
+std::vector<PathRun> paths_run_by(const Tree& tree, const fs::path& dir, const std::string& name,
+                                  const std::string& script, const StringMap& variables) {
+  static const Pattern shell(R"((.*/)?(ba|da|k|z|t?c)?sh)");
+  const std::string head = read_head(tree.root / name, 8 * kKiB);
+  if (head.starts_with("#!") && !shell.matches(interpreter_of(head))) return paths_run_by_code(script);
+  StringMap known;
+  // The others may be the caller's own.
+  for (const auto& [variable, value] : variables) {
+    const auto is_in = [&value = value](const std::string& store) { return value.starts_with(store); };
+    if (!contains(value, ":") && std::any_of(tree.stores.begin(), tree.stores.end(), is_in))
+      known[variable] = value;
   }
-  return paths;
+  const Strings parts = split(name, "/");
+  const auto may_lead_to_it = [&](const auto& link) {
+    return has(parts, link.second.substr(link.second.rfind('/') + 1));
+  };
+  if (tree.scripts.contains(name) && std::none_of(tree.links.begin(), tree.links.end(), may_lead_to_it))
+    known["0"] = dir / name;
+  return paths_run_by_shell(script, dir / name, known);
 }
 
 }  // namespace kiln::store

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "store/contents/paths_run.hpp"
 #include "store/contents/tree.hpp"
 
 namespace kiln::store {
@@ -19,11 +20,8 @@ StringMap scripts_reached_from(const std::set<std::string>& programs, const Tree
 // The names of files that a script may mean: "a.sh" for $HERE/../a.sh.
 std::set<std::string> file_names_in(const std::string& script);
 
-struct PathRun {
-  std::string path;
-  bool is_certain = false;  // otherwise it may be under a condition, or only text
-};
-// The whole paths in the lines by which a shell script starts or reads another file.
-std::vector<PathRun> paths_run_by(const std::string& script);
+// What one of those scripts runs, with the module's `variables` set.
+std::vector<PathRun> paths_run_by(const Tree& tree, const fs::path& dir, const std::string& name,
+                                  const std::string& script, const StringMap& variables);
 
 }  // namespace kiln::store

@@ -9,6 +9,8 @@
 
 #include "base/parallel.hpp"
 #include "base/pattern.hpp"
+#include "store/contents/store_paths.hpp"
+#include "store/store.hpp"
 
 namespace kiln::store {
 namespace {
@@ -26,17 +28,25 @@ void look_at(const std::string& name, Tree& tree, std::mutex& writing) {
     if (is_closed) tree.unreadable.push_back(name);
     return;
   }
-  std::array<char, 4> magic{};
-  if (pread(file.get(), magic.data(), magic.size(), 0) != std::ssize(magic)) return;
-  if (magic[0] == '#' && magic[1] == '!' && is_program(path)) {
-    const std::string head = read_head(path, 8 * kKiB);
+  std::array<char, 16 * kKiB> block;
+  const std::string_view head(block.data(),
+                              std::max<ssize_t>(pread(file.get(), block.data(), block.size(), 0), 0));
+  StorePaths paths{tree.stores};
+  if (auto elf = head.starts_with("\177ELF") ? read_elf(file) : std::nullopt) {
+    for (const auto& [offset, size] : elf->data) paths.add_from_constants(file, offset, size);
+    const std::scoped_lock lock(writing);
+    tree.binaries[name] = *std::move(elf);
+  } else if (may_be_run(name, head)) {
+    paths.add_from_code(file, head, head.size() < block.size());
+  }
+  if (head.starts_with("#!") && is_program(path)) {
     const std::size_t first_end = head.find('\n');
     const std::scoped_lock lock(writing);
     tree.scripts[name] = head.substr(0, first_end == head.npos ? first_end : head.find('\n', first_end + 1));
-  } else if (auto elf = magic[0] == '\x7f' ? read_elf(file) : std::nullopt) {
-    const std::scoped_lock lock(writing);
-    tree.binaries[name] = *std::move(elf);
   }
+  if (paths.found.empty() || only_tells_of_its_build(name)) return;
+  const std::scoped_lock lock(writing);
+  tree.named_installs.merge(paths.found);
 }
 
 }  // namespace
@@ -58,8 +68,15 @@ Strings names_in(const fs::path& root) {
   return names;
 }
 
-Tree read_tree(const fs::path& root) {
+Tree read_tree(const Store& store, const fs::path& root) {
   Tree tree{root, names_in(root)};
+  for (const fs::path& software : {store.software, store.site_software}) {
+    if (software.empty()) continue;
+    std::error_code ignored;
+    for (const fs::path& spelling : {software, fs::weakly_canonical(software, ignored)}) {
+      if (!spelling.empty()) add_once(tree.stores, spelling / "");
+    }
+  }
   if (!unreadable_folder(root).empty()) tree.unreadable = {"."};
   std::mutex writing;
   in_parallel(tree.names.size(), [&](std::size_t i) { look_at(tree.names[i], tree, writing); });

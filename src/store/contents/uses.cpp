@@ -14,12 +14,7 @@ class UseFinder {
         tree_(tree),
         dir_(store.tree(module)),
         program_path_(split(value_of(loaded, "PATH"), ":")),
-        library_path_(split(value_of(loaded, "LD_LIBRARY_PATH"), ":")) {
-    for (const fs::path& software : {store.software, store.site_software}) {
-      std::error_code ignored;
-      if (!software.empty()) append(stores_, {software, fs::weakly_canonical(software, ignored)});
-    }
-  }
+        library_path_(split(value_of(loaded, "LD_LIBRARY_PATH"), ":")) {}
 
   Uses find(const ModuleSpec& spec) {
     for (const StringMap* values : {&spec.variables, &spec.derived_variables, &spec.aliases}) {
@@ -30,7 +25,8 @@ class UseFinder {
     for (const auto& [name, destination] : tree_.links) note((dir_ / name).parent_path() / destination);
     for (const auto& script : tree_.scripts) note_first(interpreter_of(script.second), program_path_);
     for (const auto& script : scripts_reached_from(programs_in(tree_, dir_, program_path_), tree_))
-      note_paths_in(script.second);
+      note_paths_in(script.first, script.second);
+    for (const auto& install : tree_.named_installs) note(install, uses_.named);
     for (const auto& name : tree_.names) note_python_paths_in(name);
     std::set<std::string> every_run_path;
     std::set<std::string> not_found;
@@ -39,9 +35,6 @@ class UseFinder {
       const Strings run_path = run_path_of(name, elf);
       for (const auto& library : elf.named_libraries) {
         if (!contains(library, "/") || is_file(library)) note_first(library, run_path);
-      }
-      for (const auto& program : elf.named_programs) {
-        if (!is_dir(program)) note(program, uses_.named);
       }
       every_run_path.insert(run_path.begin(), run_path.end());
       // A folder of an RPATH counts only if a library comes from it: the linker is given every build tool's.
@@ -64,15 +57,14 @@ class UseFinder {
     return folders;
   }
 
-  void note_paths_in(const std::string& script) {
-    for (const PathRun& run : paths_run_by(script))
+  void note_paths_in(const std::string& name, const std::string& script) {
+    for (const PathRun& run : paths_run_by(tree_, dir_, name, script, {}))
       note(run.path, run.is_certain ? uses_.certain : uses_.named);
     note_stores_in(script);
   }
 
   void note_stores_in(const std::string& text) {
-    for (const fs::path& software : stores_) {
-      const std::string start = software / "";
+    for (const std::string& start : tree_.stores) {
       for (std::size_t at = text.find(start); at != text.npos; at = text.find(start, at + 1)) {
         const std::size_t end = text.find_first_of(" \t\r\n\"'`\\:;,(){}[]<>|&$", at + start.size());
         note(text.substr(at, end - at), uses_.named);
@@ -121,7 +113,7 @@ class UseFinder {
     // Both the module that it names and the one where its links end are needed.
     std::error_code ignored;
     for (const fs::path& file : {path.lexically_normal(), fs::weakly_canonical(path, ignored)}) {
-      for (const fs::path& software : stores_) {
+      for (const std::string& software : tree_.stores) {
         const Strings below = split(file.lexically_relative(software).native(), "/");
         if (below.size() < 2 || below[0].starts_with(".") || below[1].starts_with(".")) continue;
         if (const std::string other = below[0] + "/" + below[1]; other != module_) modules.insert(other);
@@ -135,7 +127,6 @@ class UseFinder {
   const fs::path dir_;
   const Strings program_path_;
   const Strings library_path_;
-  std::vector<fs::path> stores_;
   std::map<std::string, bool> exists_;
   Uses uses_;
 };

@@ -1,33 +1,13 @@
 #include "store/verify/checks.hpp"
 
-#include <dlfcn.h>
-#include <sys/auxv.h>
-
 #include "base/pattern.hpp"
 #include "store/contents/package.hpp"
-#include "store/contents/programs.hpp"
+#include "store/verify/loader.hpp"
 #include "store/verify/runnable.hpp"
+#include "store/verify/wrappers.hpp"
 
 namespace kiln::store {
 namespace {
-
-// It lies directly in a folder that the module puts on a search path.
-bool is_main_file(const fs::path& name) {
-  static const Strings folders{"bin", "sbin", "lib", "lib64"};
-  return has(folders, name.parent_path().string());
-}
-
-Strings run_path_into(const ElfFile& elf, const fs::path& dir) {
-  Strings inside = elf.run_path;
-  std::erase_if(inside, [&](const std::string& entry) { return !is_within(entry, dir); });
-  return inside;
-}
-
-// What users can run, and the scripts that this reaches.
-struct Programs {
-  std::set<std::string> names;
-  StringMap scripts;
-};
 
 bool holds_library(const Binaries& binaries, const std::string& library) {
   return std::any_of(binaries.begin(), binaries.end(), [&](const auto& other) {
@@ -49,69 +29,60 @@ bool may_be_told(const std::string& name, const std::string& lacking, const Bina
          });
 }
 
-// What ldd prints, from one process a file in place of its five.
-Strings loader_trace() {
-  Dl_info loader{};
-  dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader);  // NOLINT(performance-no-int-to-ptr)
-  return {
-      "/bin/sh", "-c",
-      R"(test -x "$0" || exit; for f; do echo "$f:"; LD_TRACE_LOADED_OBJECTS=1 "$0" "$f" 2>&1; done; true)",
-      loader.dli_fname == nullptr ? "" : loader.dli_fname};
+// Whether what that file lacks is a fault. `lacking` is empty where another folder to search would not help.
+bool must_load(const std::string& name, const std::string& lacking, const InstallView& install,
+               const Programs& programs, Rigour rigour) {
+  const Binaries& binaries = install.tree.binaries;
+  if (rigour == Rigour::every_file) return true;
+  if (!binaries.contains(name)) return false;
+  const ElfFile& elf = binaries.at(name);
+  const bool is_main = is_main_file(name) || (programs.names.contains(name) && !elf.interpreter.empty());
+  return has_run_path_into(elf, install.build_dir) ||
+         (is_main && (rigour == Rigour::main_files || install.vital.contains(name)) &&
+          (lacking.empty() || !may_be_told(name, lacking, binaries, programs)));
 }
 
 probes::Finding judge_libraries(const InstallView& install, const Programs& programs,
-                                const Environment& loaded, Rigour rigour) {
-  const Binaries& binaries = install.tree.binaries;
-  constexpr std::size_t kFilesAtOnce = 200;
-  Strings files;
-  for (const auto& [name, elf] : binaries) {
-    if (!elf.libraries.empty()) files.push_back("./" + name);
-  }
-  const auto is_main = [&](const std::string& name) {
-    return is_main_file(name) || (programs.names.contains(name) && binaries.contains(name) &&
-                                  !binaries.at(name).interpreter.empty());
-  };
-  const auto must_load = [&](const std::string& name, const std::string& lacking) {
-    return rigour == Rigour::every_file ||
-           (rigour == Rigour::main_files && is_main(name) &&
-            (lacking.empty() || !may_be_told(name, lacking, binaries, programs))) ||
-           (binaries.contains(name) && !run_path_into(binaries.at(name), install.build_dir).empty());
-  };
+                                const LoaderTrace& trace, Rigour rigour) {
   Strings faults;
   Strings doubts;
-  std::vector<probes::Lack> lacks;
-  for (std::size_t start = 0; start < files.size(); start += kFilesAtOnce) {
-    Command trace{.argv = loader_trace(),
-                  .environment = loaded,
-                  .working_dir = install.dir,
-                  .timeout = std::chrono::minutes(10),
-                  .isolation = install.isolation};
-    for (std::size_t i = start; i < std::min(start + kFilesAtOnce, files.size()); ++i)
-      trace.argv.push_back(files[i]);
-    const auto answer = capture(trace);
-    if (!answer || !answer->outcome.ok())
-      return probes::about(probes::Subject::libraries,
-                           {"libraries", probes::Status::unknown, "all found",
-                            "the loader " + (answer ? answer->complaint() : answer.error().message)});
-    std::string file = files[start];
-    for (const auto& line : contains(answer->out, "not found") ? split(answer->out, "\n") : Strings{}) {
-      static const Pattern lacking(R"(^\s+(\S+) => not found|version `([^']+)' not found)");
-      if (line.starts_with("./") && line.ends_with(":")) file = line.substr(0, line.size() - 1);
-      const Strings found = lacking.groups(line);
-      if (found.empty()) continue;
-      const probes::Lack lack{file.substr(2), found[1] + found[2]};
-      if (has(lacks, lack)) continue;
-      lacks.push_back(lack);
-      const bool may_lack = lack.is_of_driver() || is_excused(install.excused, lack.library) ||
-                            is_excused(install.excused, lack.file);
-      (!may_lack && must_load(lack.file, found[1]) ? faults : doubts).push_back(lack.text());
-    }
+  for (const auto& lack : trace.lacks) {
+    const bool may_lack = lack.is_of_driver() || is_excused(install.excused, lack.library) ||
+                          is_excused(install.excused, lack.file);
+    const bool matters =
+        !may_lack && must_load(lack.file, lack.is_a_version ? "" : lack.library, install, programs, rigour);
+    (matters ? faults : doubts).push_back(lack.text());
   }
   probes::Finding finding =
-      finding_of("libraries", "all found", faults, doubts, "all, for " + counted(files.size(), "file"),
+      finding_of("libraries", "all found", faults, doubts, "all, for " + counted(trace.files, "file"),
                  "install what is lacking, or add it to the recipe's dependencies");
-  finding.lacks = std::move(lacks);
+  finding.lacks.assign(trace.lacks.begin(), trace.lacks.end());
   return probes::about(probes::Subject::libraries, std::move(finding));
+}
+
+// A library may get a symbol from whatever loads it. Only the time of its build tells that from one that is
+// lost.
+probes::Finding judge_symbols(const InstallView& install, const Programs& programs, const LoaderTrace& trace,
+                              Rigour rigour, const std::string& rebuild) {
+  Strings faults;
+  Strings doubts;
+  const auto& before = install.unbound_when_built;
+  for (const auto& [file, owner, symbol] : trace.unbound) {
+    const bool is_program = install.tree.binaries.at(file).is_program;
+    const bool is_own = !owner.starts_with("/");
+    if ((!is_program && (!before || !is_own)) || is_excused(install.excused, file) ||
+        is_excused(install.excused, owner) || has(install.excused, symbol))
+      continue;
+    const bool was_so = before && before->contains(symbol_entry(install.tree.binaries.at(file), symbol));
+    if (was_so && !(is_program && owner == file)) continue;
+    const bool matters = before ? !was_so
+                         : rigour == Rigour::every_file
+                             ? is_own
+                             : owner == file && must_load(file, symbol, install, programs, rigour);
+    (matters ? faults : doubts).push_back(printable(owner + " lacks the symbol " + symbol));
+  }
+  return finding_of("symbols", "all defined", faults, doubts, "all",
+                    rebuild + "  # against the libraries that it runs with");
 }
 
 probes::Finding judge_run_paths(const Binaries& binaries, Rigour rigour, const std::string& rebuild) {
@@ -125,46 +96,6 @@ probes::Finding judge_run_paths(const Binaries& binaries, Rigour rigour, const s
   }
   return finding_of("rpath", "no stubs folder, whose libcuda would hide the driver's", faults, doubts, "none",
                     rebuild + "  # with that folder only in -L");
-}
-
-// Each attempt has a TMPDIR of its own, so only its name tells.
-bool is_in_a_builds_tmpdir(const std::string& path) {
-  static const Pattern tmpdir(R"(/kiln-[0-9a-f]{8}[A-Za-z0-9]{6}/)");
-  return tmpdir.found_in(path) && !path_exists(path);
-}
-
-probes::Finding judge_ties_to_build(const InstallView& install, const Programs& programs) {
-  Strings faults;
-  Strings doubts;
-  const auto note = [&](const std::string& name, const char* how) {
-    if (!is_excused(install.excused, name))
-      (is_main_file(name) || programs.names.contains(name) ? faults : doubts).push_back(name + how);
-  };
-  for (const auto& [name, destination] : install.tree.links) {
-    if (is_within((install.dir / name).parent_path() / destination, install.build_dir))
-      note(name, " links into it");
-  }
-  for (const auto& [name, lines] : install.tree.scripts) {
-    const std::string called = lines.substr(0, lines.find('\n')) + " " + interpreter_of(lines);
-    if (contains(called, install.build_dir.native() + "/")) note(name, " has its interpreter there");
-  }
-  for (const auto& [name, script] : programs.scripts) {
-    for (const PathRun& run : contains(script, install.build_dir.native()) || contains(script, "/kiln-")
-                                  ? paths_run_by(script)
-                                  : std::vector<PathRun>{}) {
-      const bool is_there = is_within(run.path, install.build_dir);
-      if ((!is_there && !is_in_a_builds_tmpdir(run.path)) || is_excused(install.excused, name)) continue;
-      const bool matters =
-          run.is_certain && programs.names.contains(name) && install.tree.scripts.contains(name);
-      add_once(matters ? faults : doubts,
-               name + (is_there ? " runs a file there" : " runs a file in the build's TMPDIR"));
-    }
-  }
-  for (const auto& [name, elf] : install.tree.binaries) {
-    if (!run_path_into(elf, install.build_dir).empty()) doubts.push_back(name + " has it in its RPATH");
-  }
-  return finding_of("build folder", "an install that does not need it", faults, doubts, "it needs none",
-                    "install what these files need from there, and have them name the installed copy");
 }
 
 // Such a file may be there on the nodes that run the software, and not on this one.
@@ -217,6 +148,20 @@ probes::Finding judge_gpu_code(const Binaries& binaries, const Strings& capabili
 
 }  // namespace
 
+bool is_main_file(const fs::path& name) {
+  static const Strings folders{"bin", "sbin", "lib", "lib64"};
+  return has(folders, name.parent_path().string());
+}
+
+bool is_named_like(const std::string& module, const fs::path& file) {
+  return lower(file.filename().native()) == lower(fs::path(module).parent_path().native());
+}
+
+bool has_run_path_into(const ElfFile& elf, const fs::path& dir) {
+  return std::any_of(elf.run_path.begin(), elf.run_path.end(),
+                     [&](const std::string& entry) { return is_within(entry, dir); });
+}
+
 probes::Finding finding_of(const std::string& name, const std::string& expected, const Strings& faults,
                            const Strings& doubts, const std::string& fine, const std::string& advice) {
   if (faults.empty() && doubts.empty()) return {name, probes::Status::passed, expected, fine};
@@ -232,20 +177,31 @@ bool is_excused(const Strings& excused, const std::string& name) {
 }
 
 probes::Findings judge_contents(const InstallView& install, const std::optional<Environment>& loaded,
-                                const Strings& capabilities, Rigour rigour) {
+                                const Strings& capabilities, Rigour rigour,
+                                std::optional<std::string>* unbound) {
   const Binaries& binaries = install.tree.binaries;
   const std::string rebuild = "kiln build --rebuild " + install.module;
   probes::Findings findings;
   const Strings program_path = loaded ? split(value_of(*loaded, "PATH"), ":") : Strings{};
   Programs programs{programs_in(install.tree, install.dir, program_path)};
   programs.scripts = scripts_reached_from(programs.names, install.tree);
-  if (loaded) findings.push_back(judge_libraries(install, programs, *loaded, rigour));
+  const auto add_unless_passed = [&](probes::Finding finding) {
+    if (finding.status != probes::Status::passed) findings.push_back(std::move(finding));
+  };
+  if (loaded) {
+    if (const auto trace = trace_loader(install, *loaded)) {
+      findings.push_back(judge_libraries(install, programs, *trace, rigour));
+      add_unless_passed(judge_symbols(install, programs, *trace, rigour, rebuild));
+      if (unbound != nullptr) *unbound = join({trace->entries.begin(), trace->entries.end()}, "\n");
+    } else {
+      findings.push_back(probes::about(probes::Subject::libraries, {"libraries", probes::Status::unknown,
+                                                                    "all found", trace.error().message}));
+    }
+  }
   findings.push_back(judge_run_paths(binaries, rigour, rebuild));
-  findings.push_back(judge_ties_to_build(install, programs));
+  append(findings, judge_files_needed(install, programs, loaded.value_or(Environment{}), rigour));
   findings.push_back(judge_links(install, rigour));
-  if (auto finding = judge_interpreters(install, programs.names, program_path, rigour);
-      finding.status != probes::Status::passed)
-    findings.push_back(std::move(finding));
+  add_unless_passed(judge_interpreters(install, programs.names, program_path, rigour));
   if (!capabilities.empty()) findings.push_back(judge_gpu_code(binaries, capabilities, rigour, rebuild));
   return findings;
 }

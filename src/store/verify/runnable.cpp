@@ -37,6 +37,14 @@ std::optional<Obstacle> obstacle_to(const std::string& lines, const InstallView&
   return Obstacle{"needs " + program + " on the PATH"};
 }
 
+// A script with a suffix may be meant to be sourced or imported.
+bool lacks_execute_bit(const Tree& tree, const fs::path& name) {
+  struct stat status {};
+  if (stat((tree.root / name).c_str(), &status) != 0 || (status.st_mode & 0111) != 0) return false;
+  if (const auto elf = tree.binaries.find(name); elf != tree.binaries.end()) return elf->second.is_program;
+  return !name.has_extension() && read_head(tree.root / name, 2) == "#!";
+}
+
 bool is_owner_only(const fs::path& path) {
   struct stat status {};
   return stat(path.c_str(), &status) == 0 && (status.st_mode & 0077) == 0;
@@ -61,17 +69,22 @@ probes::Finding judge_interpreters(const InstallView& install, const std::set<st
       continue;
     if (const auto obstacle = obstacle_to(lines, install, program_path)) obstacles[name] = *obstacle;
   }
+  for (const auto& name : programs) {
+    if (lacks_execute_bit(tree, name) && !is_excused(install.excused, name))
+      obstacles[name] = {"has no execute bit"};
+  }
   // Much sound software has a side script in a language that it does not depend on.
-  const bool offers_more = is_dir(tree.root / "include") || !list_dir(tree.root / "lib").empty() ||
-                           !tree.binaries.empty() ||
-                           std::any_of(programs.begin(), programs.end(), [&](const std::string& name) {
-                             return !obstacles.contains(name) && is_program(tree.root / name);
-                           });
-  const std::string own_name = lower(fs::path(install.module).parent_path().native());
+  const bool offers_more =
+      is_dir(tree.root / "include") || !list_dir(tree.root / "lib").empty() ||
+      std::any_of(tree.binaries.begin(), tree.binaries.end(),
+                  [&](const auto& binary) { return !obstacles.contains(binary.first); }) ||
+      std::any_of(programs.begin(), programs.end(), [&](const std::string& name) {
+        return !obstacles.contains(name) && is_program(tree.root / name);
+      });
   Strings faults;
   Strings doubts;
   for (const auto& [name, obstacle] : obstacles) {
-    const bool matters = !offers_more || lower(fs::path(name).filename().native()) == own_name ||
+    const bool matters = !offers_more || is_named_like(install.module, name) ||
                          (rigour == Rigour::main_files && obstacle.is_on_every_node);
     (matters ? faults : doubts).push_back(printable(name + " " + obstacle.text));
   }
@@ -115,7 +128,6 @@ probes::Finding judge_access(const InstallView& install, const Strings& program_
                             name.find('/') == name.rfind('/') && !tree.links.contains(name);
     if (is_library || name == "include") offered.insert(name);
   }
-  const std::string own_name = lower(fs::path(install.module).parent_path().native());
   Strings closed;
   bool offers_more = false;
   bool is_useless = is_owner_only(tree.root);
@@ -127,7 +139,7 @@ probes::Finding judge_access(const InstallView& install, const Strings& program_
       continue;
     }
     add_once(closed, printable(barrier.native()) + " is for its owner alone");
-    is_useless = is_useless || lower(fs::path(name).filename().native()) == own_name;
+    is_useless = is_useless || is_named_like(install.module, name);
   }
   if ((~umask & 0044) == 0 || has(install.excused, std::string("."))) closed.clear();
   // In a private store nobody else is kept out by it.

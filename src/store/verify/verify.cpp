@@ -101,7 +101,7 @@ probes::Findings verify_install(const Store& store, const std::string& module, c
   if (!record)
     return {{"install record", probes::Status::failed, "one that this kiln can read", record.error().message,
              rebuild}};
-  const Tree files = read_tree(tree);
+  const Tree files = read_tree(store, tree);
   Environment environment = options.environment;
   std::set<std::string> seen;
   StringMap versions;
@@ -118,8 +118,12 @@ probes::Findings verify_install(const Store& store, const std::string& module, c
     capabilities = record->cuda_compute_capabilities;
     for (const auto& capability : facts.cuda.compute_capabilities()) add_once(capabilities, capability);
   }
-  append(findings, judge_contents({module, files, tree, store.build_dir(module), {}, record->excused},
-                                  loaded ? std::optional(environment) : std::nullopt, capabilities,
+  InstallView install{module, files, tree, store.build_dir(module), {}, record->excused};
+  if (const auto text = read_file(record_file(tree).replace_filename(kUnboundSymbolsFile))) {
+    const Strings symbols = split(*text, "\n");
+    install.unbound_when_built.emplace(symbols.begin(), symbols.end());
+  }
+  append(findings, judge_contents(install, loaded ? std::optional(environment) : std::nullopt, capabilities,
                                   Rigour::every_file));
   if (auto modes = judge_modes(files, record->excused, 0); modes.status != probes::Status::passed)
     findings.push_back(std::move(modes));

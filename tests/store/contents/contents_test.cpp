@@ -14,7 +14,7 @@ Strings packages_among(const StringMap& files) {
   for (const auto& [name, text] : files)
     must(write_file(site.root() / name, replace_all(text, "ROOT", site.root().native())));
   Strings lines;
-  for (const Package& one : packages_in(read_tree(site.root())))
+  for (const Package& one : packages_in(read_tree(site.store, site.root())))
     lines.push_back(trim(fmt::format("{} {}{} {}{} {}", name_of(one.kind), one.name, one.in_index ? "" : "?",
                                      one.version, one.carried ? " carried" : "", one.licence)));
   return lines;
@@ -73,6 +73,8 @@ TEST_CASE("a_perl_distribution_has_a_sure_name_only_by_its_record") {
   files[".meta/LWP/MYMETA.json"] = R"({"name": "libwww-perl", "version": "6.70", "license": ["perl_5"]})";
   files[".meta/cut/MYMETA.json"] = R"({"name": )";
   CHECK(packages_among(files) == Strings{"cpan libwww-perl 6.70 perl_5"});
+  files.insert({{"lib/x/auto/Own/.packlist", "ROOT/lib/Own.pm\n"}, {"lib/Own.pm", "package Own 2;\n"}});
+  CHECK(packages_among(files) == Strings{"cpan libwww-perl 6.70 perl_5", "cpan Own? 2"});
 }
 
 TEST_CASE("crates_come_from_what_cargo_has_installed_and_from_its_lock") {

@@ -214,6 +214,16 @@ def test_the_systems_perl_module_does_not_stand_in_for_the_installs(site):
     site.run("build", perl_bundle(site, "strict", whole))
 
 
+def test_a_perl_distribution_of_another_name_has_its_version_judged(site):
+    def bundle(version):
+        extensions = [perl_extension(site, "1.0", f"DISTNAME => 'lib{name}'", name=name) for name in "AB"]
+        extensions[0][1] = version
+        return perl_bundle(site, *extensions)
+
+    assert reason(site, bundle("1.1")) == "version of libA: expected 1.1, as in the recipe, found 1.0"
+    site.run("build", bundle("1.0"))
+
+
 def test_perls_runtime_prerequisites_count(site):
     computed = {"lib/C.pm": "package C; sub two { 2 }\nour $VERSION = C::two(); 1;"}
     met = "C => 2, strict => 0, Carp => 1"

@@ -36,7 +36,8 @@ cc m.c -ldl -Wl,-rpath,$EBROOTBASE/lib -o $D/bin/t"""
         "opens": [opener % "libf.so"],
     }
     others = {
-        "unreached": [inner, script("bin/t", "# made by $EBROOTBASE/bin/tool")],
+        "comment": [script("bin/t", "# made by $EBROOTBASE/bin/tool")],
+        "example": ["mkdir $D/examples", script("examples/t", "$EBROOTBASE/bin/tool"), "touch $D/bin/t"],
         "idle": [opener % "libother.so"],
     }
     for name, lines in (users | others).items():
@@ -55,6 +56,13 @@ cc m.c -ldl -Wl,-rpath,$EBROOTBASE/lib -o $D/bin/t"""
         ("true", "/usr/bin/env absent", "needs absent on the PATH"),
         ("exec $PWD/real", "/bin/sh", "runs a file there"),
         ("exec $TMPDIR/real", "/bin/sh", "runs a file in the build's TMPDIR"),
+        (r"cd $PWD\nmake", "/bin/sh", "works there"),
+        ("$PWD/real -v", "/bin/sh", "runs a file there"),
+        ("python3 $PWD/real.py", "/bin/sh", "runs a file there"),
+        ("exec '$PWD/real';", "/usr/bin/perl", "runs a file there"),
+        (r"exec $D/libexec/real \$@", "/bin/sh", "needs libexec/real, which is not installed"),
+        (r"exec \$(dirname \$0)/../libexec/real", "/bin/sh", "needs libexec/real"),
+        (r"java -jar \$EBROOTA/a.jar", "/bin/bash", "needs a.jar"),
         (r"T=$PWD\nsh \$T/real \$@", "/bin/sh", "runs a file there"),
     ],
 )
@@ -115,7 +123,7 @@ def test_a_path_in_a_program_or_in_the_module_is_kept(site):
         "variable": ([script("bin/t", "true")], {"modextravars": {"T": f"{base}/bin/tool"}}),
         "path": ([script("bin/t", "true")], {"modextrapaths": {"PATH": f"{base}/bin"}}),
     }
-    others = {"tells": ([source % ("puts", f"puts({tool % ''})")], {})}
+    others = {"tells": ([source % ("puts", r'puts(\"made by $EBROOTBASE/bin/tool\")')], {})}
     for name, (lines, keys) in (users | others).items():
         recipe(site, name, *lines, builddependencies=["base"], **keys)
     site.run("build", *users, *others)
@@ -155,3 +163,90 @@ def test_an_install_that_only_its_owner_can_use_fails(open_site):
     assert build("bin/u")
     site.tree("a/1.0").chmod(0o700)
     assert verified(site, "a", code=1)["access"]["status"] == "failed"
+
+
+def test_a_wrapper_is_followed_through_the_scripts_that_it_starts(site):
+    lines = [script("bin/t", "exec $D/libexec/u"), script("libexec/u", "exec $D/libexec/v")]
+    assert "libexec/u needs libexec/v" in site.run("build", recipe(site, "a", *lines), code=1).stdout
+    lines.append("echo true >$D/libexec/v")
+    assert "which has no execute bit" in site.run("build", recipe(site, "a", *lines), code=1).stdout
+    optional = script("bin/o", "[ -f $D/site.sh ] && . $D/site.sh")
+    many = [script("bin/any", r"exec $D/libexec/\${0##*/}"), "ln -s any $D/bin/v"]
+    site.run("build", recipe(site, "a", *lines, "chmod +x $D/libexec/v", optional, *many))
+    assert "wrappers" not in verified(site, "a")
+
+
+def test_a_module_may_not_lead_into_the_build_folder(site):
+    file = recipe(site, "a", script("bin/t", "true"), modextravars={"DATA": "%(builddir)s/data"})
+    assert "its module has it in DATA" in site.run("build", file, code=1).stdout
+
+
+def test_programs_get_their_execute_bits_and_data_does_not(site):
+    lines = [
+        "install -m 644 /bin/true $D/bin/a; install -m 744 /bin/true $D/bin/mine",
+        r"printf '#!/bin/sh\n' >$D/libexec/s; ln -s ../libexec/s $D/bin",
+        r"printf '#!/home/author/python\n' >$D/bin/part.py",
+        "for name in plain README env.sh; do echo true >$D/bin/$name; done",
+        LIBRARY + "; install -m 644 $D/lib/libf.so $D/bin",
+    ]
+    checked = {"files": ["bin/plain", "bin/env.sh"]}
+    file = recipe(site, "a", *lines, sanity_check_paths=checked, sanity_check_commands=["a; s; plain"])
+    site.run("build", file, umask=0o022)
+    folder = site.tree("a/1.0") / "bin"
+    assert {one.name for one in folder.iterdir() if one.stat().st_mode & 1} == {"a", "mine", "plain", "s"}
+    assert "interpreters" not in verified(site, "a")
+    (folder / "a").chmod(0o644)
+    assert verified(site, "a", code=1)["interpreters"]["status"] == "failed"
+
+
+def test_a_path_in_code_settings_or_constants_is_kept_and_a_mention_is_not(site):
+    recipe(site, "base", script("bin/tool", "true"))
+    tool = "$EBROOTBASE/bin/tool"
+
+    def program(text, flags=""):
+        source = rf"int puts(); int main(void) {{ return puts(\"{text}\"); }}"
+        return f'echo "{source}" >m.c; cc -w {flags} m.c -o $D/bin/t'
+
+    users = {
+        "python": f"""echo "TOOL = '{tool}'" >$D/lib/t.py""",
+        "long": f"""(seq 50000; echo "run('{tool}')") >$D/lib/T.pm""",
+        "helper": script("libexec/helper", tool),
+        "settings": f"echo tool = {tool} >$D/lib/t.conf",
+        "static": program(f"cd / && {tool}", "-static"),
+        "data": program("$EBROOTBASE/share/table"),
+    }
+    others = {
+        "logs": f"cd $D/lib; echo {tool} | tee config.log build.txt __config__.py; echo '# '{tool} >t.py",
+        "flags": program(f"CC={tool} -I$EBROOTBASE/lib", "-g -Wl,-rpath,$EBROOTBASE/lib"),
+        "header": program("$EBROOTBASE/include/base.h"),
+    }
+    for name, line in (users | others).items():
+        recipe(site, name, line, "touch $D/lib/note", builddependencies=["base"])
+    site.run("build", *users, *others)
+    assert site.json("remove", "base", code=3)["needed_by"] == {"base/1.0": sorted(f"{n}/1.0" for n in users)}
+
+
+def test_verify_finds_a_symbol_that_a_rebuilt_dependency_has_lost(site):
+    def library(code, output):
+        return f"echo 'int f(void), host(void); {code}' >g.c; cc -shared -fPIC g.c -o $D/lib/{output}"
+
+    users = {
+        "app": [MAIN + "$D/bin/t"],
+        "plugin": [library("int g(void) { return f() + host(); }", "g.so -lf")],
+        "underlinked": [
+            library("int g(void) { return f(); }", "libg.so"),
+            "echo 'int g(void); int main(void) { return g(); }' >m.c; cc m.c -L$D/lib -lg -lf -o $D/bin/t",
+        ],
+    }
+    recipe(site, "base", LIBRARY)
+    for name, lines in users.items():
+        recipe(site, name, *lines, dependencies=["base"])
+    site.run("build", *users)
+    assert not any("symbols" in verified(site, name) for name in users)
+    site.run("build", recipe(site, "base", LIBRARY.replace("int f(", "int other(")), "--rebuild")
+    for name, file in ("app", "bin/t"), ("plugin", "lib/g.so"), ("underlinked", "lib/libg.so"):
+        assert verified(site, name, code=1)["symbols"]["found"] == f"{file} lacks the symbol f"
+        (site.tree(f"{name}/1.0") / ".kiln/unbound-symbols").unlink()
+        assert ("symbols" in verified(site, name, code=int(name != "plugin"))) == (name != "plugin")
+    (site.tree("base/1.0") / "lib/libf.so").write_text("")
+    assert verified(site, "app", code=1)["libraries"]["found"] == "bin/t lacks libf.so"

@@ -1,0 +1,27 @@
+#pragma once
+
+// Paths into a store that stand in what a file does, as opposed to what it tells of its build.
+
+#include <set>
+
+#include "base/files.hpp"
+
+namespace kiln::store {
+
+// `stores` are folders of installs, each with a slash at its end. Of each path, `found` gets
+// STORE/NAME/VERSION.
+struct StorePaths {
+  const Strings& stores;
+  std::set<std::string> found;
+
+  // `head` is the start of the text, and `is_whole` says that it has no more.
+  void add_from_code(const Fd& file, std::string_view head, bool is_whole);
+  void add_from_constants(const Fd& file, std::uint64_t offset, std::uint64_t size);
+};
+
+// Whether a file of an install is code that may be run, or its settings.
+bool may_be_run(const std::string& name, std::string_view head);
+// Such as the manual, or the flags that Python was compiled with.
+bool only_tells_of_its_build(const std::string& name);
+
+}  // namespace kiln::store
