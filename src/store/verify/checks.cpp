@@ -33,9 +33,11 @@ bool may_be_told(const std::string& name, const std::string& lacking, const Bina
 bool must_load(const std::string& name, const std::string& lacking, const InstallView& install,
                const Programs& programs, Rigour rigour) {
   const Binaries& binaries = install.tree.binaries;
-  if (rigour == Rigour::every_file) return true;
-  if (!binaries.contains(name)) return false;
+  if (!binaries.contains(name)) return rigour == Rigour::every_file;
   const ElfFile& elf = binaries.at(name);
+  // Its host may have loaded that already, as java has libjvm.so.
+  if (rigour == Rigour::every_file)
+    return elf.is_program || lacking.empty() || !holds_library(binaries, lacking);
   const bool is_main = is_main_file(name) || (programs.names.contains(name) && !elf.interpreter.empty());
   return has_run_path_into(elf, install.build_dir) ||
          (is_main && (rigour == Rigour::main_files || install.vital.contains(name)) &&

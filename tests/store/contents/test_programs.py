@@ -132,18 +132,22 @@ def test_a_path_in_a_program_or_in_the_module_is_kept(site):
 
 def test_the_systems_library_does_not_stand_in_for_a_build_dependencys(site):
     library = LIBRARY.replace("-o $D/lib/libf.so", "-Wl,-soname,libz.so.1 -o $D/lib/libz.so.1")
+    library, main = (text.replace(" f(", " zlibCompileFlags(") for text in (library, MAIN))
     lines = [library, "ln -s libz.so.1 $D/lib/libf.so"]
     recipe(site, "base", *lines)
     recipe(site, "tool", *lines, script("bin/tool", "true"))
 
     def build(code=0, **keys):
-        done = site.run("build", recipe(site, "a", MAIN + "$D/bin/t", **keys), "--rebuild", code=code)
+        done = site.run("build", recipe(site, "a", main + "$D/bin/t", **keys), "--rebuild", code=code)
         return "bin/t will not get" in done.stdout + done.stderr
 
     assert build(1, builddependencies=["base"])
     assert build(builddependencies=["tool"])
     assert not build(builddependencies=["base"], excused=["libz.so.1"])
     assert not build(builddependencies=["tool"], dependencies=["base"])
+    recipe(site, "newer", lines[0].replace("zlibCompileFlags", "f"), lines[1], script("bin/tool", "true"))
+    file = recipe(site, "b", MAIN + "$D/bin/t", builddependencies=["newer"])
+    assert "bin/t lacks the symbol f" in site.run("build", file, code=1).stdout
 
 
 def test_an_install_that_only_its_owner_can_use_fails(open_site):
@@ -250,3 +254,9 @@ def test_verify_finds_a_symbol_that_a_rebuilt_dependency_has_lost(site):
         assert ("symbols" in verified(site, name, code=int(name != "plugin"))) == (name != "plugin")
     (site.tree("base/1.0") / "lib/libf.so").write_text("")
     assert verified(site, "app", code=1)["libraries"]["found"] == "bin/t lacks libf.so"
+
+
+def test_a_library_may_need_one_that_its_host_loads(site):
+    plugin = "echo 'int f(void); int g(void) { return f(); }' >g.c; cc -shared -fPIC g.c -L$D/lib -lf -o "
+    site.run("build", recipe(site, "a", LIBRARY, plugin + "$D/lib/libg.so", "mv $D/lib/libf.so $D/libexec"))
+    assert verified(site, "a")["libraries"]["status"] == "warning"
