@@ -172,7 +172,8 @@ Result<> hand_over(ModuleJob& job) {
     record.excused = excused_in(job.recipe);
     record.foreign_module[extension] =
         KILN_TRY(read_file(modules / "all" / ((hidden ? store::hidden_name(module) : module) + extension)));
-    return transaction->commit(record, files.names, with_results_of_checks(job, provenance), job.recipe.group);
+    return transaction->commit(record, files.names, with_results_of_checks(job, provenance),
+                               job.recipe.group);
   });
 }
 
