@@ -163,6 +163,13 @@ std::size_t end_of_first_command(std::string_view script) {
   return script.size();
 }
 
+std::size_t start_of_last_command(std::string_view script) {
+  std::size_t start = 0;
+  for (std::size_t end = 0; (end = start + end_of_first_command(script.substr(start))) < script.size();)
+    start = end + 1;
+  return start;
+}
+
 std::string quoted_after(std::string_view before, const std::string& word) {
   if (shell_quote(word) == word) return word;
   switch (ShellReader(before).place()) {

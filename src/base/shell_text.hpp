@@ -11,5 +11,7 @@ std::string quoted_after(std::string_view before, const std::string& word);
 std::string without_comments(std::string script);
 // Where the words of its first command end: at &&, |, ; or the like, or else at its end.
 std::size_t end_of_first_command(std::string_view script);
+// Just after the last of those signs, or else 0.
+std::size_t start_of_last_command(std::string_view script);
 
 }  // namespace kiln

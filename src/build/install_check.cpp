@@ -8,6 +8,7 @@
 #include "build/testing/requirements.hpp"
 #include "build/testing/sanity.hpp"
 #include "build/testing/stand_ins.hpp"
+#include "recipes/recipe/parts.hpp"
 #include "store/contents/find_packages.hpp"
 #include "store/verify/checks.hpp"
 #include "store/verify/runnable.hpp"
@@ -40,6 +41,24 @@ probes::Finding judge_module_values(const store::ModuleSpec& spec, const fs::pat
                            "install what it needs from there; or add that name to the recipe's `excused`");
 }
 
+// What the install is for: those that its recipe asks for or is named after, and where their links lead.
+std::set<std::string> named_files(const ModuleJob& job, const store::Tree& files) {
+  std::set<std::string> named;
+  const auto add = [&](const std::string& name) {
+    std::error_code missing;
+    named.insert(fs::relative(files.root / name, files.root, missing));
+  };
+  const recipes::SanityPaths checked = job.recipe.sanity.paths.value_or(recipes::SanityPaths{});
+  for (const Strings& names : checked.files) std::for_each(names.begin(), names.end(), add);
+  for (const auto& entry : files.binaries) {
+    if (store::is_named_like(job.planned.module, entry.first)) named.insert(entry.first);
+  }
+  for (const auto& entry : files.links) {
+    if (store::is_named_like(job.planned.module, entry.first)) add(entry.first);
+  }
+  return named;
+}
+
 Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environment& building,
                         const Environment& loaded, store::InstallRecord& record) {
   store::Contents& contents = record.contents.emplace(
@@ -56,9 +75,13 @@ Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environm
   const mode_t umask = store.read_only || !job.recipe.group.empty() ? 0022 : store.sharing.umask.value_or(0);
   KILN_TRY(heed({store::judge_modes(files, record.excused, umask)}, Cause::permission, job.runner));
 
-  const store::InstallView install{
-      job.planned.module, files, job.tree(), job.build_dir(), job.runner.isolation_for(loaded),
-      record.excused};
+  const store::InstallView install{job.planned.module,
+                                   files,
+                                   job.tree(),
+                                   job.build_dir(),
+                                   job.runner.isolation_for(loaded),
+                                   record.excused,
+                                   named_files(job, files)};
   KILN_TRY(heed({store::judge_access(install, split(value_of(loaded, "PATH"), ":"), current_umask())},
                 Cause::permission, job.runner));
   const Strings capabilities =
@@ -110,40 +133,40 @@ Result<> load_easybuilds_module(const ModuleJob& job, const fs::path& modules, E
   return tool.load({job.is_hidden() ? store::hidden_name(module) : module}, modules / "all", environment);
 }
 
-// kiln cannot tell whether an easyblock that it lacks has compiled anything. These files show signs of that,
-// or are what the install is for.
-std::set<std::string> vital_files(const ModuleJob& job, const store::Tree& files) {
+// kiln cannot tell whether an easyblock that it lacks has compiled anything. These files show signs of that.
+std::set<std::string> files_linked_here(const ModuleJob& job, const store::Tree& files) {
   const store::Store& store = job.session.store;
   std::set<std::string> of_build_dependencies;
   for (const auto& module : job.planned.build_dependencies) {
     for (const auto& library : glob_paths(store.usable_tree(module), "lib*/*.so*"))
       of_build_dependencies.insert(library.filename());
   }
-  std::set<std::string> vital;
-  const recipes::SanityPaths checked = job.recipe.sanity.paths.value_or(recipes::SanityPaths{});
-  for (const Strings& names : checked.files) vital.insert(names.begin(), names.end());
+  std::set<std::string> linked;
   for (const auto& [name, elf] : files.binaries) {
-    if (store::is_named_like(job.planned.module, name) || store::has_run_path_into(elf, store.software) ||
+    if (store::has_run_path_into(elf, store.software) ||
         std::any_of(elf.libraries.begin(), elf.libraries.end(),
                     [&](const std::string& library) { return of_build_dependencies.contains(library); }))
-      vital.insert(name);
+      linked.insert(name);
   }
-  return vital;
+  return linked;
 }
 
-// EasyBuild has run `pip check` where the recipe asks for it. That leaves the install's own packages.
-Result<> check_handed_over_requirements(ModuleJob& job, const store::Packages& packages,
-                                        const TestPlace& place) {
+// For an install that no Python easyblock of kiln's has made. The Python is the one that its users get.
+Result<> check_stray_python_packages(ModuleJob& job, const store::Packages& packages,
+                                     const TestPlace& place) {
   recipes::Context context{.recipe = job.recipe, .install_dir = job.tree()};
   for (const char* name : {"python", "python3"}) {
     if (const fs::path python = find_program(name, value_of(place.environment, "PATH")); !python.empty())
       context.templates["python"] = python;
     if (is_within(value_of(context.templates, "python"), job.session.store.software)) break;
   }
-  if (context.templates.contains("python") && job.recipe.document["sanity_pip_check"].as_bool() != false)
-    KILN_TRY(
-        check_python_requirements(job.runner, context, recipes::PipCheck::own_packages, packages, place));
-  return check_r_and_perl_requirements(job.runner, context, packages, place);
+  const auto declines = [](const recipes::Recipe* one) {
+    return one->document["sanity_pip_check"].as_bool() == false;
+  };
+  if (!context.templates.contains("python") ||
+      std::ranges::any_of(recipes::with_its_parts(job.recipe), declines))
+    return {};
+  return check_python_requirements(job.runner, context, recipes::PipCheck::own_packages, packages, place);
 }
 
 }  // namespace
@@ -169,12 +192,15 @@ Result<> check_handed_over(ModuleJob& job, const store::Tree& files, const fs::p
                                job.runner.isolation_for(place.environment),
                                excused_in(job.recipe)};
     const bool is_known = job.recipe.kind != nullptr;
-    if (!is_known) install.vital = vital_files(job, files);
+    install.vital = named_files(job, files);
+    if (!is_known) install.vital.merge(files_linked_here(job, files));
     const store::Rigour rigour =
         is_known && !job.block.prebuilt ? store::Rigour::main_files : store::Rigour::prebuilt;
     KILN_TRY(heed(store::judge_contents(install, place.environment, {}, rigour, &job.unbound_symbols),
                   Cause::link_error, job.runner));
-    return check_handed_over_requirements(job, packages, place);
+    KILN_TRY(check_stray_python_packages(job, packages, place));
+    return check_r_and_perl_requirements(job.runner, {.recipe = job.recipe, .install_dir = job.tree()},
+                                         packages, place);
   });
   (void)remove_tree(place.scratch_root);
   return done;
@@ -224,6 +250,8 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
                     job.block.pip_check != recipes::PipCheck::none;
     if (runs_commands) KILN_TRY(make_dirs(place.scratch_root / "home"));
     KILN_TRY(check_python_requirements(runner, context, job.block.pip_check, packages, place));
+    if (job.block.pip_check == recipes::PipCheck::none && record.spec.paths.contains("PYTHONPATH"))
+      KILN_TRY(check_stray_python_packages(job, packages, place));
     KILN_TRY(run_sanity_scripts(runner, wanted.scripts, place));
     if (const Strings missing = missing_paths(wanted.paths, tree, job.tree()); !missing.empty())
       return fail("sanity check failed: its commands have removed the {}", join(missing, ", the "));

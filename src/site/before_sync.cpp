@@ -2,6 +2,7 @@
 
 #include "base/interrupt.hpp"
 #include "build/setup/open_store.hpp"
+#include "recipes/recipe/policy.hpp"
 #include "site/judge_tree.hpp"
 
 namespace kiln::site {
@@ -30,6 +31,10 @@ Result<Fetched> fetch_tree(const std::optional<Site>& site, TreePlan plan, build
     if (!planned.recipe ||
         (planned.installed && !planned.requested && planned.redo != recipes::Redo::build) || interrupted())
       continue;
+    if (const Problems refusals = recipes::refusals_in(*planned.recipe); !refusals.empty()) {
+      world.warn(fmt::format("nothing is fetched for {}: {}", planned.module, refusals[0].describe()));
+      continue;
+    }
     const build::Fetcher fetcher(*planned.recipe, build.store, build.options);
     const auto say = [&](const std::string& line) { world.note(planned.module, line); };
     for (const recipes::Source* source : fetcher.needs())

@@ -52,6 +52,17 @@ void warn_of_other_files(const Site& site, const TreePlan& plan, build::World& w
   }
 }
 
+// A store has one site file. What a second one lists is not safe from the first one's --prune.
+void warn_of_other_sites(const Site& site, const TreeSync& sync, build::World& world) {
+  for (const auto& module : sync.modules_to(Change::Action::remove)) {
+    const auto record = store::load_record(sync.plan.build.store.tree(module));
+    std::error_code missing;
+    if (record && is_file(record->site_file) && !fs::equivalent(record->site_file, site.file.file, missing))
+      world.warn(
+          fmt::format("--prune takes {}, which a sync of {} has installed", module, record->site_file));
+  }
+}
+
 Result<> check_lock_is_writable(const fs::path& file) {
   if (access(file.c_str(), W_OK) == 0 || access(file.parent_path().c_str(), W_OK | X_OK) == 0) return {};
   const Error cause = fail_errno("cannot write the lock " + file.string()).value();
@@ -142,6 +153,7 @@ Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, build::Worl
   KILN_TRY(build::judge_build(build, world));
   sync.foreseen = build::foresee_build(build);
   sync.changes = KILN_TRY(changes_of(sync));
+  warn_of_other_sites(site, sync, world);
   if (sync.foreseen.refused) sync.writes_lock = false;
   // Preflight asks this only for a build.
   if (const fs::path state = nearest_existing(build.store.state());

@@ -99,6 +99,9 @@ class SiteReader {
       Value& rule = entry.rules.items.emplace_back();
       Value keys;
       keys.set(kOptionsAsKeys.at(name), option);
+      // A recipe's lower limit stands: it may be that of a makefile which cannot run in parallel.
+      if (name != "hidden" && parse_integer(option.text))
+        rule.set("when", Value::of(fmt::format("not maxparallel <= {}", option.text)));
       rule.set("set", keys);
       rule.place_at(option.where);
     } else if (kCommonOptions.contains(name)) {

@@ -164,6 +164,38 @@ TEST_CASE("a site's easyblock leaves a YAML recipe its tests") {
   CHECK(must(site.decide()).trees[0].plan.lock.modules.at("a/1").revisions.size() == 1);
 }
 
+TEST_CASE("an entry's parallel does not raise the limit of its recipe") {
+  for (const auto& [own, limit] : std::map<std::string, int>{
+           {"", 8}, {"maxparallel: 1", 1}, {"parallel: 2", 2}, {"maxparallel: 9", 8}}) {
+    FakeSite site;
+    site.yaml("a/1", own);
+    site.write("site.yaml", "modules: [{a/1: {options: {max-parallel: 8}}}]");
+    CHECK_MESSAGE(must(site.decide()).trees[0].plan.build.plan[0].recipe->max_jobs == limit, own);
+  }
+}
+
+TEST_CASE("a policy of the file and of an entry runs once") {
+  FakeSite site;
+  site.yaml("a/1");
+  site.write("policy.txt", "rules: [{add: {modloadmsg: hi}}]");
+  site.write("site.yaml", "modules: [{a/1: {rules: [policy.txt]}}]\nrules: [policy.txt]");
+  CHECK(must(site.decide()).trees[0].plan.build.plan[0].recipe->document["modloadmsg"].text == "hi");
+}
+
+TEST_CASE("a dry run knows of a missing test script, a bad cgroup and another file's installs") {
+  FakeSite site;
+  site.yaml("a/1", "test_scripts: [gone.sh]");
+  site.write("site.yaml", "modules: [a/1]");
+  CHECK(must(site.decide()).trees[0].foreseen.status != report::RunStatus::success);
+  site.yaml("a/1");
+  CHECK(contains(site.decide("--cgroup /nowhere").error().message, "not a memory cgroup"));
+  REQUIRE(site.sync().exit == Exit::success);
+  site.yaml("b/1");
+  must(decide_sync(site.write("other/site.txt", "modules: [b/1]"), site.settings("sync site.txt --prune"),
+                   site));
+  CHECK(site.said("--prune takes a/1"));
+}
+
 TEST_CASE("an entry can take the site's filters back") {
   FakeSite site;
   site.yaml("z/1");
@@ -358,7 +390,7 @@ TEST_CASE("a sync builds one current module again with the file's settings, and 
   site.write("site.yaml", "modules: [app]\nrules: [policy.txt]");
   REQUIRE(site.sync().exit == Exit::success);
   CHECK(contains(site.decide("--rebuild").error().message, "--only"));
-  REQUIRE(site.sync("--rebuild --only lib/1").exit == Exit::success);
+  REQUIRE(site.sync("--rebuild --only lib").exit == Exit::success);
   CHECK((site.ran("of-lib") != nullptr && site.ran("of-site") != nullptr && site.ran("of-app") == nullptr));
   site.options.rebuild = true;
   CHECK(contains(finding_named(site.preflight("lib"), "settings of").advice,
@@ -411,7 +443,7 @@ TEST_CASE("a Slurm job of a sync comes to the settings of the sync") {
 
 TEST_CASE("an edit of a program of test_scripts outdates the checks") {
   FakeSite site;
-  site.write("check.sh", "true");
+  fs::permissions(site.write("check.sh", "true"), fs::perms::owner_all);
   site.yaml("app/1", "test_scripts: [check.sh]");
   site.write("site.yaml", "modules: [app]");
   REQUIRE(site.sync().exit == Exit::success);

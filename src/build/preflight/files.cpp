@@ -84,6 +84,13 @@ void Preflight::judge_files(const fs::path& report_dir) {
   judge_part("build folder", store_.builds, "--buildpath");
   Bytes largest = 0;  // a build folder needs at least the packed size of its sources
   for (const recipes::PlannedModule* planned : to_build_) {
+    for (const auto& name : planned->recipe->sanity.programs) {
+      const fs::path program = planned->recipe->file.parent_path() / name;
+      if (!is_program(program) && reasons_for_handover(*planned, store_).empty())
+        add({"test script " + name, probes::Status::failed, "a program at " + program.string(), "none",
+             "put it beside the recipe, with its execute bit"},
+            planned->module);
+    }
     if (planned->cached) continue;
     const Fetcher fetcher(*planned->recipe, store_, options_);
     for (const recipes::Source* source :

@@ -88,6 +88,8 @@ Result<> judge_build(PlannedBuild& build, World& world) {
                     : KILN_TRY(gather_facts(build.settings, world, preflight.query()));
   build.limits = governor_options(build.settings, world, build.store, build.facts);
   if (build.slurm) build.limits.cgroup.clear();  // it names one on the nodes
+  if (!build.limits.cgroup.empty() && !is_dir(build.limits.cgroup))
+    return build.settings.bad(&Settings::cgroup, build.limits.cgroup.string() + " is not a memory cgroup");
   build.options.jobs = build.limits.slots;
 
   preflight.judge_recipes();

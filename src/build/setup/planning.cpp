@@ -52,6 +52,11 @@ Result<std::shared_ptr<const recipes::EasyblockSet>> open_easyblocks(const Setti
       return fail_with(problems);
   }
   for (const Value& item : more_rules.items) {
+    const auto is_it = [&](const fs::path& file) {
+      std::error_code missing;
+      return item.is_text() && fs::equivalent(file, folder / item.text, missing);
+    };
+    if (std::any_of(settings.rules.begin(), settings.rules.end(), is_it)) continue;
     const Problems problems = item.is_text() ? easyblocks->add_site_rules(folder / item.text)
                                              : easyblocks->add_site_rules(Value::list_of({item}, item.where));
     if (!problems.empty()) return fail_with(problems);

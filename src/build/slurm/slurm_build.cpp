@@ -40,7 +40,12 @@ Result<report::BuildRecord> build_through_slurm(const Session& session, const re
   return record;
 }
 
-Result<recipes::Plan> plan_of_one(recipes::Plan plan, const std::string& module) {
+Result<recipes::Plan> plan_of_one(recipes::Plan plan, const std::string& request) {
+  Strings versions;
+  for (const auto& planned : plan) {
+    if (planned.module.starts_with(request + "/")) versions.push_back(planned.module);
+  }
+  const std::string& module = versions.size() == 1 ? versions[0] : request;
   std::set<std::string> needed{module};
   for (auto planned = plan.rbegin(); planned != plan.rend(); ++planned) {
     if (!needed.contains(planned->module)) continue;

@@ -1,6 +1,7 @@
 #include "build/preflight/plan_inputs.hpp"
 #include "cli/replies.hpp"
 #include "recipes/plan/views.hpp"
+#include "recipes/recipe/policy.hpp"
 #include "report/table.hpp"
 #include "site/site_plan.hpp"
 
@@ -30,7 +31,9 @@ Result<Reply> describe_plan(const build::PlannedBuild& build, const InputsByModu
     const char* state = !planned.installed                       ? (planned.recipe ? "to build" : "missing")
                         : planned.redo == recipes::Redo::nothing ? "installed"
                                                                  : "to update";
-    rows.push_back({state, planned.module, file});
+    const bool is_refused =
+        !planned.installed && planned.recipe && !recipes::refusals_in(*planned.recipe).empty();
+    rows.push_back({is_refused ? "refused" : state, planned.module, file});
     if (!settings.json) continue;
     object["steps"].push_back(
         {{"module", planned.module},

@@ -99,6 +99,8 @@ Reply outcome_reply(const site::Site& site, const site::TreeSync& sync, const si
     reply.text +=
         "FAILED: what was built differs from the lock.\n" + site::first_lines(outcome.surprises) + "\n";
   }
+  if (sync.writes_lock && !site.lock.empty() && !sync.lock_changes.empty() && outcome.error.empty())
+    reply.text += fmt::format("The lock has {}.\n", counted(sync.lock_changes.size(), "change"));
   for (const auto& module : outcome.new_defaults) reply.text += module + " is now the default\n";
   if (!settings.update && !sync.plan.outdated.empty())
     reply.text += fmt::format("Outdated: {}. `kiln outdated` says why, and --update builds them again.\n",

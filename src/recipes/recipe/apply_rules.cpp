@@ -97,9 +97,7 @@ class Rewriter {
     if (action == "check") {
       if (key != "commands") given = with_braces_expanded(given);
       results_.checks.set(key, KILN_TRY(edited(results_.checks[key], Edit::add, given, Shape::list)));
-    } else if (is_policy() && (action == "add" || action == "prepend") && key.starts_with("sanity_check_") &&
-               recipe_.document[key].is_null()) {
-      // As the recipe's own, they would replace the easyblock's.
+    } else if (is_policy() && (action == "add" || action == "prepend") && would_replace_checks(key)) {
       Value checks = given;
       if (key == "sanity_check_commands") (checks = {}).set("commands", Value::list_of(given.as_list()));
       results_.checks = KILN_TRY(edited(results_.checks, Edit::add, checks, Shape::list_map));
@@ -149,6 +147,14 @@ class Rewriter {
       remove_as_resolved(key, given, Value::of(name), shape);
       if (!is_same(given, whole)) add_once(recipe_.policy.overruled[key], name);
     }
+  }
+
+  // As the recipe's own, they would take the place of the easyblock's. Only rules give commands that way.
+  bool would_replace_checks(const std::string& key) const {
+    const bool has_rules = recipe_.kind == nullptr || !recipe_.kind->rules.empty();
+    return recipe_.document[key].is_null() &&
+           (key == "sanity_check_paths" ||
+            (key == "sanity_check_commands" && (has_rules || recipe_.role != PartRole::whole)));
   }
 
   bool is_policy() const { return hooks_.is_wanted != nullptr; }

@@ -11,8 +11,8 @@ namespace {
 const Strings kKeysOfIdentity{"easyblock", "sources", "checksums"};
 
 // Only a whole recipe has these, but who names a part in a rule for one may well have meant that part.
-const Strings kKeysThatAPartMayMiss =
-    split("dependencies builddependencies osdependencies requires tests test_scripts");
+const Strings kKeysThatAPartMayMiss = split(
+    "dependencies builddependencies osdependencies requires tests test_scripts modextravars modextrapaths");
 
 void run_policy(Recipe& recipe, const RuleHooks& hooks, Problems& problems) {
   RuleResults results;

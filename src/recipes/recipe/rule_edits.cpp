@@ -3,16 +3,30 @@
 #include "base/pattern.hpp"
 #include "base/shell_text.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
+#include "recipes/recipe/read.hpp"
 
 namespace kiln::recipes {
 namespace {
+
+// Text before a step's command may end in variables for that command, as `cd src && CC=gcc` does. Whole
+// commands that come after it must not take those away.
+void keep_variables_last(std::string& first, std::string& second) {
+  static const Pattern variables(R"(\s*(env\s+)?\w+=.*)");
+  const std::size_t tail = start_of_last_command(first);
+  const std::size_t commands = start_of_last_command(second);
+  if (commands == 0 || end_of_first_command(trim(second)) == 0 || !variables.matches(first.substr(tail)))
+    return;
+  second = trim(second.substr(0, commands) + " " + trim(first.substr(tail)) + second.substr(commands));
+  first.erase(tail);
+}
 
 // The shell text before a command may end in anything, so a blank goes between.
 Value joined_texts(const Value& current, Edit edit, const Value& given, Shape shape) {
   std::string first = edit == Edit::add ? current.text : given.text;
   // A YAML block ends with a newline, which would cut the command of a step in two.
   if (shape == Shape::rounds) first.erase(first.find_last_not_of('\n') + 1);
-  const std::string& second = edit == Edit::add ? given.text : current.text;
+  std::string second = edit == Edit::add ? given.text : current.text;
+  if (shape == Shape::rounds && current.key.starts_with("pre")) keep_variables_last(first, second);
   const bool needs_blank = !first.empty() && !second.empty() && !first.ends_with('\n');
   return Value::of(first + (needs_blank ? " " : "") + second,
                    current.is_null() ? given.where : current.where);
@@ -26,8 +40,10 @@ Result<Value> joined_rounds(const Value& current, Edit edit, const Value& given)
   }
   Value rounds = Value::list_of({}, given.where);
   for (std::size_t i = 0; i < std::max(current.items.size(), given.items.size()); ++i) {
-    rounds.items.push_back(joined_texts(current.is_list() ? current.items[i] : current, edit,
-                                        given.is_list() ? given.items[i] : given, Shape::rounds));
+    Value round = current.is_list() ? current.items[i] : current;
+    round.key = current.key;
+    rounds.items.push_back(
+        joined_texts(round, edit, given.is_list() ? given.items[i] : given, Shape::rounds));
   }
   return rounds.items.size() == 1 ? rounds.items[0] : rounds;
 }
@@ -115,11 +131,15 @@ void add_option(Value& options, const std::string& more) {
                  (end < text.size() ? " " + text.substr(end) : "");
 }
 
-Result<Value> edited_by(Value current, const RuleEdit& edit, Shape shape) {
+Result<Value> edited_by(Value current, const RuleEdit& edit, Shape shape, Dialect dialect) {
   const Edit kind = named<Edit>(edit.action).value();
   Value given = edit.value;
   const bool follows_command =
       shape == Shape::rounds && !edit.key.starts_with("pre") && edit.key.ends_with("opts");
+  // The lines of a YAML block are joined later, so it stays as it was written.
+  if (follows_command && dialect == Dialect::kiln && kind == Edit::add && given.is_text() &&
+      current.text.ends_with('\n') && end_of_first_command(current.text) == current.text.size())
+    return edited(std::move(current), kind, given, Shape::text);
   if (follows_command && edit.by == RuleEdit::By::policy && given.is_text()) {
     given.text = without_comments(given.text);
     if (kind == Edit::add && (current.is_text() || current.items.size() > 1)) {
@@ -127,10 +147,12 @@ Result<Value> edited_by(Value current, const RuleEdit& edit, Shape shape) {
       return current;
     }
   }
-  // The prelude is one text, but holds whole commands.
-  if (edit.key == "step_prelude" && !current.text.empty() && (kind == Edit::add || kind == Edit::prepend)) {
+  // Each of these is one text, but holds whole commands. In Lua, only a comment would swallow the next.
+  if (!current.text.empty() && (kind == Edit::add || kind == Edit::prepend)) {
     std::string& first = (kind == Edit::add ? current : given).text;
-    if (!first.ends_with('\n')) first += '\n';
+    const bool needs_new_line = edit.key == "step_prelude" || edit.key == "modtclfooter" ||
+                                (edit.key == "modluafooter" && contains(first, "--"));
+    if (needs_new_line && !first.ends_with('\n')) first += '\n';
   }
   return edited(std::move(current), kind, given, shape);
 }
@@ -170,18 +192,20 @@ Result<Value> edited_key(Recipe& recipe, const RuleEdit& edit, Shape shape) {
   const Edit kind = named<Edit>(edit.action).value();
   const bool builds_on_it = kind != Edit::set && kind != Edit::unless_set;
   const Value& stated = recipe.document[edit.key];
+  const Dialect dialect = dialect_of(recipe.document);
   auto& awaiting = recipe.policy.awaiting_default;
   if (edit.by == RuleEdit::By::policy && builds_on_it) {
     if (stated.is_null() || awaiting.contains(edit.key)) awaiting[edit.key].push_back(edit);
   } else if (const auto waited = awaiting.extract(edit.key);
              waited && kind == Edit::unless_set && edit.by != RuleEdit::By::policy) {
     Value value = edit.value;
-    for (const RuleEdit& earlier : waited.mapped()) value = KILN_TRY(edited_by(value, earlier, shape));
+    for (const RuleEdit& earlier : waited.mapped())
+      value = KILN_TRY(edited_by(value, earlier, shape, dialect));
     return value;
   }
   const bool takes_default = stated.is_null() && builds_on_it && recipe.kind != nullptr;
   const Value& before = takes_default ? recipe.kind->defaults[edit.key] : stated;
-  Value after = KILN_TRY(edited_by(before, edit, shape));
+  Value after = KILN_TRY(edited_by(before, edit, shape, dialect));
   return takes_default && document_digest(after) == document_digest(before) ? Value() : after;
 }
 

@@ -29,6 +29,14 @@ bool may_be_told(const std::string& name, const std::string& lacking, const Bina
          });
 }
 
+// A build node often has no desktop, while the nodes that run a vendor's program do.
+bool is_of_a_desktop(const std::string& library) {
+  static const Pattern of_desktop(
+      R"(^lib(X[\w-]+|xcb|xkb|GL|EGL|OpenGL|glut|gbm|drm|vulkan|wayland|SM\.|ICE\.|Qt|gtk|gdk|glib|gobject|gio|gthread|)"
+      R"(atk|atspi|pango|cairo|fontconfig|freetype|asound|pulse|cups|dbus|nss|nspr|smime))");
+  return of_desktop.found_in(library);
+}
+
 // Whether what that file lacks is a fault. `lacking` is empty where another folder to search would not help.
 bool must_load(const std::string& name, const std::string& lacking, const InstallView& install,
                const Programs& programs, Rigour rigour) {
@@ -40,7 +48,8 @@ bool must_load(const std::string& name, const std::string& lacking, const Instal
     return elf.is_program || lacking.empty() || !holds_library(binaries, lacking);
   const bool is_main = is_main_file(name) || (programs.names.contains(name) && !elf.interpreter.empty());
   return has_run_path_into(elf, install.build_dir) ||
-         (is_main && (rigour == Rigour::main_files || install.vital.contains(name)) &&
+         (is_main &&
+          (rigour == Rigour::main_files || (install.vital.contains(name) && !is_of_a_desktop(lacking))) &&
           (lacking.empty() || !may_be_told(name, lacking, binaries, programs)));
 }
 

@@ -238,6 +238,33 @@ buildopts: X="a;b" Y=$(c | d) 2>&1 && make doc)");
         "X=\"a;b\" Y=$(c | d) 2>&1 SITE=1 && make doc && strip a");
 }
 
+TEST_CASE("added_code_is_lost_neither_to_the_recipe_s_nor_takes_its_variables") {
+  const auto after = [](const std::string& key, const std::string& own, const std::string& edit,
+                        const std::string& more) {
+    FakeSite site;
+    site.write(".rules.yaml", fmt::format("rules: [{{{}: {{{}: '{}'}}}}]", edit, key, more));
+    site.yaml("a/1", fmt::format("easyblock: ConfigureMake\n{}: '{}'", key, own));
+    return site.recipe("a")->document[key].text;
+  };
+  CHECK(after("modtclfooter", "conflict b", "add", "setenv A 1") == "conflict b\nsetenv A 1");
+  CHECK(after("modluafooter", "a() -- b", "add", "c()") == "a() -- b\nc()");
+  CHECK(after("preconfigopts", "CC=x", "add", "export A=1 &&") == "export A=1 && CC=x");
+  CHECK(after("prebuildopts", "cd s && env CC=\"a;b\"", "add", "make x; B=2") ==
+        "cd s && make x; env CC=\"a;b\" B=2");
+  CHECK(after("preconfigopts", "cd s &&", "prepend", "A=1") == "cd s && A=1");
+  CHECK(after("preconfigopts", "A=1", "add", "&& b &&") == "A=1 && b &&");
+}
+
+TEST_CASE("an_edit_that_builds_as_in_the_first_release_leaves_the_same_keys") {
+  FakeSite site;
+  site.write(".rules.yaml", "rules: [{add: {configopts: --x, sanity_check_commands: [ok]}}]");
+  site.yaml("a/1", "easyblock: ConfigureMake\nconfigopts: >\n  --a\n  --b\n");
+  const RecipePtr recipe = site.recipe("a");
+  CHECK(recipe->document["configopts"].text == "--a --b\n--x");
+  CHECK(recipe->configure.after == Strings{"--a --b --x"});
+  CHECK(recipe->document["sanity_check_commands"].as_texts() == Strings{"ok"});
+}
+
 TEST_CASE("a_word_is_removed_wherever_it_stands_in_quotes") {
   FakeSite site;
   site.yaml("a/1", "easyblock: ConfigureMake\nbuildopts: CFLAGS=\"-a -b -c\" '-a' X='-c' -ab");

@@ -1,5 +1,7 @@
 """What the programs of an install need, and whether they can start."""
 
+import subprocess
+
 import pytest
 from harness import by_name
 
@@ -260,3 +262,27 @@ def test_a_library_may_need_one_that_its_host_loads(site):
     plugin = "echo 'int f(void); int g(void) { return f(); }' >g.c; cc -shared -fPIC g.c -L$D/lib -lf -o "
     site.run("build", recipe(site, "a", LIBRARY, plugin + "$D/lib/libg.so", "mv $D/lib/libf.so $D/libexec"))
     assert verified(site, "a")["libraries"]["status"] == "warning"
+
+
+@pytest.mark.parametrize(
+    "program, library, code", [("tool", "f", 1), ("checked", "f", 1), ("side", "f", 0), ("tool", "Xv9", 0)]
+)
+def test_a_prebuilt_program_that_the_recipe_names_needs_its_libraries(site, tmp_path, program, library, code):
+    make = f"{LIBRARY}; {MAIN}$D/libexec/main -L$D/lib".replace("libf.", f"lib{library}.")
+    make = make.replace("-lf ", f"-l{library} ") + f"; rm $D/lib/*; ln -s ../libexec/main $D/bin/{program}"
+    start = f"D={tmp_path}/vendor; mkdir -p $D/bin $D/lib $D/libexec; "
+    subprocess.run(start + make, shell=True, check=True, cwd=tmp_path)
+    checked = {"files": ["bin/checked"] if program == "checked" else [], "dirs": ["bin"]}
+    site.recipe("tool", easyblock="Tarball", sources=[{"path": f"{tmp_path}/vendor"}], sanity_check_paths=checked)
+    done = site.run("build", "tool", code=code)
+    assert f"lacks lib{library}.so" in done.stdout + done.stderr
+
+
+def test_python_packages_of_any_easyblock_need_what_they_require(site):
+    about = r"Metadata-Version: 2.1\nName: bound\nVersion: 1\nRequires-Dist: absent\n"
+    lines = ["I=$D/lib/site-packages/bound-1.dist-info; mkdir -p $I", f'printf "{about}" >$I/METADATA']
+    paths = {"PYTHONPATH": "lib/site-packages"}
+    recipe(site, "lib", *lines, modextrapaths=paths)
+    assert "requires absent" in site.run("build", "lib", code=1).stdout
+    recipe(site, "lib", *lines, modextrapaths=paths, excused=["absent"])
+    site.run("build", "lib")
