@@ -92,8 +92,9 @@ Result<> install_archive(ModuleJob& job, const CacheEntry& entry, const fs::path
   }
   KILN_TRY(check_lacks_no_more(runner.result().warnings, entry));
   runner.surroundings().transaction = nullptr;
-  return runner.step({report::Step::module},
-                     [&] { return transaction.commit(record, files.names, kept, job.recipe.group); });
+  return runner.step({report::Step::module}, [&] {
+    return transaction.commit(record, files.names, with_package_checks(job, kept), job.recipe.group);
+  });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "build/install_check.hpp"
 
 #include "build/checkpoint.hpp"
+#include "build/closed_recipe.hpp"
 #include "build/module_spec.hpp"
 #include "build/step/disk.hpp"
 #include "build/testing/claims.hpp"
@@ -11,6 +12,7 @@
 #include "recipes/recipe/parts.hpp"
 #include "store/contents/find_packages.hpp"
 #include "store/verify/checks.hpp"
+#include "store/verify/dependencies.hpp"
 #include "store/verify/runnable.hpp"
 
 namespace kiln::build {
@@ -89,6 +91,10 @@ Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environm
   const store::Rigour rigour = job.block.prebuilt ? store::Rigour::prebuilt : store::Rigour::main_files;
   KILN_TRY(heed(store::judge_contents(install, loaded, capabilities, rigour, &job.unbound_symbols),
                 Cause::link_error, job.runner));
+  store::Uses uses;
+  if (!contents.uses.empty()) uses = store::uses_of(store, job.planned.module, files, loaded, record.spec);
+  KILN_TRY(heed(store::judge_dependencies(store, install, record, uses, loaded), Cause::missing_dependency,
+                job.runner));
   if (job.block.prebuilt) return {};
   std::vector<fs::path> build_only;
   for (const auto& module : job.planned.build_dependencies) {
@@ -151,24 +157,6 @@ std::set<std::string> files_linked_here(const ModuleJob& job, const store::Tree&
   return linked;
 }
 
-// For an install that no Python easyblock of kiln's has made. The Python is the one that its users get.
-Result<> check_stray_python_packages(ModuleJob& job, const store::Packages& packages,
-                                     const TestPlace& place) {
-  recipes::Context context{.recipe = job.recipe, .install_dir = job.tree()};
-  for (const char* name : {"python", "python3"}) {
-    if (const fs::path python = find_program(name, value_of(place.environment, "PATH")); !python.empty())
-      context.templates["python"] = python;
-    if (is_within(value_of(context.templates, "python"), job.session.store.software)) break;
-  }
-  const auto declines = [](const recipes::Recipe* one) {
-    return one->document["sanity_pip_check"].as_bool() == false;
-  };
-  if (!context.templates.contains("python") ||
-      std::ranges::any_of(recipes::with_its_parts(job.recipe), declines))
-    return {};
-  return check_python_requirements(job.runner, context, recipes::PipCheck::own_packages, packages, place);
-}
-
 }  // namespace
 
 Result<> check_handed_over(ModuleJob& job, const store::Tree& files, const fs::path& modules) {
@@ -198,9 +186,14 @@ Result<> check_handed_over(ModuleJob& job, const store::Tree& files, const fs::p
         is_known && !job.block.prebuilt ? store::Rigour::main_files : store::Rigour::prebuilt;
     KILN_TRY(heed(store::judge_contents(install, place.environment, {}, rigour, &job.unbound_symbols),
                   Cause::link_error, job.runner));
-    KILN_TRY(check_stray_python_packages(job, packages, place));
-    return check_r_and_perl_requirements(job.runner, {.recipe = job.recipe, .install_dir = job.tree()},
-                                         packages, place);
+    const store::Uses uses = store::uses_of(store, job.planned.module, files, place.environment, {});
+    KILN_TRY(heed(store::judge_dependencies(store, install, job.new_record({}), uses, place.environment),
+                  Cause::missing_dependency, job.runner));
+    const store::PackageChecks asked = package_checks_for(
+        job.recipe, recipes::PipCheck::none, "", store::python_of_users(place.environment, store.software));
+    if (!packages.empty()) job.package_checks = store::text_of(asked);
+    KILN_TRY(check_python_requirements(job.runner, install, asked, packages, place));
+    return check_other_requirements(job.runner, install, packages, place);
   });
   (void)remove_tree(place.scratch_root);
   return done;
@@ -208,6 +201,11 @@ Result<> check_handed_over(ModuleJob& job, const store::Tree& files, const fs::p
 
 StringMap with_results_of_checks(const ModuleJob& job, StringMap kept) {
   if (job.unbound_symbols) kept[store::kUnboundSymbolsFile] = *job.unbound_symbols;
+  return with_package_checks(job, std::move(kept));
+}
+
+StringMap with_package_checks(const ModuleJob& job, StringMap kept) {
+  if (job.package_checks) kept[store::kPackageChecksFile] = *job.package_checks;
   return kept;
 }
 
@@ -249,14 +247,22 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
     runs_commands = !wanted.scripts.empty() || !record.tests.empty() || !packages.empty() ||
                     job.block.pip_check != recipes::PipCheck::none;
     if (runs_commands) KILN_TRY(make_dirs(place.scratch_root / "home"));
-    KILN_TRY(check_python_requirements(runner, context, job.block.pip_check, packages, place));
-    if (job.block.pip_check == recipes::PipCheck::none && record.spec.paths.contains("PYTHONPATH"))
-      KILN_TRY(check_stray_python_packages(job, packages, place));
+    store::PackageChecks asked = package_checks_for(
+        job.recipe, job.block.pip_check, value_of(context.templates, "python"),
+        record.spec.paths.contains("PYTHONPATH") ? store::python_of_users(place.environment, store.software)
+                                                 : "");
+    // They quote the recipe.
+    if (!has_closed_file(job.recipe, store)) asked.loads = wanted.loads;
+    std::erase_if(asked.loads,
+                  [&](const std::string& script) { return contains(script, job.build_dir().native()); });
+    if (!packages.empty() || !asked.loads.empty()) job.package_checks = store::text_of(asked);
+    const store::InstallView install{job.planned.module, files, job.tree(), {}, {}, record.excused};
+    KILN_TRY(check_python_requirements(runner, install, asked, packages, place));
     KILN_TRY(run_sanity_scripts(runner, wanted.scripts, place));
     if (const Strings missing = missing_paths(wanted.paths, tree, job.tree()); !missing.empty())
       return fail("sanity check failed: its commands have removed the {}", join(missing, ", the "));
     KILN_TRY(check_origins(runner, context, wanted.imports, files, packages, place));
-    return check_r_and_perl_requirements(runner, context, packages, place);
+    return check_other_requirements(runner, install, packages, place);
   });
   if (done && checks == Checks::sanity_and_tests)
     done = run_tests_that_keep_install(job, files, place, record);

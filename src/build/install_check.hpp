@@ -20,5 +20,7 @@ Result<> check_handed_over(ModuleJob& job, const store::Tree& files, const fs::p
 
 // `kept`, with what those checks have learnt for `kiln verify`.
 StringMap with_results_of_checks(const ModuleJob& job, StringMap kept);
+// Only what they have asked of its packages, for files that an earlier build has made.
+StringMap with_package_checks(const ModuleJob& job, StringMap kept);
 
 }  // namespace kiln::build

@@ -21,6 +21,7 @@ struct ModuleJob {
   SourceFiles files;
   std::optional<std::string> site_libraries_of_r;  // once R has been asked
   std::optional<std::string> unbound_symbols;      // once its install has been checked
+  std::optional<std::string> package_checks;       // the same, of store::kPackageChecksFile
 
   fs::path tree() const { return session.store.tree(planned.module); }
   fs::path build_dir() const { return session.store.build_dir(planned.module); }

@@ -8,6 +8,7 @@
 #include "build/step/disk.hpp"
 #include "recipes/plan/key_inputs.hpp"
 #include "store/kept_files.hpp"
+#include "store/verify/audience.hpp"
 
 namespace kiln::build {
 namespace {
@@ -124,6 +125,8 @@ Result<> write_module_again(ModuleJob& job) {
     record.hidden = job.recipe.hidden.value_or(job.is_hidden() ||
                                                (record.hidden && job.session.options.site_file.empty()));
   if (renews && !job.handed_over) KILN_TRY(renew_record(job, record, kept));
+  kept = with_package_checks(job, kept);
+  if (renews && job.recipe.group != store::group_of(tree)) kept[store::kGroupFile] = job.recipe.group;
   if (renews && job.handed_over && record.recipe_digest != recipes::document_digest(job.recipe.document))
     job.runner.warn({"recipe of " + job.planned.module, probes::Status::warning,
                      "the one that EasyBuild wrote its module from",

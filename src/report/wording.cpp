@@ -7,13 +7,22 @@ std::string verdict_word(const BuildRecord& record) { return upper(name_of(recor
 std::string score_line(const BuildRecord& record) {
   int succeeded = 0;
   int tried = 0;
+  std::size_t untested = 0;
   for (const auto& result : record.results) {
+    if (record.command == RunKind::test && result.status == RunStatus::success &&
+        std::all_of(result.tests.begin(), result.tests.end(),
+                    [](const TestRecord& test) { return test.status == TestStatus::skipped; })) {
+      ++untested;
+      continue;
+    }
     succeeded += result.status == RunStatus::success ? 1 : 0;
     tried += result.already_installed ? 0 : 1;
   }
   if (tried == 0 && record.command == RunKind::build) return "Nothing to build";
-  return fmt::format("{} succeeded for {} out of {}", record.command == RunKind::test ? "Tests" : "Build",
-                     succeeded, tried);
+  if (tried == 0 && untested > 0) return "No test ran for " + counted(untested, "module");
+  return fmt::format("{} succeeded for {} out of {}{}", record.command == RunKind::test ? "Tests" : "Build",
+                     succeeded, tried,
+                     untested > 0 ? "; none ran for " + counted(untested, "other module") : "");
 }
 
 std::string test_tally(const std::vector<TestRecord>& tests, recipes::Tier tier) {

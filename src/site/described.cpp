@@ -89,7 +89,10 @@ void take_from_package(const store::Package& package, Contained& part) {
   if (part.listed_as.empty()) part.listed_as = part.name;
   part.name = package.name;
   if (part.listed_as == part.name) part.listed_as.clear();
-  part.version = package.version;
+  const bool is_unknown = package.has_lost_its_version()
+                              ? part.version != package.version
+                              : package.version == "0" && package.kind == store::Package::Kind::cpan;
+  part.version = is_unknown ? "" : package.version;
   part.index = package.in_index ? name_of(package.kind) : "";
   part.licence = package.licence;
   part.licence_is_spdx = package.licence_is_spdx;

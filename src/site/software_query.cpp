@@ -102,7 +102,8 @@ bool SoftwareQuery::covers(const std::string& name, const std::string& version,
   // An advisory may write zlib-1.2.13.
   if (!has_name(name))
     return spelling_.empty() && bounds_.empty() && name_.starts_with(store::folded_name(name) + "-") &&
-           has_name(name + "-" + version);
+           (version.empty() ? can_be_ordered(name_.substr(store::folded_name(name).size() + 1))
+                            : has_name(name + "-" + version));
   const auto order = [&](const std::string& other) {
     return kind ? store::compare_package_versions(*kind, version, other)
                 : compare_versions(without_v(version), without_v(other));

@@ -23,7 +23,8 @@ Involvement involvement_of(const SoftwareQuery& query, const store::Install& ins
   if (!found.is_it && query.has_name(install.name())) found.other_versions.push_back(install.module);
   for (const Contained& part : described.parts) {
     const auto kind = named<store::Package::Kind>(part.index);
-    const std::string label = part.name + "/" + part.version;
+    const std::string label =
+        part.name + (part.version.empty() ? " of an unknown version" : "/" + part.version);
     if (query.covers(part.name, part.version, kind) ||
         (!part.listed_as.empty() && query.covers(part.listed_as, part.version, kind))) {
       // numpy's module is not among those that depend on numpy.

@@ -5,6 +5,8 @@
 
 #include <cstdio>
 
+#include "store/verify/audience.hpp"
+
 namespace kiln::store {
 
 Result<std::unique_ptr<Transaction>> Transaction::begin(const Store& store, const std::string& module,
@@ -112,7 +114,9 @@ Result<> Transaction::commit(InstallRecord record, const Strings& names, const S
   }
   KILN_TRY(sharing.apply_to(new_tree()));
   if (store_.read_only) KILN_TRY(take_write_rights(new_tree()));
-  KILN_TRY(save_record(new_tree(), record, manifest_of(new_tree(), names), kept, new_tree()));
+  StringMap all = kept;
+  if (!only_group.empty()) all[kGroupFile] = only_group;
+  KILN_TRY(save_record(new_tree(), record, manifest_of(new_tree(), names), all, new_tree()));
   KILN_TRY(store_.sharing.close_record(record_file(new_tree()).parent_path(), only_group));
   const fs::path tree = store_.tree(journal_.module);
   // NFS cannot exchange two names at once; there the tree is missing between two renames.

@@ -3,6 +3,7 @@
 #include "base/sha256.hpp"
 #include "build/cache/pack.hpp"
 #include "build/step/closed_folders.hpp"
+#include "store/verify/audience.hpp"
 #include "store/verify/checks.hpp"
 
 namespace kiln::build {
@@ -11,7 +12,9 @@ namespace {
 std::string reason_to_leave_out(const store::Store& store, const store::InstallRecord& record) {
   if (record.inputs.empty()) return "it is from before kiln recorded Inputs; build it again";
   if (!record.adopted.version.empty()) return "it stands for software of the system";
-  if (closed_within(store.tree(record.module), store.software)) return "only its group may read it";
+  const fs::path tree = store.tree(record.module);
+  if (!store::group_of(tree).empty() || closed_within(tree, store.software))
+    return "only its group may read it";
   return "";
 }
 

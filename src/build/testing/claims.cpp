@@ -138,11 +138,12 @@ Strings extensions_to_declare(const recipes::Recipe& recipe, const store::Packag
       declared.insert(name + "/" + version);
   };
   for (const store::Package& package : packages) {
-    if (!package.carried && package.kind != PackageKind::cargo) declare(package.name, package.version);
+    if (!package.carried && package.kind != PackageKind::cargo && package.version != "0")
+      declare(package.name, package.version);
   }
   for (const Claim& claim : claims_of(recipe, packages)) {
     if (claim.by->role != recipes::PartRole::extension) continue;
-    if (claim.held.empty() || claim.held[0]->version.empty()) {
+    if (claim.held.empty() || claim.held[0]->version.empty() || claim.held[0]->version == "0") {
       declare(claim.by->name, claim.by->version);
     } else if (lower(claim.held[0]->name) != lower(claim.by->name)) {
       declare(claim.by->name, claim.held[0]->version);

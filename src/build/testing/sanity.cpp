@@ -37,6 +37,7 @@ void add_own_import(const recipes::Recipe& recipe, const recipes::Easyblock& blo
                     SanityChecks& checks) {
   const Strings scripts = import_check(recipe, block, block.imported_name, filter);
   append(checks.scripts, scripts);
+  append(checks.loads, scripts);
   const auto language = language_of(filter);
   if (scripts.empty() || !language || (language == Import::Language::python && !block.needs_python)) return;
   // A modulename may be "a, b", or go on with more code.
@@ -116,7 +117,9 @@ Result<SanityChecks> sanity_checks_of(const recipes::Context& context, const rec
       for (auto& name : alternatives) name = KILN_TRY(context.expand(name));
     }
   }
-  for (auto& script : checks.scripts) script = KILN_TRY(context.expand(script, recipes::Quoting::shell));
+  for (Strings* scripts : {&checks.scripts, &checks.loads}) {
+    for (auto& script : *scripts) script = KILN_TRY(context.expand(script, recipes::Quoting::shell));
+  }
   return checks;
 }
 

@@ -9,7 +9,8 @@ namespace kiln::build {
 struct SanityChecks {
   recipes::SanityPaths paths;
   Strings scripts;
-  std::vector<Import> imports;  // what some of those load
+  Strings loads;                // those of them that load a package of the recipe
+  std::vector<Import> imports;  // what some of these load
 };
 Result<SanityChecks> sanity_checks_of(const recipes::Context& context, const recipes::Easyblock& block);
 

@@ -6,6 +6,7 @@
 #include "build/testing/suite_tally.hpp"
 #include "probes/check/requirements.hpp"
 #include "store/notes.hpp"
+#include "store/verify/audience.hpp"
 
 namespace kiln::build {
 namespace {
@@ -144,6 +145,8 @@ report::ModuleResult test_installed(const Session& session, const store::Install
   report::ModuleResult result{.module = record.module, .recipe = record.recipe_file};
   StepRunner runner(session, result);
   runner.surroundings().only_group = closed_within(session.store.tree(record.module), session.store.software);
+  if (const auto group = store::group_named(store::group_of(session.store.tree(record.module))))
+    runner.surroundings().only_group = *group;
   Environment environment = step_environment(session);
   if (const auto loaded = session.store.load({record.module}, environment); !loaded) {
     result.fail_with({.cause = Cause::missing_dependency,
@@ -151,6 +154,7 @@ report::ModuleResult test_installed(const Session& session, const store::Install
                       .summary = loaded.error().message});
   } else if (run_tests(runner, record.tests, {environment, scratch_root})) {
     result.status = report::RunStatus::success;
+    if (record.tests.empty()) result.reason = "it has no tests";
   }
   note_tests(session, result);
   return result;

@@ -93,7 +93,29 @@ void add_r_package(const fs::path& file, Packages& packages) {
                       field("Version"), field("License")});
 }
 
-void add_perl_distribution(const fs::path& file, Packages& packages) {
+// Empty if the module states none, or computes it.
+std::string version_in_perl_module(const fs::path& file) {
+  static const Pattern manual(R"((?ms)^=[a-z].*?(?:^=cut|\z)|^__(?:END|DATA)__.*)");
+  static const Pattern version(
+      R"((?m)^[^#\n]*?(?:\$(?:\w+::)*VERSION\)?\s*=\s*(?:(?:version->\w+|qv)\(\s*)?['"]?|package +[\w:]+ +))"
+      R"((v?\d[\d._]*)(?:['"]\s*\)?)?\s*(?:[;{}]|$))");
+  const Strings stated = version.groups(manual.replace(read_head(file, kMiB), ""));
+  return stated.empty() ? "" : stated[1];
+}
+
+// Of the module that a distribution or an extension like A-B is named after.
+std::string version_of_main_module(const Tree& tree, const std::string& distribution) {
+  const std::string main_file = "/" + replace_all(distribution, "-", "/") + ".pm";
+  static const Pattern library(R"((^|/)(lib|lib64|perl5?|site_perl|vendor_perl|[\d.]+|\w+-linux[\w-]*)$)");
+  for (const auto& name : tree.names) {
+    if (name.ends_with(main_file) && library.found_in(name.substr(0, name.size() - main_file.size())))
+      return version_in_perl_module(tree.root / name);
+  }
+  return "";
+}
+
+void add_perl_distribution(const Tree& tree, const fs::path& name, Packages& packages) {
+  const fs::path file = tree.root / name;
   const Json meta = Json::parse(read_head(file, 4 * kMiB), nullptr, false);
   if (!meta.is_object()) return;
   const auto text = [](const Json& value) {
@@ -103,15 +125,21 @@ void add_perl_distribution(const fs::path& file, Packages& packages) {
   for (const Json& licence : meta.value("license", Json::array())) {
     if (text(licence) != "unknown") licences.push_back(text(licence));
   }
-  packages.push_back({Package::Kind::cpan, replace_all(text(meta.value("name", Json())), "::", "-"),
-                      text(meta.value("version", Json())), join(licences, ", ")});
+  Package package{Package::Kind::cpan, replace_all(text(meta.value("name", Json())), "::", "-"),
+                  text(meta.value("version", Json())), join(licences, ", ")};
+  // MakeMaker writes 0 or nothing where it is not told the version, or cannot parse it.
+  const auto is_unknown = [&] {
+    return package.version.empty() || package.version == "0" || package.version == "undef";
+  };
+  if (is_unknown()) package.version = version_of_main_module(tree, package.name);
+  if (is_unknown()) package.version = version_of_main_module(tree, name.parent_path().filename());
+  if (is_unknown()) package.version = "0";
+  packages.push_back(package);
 }
 
 // LIBRARY/ARCHITECTURE/auto/A/B/.packlist tells only that the main module is A::B.
 void add_perl_module(const Tree& tree, const std::string& packlist, Packages& packages) {
   static const Pattern place(R"(^(.*)/auto/(.+)/\.packlist$)");
-  static const Pattern version(
-      R"((?m)^[^#\n]*?(?:\$(?:\w+::)*VERSION *= *['"]?|package +[\w:]+ +)(v?\d[\d._]*))");
   const Strings found = place.groups(packlist);
   if (found.empty()) return;
   Package package{.kind = Package::Kind::cpan, .name = replace_all(found[2], "/", "-"), .in_index = false};
@@ -119,8 +147,8 @@ void add_perl_module(const Tree& tree, const std::string& packlist, Packages& pa
   const std::string main_file = "/" + found[2] + ".pm";
   for (const auto& name : tree.names) {
     if (!name.ends_with(main_file) || !contains(listed, "/" + name)) continue;
-    if (const Strings stated = version.groups(read_head(tree.root / name, kMiB)); !stated.empty())
-      package.version = stated[1];
+    if (const std::string stated = version_in_perl_module(tree.root / name); !stated.empty())
+      package.version = stated;
   }
   packages.push_back(package);
 }
@@ -156,7 +184,7 @@ StringMap perl_distributions_in(const Tree& tree) {
     if (!name.ends_with("/MYMETA.json")) continue;
     const fs::path folder = fs::path(name).parent_path();
     Packages found;
-    if (folder.parent_path().filename() == ".meta") add_perl_distribution(tree.root / name, found);
+    if (folder.parent_path().filename() == ".meta") add_perl_distribution(tree, name, found);
     if (!found.empty()) distributions[folded_name(folder.filename())] = found[0].name;
   }
   return distributions;
@@ -190,7 +218,7 @@ Packages packages_in(const Tree& tree) {
     } else if (name.ends_with("/DESCRIPTION") && is_file(tree.root / name)) {
       add_r_package(tree.root / name, packages);
     } else if (is_kept("/MYMETA.json")) {
-      add_perl_distribution(tree.root / name, packages);
+      add_perl_distribution(tree, name, packages);
     } else if (name.ends_with("/.packlist")) {
       packlists.push_back(name);
     } else if (name == ".crates.toml") {

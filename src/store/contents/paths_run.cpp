@@ -19,7 +19,8 @@ struct ShellState {
   StringMap variables;
 
   std::string value(const std::string& name) const {
-    return variables.contains(name) ? variables.at(name) : kNotKnown;
+    if (variables.contains(name)) return variables.at(name);
+    return name.starts_with("EBROOT") ? kNotKnown + name + kNotKnown : kNotKnown;
   }
 
   std::string from_here(const std::string& path) const {
@@ -108,6 +109,7 @@ class ScriptFollower {
     for (std::size_t i = 0; i < commands.size() && !has_ended_; ++i) {
       const SimpleCommand& command = commands[i];
       Strings words = command.words;
+      if (command.end == "(" || has(words, std::string("function"))) append(functions_, words);
       take_keywords(words);
       const bool is_pattern = command.end == ")" && !open_.empty() && open_.back() == "case";
       const bool is_reached = open_.empty() && !is_conditional_;
@@ -161,6 +163,10 @@ class ScriptFollower {
   }
 
   void take(Strings words, bool is_reached, bool must_work) {
+    static const Pattern sets_path(R"((PATH|path)(\+?=|$))");
+    if (std::any_of(words.begin(), words.end(),
+                    [](const auto& word) { return sets_path.length_at_start(word) > 0; }))
+      has_own_path_ = true;
     if (words.empty() || take_assignments(words, is_reached)) return;
     const bool execs = has(words, std::string("exec"));
     const bool hands_over = execs || contains(words.back(), "$@") || contains(words.back(), "$*");
@@ -181,7 +187,10 @@ class ScriptFollower {
       append(tested_, words);
     } else if (!is_among(program, {"echo", "printf"})) {
       note_command(words, hands_over, is_certain);
+      note_name(program, execs, is_certain);
     }
+    if (is_among(program, {".", "source", "eval", "module", "ml", "alias", "conda", "spack"}))
+      has_own_path_ = has_own_modules_ = true;
     if (execs || is_among(program, {"exit", "return", "goto"})) note_end(words, is_reached);
     previous_ = program;
   }
@@ -196,6 +205,12 @@ class ScriptFollower {
     }
   }
 
+  void note_name(const std::string& name, bool execs, bool is_certain) {
+    static const Pattern plain(R"(\w[\w.+-]*)");
+    if (!has_own_path_ && plain.matches(name) && (execs || !has(functions_, name)))
+      runs_.push_back({name, execs ? PathRun::As::program : PathRun::As::word, is_certain});
+  }
+
   // An exit after a failure or a message is not how the script does its work.
   void note_end(const Strings& words, bool is_reached) {
     const bool is_aside =
@@ -208,6 +223,11 @@ class ScriptFollower {
   }
 
   void note(const std::string& path, PathRun::As as, bool is_certain) {
+    if (path.starts_with(kNotKnown + "EBROOT") && as != PathRun::As::argument && !has_own_modules_) {
+      const std::string name = split(path, kNotKnown)[0];
+      // A script that tests it expects its user to load that module.
+      if (!contains(join(tested_, " "), name)) runs_.push_back({name, PathRun::As::variable, is_certain});
+    }
     if (!path.starts_with("/") || contains(path, kNotKnown)) return;
     runs_.push_back({path, !is_certain && has(tested_, path) ? PathRun::As::argument : as, is_certain});
   }
@@ -215,6 +235,9 @@ class ScriptFollower {
   ShellState state_;
   Strings open_;  // the words that began the blocks which it is in
   Strings tested_;
+  Strings functions_;
+  bool has_own_path_ = false;
+  bool has_own_modules_ = false;
   std::string previous_;  // program
   bool is_conditional_ = false;
   bool follows_failure_ = false;

@@ -23,10 +23,12 @@ class UseFinder {
     for (const auto& entry : spec.paths) note_stores_in(join(entry.second, ":"));
     note_stores_in(spec.lua_footer + "\n" + spec.tcl_footer);
     for (const auto& [name, destination] : tree_.links) note((dir_ / name).parent_path() / destination);
-    for (const auto& script : tree_.scripts) note_first(interpreter_of(script.second), program_path_);
-    for (const auto& script : scripts_reached_from(programs_in(tree_, dir_, program_path_), tree_))
-      note_paths_in(script.first, script.second);
-    for (const auto& install : tree_.named_installs) note(install, uses_.named);
+    const StringMap reached = scripts_reached_from(programs_in(tree_, dir_, program_path_), tree_);
+    for (const auto& [name, lines] : tree_.scripts)
+      note_first(interpreter_of(lines), program_path_,
+                 reached.contains(name) ? Need::always : Need::at_times);
+    for (const auto& script : reached) note_paths_in(script.first, script.second);
+    for (const auto& install : tree_.named_installs) note(install, Need::perhaps);
     for (const auto& name : tree_.names) note_python_paths_in(name);
     std::set<std::string> every_run_path;
     std::set<std::string> not_found;
@@ -34,7 +36,7 @@ class UseFinder {
       note(elf.interpreter);
       const Strings run_path = run_path_of(name, elf);
       for (const auto& library : elf.named_libraries) {
-        if (!contains(library, "/") || is_file(library)) note_first(library, run_path);
+        if (!contains(library, "/") || is_file(library)) note_first(library, run_path, Need::at_times);
       }
       every_run_path.insert(run_path.begin(), run_path.end());
       // A folder of an RPATH counts only if a library comes from it: the linker is given every build tool's.
@@ -44,11 +46,13 @@ class UseFinder {
     }
     // A library also searches the RPATH of whatever loads it.
     const Strings inherited(every_run_path.begin(), every_run_path.end());
-    for (const auto& library : not_found) note_first(library, inherited);
+    for (const auto& library : not_found) note_first(library, inherited, Need::at_times);
     return uses_;
   }
 
  private:
+  enum class Need { always, at_times, perhaps };
+
   Strings run_path_of(const std::string& name, const ElfFile& elf) const {
     const std::string origin = (dir_ / name).parent_path();
     Strings folders;
@@ -59,7 +63,7 @@ class UseFinder {
 
   void note_paths_in(const std::string& name, const std::string& script) {
     for (const PathRun& run : paths_run_by(tree_, dir_, name, script, {}))
-      note(run.path, run.is_certain ? uses_.certain : uses_.named);
+      note(run.path, run.is_certain ? Need::always : Need::perhaps);
     note_stores_in(script);
   }
 
@@ -67,7 +71,7 @@ class UseFinder {
     for (const std::string& start : tree_.stores) {
       for (std::size_t at = text.find(start); at != text.npos; at = text.find(start, at + 1)) {
         const std::size_t end = text.find_first_of(" \t\r\n\"'`\\:;,(){}[]<>|&$", at + start.size());
-        note(text.substr(at, end - at), uses_.named);
+        note(text.substr(at, end - at), Need::perhaps);
       }
     }
   }
@@ -91,11 +95,12 @@ class UseFinder {
   }
 
   // Whether one of the folders has it. A name with a slash is not searched for.
-  bool note_first(const std::string& name, const Strings& folders) {
-    if (name.empty() || contains(name, "/")) return note(name);
+  bool note_first(const std::string& name, const Strings& folders, Need need = Need::always) {
+    if (name.empty() || contains(name, "/")) return note(name, need);
     return std::any_of(folders.begin(), folders.end(), [&](const std::string& folder) {
-      const auto [known, is_new] = exists_.emplace(folder + "/" + name, false);
-      if (is_new) known->second = path_exists(readable(known->first)) && note(known->first);
+      const auto [known, is_new] = exists_.emplace(std::pair{folder + "/" + name, need}, false);
+      const std::string& file = known->first.first;
+      if (is_new) known->second = path_exists(readable(file)) && note(file, need);
       return known->second;
     });
   }
@@ -107,18 +112,23 @@ class UseFinder {
   }
 
   // False for a relative path, which depends on where a program is started.
-  bool note(const fs::path& path) { return note(path, uses_.certain); }
-  bool note(const fs::path& path, std::set<std::string>& modules) const {
+  bool note(const fs::path& path, Need need = Need::always) {
     if (!path.is_absolute() || is_within(path, dir_)) return path.is_absolute();
     // Both the module that it names and the one where its links end are needed.
     std::error_code ignored;
+    Strings modules;
     for (const fs::path& file : {path.lexically_normal(), fs::weakly_canonical(path, ignored)}) {
       for (const std::string& software : tree_.stores) {
         const Strings below = split(file.lexically_relative(software).native(), "/");
         if (below.size() < 2 || below[0].starts_with(".") || below[1].starts_with(".")) continue;
-        if (const std::string other = below[0] + "/" + below[1]; other != module_) modules.insert(other);
+        add_once(modules, below[0] + "/" + below[1]);
       }
     }
+    for (const auto& other : modules) {
+      if (other != module_) (need == Need::perhaps ? uses_.named : uses_.certain).insert(other);
+    }
+    if (Uses::Way& way = uses_.ways[modules]; way.path.empty() || (need == Need::always && !way.is_taken))
+      way = {path, need == Need::always};
     return true;
   }
 
@@ -127,7 +137,7 @@ class UseFinder {
   const fs::path dir_;
   const Strings program_path_;
   const Strings library_path_;
-  std::map<std::string, bool> exists_;
+  std::map<std::pair<std::string, Need>, bool> exists_;
   Uses uses_;
 };
 

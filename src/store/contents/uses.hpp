@@ -10,6 +10,13 @@ namespace kiln::store {
 struct Uses {
   std::set<std::string> certain;
   std::set<std::string> named;  // their path stands in it, but may be only text, as in foo-config
+
+  struct Way {
+    std::string path;
+    bool is_taken = false;  // whenever the file that has it is used
+  };
+  // One for each list of the module that a path names and the one where its links end.
+  std::map<Strings, Way> ways;
 };
 
 // The arguments are those of contents_of().

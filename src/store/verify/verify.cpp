@@ -6,7 +6,10 @@
 #include "store/contents/find_packages.hpp"
 #include "store/contents/uses.hpp"
 #include "store/manifest.hpp"
+#include "store/verify/audience.hpp"
 #include "store/verify/checks.hpp"
+#include "store/verify/dependencies.hpp"
+#include "store/verify/package_checks.hpp"
 #include "store/verify/runnable.hpp"
 #include "store/verify/versions.hpp"
 
@@ -134,12 +137,21 @@ probes::Findings verify_install(const Store& store, const std::string& module, c
                                  split(value_of(environment, "PATH"), ":"), umask);
       access.status != probes::Status::passed)
     findings.push_back(std::move(access));
-  if (const Packages packages = packages_in(files); !packages.empty())
-    findings.push_back(judge_installed_versions(tree, *record, packages));
+  append(findings, judge_audience(store, *record, {seen.begin(), seen.end()}));
+  const Packages packages = packages_in(files);
+  if (!packages.empty()) findings.push_back(judge_installed_versions(tree, *record, packages));
+  const Uses uses = uses_of(store, module, files, environment, record->spec);
   findings.push_back(judge_uses(
       store,
       record->contents ? *record->contents : contents_of(store, module, files, environment, record->spec),
-      uses_of(store, module, files, environment, record->spec)));
+      uses));
+  if (loaded) {
+    append(findings, judge_dependencies(store, install, *record, uses, environment));
+    PackageChecks checks = package_checks_of(tree);
+    if (checks.python.empty()) checks.python = record->python;
+    if (!is_program(checks.python)) checks.python = python_of_users(environment, store.software);
+    append(findings, judge_packages(install, checks, packages, environment));
+  }
   findings.push_back(judge_cpu(*record, files.binaries, facts.cpu, rebuild));
   return findings;
 }

@@ -52,7 +52,8 @@ Strings unlike_the_record(const Packages& recorded, const Packages& packages) {
   for (const Package& package : packages) {
     Strings versions;
     for (const Package* then : by_name[package.name]) {
-      if (then->kind == package.kind && !then->carried) versions.push_back(then->version);
+      if (then->kind == package.kind && !then->carried && !then->version.empty() && then->version != "0")
+        versions.push_back(then->version);
     }
     if (!package.carried && !versions.empty() && !has(versions, package.version))
       faults.push_back(

@@ -28,6 +28,7 @@ std::vector<ScriptRun> runs_of(const InstallView& install, const Programs& progr
   for (const auto& [name, text] : programs.scripts) {
     if (is_excused(install.excused, name)) continue;
     for (const PathRun& run : paths_run_by(tree, install.dir, name, text, loaded)) {
+      if (!run.path.starts_with("/")) continue;
       by_script.emplace(name, runs.size());
       runs.push_back({name, run, as_installed(run.path, tree.root, install.dir)});
     }

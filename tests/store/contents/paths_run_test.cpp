@@ -9,7 +9,8 @@ namespace {
 std::string needed_in(const std::vector<PathRun>& runs) {
   Strings paths;
   for (const PathRun& run : runs) {
-    if (run.is_certain && run.as != PathRun::As::argument) paths.push_back(run.path);
+    if (run.is_certain && run.as != PathRun::As::argument && run.path.starts_with("/"))
+      paths.push_back(run.path);
   }
   return join(paths, " ");
 }
