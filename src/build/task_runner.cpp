@@ -4,10 +4,12 @@
 #include "build/outdated_output.hpp"
 #include "build/source/crates.hpp"
 #include "build/source/patched_files.hpp"
+#include "build/source/unused_files.hpp"
 #include "build/step/environment.hpp"
 #include "build/step/perform.hpp"
 #include "build/step/superseded.hpp"
 #include "recipes/easyblock/post_install.hpp"
+#include "recipes/easyblock/tarball.hpp"
 #include "recipes/recipe/parts.hpp"
 
 namespace kiln::build {
@@ -103,10 +105,12 @@ Result<StringMap> TaskRunner::unpack_and_patch(recipes::Context& context) {
   Strings renewable = local_files_of(context);
   if (!recipe.patches.empty()) {
     KILN_TRY(runner.step({report::Step::patch}, [&]() -> Result<> {
-      append(renewable, KILN_TRY(files_patched_by(context.build_dir, [&] {
-               return apply_patches(context, job_.files, runner, context.source_dir);
-             })));
-      return {};
+      const Strings patched = KILN_TRY(files_patched_by(
+          context.build_dir, [&] { return apply_patches(context, job_.files, runner, context.source_dir); }));
+      append(renewable, patched);
+      if (!recipes::installs_only_start_folder(recipe)) return {};
+      return check_reaches_start_folder(recipe, "what is patched", patched, context.build_dir,
+                                        context.start_dir, runner);
     }));
   }
   KILN_TRY(point_cargo_at_crates(context.build_dir, context.source_dir));

@@ -9,8 +9,10 @@
 #include "build/source/patch_level.hpp"
 #include "build/source/patched_files.hpp"
 #include "build/source/unpack.hpp"
+#include "build/source/unused_files.hpp"
 #include "build/step/disk.hpp"
 #include "recipes/easyblock/easyblock.hpp"
+#include "recipes/easyblock/tarball.hpp"
 
 namespace kiln::build {
 namespace {
@@ -195,19 +197,32 @@ Result<fs::path> unpack_sources(const recipes::Context& context, StepRunner& run
   const recipes::Recipe& recipe = context.recipe;
   KILN_TRY(make_dirs(dir));
   fs::path first = dir;
+  const bool may_lose_one = recipe.sources.size() > 1 && recipe.role != recipes::PartRole::component &&
+                            recipes::installs_only_start_folder(recipe);
+  std::map<std::string, Strings> written;
   for (std::size_t i = 0; i < recipe.sources.size(); ++i) {
     const fs::path& file = context.sources[i];
     if (!recipe.sources[i].crate.empty()) {
       KILN_TRY(
           unpack_crate(recipe.sources[i], file, context.build_dir, runner.session().options.max_unpacked));
     } else if (extract == Extract::yes || is_dir(file)) {
-      KILN_TRY(unpack_source(context, runner, recipe.sources[i], file, dir));
+      const auto unpack_it = [&] { return unpack_source(context, runner, recipe.sources[i], file, dir); };
+      if (may_lose_one) {
+        written[recipe.sources[i].filename] = KILN_TRY(files_patched_by(dir, unpack_it));
+      } else {
+        KILN_TRY(unpack_it());
+      }
       if (i == 0) first = top_folder(recipe, dir);
     } else {
       KILN_TRY(copy_tree(fs::canonical(file), dir / file.filename()));
       fs::permissions(dir / file.filename(), fs::perms::owner_all, fs::perm_options::add);
     }
   }
+  for (const auto& [name, files] : written) {
+    if (const auto start = start_dir_below(context, first); start && is_dir(*start))
+      KILN_TRY(check_reaches_start_folder(recipe, name, files, dir, *start, runner));
+  }
+  warn_of_idle_patches(recipe, runner);
   return first;
 }
 

@@ -1,5 +1,6 @@
-
+#include "base/sha256.hpp"
 #include "recipes/easyblock/make.hpp"
+#include "recipes/recipe/lost_inputs.hpp"
 
 namespace kiln::recipes {
 namespace {
@@ -18,9 +19,52 @@ Result<std::vector<fs::path>> files_matching(const Context& c, const std::string
   return fail("files_to_copy: nothing in {} matches '{}'", c.start_dir.string(), glob);
 }
 
+// The files that one step has copied so far, to notice when a later one takes the place of an earlier.
+class Copies {
+ public:
+  // `is_named` says that the recipe gives this very name, and no wildcard.
+  void add(const fs::path& from, const fs::path& to, bool is_named) {
+    add_file(from, to, is_named);
+    for (const auto& file : list_tree(from)) add_file(file, to / file.lexically_relative(from), false);
+  }
+
+  // For the files that were replaced since the last call.
+  Result<Actions> judge(const Context& c) {
+    Strings lost;
+    for (const auto& [earlier, later] : std::exchange(replaced_, {})) {
+      lost.push_back(fmt::format("{} replaces {}", later.lexically_relative(c.start_dir).string(),
+                                 earlier.file.lexically_relative(c.start_dir).string()));
+      if (earlier.is_named && must_lose_nothing(c.recipe))
+        return fail("files_to_copy: {}; {}", lost.back(), kAdvice);
+    }
+    if (lost.empty()) return Actions{};
+    return Actions{
+        action::Warn{"files_to_copy", "a name of its own for each file", first_few(lost, 3), kAdvice}};
+  }
+
+ private:
+  static constexpr const char* kAdvice =
+      "give one another folder, or a new name as in [[[FILE, NAME]], FOLDER]";
+  struct Copied {
+    fs::path file;
+    bool is_named = false;
+  };
+
+  void add_file(const fs::path& from, const fs::path& to, bool is_named) {
+    if (!is_file(from)) return;
+    Copied& copied = by_target_[to.lexically_normal()];
+    if (!copied.file.empty() && sha256_of_file(copied.file).value_or("") != sha256_of_file(from).value_or(""))
+      replaced_.emplace_back(copied, from);
+    copied = {from, is_named};
+  }
+
+  std::map<std::string, Copied> by_target_;
+  std::vector<std::pair<Copied, fs::path>> replaced_;
+};
+
 // `folder` is relative to the install. A new name may hold folders, or be one.
 Action copy_matches(const Context& c, const std::string& glob, const fs::path& folder,
-                    const fs::path& new_name) {
+                    const fs::path& new_name, const std::shared_ptr<Copies>& copies) {
   const auto compute = [=](const action::Aftermath& after) -> Result<Actions> {
     const std::vector<fs::path> files = KILN_TRY(files_matching(c, glob));
     const bool renames = new_name.has_filename() && !is_dir(after.tree / folder / new_name);
@@ -29,11 +73,12 @@ Action copy_matches(const Context& c, const std::string& glob, const fs::path& f
                   counted(files.size(), "file"));
     Actions actions;
     for (const auto& file : files) {
-      const fs::path target = c.install_dir / folder / new_name;
-      actions.emplace_back(action::Copy{fs::weakly_canonical(file),
-                                        renames ? target : target / absolute_path(file).filename(),
-                                        c.recipe.keeps_links});
+      fs::path target = c.install_dir / folder / new_name;
+      if (!renames) target /= absolute_path(file).filename();
+      copies->add(file, target, glob.find_first_of("*?[") == glob.npos);
+      actions.emplace_back(action::Copy{fs::weakly_canonical(file), target, c.recipe.keeps_links});
     }
+    append(actions, KILN_TRY(copies->judge(c)));
     return actions;
   };
   return action::Later{
@@ -41,6 +86,7 @@ Action copy_matches(const Context& c, const std::string& glob, const fs::path& f
 }
 
 Result<Actions> copy_listed_files(const Context& c) {
+  const auto copies = std::make_shared<Copies>();
   Actions actions;
   for (const auto& entry : c.recipe.value_of(kFilesToCopy).items) {
     const bool to_folder = entry.items.size() == 2;
@@ -59,7 +105,7 @@ Result<Actions> copy_listed_files(const Context& c) {
       if (!is_within(target / new_name, c.install_dir))
         return fail_with({{entry.where, "files_to_copy: the new name is outside the install"}});
       const std::string glob = KILN_TRY(c.expand(names[0]));
-      actions.push_back(copy_matches(c, glob, target.lexically_relative(c.install_dir), new_name));
+      actions.push_back(copy_matches(c, glob, target.lexically_relative(c.install_dir), new_name, copies));
     }
   }
   return actions;

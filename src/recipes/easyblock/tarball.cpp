@@ -1,3 +1,4 @@
+#include "recipes/easyblock/tarball.hpp"
 
 #include "recipes/easyblock/python.hpp"
 
@@ -26,6 +27,12 @@ Result<Actions> copy_unpacked(const Context& c) {
 }
 
 }  // namespace
+
+bool installs_only_start_folder(const Recipe& recipe) {
+  return recipe.kind != nullptr && recipe.kind->parameter(kInstallType.name) == &kInstallType &&
+         !recipe.builds_in_tree && !recipe.scripts.instead.contains("install") &&
+         !has(recipe.skipped, Stage::install);
+}
 
 EasyblockKind tarball() {
   return {"Tarball",

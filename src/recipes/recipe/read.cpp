@@ -7,6 +7,7 @@
 #include "recipes/recipe/document.hpp"
 #include "recipes/recipe/easyblock_file.hpp"
 #include "recipes/recipe/keys.hpp"
+#include "recipes/recipe/lost_inputs.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "recipes/recipe/policy.hpp"
 #include "recipes/recipe/read_dependencies.hpp"
@@ -147,6 +148,7 @@ Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, cons
     for (const auto& what : parts.unsupported)
       problems.emplace_back(recipe.document.where, "kiln cannot build " + what);
   }
+  if (problems.empty()) check_bundles_patches(recipe, problems);
   if (!problems.empty() || easyblocks.site_rules().empty()) return recipe;
   // One that a rule refuses stays readable, since it may be installed already. Preflight refuses to build it.
   problems = parts_of(recipe).policy_faults;
