@@ -9,13 +9,12 @@
 #include "base/json.hpp"
 #include "base/pattern.hpp"
 #include "build/preflight/work.hpp"
+#include "build/source/stamps.hpp"
 #include "build/step/disk.hpp"
 #include "build/step/environment.hpp"
 
 namespace kiln::build {
 namespace {
-
-std::int64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
 
 // A file server's clock may differ from this node's.
 std::int64_t clock_of(const fs::path& dir) {
@@ -49,9 +48,9 @@ std::string this_boot() { return read_value("/proc/sys/kernel/random/boot_id"); 
 
 }  // namespace
 
-KILN_JSON(Checkpoint, inputs, effective_keys, named_files, done, circumstances, skipped_tests, failed_targets,
-          cut_off, source_dir, start_dir, last_dir, adopted, renewable, patched_components, install_begun,
-          tree_used_early, tree_clock, host, boot)
+KILN_JSON(Checkpoint, inputs, effective_keys, named_files, dependencies, done, circumstances, skipped_tests,
+          failed_targets, cut_off, source_dir, start_dir, last_dir, adopted, renewable, patched_components,
+          install_begun, tree_used_early, tree_clock, host, boot)
 
 fs::path Checkpoint::file_in(const fs::path& build_dir) { return build_dir / kCheckpointFile; }
 

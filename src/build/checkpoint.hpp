@@ -1,5 +1,6 @@
 #pragma once
 
+#include "build/dependency_state.hpp"
 #include "build/step/session.hpp"
 #include "recipes/easyblock/action.hpp"
 #include "recipes/plan/inputs.hpp"
@@ -12,6 +13,7 @@ struct Checkpoint {
   recipes::Inputs inputs;
   recipes::Inputs effective_keys;  // as its steps got them
   recipes::Inputs named_files;
+  DependencyState dependencies;
   std::vector<report::StepName> done;  // the tasks, in order
   StringMap circumstances;
   bool skipped_tests = false;

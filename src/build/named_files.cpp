@@ -4,6 +4,7 @@
 
 #include "base/pattern.hpp"
 #include "base/sha256.hpp"
+#include "build/named_folder.hpp"
 
 namespace kiln::build {
 namespace {
@@ -11,7 +12,8 @@ namespace {
 std::set<std::string> paths_read_by(const std::string& text) {
   static const Pattern written(R"((>|\b(touch|tee|tee -a)\s)\s*["']?/[^\s;&|]*)");
   static const Pattern of_kernel("^/(dev|proc|sys)/");
-  const std::string rest = written.replace(text, " ");
+  static const Pattern of_flag(R"((^|[\s'"=,])-(?:[ILBFJ]|isystem|iquote|idirafter|include)/)");
+  const std::string rest = of_flag.replace(written.replace(text, " "), "\\1/");
   Strings words = split(rest, " \t\n'\"<|&;()=`,:@");
   append(words, split(rest, "'\""));  // a path with spaces
   std::set<std::string> paths;
@@ -32,16 +34,19 @@ std::string fingerprint_of(const fs::path& file) {
 
 }  // namespace
 
-recipes::Inputs named_files_of(const std::vector<Task>& tasks, const std::vector<fs::path>& own) {
+recipes::Inputs named_files_of(const std::vector<Task>& tasks, const std::vector<fs::path>& own,
+                               const Session& session) {
   recipes::Inputs files;
   std::set<std::string> seen;
   for (const Task& task : tasks) {
     for (const auto& path : paths_read_by(task.shell_text)) {
-      if (!seen.insert(path).second || !is_file(path) ||
+      if (!seen.insert(path).second ||
           std::any_of(own.begin(), own.end(), [&](const fs::path& dir) { return is_within(path, dir); }))
         continue;
-      files.items.push_back({recipes::InputKind::file, task.part == nullptr ? "" : task.part->name, path,
-                             fingerprint_of(path), task.stage});
+      const std::string state = is_file(path) ? fingerprint_of(path) : fingerprint_of_folder(path, session);
+      if (state.empty()) continue;
+      files.items.push_back({recipes::InputKind::file, task.part == nullptr ? "" : task.part->name,
+                             is_file(path) ? fs::path(path) : fs::path(path) / "", state, task.stage});
     }
   }
   return files;
@@ -56,7 +61,7 @@ std::vector<recipes::InputChange> changes_of_named_files(const Checkpoint& check
   }
   std::vector<recipes::InputChange> changes = recipes::changes_between(checkpoint.named_files, now);
   std::erase_if(changes, [&](const recipes::InputChange& change) {
-    return (change.before.empty() || change.input.value.empty()) &&
+    return (change.before.empty() || change.input.value.empty()) && !change.input.name.ends_with("/") &&
            !of_done_tasks.contains(change.input.name);
   });
   return changes;

@@ -117,7 +117,9 @@ class NativeBuild {
     return remove_tree(own);
   }
 
-  recipes::Inputs named_files() const { return named_files_of(tasks_, {job_.build_dir(), job_.tree()}); }
+  recipes::Inputs named_files() const {
+    return named_files_of(tasks_, {job_.build_dir(), job_.tree()}, job_.session);
+  }
 
   Resumption judge_earlier_attempt(const StringMap& circumstances) {
     const fs::path dir = job_.build_dir();
@@ -129,8 +131,12 @@ class NativeBuild {
     std::vector<recipes::InputChange> changes =
         changes_since(checkpoint_, job_.inputs(checkpoint_.inputs), job_.recipe);
     append(changes, changes_of_named_files(checkpoint_, named_files(), tasks_));
-    return resumption_of(checkpoint_, Traces::of(checkpoint_, history_, failed_tree(), circumstances),
-                         changes, tasks_, own_tests_for(options_));
+    Resumption resumption =
+        resumption_of(checkpoint_, Traces::of(checkpoint_, history_, failed_tree(), circumstances), changes,
+                      tasks_, own_tests_for(options_));
+    if (resumption.first == 0) return resumption;
+    const std::string why = checkpoint_.dependencies.first_change(job_.session.store);
+    return why.empty() ? resumption : Resumption{.why_afresh = why};
   }
 
   Result<Resumption> resume_or_start(bool resumes) {
@@ -171,6 +177,7 @@ class NativeBuild {
     checkpoint_.inputs = inputs_;
     checkpoint_.effective_keys = {recipes::effective_keys_of(job_.recipe)};
     checkpoint_.named_files = named_files();
+    checkpoint_.dependencies = DependencyState::of(job_.session.store, job_.planned.all_dependencies());
     checkpoint_.done.resize(resumption.first);
     checkpoint_.install_begun = checkpoint_.install_begun && resumption.keeps_tree;
     for (const auto& name : checkpoint_.done) job_.runner.note(name.text() + " is done already");

@@ -1,6 +1,7 @@
 #include "build/tasks.hpp"
 
 #include "recipes/easyblock/post_install.hpp"
+#include "recipes/recipe/lost_inputs.hpp"
 #include "recipes/recipe/parts.hpp"
 
 namespace kiln::build {
@@ -36,6 +37,16 @@ std::string shell_text_of(const recipes::Recipe& recipe, const Task& task) {
     append(texts, (owner.*step.second.options).before);
     append(texts, (owner.*step.second.options).after);
     texts.push_back(own_commands_of(owner, step.second));
+  }
+  if (task.stage < recipes::Stage::configure) return join(texts, "\n");
+  // Such as build_cmd, or the compiler's flags.
+  const recipes::Recipe& owner = task.part == nullptr ? recipe : *task.part;
+  append(texts, {owner.scripts.prelude, recipes::all_text_of(recipe.document["toolchainopts"])});
+  for (const Value& key : owner.document.items) {
+    const recipes::Parameter* parameter = recipes::parameter_for(owner.kind, key.key);
+    if (parameter != nullptr && parameter->stage >= recipes::Stage::configure &&
+        parameter->stage <= task.stage && !key.key.ends_with("_step") && !recipes::describes_parts(key.key))
+      texts.push_back(recipes::all_text_of(key));
   }
   return join(texts, "\n");
 }

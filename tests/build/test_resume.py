@@ -1,6 +1,6 @@
 """--resume: what it keeps, and what it builds again."""
 import pytest
-from harness import wait_until
+from harness import wait_until, write_tree
 
 MAKEFILE = "all: a.o b.o c.o\n"
 
@@ -261,3 +261,57 @@ def test_a_changed_file_that_a_step_names_is_noticed(site, keys, value):
     done = site.run("build", "a", "--resume")
     assert ("afresh" in done.stdout + done.stderr) == (value == "2")
     assert (site.tree("a/1.0") / "lib/out").read_text() == value + "\n"
+
+
+def reading_a_header(site, **keys):
+    """Its object has the header's text, and it fails until the file `flag` exists."""
+    makefile = "out:\n\techo '#include <v.h>' | cc $(FLAGS) -E -P - >out\n"
+    tests = [{"name": "t", "run": f"test -e {site.root}/flag"}]
+    site.recipe("a", files={"Makefile": makefile}, files_to_copy=[[["out"], "lib"]], tests=tests, **keys)
+    site.run("build", "a", code=1)
+    (site.root / "flag").touch()
+
+
+def resumed(site):
+    """Whether it was, and what the install then holds."""
+    record = site.json("build", "a", "--resume")
+    return record["results"][-1]["resumed"], site.tree("a/1.0/lib/out").read_text().strip()
+
+
+@pytest.mark.parametrize(
+    "key, text",
+    [
+        ("buildopts", "FLAGS=-IROOT/sdk/inc"),
+        ("buildopts", "FLAGS='-IROOT/later -IROOT/sdk/inc'"),
+        ("buildopts", "X=ROOT/sdk FLAGS='-I$(X)/inc'"),
+        ("build_cmd", "make FLAGS=-isystemROOT/sdk/inc"),
+    ],
+)
+def test_a_changed_header_in_a_named_folder_is_noticed(site, key, text):
+    write_tree(site.root, {"sdk/inc/v.h": "one"})
+    reading_a_header(site, **{key: text.replace("ROOT", str(site.root))})
+    write_tree(site.root, {"later/v.h" if "later" in text else "sdk/inc/v.h": "two"})
+    assert resumed(site) == (False, "two")
+
+
+def test_a_busy_folder_that_a_step_names_costs_no_objects(site):
+    write_tree(site.root, {"inc/v.h": "one"})
+    reading_a_header(site, buildopts=f"FLAGS=-I{site.root}/inc A=/usr B=/tmp C=~/ D={site.root} E=/")
+    assert resumed(site) == (True, "one")
+
+
+@pytest.mark.parametrize("how", ["kept", "rebuilt", "edited", "removed"])
+def test_other_files_of_a_dependency_with_the_same_inputs_are_noticed(site, how):
+    write_tree(site.root, {"v.h": "one"})
+    copy = f"install -Dm644 {site.root}/v.h %(installdir)s/include/v.h; touch %(installdir)s/note"
+    site.recipe("low", postinstallcmds=[copy])
+    site.recipe("middle", dependencies=["low/1.0"])
+    reading_a_header(site, dependencies=["middle/1.0"])
+    if how == "rebuilt":
+        write_tree(site.root, {"v.h": "two"})
+        site.run("build", "low", "--rebuild")
+    if how == "edited":
+        site.tree("low/1.0/include/v.h").write_text("two")
+    if how == "removed":
+        site.tree("low/1.0/note").unlink()
+    assert resumed(site) == (how == "kept", "two" if how in ("rebuilt", "edited") else "one")
