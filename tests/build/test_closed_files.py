@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+from harness import LMOD, module_load
 
 SECRET = "SECRETCODE"
 
@@ -77,3 +78,18 @@ def test_a_failed_download_of_a_groups_recipe_shows_others_nothing(site):
     site.recipe("a", group=str(os.getegid()), sources=[f"file://{site.root}/{SECRET}/a-1.0.txt"])
     site.run("build", "a", code=1, umask=0o022)
     assert open_files_with_secret(site.prefix) == []
+
+
+@pytest.mark.skipif(os.geteuid() != 0 or not os.path.exists(LMOD), reason="needs root and Lmod")
+@pytest.mark.parametrize("syntax", ["lua", "tcl"])
+def test_an_easyconfigs_group_may_have_a_message_for_others(open_site, syntax):
+    site = open_site
+    message = 'Ask "the desk" [at $5]'
+    site.easyconfig("a", group=(str(os.getegid()), message))
+    site.run("build", "a", "--module-syntax", syntax, umask=0o022)
+    assert site.tree("a/1.0").stat().st_mode & 0o007 == 0
+    assert module_load(site, "a/1.0", "echo $EBVERSIONA") == "1.0\n"
+    load = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", LMOD, "bash", "load", "a/1.0"]
+    environment = {"PATH": "/usr/bin:/bin", "HOME": "/", "MODULEPATH": str(site.prefix / "modules/all")}
+    done = subprocess.run(load, env=environment, text=True, capture_output=True)
+    assert message in " ".join(done.stderr.split()) and "EBVERSIONA" not in done.stdout

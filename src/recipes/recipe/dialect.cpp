@@ -72,6 +72,27 @@ void translate_extra_path(Value& paths, Recipe& recipe) {
   });
 }
 
+// ('name', 'message'): the module gives that message to whoever may not enter the install.
+void translate_group(Value& keys) {
+  const Value group = keys["group"];
+  if (!group.is_list() || group.items.size() != 2) return;
+  keys.set("group", group.items[0]);
+  const auto in_quotes = [&](std::string_view special) {
+    std::string text = "\"";
+    for (const char c : group.items[1].text) text.append(has(special, c) ? "\\" : "") += c == '\n' ? 'n' : c;
+    return text + '"';
+  };
+  if (group.items[1].text.empty()) return;
+  const StringMap footers{
+      {"modluafooter", R"(if mode() == "load" and isDir(root) and not isDir(root .. "/.") then LmodError()" +
+                           in_quotes("\\\"\n") + ") end"},
+      {"modtclfooter",
+       "if {[module-info mode load] && [file isdirectory $root] && ![file executable $root]} {error " +
+           in_quotes("\\\"\n$[]{}") + "}"}};
+  for (const auto& [key, code] : footers)
+    keys.set(key, Value::of(trim(code + "\n" + keys[key].text), group.where));
+}
+
 void translate_form(Value& value, Recipe& recipe) {
   const std::string& key = value.key;
   if (key == "sanity_check_commands") {
@@ -161,6 +182,7 @@ void add_easybuild_defaults(Value& keys, const EasyblockSet& easyblocks) {
 }
 
 void translate_easybuild_forms(Recipe& recipe) {
+  translate_group(recipe.document);
   for (Value& value : recipe.document.items) translate_form(value, recipe);
 }
 
