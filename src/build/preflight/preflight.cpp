@@ -198,10 +198,10 @@ void Preflight::judge_history(const governor::Budget& budget) {
     if (key.empty()) continue;
     const Bytes need = history->need_of(key);
     const bool finished = !history->outgrew.contains(key);
-    judge_job(
-        need, finished ? need + need / 4 : 2 * need - 2,
-        fmt::format("{} needed {}{} in an earlier build", replace_all(key, "*", planned->recipe->version),
-                    finished ? "" : "more than ", format_size_beside(need, budget.bytes)));
+    judge_job(need, finished ? need + need / 4 : 2 * need - 2,
+              fmt::format("{} needed {}{} in an earlier build",
+                          replace_all(key, "*", planned->recipe->version), finished ? "" : "more than ",
+                          finished ? format_size_beside(need, budget.bytes) : format_size(need)));
   }
 }
 

@@ -66,8 +66,10 @@ fs::path cached_name(const recipes::Source& source) {
   return stays_inside(source.filename) ? fs::path(source.filename) : fs::path(source.filename).filename();
 }
 
+constexpr const char* kSpareFolders = "same-name";
+
 // For a file whose name is taken by another. `digest` is its checksum or its origin's.
-fs::path spare_folder(const std::string& digest) { return "same-name/" + digest.substr(0, 16); }
+fs::path spare_folder(const std::string& digest) { return fs::path(kSpareFolders) / digest.substr(0, 16); }
 
 std::string stamp_of(const fs::path& file) {
   struct stat status {};
@@ -194,6 +196,22 @@ std::vector<fs::path> Fetcher::files_named_like(const recipes::Source& source) c
   for (const auto& dir :
        contains(source.filename, "/") && !source.urls.empty() ? dirs : std::vector<fs::path>{})
     add(dir / fs::path(source.filename).filename());
+  // A file may have been kept before the recipe had its checksum, or for another URL.
+  const auto has_checksum = [&](const fs::path& file) {
+    return has(source.checksums, remembered_sha256(file).value_or(""));
+  };
+  for (const auto& root : source.checksums.empty() ? std::vector<fs::path>{} : store_.sources) {
+    for (const auto& folder : folders_for(source)) {
+      for (const auto& spare : list_dir(root / folder / kSpareFolders)) {
+        const fs::path file = spare / cached_name(source);
+        if (!is_file(file) || has(copies, file)) continue;
+        if (std::ranges::any_of(
+                copies, [&](const fs::path& copy) { return has_checksum(copy) && fits(source, copy); }))
+          return copies;
+        if (has_checksum(file)) add(file);
+      }
+    }
+  }
   return copies;
 }
 
@@ -300,6 +318,8 @@ bool Fetcher::is_only_named(const recipes::Source& source, const fs::path& copy)
 
 Strings Fetcher::urls(const recipes::Source& source) const {
   Strings all;
+  if (options_.offline && source.git && !local_repository(*source.git).empty())
+    return {repository_url(*source.git)};
   if (options_.offline || !source.folder.empty()) return all;
   const auto add = [&](const std::string& base, const std::string& name) {
     add_once(all, joined_url(base, name));
@@ -466,7 +486,8 @@ tl::expected<Obtained, Fault> Fetcher::obtain(const recipes::Source& source, con
     const fs::path draft = scratch.path() / "file";
     const bool clones = source.git && url == repository_url(*source.git);
     if (clones) log("cloning " + without_url_secrets(url));
-    KILN_TRY(clones ? archive_repository(source, draft, options_.for_git)
+    KILN_TRY(clones ? archive_repository(options_.offline ? kept_off_the_network(source) : source, draft,
+                                         options_.for_git)
                     : download_with_retries(url, draft, options_.download_attempts, log));
     const auto verified = verify_checksum(draft, source, without_url_secrets(url));
     if (!verified) {

@@ -104,12 +104,17 @@ Result<> clone(const recipes::GitSource& git, const fs::path& folder, const Envi
     Strings argv{"git"};
     for (const auto& setting : git.settings) append(argv, {"-c", setting});
     append(argv, words);
-    KILN_TRY(output_of({.argv = argv, .environment = environment, .working_dir = dir}));
-    return {};
+    const Captured ran = KILN_TRY(capture({.argv = argv, .environment = environment, .working_dir = dir}));
+    if (ran.outcome.ok()) return {};
+    // Its last line is only the end of some general advice.
+    return fail("git {} {}: {}", words[0], ran.outcome.describe(),
+                printable(without_url_secrets(join(split(ran.err, "\r\n"), " ")), 2000));
   };
   KILN_TRY(make_dirs(folder.parent_path()));
-  KILN_TRY(
-      run({"clone", "--quiet", "--no-checkout", "--", repository_url(git), folder}, folder.parent_path()));
+  std::string url = repository_url(git);
+  if (const fs::path local = local_repository(git); !local.empty() && local.extension() != ".git")
+    url.resize(url.size() - std::string_view(".git").size());
+  KILN_TRY(run({"clone", "--quiet", "--no-checkout", "--", url, folder}, folder.parent_path()));
   KILN_TRY(
       run({"checkout", "--quiet", git.commit.empty() ? "refs/tags/" + git.tag : git.commit, "--"}, folder));
   if (!git.recursive && git.submodules.empty()) return {};
@@ -125,6 +130,24 @@ Result<> clone(const recipes::GitSource& git, const fs::path& folder, const Envi
 std::string repository_url(const recipes::GitSource& git) {
   return git.url + (git.url.ends_with("/") ? "" : "/") + git.name +
          (git.name.ends_with(".git") ? "" : ".git");
+}
+
+fs::path local_repository(const recipes::GitSource& git) {
+  std::string path = repository_url(git);
+  if (path.starts_with("file://")) path.erase(0, path.find("//") + 2);
+  if (!path.starts_with("/")) return {};
+  for (const fs::path& folder : {fs::path(path), fs::path(path).replace_extension()}) {
+    if (is_dir(folder)) return folder;
+  }
+  return {};
+}
+
+recipes::Source kept_off_the_network(recipes::Source source) {
+  Strings& settings = source.git->settings;
+  for (const auto& protocol : split("http https ftp ftps ssh git"))
+    settings.push_back(fmt::format("protocol.{}.allow=never", protocol));
+  settings.push_back("lfs.url=file://" + local_repository(*source.git).string());
+  return source;
 }
 
 Result<> check_archive_is_whole(const recipes::GitSource& git, const fs::path& archive) {

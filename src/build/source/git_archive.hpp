@@ -5,6 +5,10 @@
 namespace kiln::build {
 
 std::string repository_url(const recipes::GitSource& git);
+// Its folder, with or without .git in the name. Empty unless it is on this machine.
+fs::path local_repository(const recipes::GitSource& git);
+// For a local repository: with settings under which git fails rather than ask a server, as for a submodule.
+recipes::Source kept_off_the_network(recipes::Source source);
 
 // Clones the source's repository beside `archive`, and packs it. A .tar or .tar.xz has the same bytes each
 // time, and those that EasyBuild would make, so that one checksum serves both. Of the user's git

@@ -275,6 +275,23 @@ Result<> check_checksums(const recipes::Recipe& old, const recipes::Recipe& next
   return {};
 }
 
+// The numbers of the lines that hold the old version, other than in a comment or as a dependency's.
+Strings lines_with_old_version(std::string text, const recipes::Recipe& old, const std::string& version) {
+  text = Pattern("[0-9a-fA-F]{32,}").replace(text, "");
+  if (contains(version, old.version)) text = replace_all(text, version, "");
+  for (const recipes::Dependency& dependency : old.dependencies) {
+    text = replace_after(text, dependency.name, old.version, "");
+    text = replace_all(text, dependency.name + "/" + old.version, "");
+  }
+  const Pattern whole(R"((^|[^\w.]|[_v]))" + quoted_pattern(old.version) + R"(($|[^\d.]|\.\D))");
+  const Strings lines = split_lines(text);
+  Strings numbers;
+  for (std::size_t i = 0; i < lines.size(); ++i) {
+    if (rewrite_code(lines[i], whole, "") != lines[i]) numbers.push_back(std::to_string(i + 1));
+  }
+  return numbers;
+}
+
 }  // namespace
 
 Result<std::string> with_version(const std::string& text, const std::string& old, const std::string& version,
@@ -317,6 +334,9 @@ Result<NextRecipe> next_version(const recipes::Recipe& old, const std::string& v
         fmt::format("it keeps {}, which may no longer apply", counted(draft.patches.size(), "patch file")));
   if (!draft.document["crates"].items.empty())
     next.notes.emplace_back("it keeps its crates; `kiln new` lists those of the new archive");
+  if (const Strings lines = lines_with_old_version(next.text, old, version); !lines.empty())
+    next.notes.push_back(fmt::format("{} is still on {} {}", old.version,
+                                     lines.size() == 1 ? "line" : "lines", join(lines, ", ")));
   return next;
 }
 

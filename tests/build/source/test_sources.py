@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import subprocess
 import tarfile
 import zipfile
@@ -44,11 +45,34 @@ def test_a_kept_archive_serves_only_the_submodules_that_it_was_made_with(site):
     publish(site, "extra", {"table": ""})
     publish(site, "demo", {"file": ""}, "extra")
     for flags in [], ["--offline"]:
+        if flags:
+            shutil.rmtree(site.root / "demo.git")
         for config in {}, {"recursive": True}, {"recurse_submodules": ["extra"]}:
             from_git(site, **config)
             assert ("demo/extra/table" in fetched(site, *flags)) == bool(config)
     from_git(site, keep_git_dir=True)
     assert "another git_config" in site.run("fetch", "demo", "--offline", code=1).stderr
+
+
+@pytest.mark.parametrize("scheme", ["", "file://"])
+def test_a_local_repository_needs_no_ending_and_no_network(site, scheme):
+    from_git(site, url=scheme + str(site.root))
+    assert "git clone exited with code 128: fatal: " in site.run("fetch", "demo", code=1).stderr
+    publish(site, "demo", {"file": ""})
+    (site.root / "demo.git").rename(site.root / "demo")
+    assert "demo/file" in fetched(site, "--offline")
+
+
+def test_an_offline_clone_asks_no_server_for_a_submodule(site):
+    publish(site, "extra", {"table": ""})
+    publish(site, "demo", {"file": ""}, "extra")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/extra.git"
+        git(site.root / "demo.git", "config", "-f", ".gitmodules", "submodule.extra.url", url)
+        for words in "commit -qam two", "tag v2":
+            git(site.root / "demo.git", *words.split())
+        from_git(site, tag="v2", recursive=True)
+        assert "'http' not allowed" in site.run("fetch", "demo", "--offline", code=1).stderr
 
 
 def test_an_old_checksum_does_not_bring_back_the_old_commit(site):
@@ -71,8 +95,10 @@ def test_an_archive_that_an_older_kiln_kept_is_used_if_it_has_its_submodules(sit
     note = site.prefix / "sources/d/demo/.origins/demo-1.0.tar"
     note.write_text(note.read_text().split()[0] + "\n")
     from_git(site, recursive=True)
+    (site.root / "demo.git").rename(site.root / "away")
     if not was_recursive:
         assert "lacks the submodule extra" in site.run("check", "demo", "--offline", code=3).stdout
+        (site.root / "away").rename(site.root / "demo.git")
     assert "demo/extra/table" in fetched(site, *["--offline"] * was_recursive)
 
 

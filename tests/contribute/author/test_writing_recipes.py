@@ -108,6 +108,31 @@ def test_bump_adds_a_checksum_and_refuses_sources_that_would_stay_the_old_ones(s
     assert "would build the old ones" in site.run("bump", "b", "2", code=2).stderr
 
 
+def test_an_offline_build_finds_what_bump_has_kept_under_a_taken_name(site):
+    digests = [publish(site.root / v, "a.tar.gz", "a", {"bin/a": v}) for v in ("1.0", "1.1")]
+    keys = {"source_urls": [f"file://{site.root}/%(version)s"], "checksums": digests[:1]}
+    site.recipe("a", easyblock="Tarball", sources=["a.tar.gz"], **keys)
+    site.run("fetch", "a")
+    assert site.json("bump", "a", "1.1")["notes"] == []
+    site.run("build", "a/1.1", "--offline")
+    assert site.tree("a/1.1/bin/a").read_text() == "1.1"
+
+
+def test_bump_names_the_lines_that_keep_the_old_version(site):
+    site.source("a", "1.0.1", {"f": ""})
+    text = """name: a
+version: 1.0
+easyblock: Tarball
+sources: [a-1.0.tar.gz]  # was 1.0
+start_dir: a-1.0
+dependencies: [zlib/1.0]
+modextravars: {A: "1.0"}
+description: Like 11.0
+"""
+    write_tree(site.recipes, {"a-1.0.yaml": text})
+    assert site.json("bump", "a", "1.0.1")["notes"] == ["1.0 is still on lines 5, 7"]
+
+
 BUNDLE = """exts_list = [
     ('other', '7', {{'checksums': ['{other}']}}),
     ('demo', '{v}', {{'checksums': ['{demo}']}}),  # 'demo', '1.0'

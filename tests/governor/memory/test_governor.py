@@ -157,7 +157,7 @@ def test_one_job_over_the_budget_stops_the_build_and_then_preflight(site):
     [result] = site.json("build", "a", "--memory", "200M", code=4)["results"]
     assert "heavy0.c" in result["reason"] and "200 MiB" in result["reason"]
     assert "fewer jobs cannot help" in result["failure"]["advice"] and "--mem=" in result["failure"]["advice"]
-    assert "heavy0.c" in site.run("build", "a", "--memory", "200M", code=3).stdout
+    assert "heavy0.c needed more than 200 MiB" in site.run("build", "a", "--memory", "200M", code=3).stdout
     site.run("build", "a", "--memory", "200M", "--ignore-memory-history", code=4)
     gate.open()
     resumed = site.run("build", "a", "--memory", "600M", "--resume")
