@@ -147,7 +147,7 @@ def test_a_changed_constant_patch_or_source_counts_for_its_users(site, github):
             "recipes/idle.yaml": f"name: idle\n{bundle}",
             "recipes/s/s.yaml": f"name: s\n{bundle}sources: [{{path: src}}]",
             "recipes/s/src/x": "1",
-            "recipes/p.yaml": f"name: p\n{bundle}patches: [[note.txt, .]]",
+            "recipes/p.yaml": f"name: p\n{bundle}postinstallpatches: [[note.txt, .]]",
             "recipes/note.txt": "1",
         },
     )

@@ -65,7 +65,8 @@ TEST_CASE("an_install_records_the_inputs_that_were_planned_and_keeps_what_it_was
   site.write("fix.patch", "+mended");
   site.write("a.txt", "source");
   site.yaml("base/1");
-  const fs::path file = site.yaml("a/1", "dependencies: [base/1]\nsources: [a.txt]\npatches: [fix.patch]");
+  const fs::path file = site.yaml(
+      "a/1", "dependencies: [base/1]\nsources: [a.txt]\npatches: [fix.patch]\npostinstallcmds: [cat a.txt]");
   const std::string planned = site.planned("a");
   REQUIRE(site.build("a").ok());
   const fs::path own = site.tree("a/1") / ".kiln";

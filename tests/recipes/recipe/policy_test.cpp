@@ -195,7 +195,7 @@ TEST_CASE("a_removal_takes_only_the_dependency_that_it_names") {
 
   FakeSite site;
   site.write(".rules.yaml", "rules: [{remove: {patches: [old, old/fix]}}]");
-  site.easyconfig("a/1", "patches = ['old/fix-2.patch']");
+  site.easyconfig("a/1", "patches = ['old/fix-2.patch']\npostinstallcmds = ['true']");
   CHECK(site.recipe("a")->patches.size() == 1);
 }
 
