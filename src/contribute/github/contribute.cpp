@@ -2,6 +2,7 @@
 
 #include "base/interrupt.hpp"
 #include "base/pattern.hpp"
+#include "recipes/recipe/parts.hpp"
 #include "report/markdown.hpp"
 
 namespace kiln::contribute {
@@ -28,7 +29,10 @@ Result<std::vector<fs::path>> companions_of(const recipes::Recipe& recipe) {
     if (!source.folder.empty() || (source.urls.empty() && recipe.download_instructions.empty()))
       KILN_TRY(add(source, !source.folder.empty()));
   }
-  for (const auto& patch : recipe.patches) KILN_TRY(add(patch.file, patch.file.urls.empty()));
+  for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {
+    for (const recipes::Patch* patch : one->all_patches())
+      KILN_TRY(add(patch->file, patch->file.urls.empty()));
+  }
   if (!recipe.job_peaks.empty()) KILN_TRY(add({.filename = recipe.job_peaks}, true));
   return files;
 }

@@ -4,6 +4,7 @@
 #include "base/yaml.hpp"
 #include "recipes/easyblock/easyblock.hpp"
 #include "recipes/recipe/document.hpp"
+#include "recipes/recipe/parts.hpp"
 
 namespace kiln::contribute {
 namespace {
@@ -33,9 +34,11 @@ bool uses_file(const recipes::Recipe& recipe, const fs::path& file) {
     if (!source.folder.empty()) return stays_inside(file.lexically_relative(source.folder));
     return (recipe.file.parent_path() / source.filename).lexically_normal() == file;
   };
-  return std::any_of(recipe.sources.begin(), recipe.sources.end(), is_it) ||
-         std::any_of(recipe.patches.begin(), recipe.patches.end(),
-                     [&](const recipes::Patch& patch) { return is_it(patch.file); });
+  return std::ranges::any_of(recipes::with_its_parts(recipe), [&](const recipes::Recipe* one) {
+    return std::ranges::any_of(one->sources, is_it) ||
+           std::ranges::any_of(one->all_patches(),
+                               [&](const recipes::Patch* patch) { return is_it(patch->file); });
+  });
 }
 
 // `before` is the tree at the merge base, or empty when no constant has changed.
