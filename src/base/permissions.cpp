@@ -8,6 +8,10 @@
 namespace kiln {
 
 // With an ACL, the group's bits of a mode are only its mask, so the mode alone could give the group more.
+mode_t current_umask() {
+  return std::strtol(field_of(read_value("/proc/self/status"), "Umask", ':').c_str(), nullptr, 8);
+}
+
 bool copy_permissions(const fs::path& from, mode_t mode, const Fd& to) {
   constexpr const char* kAcl = "system.posix_acl_access";
   std::string acl(64 * kKiB, '\0');

@@ -6,6 +6,9 @@
 
 namespace kiln {
 
+// Unlike umask(), it does not change it for a moment under other threads.
+mode_t current_umask();
+
 // Gives `to` the ACL of `from`, and that mode.
 bool copy_permissions(const fs::path& from, mode_t mode, const Fd& to);
 

@@ -1,8 +1,11 @@
 #include "build/closed_recipe.hpp"
 
+#include "base/installation.hpp"
 #include "build/source/origin.hpp"
 #include "build/step/closed_folders.hpp"
 #include "build/step/disk.hpp"
+#include "recipes/recipe/easyblock_set.hpp"
+#include "recipes/recipe/parts.hpp"
 #include "store/clean.hpp"
 #include "store/kept_files.hpp"
 
@@ -26,10 +29,37 @@ std::vector<fs::path> leftovers_and_downloads(const ModuleJob& job) {
   return paths;
 }
 
+bool quotes(const Value& keys, const Value& constant) {
+  return (!constant.text.empty() && contains(keys.text, constant.text.substr(0, constant.text.find("%(")))) ||
+         std::ranges::any_of(keys.items, [&](const Value& key) { return quotes(key, constant); }) ||
+         (keys.items.empty() &&
+          std::ranges::any_of(constant.items, [&](const Value& item) { return quotes(keys, item); }));
+}
+
 }  // namespace
 
 bool has_closed_file(const recipes::Recipe& recipe, const store::Store& store) {
-  return store::kept_name("recipe", recipe.file, store.sharing, current_umask()) != "recipe";
+  static const fs::path shipped = data_path("recipes");
+  std::map<std::string, bool> known;
+  const auto is_closed = [&](const std::string& file) {
+    const auto [entry, added] = known.try_emplace(file);
+    if (added) entry->second = !is_within(file, shipped) && store::is_closed_to_readers(store, file);
+    return entry->second;
+  };
+  const auto is_from_closed = [&](const Value& value) {
+    return value.where.file && is_closed(*value.where.file);
+  };
+  if (is_closed(recipe.file)) return true;
+  for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {
+    for (const recipes::RuleEdit& edit : one->edits) {
+      if (is_from_closed(edit.value)) return true;
+    }
+  }
+  const recipes::Constants& constants = recipe.easyblocks->constants();
+  return std::ranges::any_of(constants.names(), [&](const std::string& name) {
+    const Value& constant = *constants.find(name);
+    return is_from_closed(constant) && quotes(recipe.document, constant);
+  });
 }
 
 Result<> close_logs(const Session& session, const recipes::PlannedModule& planned) {

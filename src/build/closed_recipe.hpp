@@ -6,7 +6,7 @@
 
 namespace kiln::build {
 
-// Someone who may read its install may not read it.
+// Someone who may read its install may not read it, or a file of rules or constants that has a share in it.
 bool has_closed_file(const recipes::Recipe& recipe, const store::Store& store);
 
 // Logs quote the recipe, and what its commands print. For a closed one, this makes their folder.

@@ -108,7 +108,7 @@ std::string ModuleJob::text_to_keep(const Value& keys) const {
 Result<StringMap> ModuleJob::provenance(const recipes::Inputs& inputs) const {
   constexpr Bytes kLargestKept = 64 * kMiB;  // of a larger one, the checksum must do
   const auto place = [&](const fs::path& name, const fs::path& original) {
-    return store::kept_name("recipe" / name, original, session.store.sharing, current_umask());
+    return store::kept_name(session.store, "recipe" / name, original);
   };
   StringMap kept{{store::kInputsFile, document_text(inputs)},
                  {"resolved.yaml", text_to_keep(recipe.document)},

@@ -98,8 +98,7 @@ Result<> renew_record(ModuleJob& job, store::InstallRecord& record, StringMap& k
   record.inputs = inputs.digest();
   record.inputs_for_dependents = inputs.digest_for_dependents();
   kept = {{store::kInputsFile, document_text(inputs)},
-          {store::kept_name("module-recipe" / job.recipe.file.filename(), job.recipe.file,
-                            job.session.store.sharing, current_umask()),
+          {store::kept_name(job.session.store, "module-recipe" / job.recipe.file.filename(), job.recipe.file),
            job.recipe_text}};
   if (const auto keys =
           with_new_description(job, store::record_file(job.tree()).replace_filename("resolved.yaml")))

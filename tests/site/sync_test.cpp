@@ -196,6 +196,24 @@ TEST_CASE("a dry run knows of a missing test script, a bad cgroup and another fi
   CHECK(site.said("--prune takes a/1"));
 }
 
+TEST_CASE("a hierarchy takes no module that users could not reach") {
+  FakeSite site;
+  site.easyconfig("GCCcore/12");
+  site.yaml("a/1", "toolchain: {name: GCCcore, version: 12}");
+  site.write("site.yaml", "modules: [a]\nmodule-naming: hierarchical");
+  const auto place = [&] {
+    return finding_named(must(site.decide()).trees[0].plan.build.findings, "place in").status;
+  };
+  CHECK(place() == probes::Status::failed);
+  site.easyconfig("GCCcore/12", "moduleclass = 'compiler'");
+  CHECK(place() == probes::Status::passed);
+}
+
+TEST_CASE("a variable that asks for a dry run does not get a real one") {
+  build::Settings settings{.environment = {{"KILN_DRY_RUN", "1"}}};
+  CHECK(contains(build::inherit_settings(settings).error().message, "give --dry-run"));
+}
+
 TEST_CASE("an entry can take the site's filters back") {
   FakeSite site;
   site.yaml("z/1");
@@ -490,9 +508,9 @@ TEST_CASE("optarch names only families of compilers") {
 }
 
 TEST_CASE("a setting that could have no effect is an error") {
-  for (const std::string setting :
-       {"optarch: False", "optarch: 'Intel:-xAVX2,GCC:-mavx2'", "hide-deps: z/1", "filter-deps: z>=1",
-        "umask: 99", "accept-eula-for: '('", "optarch: GENERIC\ntargets: {zen3: {}}"}) {
+  for (const std::string setting : {"optarch: False", "optarch: 'Intel:-xAVX2,GCC:-mavx2'", "hide-deps: z/1",
+                                    "filter-deps: z>=1", "umask: 99", "buildpath: build/$USER",
+                                    "accept-eula-for: '('", "optarch: GENERIC\ntargets: {zen3: {}}"}) {
     FakeSite site;
     site.yaml("a/1");
     site.write("site.yaml", "modules: [a/1]\n" + setting);

@@ -199,8 +199,17 @@ void Preflight::judge_any_build(const recipes::PlannedModule& planned) {
 // Toolchains like foss and gompi share a level, where a name lacks the toolchain.
 void Preflight::judge_places() {
   StringMap taken;
+  std::set<std::string> open{"Core"};
+  bool knows_all = true;
   for (const auto& planned : plan_) {
+    open.insert(planned.place.opens);
+    knows_all = knows_all && !planned.place.level.empty();
     if (planned.place.level.empty() || work_for(planned, store_, options_) == Work::nothing) continue;
+    if (knows_all && !open.contains(planned.place.level))
+      add(probes::verdict(
+              "place in the hierarchy", false, "a module that opens " + planned.place.level, "none",
+              "give the recipe of that compiler `moduleclass: compiler`, or of that MPI `moduleclass: mpi`"),
+          planned.module);
     const std::string place = planned.place.level + "/" + planned.place.name;
     std::string other = taken.emplace(place, planned.module).first->second;
     for (const auto& file :

@@ -28,7 +28,7 @@ Result<> anchor_paths(const Option& option, const fs::path& folder, Statement& s
     const bool is_path = has(Strings{"DIR", "FILE", "PLACE"}, option.value) ||
                          (option.value == "PATH" && contains(value, "/")) ||
                          (option.value == "COMMAND" && (value.starts_with("./") || value.starts_with("../")));
-    if (is_path && value.starts_with("$"))
+    if (is_path && (value.starts_with("$") || contains(value, "/$")))
       return fail("{}: variables are not expanded; ~ stands for your home", statement.origin);
     if (is_path && !value.empty() && !value.starts_with("~") && !contains(value, "://") && value != "none")
       value = option.value == "COMMAND" ? shell_quote(absolute_path(folder)) + "/" + value
@@ -119,6 +119,9 @@ Paths config_files(const Settings& settings) {
 }
 
 Result<Strings> inherit_settings(Settings& settings) {
+  // Who sets it counts on nothing being changed.
+  if (parse_bool(value_of(settings.environment, "KILN_DRY_RUN")) == true && !settings.dry_run)
+    return fail("KILN_DRY_RUN is no setting; unset it, and give --dry-run");
   for (const auto& option : all_options()) {
     const std::string value = value_of(settings.environment, option.variable());
     if (option.variable().empty() || value.empty()) continue;

@@ -12,7 +12,6 @@
 #include "base/secrets.hpp"
 #include "base/sha256.hpp"
 #include "build/source/git_archive.hpp"
-#include "build/source/local_folder.hpp"
 #include "build/source/origin.hpp"
 #include "build/step/closed_folders.hpp"
 #include "recipes/recipe/parts.hpp"
@@ -77,6 +76,14 @@ std::string stamp_of(const fs::path& file) {
   return S_ISDIR(status.st_mode) ? "folder"
                                  : fmt::format("{} {} {}.{}", status.st_ino, status.st_size,
                                                status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+std::string digest_of_folder(const fs::path& folder) {
+  std::string all;
+  for (const auto& [name, fingerprint] : store::manifest_of(folder)) {
+    if (!name.starts_with(".git/")) all += name + '\0' + fingerprint + '\0';
+  }
+  return sha256_of_text(all);
 }
 
 // Preflight, the Inputs and the build all ask, and a large file takes long to read.

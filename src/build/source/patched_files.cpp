@@ -1,11 +1,18 @@
 #include "build/source/patched_files.hpp"
 
-#include "build/source/local_folder.hpp"
 #include "build/source/stamps.hpp"
 #include "build/step/disk.hpp"
+#include "recipes/plan/local_folder.hpp"
 #include "store/manifest.hpp"
 
 namespace kiln::build {
+namespace {
+
+std::string fingerprint_of_source(const fs::path& path) {
+  return store::fingerprint_of(path) + recipes::beyond_the_file(path);
+}
+
+}  // namespace
 
 Result<Strings> files_patched_by(const fs::path& dir, const std::function<Result<>()>& patch) {
   auto before = stamps_in(dir);

@@ -75,10 +75,6 @@ std::optional<probes::Finding> find_full_folder(const store::Store& store, const
   return std::nullopt;
 }
 
-mode_t current_umask() {
-  return std::strtol(field_of(read_value("/proc/self/status"), "Umask", ':').c_str(), nullptr, 8);
-}
-
 Result<> make_folders_like(const fs::path& from, const fs::path& to) {
   struct stat status {};
   if (lstat(from.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return {};

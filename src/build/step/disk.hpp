@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/permissions.hpp"
 #include "build/step/options.hpp"
 #include "probes/check/finding.hpp"
 
@@ -21,9 +22,6 @@ probes::Finding judge_filesystem(const WorkFolder& folder, Bytes needed);
 
 // The first folder that has no room left, as a failed finding.
 std::optional<probes::Finding> find_full_folder(const store::Store& store, const BuildOptions& options);
-
-// Unlike umask(), it does not change it for a moment under other threads.
-mode_t current_umask();
 
 // Makes `to` and the folders below it, none more open than its twin in `from`. Those that exist stay as they
 // are.

@@ -76,6 +76,8 @@ Reply dry_run_reply(const site::TreeSync& sync, build::World& world) {
   reply.text = report::aligned(rows) + refusals_text(sync);
   if (reply.text.empty())
     reply.text = sync.writes_lock ? "Nothing to do but write the lock.\n" : "Nothing to do.\n";
+  if (sync.writes_lock && !sync.lock_changes.empty())
+    reply.text += fmt::format("The lock would have {}.\n", counted(sync.lock_changes.size(), "change"));
   return reply;
 }
 

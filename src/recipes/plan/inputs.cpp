@@ -59,11 +59,13 @@ Revisions revisions_of_dialect(const Recipe& recipe) {
 }
 
 // One task does all the steps of a part, at `stage`.
-void add_revisions_of_part(const Recipe& part, Stage stage, std::vector<Input>& items) {
+void add_revisions_of_part(const Recipe& whole, const Recipe& part, Stage stage, std::vector<Input>& items) {
   if (part.kind == nullptr) return;
   std::vector<Input> own;
   add_revisions(part.kind->revisions, own);
   add_revisions(revisions_of_dialect(part), own);
+  if (part.toolchain_options.stated != whole.toolchain_options.stated)
+    add_revisions({{"a part's own `toolchainopts`", 2, Stage::configure, "now reach its compilers"}}, own);
   for (Input& input : own) {
     input.part = part.name;
     if (input.stage != Stage::test && input.stage < Stage::environment) input.stage = stage;
@@ -167,7 +169,7 @@ Inputs own_inputs_of(const Recipe& recipe, const BuildChoices& choices, const Co
   if (choices.uses_rpath(recipe)) add_revisions(built_in.rpath_wrapper, items);
   for_each_part(recipe, {}, [&](const Recipe& part, std::size_t /*position*/, Stage stage) {
     add_files(part, part.name, stage, stage, content_of, items);
-    add_revisions_of_part(part, stage, items);
+    add_revisions_of_part(recipe, part, stage, items);
   });
   return {std::move(items)};
 }

@@ -1,6 +1,7 @@
 #include "recipes/plan/key_inputs.hpp"
 
 #include "base/sha256.hpp"
+#include "recipes/plan/local_folder.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "recipes/recipe/read.hpp"
@@ -94,6 +95,22 @@ std::vector<Input> scripts_without_limits(const Recipe& recipe) {
   return items;
 }
 
+// These count as keys, because the first algorithm has no place for them.
+void add_links_of_folders(const Recipe& recipe, const Strings& left_out, std::vector<Input>& items) {
+  const auto add = [&](const Recipe& one, const std::string& part, Stage stage) {
+    for (const Source& source : one.sources) {
+      if (const std::string digest = source.folder.empty() ? "" : beyond_the_files_of(source.folder);
+          !digest.empty())
+        items.push_back(
+            {InputKind::key, part, "a link or an empty folder in " + source.filename, digest, stage});
+    }
+  };
+  add(recipe, "", Stage::patches);
+  for_each_part(recipe, left_out, [&](const Recipe& part, std::size_t /*position*/, Stage stage) {
+    add(part, part.name, stage);
+  });
+}
+
 }  // namespace
 
 std::vector<Input> stated_keys_of(const Recipe& recipe, const Strings& left_out) {
@@ -111,6 +128,7 @@ std::vector<Input> stated_keys_of(const Recipe& recipe, const Strings& left_out)
                        "what the policy takes from the easyblock's " + key, sha256_of_text(join(names, "\n")),
                        one == &recipe ? stage_of_key(key, recipe) : Stage::sources});
   }
+  add_links_of_folders(recipe, left_out, items);
   std::string programs;
   for (const auto& program : recipe.sanity.programs)
     programs += sha256_of_file(recipe.file.parent_path() / program).value_or("none");
@@ -123,6 +141,7 @@ std::vector<Input> stated_keys_of(const Recipe& recipe, const Strings& left_out)
 std::vector<Input> effective_keys_of(const Recipe& recipe) {
   std::vector<Input> items = inputs_for_keys(recipe, {}, keys_for_steps, stage_of_key);
   append(items, scripts_without_limits(recipe));
+  add_links_of_folders(recipe, {}, items);
   return items;
 }
 

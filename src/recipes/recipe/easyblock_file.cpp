@@ -90,6 +90,14 @@ void settle_checks(const Value& checks, Value& keys) {
   take("sanity_check_commands", checks["commands"], Shape::texts);
 }
 
+std::string policy_behind(const Recipe& recipe, const std::string& key) {
+  for (const RuleEdit& edit : recipe.edits) {
+    if (edit.by == RuleEdit::By::policy && edit.key == key)
+      return fmt::format(" ({})", Problem(edit.value.where, "this rule gives it").describe());
+  }
+  return "";
+}
+
 // A step that the rules have replaced takes only what they pass on.
 void refuse_what_is_ignored(const Value& stated, Recipe& recipe) {
   static const StringMap stems{
@@ -107,7 +115,8 @@ void refuse_what_is_ignored(const Value& stated, Recipe& recipe) {
                            : value.key == "pre" + options ? !contains(script, "%(preopts)s")
                                                           : own != nullptr && name_of(own->stage) == step.key;
       if (is_lost && (!trim(value.text).empty() || !value.items.empty()) && !is_read(value.key))
-        add_once(recipe.unsupported, fmt::format("the parameter '{}'", value.key));
+        add_once(recipe.unsupported,
+                 fmt::format("the parameter '{}'{}", value.key, policy_behind(recipe, value.key)));
     }
   }
 }

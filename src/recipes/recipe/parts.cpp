@@ -138,6 +138,14 @@ void settle_part(Recipe& part, PartRole role, Dialect dialect) {
     part.post_install = {};
 }
 
+// EasyBuild fetches a bundle's components among the bundle's own sources, and X11's recipes count on that.
+void fall_back_on_urls_of(const Recipe& whole, Recipe& component) {
+  for (Source& source : component.sources) {
+    if (source.urls.empty() && source.folder.empty() && !source.git)
+      source.urls = whole.document["source_urls"].as_texts();
+  }
+}
+
 void add_part(const Value& entry, const Recipe& whole, PartRole role, Parts& parts) {
   const Dialect dialect = whole.parts->dialect;
   const std::string noun = role == PartRole::component ? "component" : "extension";
@@ -190,6 +198,7 @@ void add_part(const Value& entry, const Recipe& whole, PartRole role, Parts& par
   read(parts.problems);
   if (dialect == Dialect::kiln) check_values(part, parts.problems);
   settle_part(part, role, dialect);
+  if (role == PartRole::component) fall_back_on_urls_of(whole, part);
   for (const auto& what : part.unsupported)
     add_once(parts.unsupported, fmt::format("{} for {}s", what, noun));
   for (const auto& value : part.document.items) {

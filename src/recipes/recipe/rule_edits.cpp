@@ -203,6 +203,10 @@ Result<Value> edited_key(Recipe& recipe, const RuleEdit& edit, Shape shape) {
       value = KILN_TRY(edited_by(value, earlier, shape, dialect));
     return value;
   }
+  // A policy's default for one entry of a mapping leaves the easyblock's for the others.
+  if (stated.is_null() && kind == Edit::unless_set && edit.by == RuleEdit::By::policy &&
+      edit.value.is_map() && recipe.kind != nullptr && recipe.kind->defaults[edit.key].is_map())
+    return edited(edit.value, kind, recipe.kind->defaults[edit.key], shape);
   const bool takes_default = stated.is_null() && builds_on_it && recipe.kind != nullptr;
   const Value& before = takes_default ? recipe.kind->defaults[edit.key] : stated;
   Value after = KILN_TRY(edited_by(before, edit, shape, dialect));

@@ -112,7 +112,8 @@ void mark_possible_booleans(Value& value, Shape shape) {
 
 Shape shape_of_entry(const Parameter& parameter, const Value& entry) {
   if (parameter.name == "options") return Shape::flag_or_text;
-  if (parameter.name != "toolchainopts") return Shape::list;
+  if (parameter.name != "toolchainopts")
+    return parameter.shape == Shape::mapping && entry.plain ? Shape::special : Shape::list;
   const auto option = named<ToolchainOption>(entry.key);
   return option ? shape_of(*option) : Shape::special;
 }

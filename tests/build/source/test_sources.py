@@ -278,7 +278,7 @@ def test_empty_folders_and_what_absolute_links_lead_to_are_inputs(site, change):
     (site.root / "go").unlink()
     site.run("build", "a", "--rebuild", code=1)
     subprocess.run(change, shell=True, cwd=site.root, check=True)
-    assert "the content of src" in site.run("outdated").stdout
+    assert "an empty folder in src" in site.run("outdated").stdout
     (site.root / "go").touch()
     assert not site.json("build", "a", "--rebuild", "--resume")["results"][0].get("resumed")
 

@@ -126,6 +126,29 @@ TEST_CASE("built_in_revisions_change_only_the_modules_that_use_them") {
   }
 }
 
+TEST_CASE("an_empty_folder_of_a_source_leaves_the_first_release_s_digests") {
+  FakeSite site;
+  site.write("src/file", "");
+  const fs::path file = site.yaml("a/1", "easyblock: Tarball\nsources: [{path: src}]");
+  const auto digest = [&](int algorithm) {
+    return Inputs{keys_by_algorithm(*site.recipe("a"), algorithm)}.digest();
+  };
+  const std::pair before{digest(kFirstAlgorithm), digest(kInputsAlgorithm)};
+  must(make_dirs(file.parent_path() / "src/empty"));
+  CHECK(digest(kFirstAlgorithm) == before.first);
+  CHECK(digest(kInputsAlgorithm) != before.second);
+}
+
+TEST_CASE("a_part_s_own_toolchain_options_have_a_revision") {
+  for (const std::string own : {"", "toolchainopts: {openmp: true}"}) {
+    FakeSite site;
+    site.yaml("b/1",
+              "toolchainopts: {pic: true}\ndefault_easyblock: Script\ncomponents: [[x, 1, {" + own + "}]]");
+    const Inputs inputs = own_inputs_of(*site.recipe("b"), {}, [](const auto&...) { return std::string(); });
+    CHECK(contains(Json(inputs).dump(), "own `toolchainopts`") == !own.empty());
+  }
+}
+
 TEST_CASE("a_revision_without_its_reason_is_a_fault") {
   FakeSite site;
   site.yaml("a/1", kOwnKeys);

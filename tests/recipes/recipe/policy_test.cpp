@@ -265,6 +265,17 @@ TEST_CASE("an_edit_that_builds_as_in_the_first_release_leaves_the_same_keys") {
   CHECK(recipe->document["sanity_check_commands"].as_texts() == Strings{"ok"});
 }
 
+TEST_CASE("a_component_without_urls_has_those_of_its_bundle") {
+  FakeSite site;
+  site.easyconfig("b/1", R"(source_urls = ['http://all']
+default_easyblock = 'ConfigureMake'
+default_component_specs = {'sources': ['%(name)s.tgz']}
+components = [('x', '1'), ('y', '1', {'source_urls': ['http://own']})])");
+  const RecipePtr recipe = site.recipe("b");
+  CHECK(parts_of(*recipe).components.at(0).sources.at(0).urls == Strings{"http://all"});
+  CHECK(parts_of(*recipe).components.at(1).sources.at(0).urls == Strings{"http://own"});
+}
+
 TEST_CASE("a_word_is_removed_wherever_it_stands_in_quotes") {
   FakeSite site;
   site.yaml("a/1", "easyblock: ConfigureMake\nbuildopts: CFLAGS=\"-a -b -c\" '-a' X='-c' -ab");

@@ -17,6 +17,7 @@ parameters:
   since: {default: 1.10, help: h, unused: true}
   open: {type: boolean, help: h, unused: true}
   any: {help: h, unused: true}
+  features: {default: {mpi: yes}, help: h, unused: true}
 rules:
 )";
 
@@ -43,6 +44,16 @@ TEST_CASE("every_word_for_false_is_false_in_a_rule") {
                       "if one or one != False]",
                       keys) == "<>");
   }
+}
+
+TEST_CASE("an_entry_of_a_mapping_is_false_by_any_word_and_keeps_its_default") {
+  CHECK(rule_result("[k for k in features if features[k]]", "features: {a: 0, b: no, c: 1, d: 10}") ==
+        "<c d>");
+  FakeSite site;
+  site.write("easyblocks/a.yaml", fmt::format("{}- set: {{usage: x}}", kTypedParameters));
+  site.write(".rules.yaml", "rules: [{when: easyblock == 'a', default: {features: {docs: yes}}}]");
+  site.yaml("a/1", "easyblock: a");
+  CHECK(site.recipe("a")->document["features"].items.size() == 2);
 }
 
 TEST_CASE("a_rule_sees_each_value_with_its_type") {
@@ -101,7 +112,7 @@ TEST_CASE("a_comparison_across_types_is_an_error_with_its_line") {
                  {"jobs in 'a b'.split()", "compares a whole number (4) with a string ('a')"}}) {
     const std::string fault = rule_result(expression);
     CAPTURE(fault);
-    CHECK((contains(fault, "a.yaml:11: ") && contains(fault, message)));
+    CHECK((contains(fault, "a.yaml:12: ") && contains(fault, message)));
   }
 }
 
