@@ -15,6 +15,8 @@ Result<> ask_all(StepRunner& runner, const store::Questions& questions, const Te
     const Answer answer = KILN_TRY(ask(runner, question.script, place));
     const governor::Watched& watched = answer.watched;
     const probes::Finding finding = question.judge(answer.lines, watched.outcome.ok());
+    // What it says of the system's own packages would be blamed for a later failure of this step.
+    if (finding.status != probes::Status::passed) runner.log(join(answer.lines, "\n"));
     if (finding.status == probes::Status::failed)
       return runner.failed({Cause::missing_dependency, heading + finding.found, finding.advice});
     if (finding.status == probes::Status::unknown &&

@@ -108,9 +108,7 @@ Result<Answer> ask(StepRunner& runner, const std::string& script, const TestPlac
   Answer answer{{script, scratch.path(), place.environment, std::chrono::minutes(30),
                  governor::Supervision::Jobs::measured, scratch.path() / "answer"}};
   answer.watched = KILN_TRY(runner.run(answer.command));
-  const std::string output = read_value(answer.command.stdout_file);
-  runner.log(output);
-  answer.lines = split(output, "\n");
+  answer.lines = split(read_value(answer.command.stdout_file), "\n");
   return answer;
 }
 
