@@ -170,6 +170,20 @@ std::size_t start_of_last_command(std::string_view script) {
   return start;
 }
 
+std::size_t start_of_last_statement(std::string_view script) {
+  if (!is_bare(script, script.size())) return script.size();
+  std::size_t start = start_of_last_command(script);
+  for (std::size_t at = start; (at = script.find('\n', at)) != script.npos; ++at) {
+    if (is_bare(script, at)) start = at + 1;
+  }
+  return start;
+}
+
+bool ends_with_document(std::string_view script) {
+  const Place place = ShellReader(script.substr(0, script.rfind('\n') + 1)).place();
+  return (place == Place::document || place == Place::literal_document) && is_bare(script, script.size());
+}
+
 std::string quoted_after(std::string_view before, const std::string& word) {
   if (shell_quote(word) == word) return word;
   switch (ShellReader(before).place()) {

@@ -13,5 +13,10 @@ std::string without_comments(std::string script);
 std::size_t end_of_first_command(std::string_view script);
 // Just after the last of those signs, or else 0.
 std::size_t start_of_last_command(std::string_view script);
+// The same, where a line's end counts too. It is the script's end if a quote or a bracket is still open
+// there.
+std::size_t start_of_last_statement(std::string_view script);
+// Its last line ends a here-document.
+bool ends_with_document(std::string_view script);
 
 }  // namespace kiln

@@ -62,9 +62,17 @@ bool has_closed_file(const recipes::Recipe& recipe, const store::Store& store) {
   });
 }
 
+bool is_for_its_builder(const Session& session, const recipes::Recipe& recipe) {
+  if (!recipe.group.empty()) return false;
+  const Fetcher fetcher(recipe, session.store, session.options);
+  return has_closed_file(recipe, session.store) ||
+         std::ranges::any_of(fetcher.needs(),
+                             [&](const recipes::Source* source) { return fetcher.is_closed(*source); });
+}
+
 Result<> close_logs(const Session& session, const recipes::PlannedModule& planned) {
   const recipes::Recipe& recipe = *planned.recipe;
-  if (recipe.group.empty() && !has_closed_file(recipe, session.store)) return {};
+  if (recipe.group.empty() && !is_for_its_builder(session, recipe)) return {};
   const fs::path logs = session.options.log_dir / planned.module;
   KILN_TRY(make_dirs(logs));
   if (const Result<gid_t> group = store::group_named(recipe.group)) return close_to_others(logs, *group);

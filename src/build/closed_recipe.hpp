@@ -9,6 +9,9 @@ namespace kiln::build {
 // Someone who may read its install may not read it, or a file of rules or constants that has a share in it.
 bool has_closed_file(const recipes::Recipe& recipe, const store::Store& store);
 
+// It has no group, and such a file, or a source or a patch that is closed in that way.
+bool is_for_its_builder(const Session& session, const recipes::Recipe& recipe);
+
 // Logs quote the recipe, and what its commands print. For a closed one, this makes their folder.
 Result<> close_logs(const Session& session, const recipes::PlannedModule& planned);
 

@@ -61,6 +61,10 @@ std::set<std::string> named_files(const ModuleJob& job, const store::Tree& files
   return named;
 }
 
+store::Readers readers_of(const ModuleJob& job) {
+  return store::readers_of(job.tree().parent_path(), current_umask() | (job.recipe.group.empty() ? 0 : 0007));
+}
+
 Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environment& building,
                         const Environment& loaded, store::InstallRecord& record) {
   store::Contents& contents = record.contents.emplace(
@@ -77,15 +81,20 @@ Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environm
   const mode_t umask = store.read_only || !job.recipe.group.empty() ? 0022 : store.sharing.umask.value_or(0);
   KILN_TRY(heed({store::judge_modes(files, record.excused, umask)}, Cause::permission, job.runner));
 
-  const store::InstallView install{job.planned.module,
-                                   files,
-                                   job.tree(),
-                                   job.build_dir(),
-                                   job.runner.isolation_for(loaded),
-                                   record.excused,
-                                   named_files(job, files)};
+  store::InstallView install{job.planned.module,
+                             files,
+                             job.tree(),
+                             job.build_dir(),
+                             job.runner.isolation_for(loaded),
+                             record.excused,
+                             named_files(job, files)};
+  install.hidden_build_dir = store.hidden_build_dir(job.planned.module);
+  // With the store's own umask, what a group may use is yet to be opened to all.
+  install.readers =
+      std::min(readers_of(job), store.sharing.umask ? store::Readers::group : store::Readers::everyone);
   KILN_TRY(heed({store::judge_access(install, split(value_of(loaded, "PATH"), ":"), current_umask())},
                 Cause::permission, job.runner));
+  install.readers = readers_of(job);
   const Strings capabilities =
       job.block.compiles_for_gpus ? job.session.choices.capabilities_for(job.recipe) : Strings{};
   const store::Rigour rigour = job.block.prebuilt ? store::Rigour::prebuilt : store::Rigour::main_files;
@@ -181,6 +190,8 @@ Result<> check_handed_over(ModuleJob& job, const store::Tree& files, const fs::p
                                excused_in(job.recipe)};
     const bool is_known = job.recipe.kind != nullptr;
     install.vital = named_files(job, files);
+    install.readers = readers_of(job);
+    install.hidden_build_dir = store.hidden_build_dir(job.planned.module);
     if (!is_known) install.vital.merge(files_linked_here(job, files));
     const store::Rigour rigour =
         is_known && !job.block.prebuilt ? store::Rigour::main_files : store::Rigour::prebuilt;

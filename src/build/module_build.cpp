@@ -134,6 +134,8 @@ Result<> ModuleBuild::run_locked() {
     return {};
   }
   KILN_TRY(close_logs(job_.session, job_.planned));
+  job_.runner.surroundings().only_builder =
+      work == Work::build && is_for_its_builder(job_.session, job_.recipe);
   if (const auto group = job_.runner.surroundings().only_group; group && !job_.recipe.group.empty())
     close_earlier_traces(job_, *group);
   if (work != Work::build || work_ != Work::build) {

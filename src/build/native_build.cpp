@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/permissions.hpp"
 #include "build/added_extensions.hpp"
 #include "build/install_check.hpp"
 #include "build/named_files.hpp"
@@ -253,6 +254,11 @@ class NativeBuild {
     // A recipe that copies its whole build folder takes these along.
     for (const auto& own : {Checkpoint::file_in(tree), FolderHistory::file_in(tree), home_in(tree)})
       KILN_TRY(remove_tree(own));
+    // And `cp -a` takes the mode of a closed one.
+    if (std::error_code gone;
+        job_.runner.surroundings().only_builder && !has(job_.recipe.sanity.excused, ".") &&
+        fs::status(tree, gone).permissions() == fs::status(job_.build_dir(), gone).permissions())
+      fs::permissions(tree, fs::perms(0077 & ~current_umask()), fs::perm_options::add, gone);
     files_ = store::read_tree(job_.session.store, tree);
     remove_stale_bytecode(files_);
     const bool reads_pth_files = KILN_TRY(add_pth_readers(files_));

@@ -11,6 +11,8 @@
 #include "recipes/easyblock/post_install.hpp"
 #include "recipes/easyblock/tarball.hpp"
 #include "recipes/recipe/parts.hpp"
+#include "store/manifest.hpp"
+#include "store/verify/checks.hpp"
 
 namespace kiln::build {
 namespace {
@@ -47,6 +49,29 @@ Strings local_files_of(const recipes::Context& context) {
       paths.push_back(file.lexically_relative(context.build_dir));
   }
   return paths;
+}
+
+store::Manifest programs_of(const fs::path& tree) {
+  Strings names;
+  for (const char* folder : {"bin", "sbin"}) {
+    for (const auto& file : list_dir(tree / folder)) names.push_back(folder / file.filename());
+  }
+  return store::manifest_of(tree, names);
+}
+
+void warn_of_replaced(const store::Manifest& before, const fs::path& tree, const recipes::Recipe& component,
+                      ModuleJob& job) {
+  Strings replaced;
+  for (const auto& [name, fingerprint] : before) {
+    if (store::fingerprint_of(tree / name) != fingerprint &&
+        !store::is_excused(job.recipe.sanity.excused, name))
+      replaced.push_back(printable(name));
+  }
+  if (!replaced.empty())
+    job.runner.warn({"component " + component.name, probes::Status::warning,
+                     "one that keeps the programs of those before it",
+                     "one that has replaced " + first_few(replaced, 5),
+                     "list last the one whose program should stay, and add that to the recipe's `excused`"});
 }
 
 }  // namespace
@@ -184,7 +209,11 @@ Result<> TaskRunner::install_part(const Task& task, const fs::path& tree) {
   }
   const recipes::Easyblock block = recipes::easyblock_for(part.recipe);
   const std::vector<fs::path> earlier_packages = package_records_in(tree);
+  const bool follows_another = task.stage != recipes::Stage::extensions &&
+                               task.part != recipes::parts_of(job_.recipe).components.data();
+  const store::Manifest earlier_programs = follows_another ? programs_of(tree) : store::Manifest{};
   for (const auto& step : steps_of(block, tests_)) KILN_TRY(carry_out(step.second(part), tree));
+  warn_of_replaced(earlier_programs, tree, part.recipe, job_);
   KILN_TRY(remove_superseded(tree, earlier_packages));
   checkpoint_.last_dir = folder_of_install(block, part);
   return finish_install(part, part.start_dir, tree);

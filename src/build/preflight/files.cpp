@@ -6,6 +6,7 @@
 #include "build/preflight/preflight.hpp"
 #include "build/preflight/work.hpp"
 #include "build/source/fetch.hpp"
+#include "build/source/git_archive.hpp"
 #include "build/step/disk.hpp"
 
 namespace kiln::build {
@@ -55,12 +56,18 @@ probes::Finding judge_source(const Fetcher& fetcher, const recipes::Source& sour
                                                 : "no local copy, and --offline forbids a download",
                                             fetcher.advice(source));
   if (finding.status == probes::Status::passed && copies.empty() && source.checksums.empty() &&
-      (!source.git || source.git->commit.size() < 40)) {
+      (!source.git || source.git->commit.size() < 40 || !names_a_commit(*source.git))) {
     finding = {finding.name, probes::Status::warning, "a checksum for a download", "none",
                "add its SHA-256 under 'checksums'"};
   } else if (!copies.empty() && fetcher.is_only_named(source, copies[0])) {
     finding = {finding.name, probes::Status::warning, "a checksum, since any version may have that name",
                copies[0].string(), "add its SHA-256 under 'checksums'"};
+  } else if (!copies.empty() && source.checksums.empty() && source.git && source.git->tag.empty() &&
+             !names_a_commit(*source.git)) {
+    finding = {
+        finding.name, probes::Status::warning, "a commit's id, since a name may move",
+        fmt::format("'{}', as it was when {} was made", printable(source.git->commit), copies[0].string()),
+        "give the id, or delete that file"};
   }
   return probes::because(Cause::download, finding);
 }

@@ -2,13 +2,32 @@
 #include "build/preflight/changes.hpp"
 #include "build/preflight/preflight.hpp"
 #include "build/preflight/work.hpp"
+#include "build/step/closed_folders.hpp"
 #include "store/journal.hpp"
+#include "store/verify/audience.hpp"
 
 namespace kiln::build {
 namespace {
 
 std::string rebuild_in_site(const fs::path& site_file, const std::string& module) {
   return fmt::format("kiln sync {} --rebuild --only {}", shell_quote(site_file), module);
+}
+
+// Whether a recipe has lost or gained the key `group` since its install.
+std::optional<probes::Finding> judge_group(const recipes::PlannedModule& planned, const fs::path& tree,
+                                           Work work, const std::string& rebuild) {
+  const std::string& group = planned.recipe->group;
+  const std::string name = "group of " + planned.module;
+  if (const std::string old = work == Work::build && group.empty() ? store::group_of(tree) : ""; !old.empty())
+    return probes::Finding{name, probes::Status::warning,
+                           printable(old) + ", which alone can read the install",
+                           "a recipe with no group, so the new install will be open to all",
+                           "put `group` back, unless you mean that"};
+  if (work == Work::nothing && !group.empty() && !closed_for(tree))
+    return probes::Finding{
+        name, probes::Status::warning, "an install that only " + printable(group) + " can read",
+        "one that is still open to all", rebuild + "  # --module-only is enough to close it"};
+  return std::nullopt;
 }
 
 }  // namespace
@@ -80,6 +99,10 @@ void Preflight::judge_installs(const probes::Facts& facts, const std::set<std::s
       add(probes::because(Cause::permission, {"existing tree", probes::Status::failed, "one that can be read",
                                               fault, "ask its owner to open it"}),
           module);
+    if (step->recipe && !step->foreign && store_.has_tree(module)) {
+      if (const auto finding = judge_group(*step, tree, work_for(*step, store_, options_), rebuild))
+        add(*finding, module);
+    }
     // In a hierarchy EasyBuild installs with no transaction, and clears what its failed build has left.
     const bool is_easybuilds_own =
         builds && store_.hierarchical && !reasons_for_handover(*step, store_).empty();

@@ -16,6 +16,7 @@
 #include "build/step/closed_folders.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "store/install_record.hpp"
+#include "store/kept_files.hpp"
 
 namespace kiln::build {
 namespace {
@@ -130,6 +131,11 @@ Result<> download_with_retries(const std::string& url, const fs::path& to, int a
   if (done) return {};
   log(done.error().message);
   return fail("{}: {}", without_url_secrets(url), done.error().message);
+}
+
+void keep_to_owner(const fs::path& path) {
+  std::error_code not_ours;
+  fs::permissions(path, fs::perms(0077), fs::perm_options::remove, not_ours);
 }
 
 }  // namespace
@@ -250,7 +256,7 @@ std::string Fetcher::version_to_note(const recipes::Source& source) const {
   const recipes::Recipe& owner = owner_of(source);
   const auto is_it = [&](const recipes::Source& one) { return &one == &source; };
   if ((!source.checksums.empty() && (source.git || source.urls.empty())) || !source.folder.empty() ||
-      (source.git && !source.git->commit.empty()) ||
+      (source.git && names_a_commit(*source.git)) ||
       std::none_of(owner.sources.begin(), owner.sources.end(), is_it))
     return "";
   const std::string name = no_version.replace(source.filename, "");
@@ -308,8 +314,9 @@ bool Fetcher::has_ambiguous_name(const recipes::Source& source) const {
   static const Pattern server("://[^/]*");
   if (!source.checksums.empty()) return false;
   const std::string& version = owner_of(source).version;
-  const std::string where = server.replace(join(source.urls, " "), "") + " " + source.download_filename +
-                            (source.git ? " " + source.git->tag : "");
+  const std::string where =
+      server.replace(join(source.urls, " "), "") + " " + source.download_filename +
+      (source.git && !names_a_commit(*source.git) ? " " + source.git->tag + source.git->commit : "");
   const auto only_there = [&](const std::string& part) {
     return holds_version(where, part) && !holds_version(source.filename, part);
   };
@@ -317,10 +324,31 @@ bool Fetcher::has_ambiguous_name(const recipes::Source& source) const {
 }
 
 bool Fetcher::is_only_named(const recipes::Source& source, const fs::path& copy) const {
-  return source.checksums.empty() && (source.git ? !source.git->tag.empty() : !source.urls.empty()) &&
+  return source.checksums.empty() && (source.git ? !names_a_commit(*source.git) : !source.urls.empty()) &&
          Origin::noted_for(copy).addresses.empty() &&
          !holds_version(source.filename, owner_of(source).version) &&
          copy != recipe_.file.parent_path() / source.filename;
+}
+
+bool Fetcher::has_closed_origin(const recipes::Source& source) const {
+  std::vector<fs::path> origins;
+  if (const fs::path repository = source.git ? local_repository(*source.git) : ""; !repository.empty())
+    origins = {repository, repository / ".git"};
+  Strings bases = source.urls;
+  append(bases, options_.mirrors);
+  for (const auto& base : bases) {
+    if (!base.starts_with("file://")) continue;
+    const fs::path dir = replace_all(base.substr(base.find("//") + 2), "%20", " ");
+    append(origins, {dir / source.download_filename, dir / folders_for(source)[0] / source.filename});
+  }
+  return std::ranges::any_of(origins,
+                             [&](const fs::path& one) { return store::is_closed_to_readers(store_, one); });
+}
+
+bool Fetcher::is_closed(const recipes::Source& source) const {
+  return has_closed_origin(source) || std::ranges::any_of(local_copies(source), [&](const fs::path& copy) {
+           return store::is_closed_to_readers(store_, copy);
+         });
 }
 
 Strings Fetcher::urls(const recipes::Source& source) const {
@@ -477,7 +505,11 @@ tl::expected<Obtained, Strings> Fetcher::verified_copy(const recipes::Source& so
 
 tl::expected<Obtained, Fault> Fetcher::obtain(const recipes::Source& source, const Log& log) const {
   const auto copy = verified_copy(source);
+  const bool is_private = recipe_.group.empty() && has_closed_origin(source);
   const auto use_copy = [&] {
+    if (is_private && is_within(copy->path, store_.sources[0]) &&
+        !Origin::noted_for(copy->path).addresses.empty())
+      keep_to_owner(copy->path);
     log("using " + copy->path.string());
     claim_for_version(source, *copy);
     return *copy;
@@ -490,6 +522,7 @@ tl::expected<Obtained, Fault> Fetcher::obtain(const recipes::Source& source, con
   const auto attempt = [&](const std::string& url) -> Result<std::optional<Obtained>> {
     const ScratchDir scratch =
         KILN_TRY(ScratchDir::create(store_.sources[0] / folders_for(source)[0], ".download-"));
+    if (is_private || !recipe_.group.empty()) keep_to_owner(scratch.path());
     const fs::path draft = scratch.path() / "file";
     const bool clones = source.git && url == repository_url(*source.git);
     if (clones) log("cloning " + without_url_secrets(url));
@@ -509,6 +542,7 @@ tl::expected<Obtained, Fault> Fetcher::obtain(const recipes::Source& source, con
       if (const auto fits = check_mirrors_copy(source, url, draft); !fits)
         return fail("{}: {}", without_url_secrets(url), fits.error().message);
     }
+    if (is_private) keep_to_owner(draft);
     const fs::path file = KILN_TRY(keep(source, url, draft, *verified));
     return Obtained{file, *verified, stamp_of(file)};
   };

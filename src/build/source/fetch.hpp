@@ -43,6 +43,9 @@ class Fetcher {
   // Nothing but its name says that this copy is the file that the recipe means.
   bool is_only_named(const recipes::Source& source, const fs::path& copy) const;
 
+  // Some who may read the store cannot read it where it comes from: a file, a folder or a repository here.
+  bool is_closed(const recipes::Source& source) const;
+
   // What obtain() would find among the local copies: the first that is right, or else why each is not.
   tl::expected<Obtained, Strings> verified_copy(const recipes::Source& source) const;
   // Downloads it if need be. A download that fails its checksum is never kept, and never replaces another
@@ -55,6 +58,7 @@ class Fetcher {
   void note_origins(recipes::Inputs& inputs) const;
 
  private:
+  bool has_closed_origin(const recipes::Source& source) const;
   std::string content_of(const recipes::Source& source, const recipes::Input* earlier) const;
   // The folders of a source path that may hold it. Downloads go to the first.
   std::vector<fs::path> folders_for(const recipes::Source& source) const;

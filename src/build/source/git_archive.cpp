@@ -132,6 +132,11 @@ std::string repository_url(const recipes::GitSource& git) {
          (git.name.ends_with(".git") ? "" : ".git");
 }
 
+bool names_a_commit(const recipes::GitSource& git) {
+  static const Pattern id("[0-9a-fA-F]{4,64}");
+  return id.matches(git.commit);
+}
+
 fs::path local_repository(const recipes::GitSource& git) {
   std::string path = repository_url(git);
   if (path.starts_with("file://")) path.erase(0, path.find("//") + 2);

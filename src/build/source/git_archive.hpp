@@ -5,6 +5,8 @@
 namespace kiln::build {
 
 std::string repository_url(const recipes::GitSource& git);
+// By its id, and not by a tag or a branch, which may move.
+bool names_a_commit(const recipes::GitSource& git);
 // Its folder, with or without .git in the name. Empty unless it is on this machine.
 fs::path local_repository(const recipes::GitSource& git);
 // For a local repository: with settings under which git fails rather than ask a server, as for a submodule.

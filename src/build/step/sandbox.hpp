@@ -15,6 +15,7 @@ struct Surroundings {
   std::vector<fs::path> writable;  // in a sandbox, besides the new tree and their TMPDIR
   bool for_easybuild = false;      // which removes the install's folder and makes it again
   std::optional<gid_t> only_group;
+  bool only_builder = false;  // may read the build folder
 };
 
 // `own_tmp` may be empty.

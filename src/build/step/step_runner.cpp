@@ -198,6 +198,9 @@ std::vector<fs::path> StepRunner::folders_to_close() const {
 }
 
 Result<> StepRunner::close_folders() const {
+  if (std::error_code gone; surroundings_.only_builder)
+    fs::permissions(session_.store.build_dir(result_.module), fs::perms(0077), fs::perm_options::remove,
+                    gone);
   if (!surroundings_.only_group) return {};
   for (const auto& dir : folders_to_close()) KILN_TRY(close_to_others(dir, *surroundings_.only_group));
   return {};

@@ -93,7 +93,7 @@ CommandSpec new_command() {
           "URL|FILE",
           "Write a first recipe for an archive of sources",
           "kiln new https://example.org/demo-1.0.tar.gz",
-          "output download-attempts max-unpacked " + build::kStoreOptions,
+          "output offline download-attempts max-unpacked " + build::kStoreOptions,
           run_new,
           "output"};
 }

@@ -1,5 +1,7 @@
-
+#include "base/pattern.hpp"
+#include "base/sha256.hpp"
 #include "recipes/easyblock/make.hpp"
+#include "recipes/recipe/document.hpp"
 
 namespace kiln::recipes {
 namespace {
@@ -21,9 +23,39 @@ Result<Actions> install_binaries(const Context& c, const fs::path& from, const f
   return actions;
 }
 
+// The top folders are merged, so a file may take the place of another.
+Actions judge_merge(const Context& c) {
+  std::map<fs::path, fs::path> placed;
+  Strings lost;
+  bool loses_program = false;
+  for (const auto& entry : unpacked_entries(c.build_dir)) {
+    for (const auto& file : is_dir(entry) ? list_tree(entry) : std::vector{entry}) {
+      if (!is_file(file)) continue;
+      const fs::path name = file == entry ? file.filename() : file.lexically_relative(entry);
+      const fs::path earlier = std::exchange(placed[name], file);
+      const auto excuses = [&](const std::string& glob) { return glob_matches(glob, name); };
+      if (earlier.empty() || std::ranges::any_of(c.recipe.sanity.excused, excuses) ||
+          sha256_of_file(earlier).value_or("") == sha256_of_file(file).value_or(""))
+        continue;
+      lost.push_back(printable(fmt::format("{} replaces {}", file.lexically_relative(c.build_dir).native(),
+                                           earlier.lexically_relative(c.build_dir).native())));
+      loses_program = loses_program || is_program(earlier);
+    }
+  }
+  if (lost.empty()) return {};
+  const std::string advice =
+      "the easyblock Tarball keeps the folders apart; or add the file to the recipe's `excused`";
+  if (loses_program && !is_easyconfig(c.recipe.file))
+    return {action::Stop{
+        {Cause::unknown, "PackedBinary merges the top folders, and " + first_few(lost, 5), advice}}};
+  return {action::Warn{"top folders", "ones that can be merged", first_few(lost, 5), advice}};
+}
+
 Result<Actions> install_each_unpacked(const Context& c) {
   const auto compute = [c](const action::Aftermath& /*after*/) -> Result<Actions> {
-    Actions actions;
+    const bool copies =
+        c.recipe.get(kInstallCmds).empty() && c.recipe.value_of(kInstallCmd).as_texts().empty();
+    Actions actions = copies ? judge_merge(c) : Actions{};
     for (const auto& entry : unpacked_entries(c.build_dir)) {
       if (is_dir(entry)) {
         append(actions, KILN_TRY(install_binaries(c, entry, c.build_dir)));

@@ -1,5 +1,6 @@
 #include "base/shell_text.hpp"
 #include "base/version.hpp"
+#include "recipes/recipe/before_command.hpp"
 #include "recipes/recipe/dialect.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
 #include "recipes/recipe/read.hpp"
@@ -83,6 +84,9 @@ void settle_as_easybuild(Recipe& recipe) {
 
 void settle_dialect(Recipe& recipe, Dialect dialect) {
   dialect == Dialect::kiln ? settle_as_kiln(recipe) : settle_as_easybuild(recipe);
+  for (CommandOptions* options : {&recipe.configure, &recipe.build, &recipe.test, &recipe.install}) {
+    for (auto& text : options->before) text = fit_to_go_before_a_command(text, dialect);
+  }
   if (recipe.kind != nullptr && !recipe.kind->file.empty()) settle_for_rules(recipe, dialect);
   recipe.rpath =
       recipe.toolchain_options.flag(ToolchainOption::rpath).value_or(dialect == Dialect::easybuild);

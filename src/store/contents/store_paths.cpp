@@ -28,11 +28,39 @@ bool counts_in_constants(std::string_view before, std::string_view below) {
          !in_a_sentence.matches(before.substr(before.size() - std::min<std::size_t>(before.size(), 8)));
 }
 
+// It must be a whole value: neither an option, nor a command with its options, nor a part of a sentence.
+void add_build_paths(StorePaths& paths, std::string_view text, std::size_t first, std::size_t last,
+                     CountsAsUse counts) {
+  static const Pattern whole(R"([\w.+~@/-]*)");
+  static const Pattern starts_value(R"((["']|[=:] *)$)");
+  static const Pattern of_option(R"((^|[\s"'])-[\w,-]+=? ?\\?["']?$)");
+  static const Pattern record(
+      R"(/(\.|CMake)|/(configure|config\.\w+|(GNU)?[Mm]akefile|libtool|[\w-]*(cc|\+\+|clang|fortran))$|\.log$)");
+  for (const auto& builds : paths.builds) {
+    for (std::size_t at = first; at < text.size(); ++at) {
+      const void* hit = memmem(&text[at], text.size() - at, builds.data(), builds.size());
+      if (hit == nullptr || (at = static_cast<const char*>(hit) - text.data()) >= last) break;
+      const std::string_view rest = text.substr(at + builds.size());
+      const std::string_view path = rest.substr(0, whole.length_at_start(rest));
+      const std::size_t back = std::min(at, kContext);
+      const std::string_view before = text.substr(at - back, back);
+      const bool is_value =
+          counts == counts_in_code
+              ? starts_value.found_in(before) && !of_option.found_in(before)
+              : before.empty() || std::isprint(static_cast<unsigned char>(before.back())) == 0;
+      if (is_value && counts(before, "") && !rest.substr(path.size()).starts_with(" ") &&
+          !is_compiler_file(path) && !record.found_in(fs::path(path).lexically_normal().native()))
+        paths.of_builds.emplace(path);
+    }
+  }
+}
+
 // Of the paths that start from `first` to before `last`.
 void add_store_paths(StorePaths& paths, std::string_view text, std::size_t first, std::size_t last,
                      CountsAsUse counts) {
   static const Pattern module(R"([\w.+~@-]+/[\w.+~@-]+)");
   static const Pattern rest(R"((/[\w.+~@-]*)*)");
+  add_build_paths(paths, text, first, last, counts);
   for (const auto& store : paths.stores) {
     for (std::size_t at = first; at < text.size(); ++at) {
       const void* hit = memmem(&text[at], text.size() - at, store.data(), store.size());
@@ -69,6 +97,14 @@ void StorePaths::add_from_code(const Fd& file, std::string_view head, bool is_wh
 
 void StorePaths::add_from_constants(const Fd& file, std::uint64_t offset, std::uint64_t size) {
   add_store_paths(*this, file, offset, size, counts_in_constants);
+}
+
+// Fortran, Go and Rust do not end their constants.
+bool is_compiler_file(std::string_view path) {
+  static const Pattern kinds(
+      R"(\.(?i:[ch](c|h|pp|xx|\+\+)?|cuh?|hip|f(or|pp|tn|\d\d)?|in[cl]|[it]pp|tcc|def|s|asm|l|ll|y|yy|p(yx|xd|xi)|xs|)"
+      R"(d|ml|hs|ad[bs]|zig|[oa]|l[oa]|mod|gc(da|no))$|\.(rs|go|[fF]\d\d)[^/]*$|\.(rs|go)/)");
+  return kinds.found_in(path);
 }
 
 bool may_be_run(const std::string& name, std::string_view head) {

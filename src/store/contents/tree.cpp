@@ -31,7 +31,7 @@ void look_at(const std::string& name, Tree& tree, std::mutex& writing) {
   std::array<char, 16 * kKiB> block;
   const std::string_view head(block.data(),
                               std::max<ssize_t>(pread(file.get(), block.data(), block.size(), 0), 0));
-  StorePaths paths{tree.stores};
+  StorePaths paths{tree.stores, tree.builds};
   if (auto elf = head.starts_with("\177ELF") ? read_elf(file) : std::nullopt) {
     for (const auto& [offset, size] : elf->data) paths.add_from_constants(file, offset, size);
     const std::scoped_lock lock(writing);
@@ -44,8 +44,9 @@ void look_at(const std::string& name, Tree& tree, std::mutex& writing) {
     const std::scoped_lock lock(writing);
     tree.scripts[name] = head.substr(0, first_end == head.npos ? first_end : head.find('\n', first_end + 1));
   }
-  if (paths.found.empty() || only_tells_of_its_build(name)) return;
+  if ((paths.found.empty() && paths.of_builds.empty()) || only_tells_of_its_build(name)) return;
   const std::scoped_lock lock(writing);
+  if (!paths.of_builds.empty()) tree.build_paths[name] = {paths.of_builds, paths.found};
   tree.named_installs.merge(paths.found);
 }
 
@@ -72,10 +73,14 @@ Tree read_tree(const Store& store, const fs::path& root) {
   Tree tree{root, names_in(root)};
   for (const fs::path& software : {store.software, store.site_software}) {
     if (software.empty()) continue;
-    std::error_code ignored;
-    for (const fs::path& spelling : {software, fs::weakly_canonical(software, ignored)}) {
+    std::error_code gone;
+    for (const fs::path& spelling : {software, fs::weakly_canonical(software, gone)}) {
       if (!spelling.empty()) add_once(tree.stores, spelling / "");
     }
+  }
+  std::error_code ignored;
+  for (const fs::path& spelling : {store.builds, fs::weakly_canonical(store.builds, ignored)}) {
+    if (!spelling.empty()) add_once(tree.builds, spelling / "");
   }
   if (!unreadable_folder(root).empty()) tree.unreadable = {"."};
   std::mutex writing;

@@ -21,6 +21,12 @@ struct Tree {
   Strings unreadable;
   Strings stores;                        // the folders of installs, each with a slash at its end
   std::set<std::string> named_installs;  // in those, that its code, settings or constants have a path into
+  Strings builds;                        // the folder of builds, in the same way
+  struct BuildPaths {
+    std::set<std::string> paths;     // below that
+    std::set<std::string> installs;  // that the same file names
+  };
+  std::map<std::string, BuildPaths> build_paths;  // by the file whose code, settings or constants have them
 
   // Takes in a file that was written after the pass.
   void read_again(const std::string& name);

@@ -44,21 +44,31 @@ probes::Finding judge_reach(const Store& store, const InstallRecord& record, con
     return !keeps_out(record_file(tree), users) && !keeps_out(tree, users) &&
            barrier_for(store.software, users).empty() && !has(record.excused, std::string("."));
   };
-  Strings faults;
-  Strings doubts;
+  struct {
+    Strings faults;
+    Strings doubts;
+  } open, licensed;
   for (const auto& module : is_meant_for(kAnyone) ? loads : Strings{}) {
     std::vector<fs::path> needed = store.module_files(module);
     needed.push_back(store.tree(module));
     for (const auto& path : needed) {
       if (!path_exists(path)) continue;
+      const auto kind_of = [&](const fs::path& closed) {
+        return closed == store.tree(module) && !group_of(closed).empty() ? &licensed : &open;
+      };
       if (const fs::path closed = barrier_for(path, kAnyone); !closed.empty())
-        add_once(faults, printable(closed.native()) + " is for its owner alone");
+        add_once(kind_of(closed)->faults, printable(closed.native()) + " is for its owner alone");
       if (const fs::path closed = barrier_for(path, S_IRWXO); !closed.empty() && is_meant_for(S_IRWXO))
-        add_once(doubts, printable(closed.native()) + " is only for its group");
+        add_once(kind_of(closed)->doubts, printable(closed.native()) + " is only for its group");
     }
   }
+  const bool may_open = !open.faults.empty() || (licensed.faults.empty() && !open.doubts.empty());
+  const auto& [faults, doubts] = may_open ? open : licensed;
   return finding_of("reach", "an install and a module that its users can get to", faults, doubts, "they can",
-                    "open that with `chmod go+rX`");
+                    may_open ? "open that with `chmod go+rX`"
+                    : faults.empty()
+                        ? "its recipe has a `group`, so leave it closed; give this recipe the same one"
+                        : "its recipe has a `group`; open it to that alone, with `chmod g+rX`");
 }
 
 }  // namespace

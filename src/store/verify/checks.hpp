@@ -3,6 +3,7 @@
 #include "base/process.hpp"
 #include "probes/check/finding.hpp"
 #include "store/contents/programs.hpp"
+#include "store/verify/barrier.hpp"
 
 namespace kiln::store {
 
@@ -17,6 +18,8 @@ struct InstallView {
   std::set<std::string> vital;  // these files need their libraries at any rigour
   // What the loader could not bind when it was built, such as a plugin's calls of its host.
   std::optional<std::set<std::string>> unbound_when_built;
+  Readers readers = Readers::owner;
+  fs::path hidden_build_dir;  // where the files of `build_dir` are while a build checks it
 };
 // That list, beside the install's record. An older install has none.
 inline const std::string kUnboundSymbolsFile = "unbound-symbols";

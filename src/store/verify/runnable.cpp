@@ -45,15 +45,17 @@ bool lacks_execute_bit(const Tree& tree, const fs::path& name) {
   return !name.has_extension() && read_head(tree.root / name, 2) == "#!";
 }
 
-bool is_owner_only(const fs::path& path) {
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 && (status.st_mode & 0077) == 0;
-}
-
-// `name`, or a folder above it, whichever keeps others out. Empty if none does.
-fs::path barrier_to(fs::path name, const fs::path& root) {
-  while (name.has_relative_path() && !is_owner_only(root / name)) name = name.parent_path();
-  return name.has_relative_path() ? name : "";
+// Whatever the readers cannot use, but for what may be a key.
+Strings closed_side_files(const InstallView& install, Readers readers) {
+  Strings closed;
+  for (const auto& name : install.tree.names) {
+    const auto barrier =
+        install.tree.links.contains(name) ? std::nullopt : barrier_at(install.tree.root / name, readers);
+    if (barrier && !is_excused(install.excused, name) && !contains(name, "__pycache__") &&
+        (barrier->admits_group || name.starts_with("lib") || name.starts_with("include/")))
+      closed.push_back(printable(name) + barrier->verdict());
+  }
+  return closed;
 }
 
 }  // namespace
@@ -128,22 +130,32 @@ probes::Finding judge_access(const InstallView& install, const Strings& program_
                             name.find('/') == name.rfind('/') && !tree.links.contains(name);
     if (is_library || name == "include") offered.insert(name);
   }
+  // In a private store nobody else is kept out by it.
+  const bool is_private = install.readers == Readers::owner;
+  const Readers readers = is_private ? Readers::group : install.readers;
+  struct stat usual {};
+  stat(nearest_existing(install.dir.parent_path()).c_str(), &usual);
   Strings closed;
   bool offers_more = false;
-  bool is_useless = is_owner_only(tree.root);
-  if (is_useless) closed.emplace_back("its top folder is for its owner alone");
+  bool is_useless = false;
+  // Who has given it to another group means it for that one.
+  const auto shuts_out = [&](const Barrier& barrier, const std::string& name) {
+    add_once(closed, printable(name) + barrier.verdict());
+    return !barrier.admits_other_than(usual.st_gid);
+  };
+  if (const auto top = barrier_at(tree.root, readers)) is_useless = shuts_out(*top, "its top folder");
   for (const auto& name : offered) {
-    const fs::path barrier = barrier_to(name, tree.root);
-    if (barrier.empty() || is_excused(install.excused, name)) {
+    const auto barrier = barrier_to(tree.root / name, readers, tree.root);
+    if (!barrier || is_excused(install.excused, name) ||
+        !shuts_out(*barrier, barrier->path.lexically_relative(tree.root))) {
       offers_more = true;
       continue;
     }
-    add_once(closed, printable(barrier.native()) + " is for its owner alone");
     is_useless = is_useless || is_named_like(install.module, name);
   }
+  const bool matters = (is_useless || (!offers_more && !offered.empty())) && !is_private;
+  if (closed.empty() && !is_private) closed = closed_side_files(install, readers);
   if ((~umask & 0044) == 0 || has(install.excused, std::string("."))) closed.clear();
-  // In a private store nobody else is kept out by it.
-  const bool matters = (is_useless || !offers_more) && barrier_to(install.dir.parent_path(), "/").empty();
   return finding_of("access", "an install that its users can read", matters ? closed : Strings{}, closed,
                     "they can",
                     "add `chmod -R go+rX %(installdir)s` to postinstallcmds; or add the file, or `.` for "

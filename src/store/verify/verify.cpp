@@ -126,15 +126,15 @@ probes::Findings verify_install(const Store& store, const std::string& module, c
     const Strings symbols = split(*text, "\n");
     install.unbound_when_built.emplace(symbols.begin(), symbols.end());
   }
+  // The record has the rights that the build's umask gave.
+  std::error_code ignored;
+  const auto umask = static_cast<mode_t>(~fs::status(record_file(tree), ignored).permissions());
+  install.readers = readers_of(tree.parent_path(), umask | (group_of(tree).empty() ? 0 : 0007));
   append(findings, judge_contents(install, loaded ? std::optional(environment) : std::nullopt, capabilities,
                                   Rigour::every_file));
   if (auto modes = judge_modes(files, record->excused, 0); modes.status != probes::Status::passed)
     findings.push_back(std::move(modes));
-  // The record has the rights that the build's umask gave.
-  std::error_code ignored;
-  const auto umask = static_cast<mode_t>(~fs::status(record_file(tree), ignored).permissions());
-  if (auto access = judge_access({module, files, tree, {}, {}, record->excused},
-                                 split(value_of(environment, "PATH"), ":"), umask);
+  if (auto access = judge_access(install, split(value_of(environment, "PATH"), ":"), umask);
       access.status != probes::Status::passed)
     findings.push_back(std::move(access));
   append(findings, judge_audience(store, *record, {seen.begin(), seen.end()}));

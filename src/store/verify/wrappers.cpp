@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 
 #include "base/pattern.hpp"
+#include "store/contents/store_paths.hpp"
+#include "store/verify/outside.hpp"
 
 namespace kiln::store {
 namespace {
@@ -51,6 +53,47 @@ std::vector<ScriptRun> runs_of(const InstallView& install, const Programs& progr
   return runs;
 }
 
+bool is_data(const fs::path& path) {
+  static const Pattern built(R"(\.so(\.\d+)*$)");
+  const std::vector<fs::path> files = is_dir(path) ? list_tree(path) : std::vector{path};
+  return std::ranges::any_of(files, is_file) && std::ranges::none_of(files, [](const fs::path& file) {
+           return is_compiler_file(file.native()) || built.found_in(file.native());
+         });
+}
+
+// The paths in code, settings and constants. Returns whether one only records where it was built.
+bool note_named_paths(const InstallView& install, const Programs& programs, Strings& faults,
+                      Strings& doubts) {
+  static const Pattern of_sources(R"(^[^/]*/?$|(^|/)(src|source|include|_?build|obj|easybuild_obj)/?$)");
+  static const Pattern suffix(R"(\.[a-z]+$)");
+  static const Pattern shell(R"((.*/)?(ba|da|k|z|t?c)?sh)");
+  bool has_record = false;
+  for (const auto& [name, named] : install.tree.build_paths) {
+    const auto script = install.tree.scripts.find(name);
+    // What a shell script does with a path is known better.
+    if (is_excused(install.excused, name) || name.ends_with(".sh") ||
+        (script != install.tree.scripts.end() && shell.matches(interpreter_of(script->second))))
+      continue;
+    // One that knows its install too may look in the build folder only while it is not installed.
+    const bool is_main = programs.names.contains(name) && !named.installs.contains(install.dir) &&
+                         (programs.names.size() == 1 || is_named_like(install.module, name));
+    for (const auto& path : named.paths) {
+      const fs::path whole = (fs::path(install.tree.builds[0]) / path).lexically_normal();
+      if (install.build_dir.empty() || !is_within(whole, install.build_dir)) continue;
+      const std::string below = whole.lexically_relative(install.build_dir);
+      const bool is_needed =
+          below != "." && !install.hidden_build_dir.empty() && is_data(install.hidden_build_dir / below);
+      const bool is_top = of_sources.found_in(below) && !suffix.found_in(below);
+      if (is_top && !is_needed)
+        has_record = true;
+      else
+        (is_needed && is_main && (!is_top || is_file(install.hidden_build_dir / below)) ? faults : doubts)
+            .push_back(printable(name + " names " + below + " there"));
+    }
+  }
+  return has_record;
+}
+
 probes::Finding judge_ties_to_build(const InstallView& install, const Programs& programs,
                                     const std::vector<ScriptRun>& runs) {
   Strings faults;
@@ -78,8 +121,11 @@ probes::Finding judge_ties_to_build(const InstallView& install, const Programs& 
   for (const auto& [name, elf] : install.tree.binaries) {
     if (has_run_path_into(elf, install.build_dir)) doubts.push_back(name + " has it in its RPATH");
   }
-  return finding_of("build folder", "an install that does not need it", faults, doubts, "it needs none",
-                    "install what these files need from there, and have them name the installed copy");
+  const bool has_record = note_named_paths(install, programs, faults, doubts);
+  return finding_of("build folder", "an install that does not need it", faults, doubts,
+                    has_record ? "a file names only a folder of its sources" : "it needs none",
+                    "install what these files need from there, and have them name the installed copy; or add "
+                    "one that only names it to the recipe's `excused`");
 }
 
 probes::Finding judge_wrappers(const InstallView& install, const Programs& programs,
@@ -119,6 +165,13 @@ probes::Findings judge_files_needed(const InstallView& install, const Programs& 
   const std::vector<ScriptRun> runs = runs_of(install, programs, loaded);
   probes::Findings findings{judge_ties_to_build(install, programs, runs)};
   if (auto finding = judge_wrappers(install, programs, runs, rigour);
+      finding.status != probes::Status::passed)
+    findings.push_back(std::move(finding));
+  if (install.readers == Readers::owner) return findings;
+  std::vector<OutsideNeed> needs;
+  for (const ScriptRun& one : runs)
+    needs.push_back({one.script, one.run.path, !one.program.empty() && one.run.as != PathRun::As::argument});
+  if (auto finding = judge_outside(install, programs, loaded, std::move(needs));
       finding.status != probes::Status::passed)
     findings.push_back(std::move(finding));
   return findings;

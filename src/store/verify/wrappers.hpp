@@ -6,7 +6,7 @@
 
 namespace kiln::store {
 
-// The findings `build folder` and, unless it passes, `wrappers`.
+// The findings `build folder` and, unless they pass, `wrappers` and `outside`.
 probes::Findings judge_files_needed(const InstallView& install, const Programs& programs,
                                     const Environment& loaded, Rigour rigour);
 

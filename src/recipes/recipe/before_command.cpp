@@ -1,0 +1,48 @@
+#include "recipes/recipe/before_command.hpp"
+
+#include "base/pattern.hpp"
+#include "base/shell_text.hpp"
+
+namespace kiln::recipes {
+namespace {
+
+// One with no arguments, like a bare `source`, is meant to get the step's command.
+bool runs_no_other(const std::string& command) {
+  static const Pattern builtin(
+      R"(^(\w+=("[^"]*"|'[^']*'|[^\s"'(`])*\s+)*(export|ulimit|unset|cd|pushd|source|\.|set|shopt|umask|module|ml|)"
+      R"(alias|unalias|declare|typeset|readonly|hash|trap|mkdir|touch)\s+\S|^(popd|wait)$)");
+  return builtin.found_in(command);
+}
+
+bool may_run_another(const std::string& command) {
+  static const Pattern launcher(
+      R"(^(\w+=|"?\$|(\S*/)?(env|eval|exec|command|time|timeout|nice|ionice|nohup|stdbuf|taskset|numactl|setarch|)"
+      R"(xvfb-run|srun|mpirun|mpiexec|bear|scl|fakeroot|emconfigure|emmake|bash|sh|source|then|do|else|[{!])(\s|$)))");
+  return launcher.found_in(command);
+}
+
+}  // namespace
+
+std::string fit_to_go_before_a_command(const std::string& text, Dialect dialect) {
+  static const Pattern idle(R"(^(echo|printf|true|:)(\s|$))");
+  static const Pattern skips(R"(^#[^\n]*$|\s#$)");
+  static const Pattern goes_on(R"([&|\\]$)");
+  const bool is_yaml = dialect == Dialect::kiln;
+  std::string script = trim(text);
+  // A comment, or a bare `echo` or `true`, is how recipes skip a step.
+  if (skips.found_in(script) || script.ends_with("\\")) return text;
+  if (is_yaml && without_comments(script) != script) script = trim(without_comments(script));
+  if (!is_yaml && without_comments(script) != script) return text;
+  if (ends_with_document(script)) return script + "\n";
+  const std::size_t start = start_of_last_statement(script);
+  const std::string earlier = trim(script.substr(0, start));
+  const std::string last = trim(script.substr(start));
+  const bool has_own_line = start > 0 && script[start - 1] == '\n' && !goes_on.found_in(earlier);
+  bool swallows = runs_no_other(last) || (is_yaml && has_own_line && !last.empty() && !may_run_another(last));
+  if (idle.found_in(last))
+    swallows = earlier.ends_with("||") || contains(last, ">") || (is_yaml && split(last).size() > 1);
+  if (!is_yaml && text.find('\n', text.find_last_not_of(" \t\n")) != text.npos) return text;
+  return swallows ? script + " &&" : is_yaml ? script : text;
+}
+
+}  // namespace kiln::recipes
