@@ -140,7 +140,12 @@ Result<TreeSync> decide_tree(const Site& site, const SiteTree& tree, build::Worl
 
   if (settings.update) build::redo_outdated(build, sync.plan.outdated);
   if (!settings.only.empty()) build.plan = KILN_TRY(build::plan_of_one(build.plan, settings.only));
+  // The others are no part of this run.
+  if (!settings.only.empty())
+    std::erase_if(sync.plan.outdated,
+                  [&](const build::Outdated& one) { return one.module != build.plan.back().module; });
   if (settings.rebuild) {
+    sync.plan.outdated.clear();
     build.plan.back().redo = recipes::Redo::build;
   } else {
     KILN_TRY(build::consult_caches(build, world));

@@ -214,6 +214,17 @@ TEST_CASE("a variable that asks for a dry run does not get a real one") {
   CHECK(contains(build::inherit_settings(settings).error().message, "give --dry-run"));
 }
 
+TEST_CASE("no config file is dropped for another") {
+  FakeSite site;
+  const std::string first = site.write("first.txt", "rules: [policy.txt]");
+  const std::string second = site.write("second.txt", "jobs: 3");
+  CHECK_FALSE(cli::parse_command_line({"settings", "--config", first, "--config", second}, {}));
+  build::Settings settings =
+      must(cli::parse_command_line({"settings", "--config", second}, {{"KILN_CONFIG", first}})).settings;
+  must(build::inherit_settings(settings));
+  CHECK((settings.jobs == 3 && settings.rules.size() == 1));
+}
+
 TEST_CASE("an entry can take the site's filters back") {
   FakeSite site;
   site.yaml("z/1");

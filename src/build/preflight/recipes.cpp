@@ -177,7 +177,7 @@ void Preflight::judge_any_build(const recipes::PlannedModule& planned) {
     for (const Problem& edit : one->policy.passed_over)
       add({"site rules", probes::Status::warning, "rules that can take effect",
            edit.describe() + ", which cannot have it",
-           "give it to the whole recipe with `when: \"'NAME' in exts_list\"`, or add role == ''"},
+           "give it to the whole recipe by that one's name, or add role == ''"},
           planned.module);
   }
   if (!recipe.deprecated.empty())

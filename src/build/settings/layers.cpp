@@ -130,6 +130,10 @@ Result<Strings> inherit_settings(Settings& settings) {
     KILN_TRY(inherit(settings, option, {values, option.variable()}));
   }
   if (!settings.config.empty()) KILN_TRY(read_config(settings.config, settings));
+  // Its policy must hold even where a flag names another.
+  if (const std::string other = value_of(settings.environment, "KILN_CONFIG");
+      !other.empty() && settings.expand(other) != settings.config)
+    KILN_TRY(read_config(settings.expand(other), settings));
   Strings closed;
   for (const auto& file : config_files(settings)) {
     if (path_exists(file)) {

@@ -17,9 +17,28 @@ namespace kiln::recipes {
 #define KILN_DECLARE(name) EasyblockKind name();
 KILN_EASYBLOCKS(KILN_DECLARE)
 
+namespace {
+
+// An empty item stands for the install's top, or for make's first target.
+StringMap usual_values_of(const std::string& easyblock) {
+  if (easyblock.ends_with("Binary")) return {{"prepend_to_path", ""}};
+  const bool by_ninja = easyblock.ends_with("Ninja");
+  StringMap usual{{"configure_cmd", easyblock.starts_with("CMake")   ? "cmake"
+                                    : easyblock.starts_with("Meson") ? "meson setup"
+                                                                     : "./configure"},
+                  {"build_cmd", by_ninja ? "ninja" : "make"},
+                  {"build_cmd_targets", by_ninja ? "all" : ""}};
+  if (by_ninja || easyblock.ends_with("Make")) usual["install_cmd"] = by_ninja ? "ninja" : "make install";
+  return usual;
+}
+
+}  // namespace
+
 std::vector<EasyblockKind> compiled_easyblocks() {
 #define KILN_CALL(name) name(),
-  return {KILN_EASYBLOCKS(KILN_CALL)};
+  std::vector<EasyblockKind> kinds{KILN_EASYBLOCKS(KILN_CALL)};
+  for (EasyblockKind& kind : kinds) kind.usual = usual_values_of(kind.name);
+  return kinds;
 }
 
 const EasyblockSet& built_in_easyblocks() {

@@ -123,9 +123,11 @@ class Rewriter {
     if (!after) return fail("{} of {}: {}", key, subject(), after.error().message);
     if (action == "remove" && is_policy()) remove_as_resolved(key, *after, given, shape);
     if (is_same(*after, before)) return false;
-    if (is_policy() && action != "set" && has(Strings{"sources", "patches", "postinstallpatches"}, key) &&
-        !recipe_.document["checksums"].is_null())
-      recipe_.document.set("checksums", checksums_after_edit(recipe_.document, key, *after));
+    // After a `set`, a checksum with no name may be meant for the new file in that place.
+    if (const std::vector<Value> sums = recipe_.document["checksums"].as_list();
+        is_policy() && has(Strings{"sources", "patches", "postinstallpatches"}, key) && !sums.empty() &&
+        (action != "set" || sums.back().is_map()))
+      recipe_.document.set("checksums", checksums_after_edit(recipe_, key, *after));
     recipe_.document.set(key, *std::move(after));
     // It would name a dependency that is gone.
     if (const Value& hidden = recipe_.document["hiddendependencies"];
@@ -293,7 +295,7 @@ class Rewriter {
       // An external module has its version in its name.
       const std::size_t slash = dependency.external ? dependency.name.find('/') : std::string::npos;
       if (slash != std::string::npos) version = Value::of(dependency.name.substr(slash + 1));
-      versions.set(dependency.name.substr(0, slash), version);
+      versions.set(as_resolved(recipe_, Value::of(dependency.name.substr(0, slash))).text, version);
     }
     return versions;
   }

@@ -24,6 +24,9 @@ struct EasyblockKind {
 
   std::string usual_source_urls;  // the constant that an .eb file without `source_urls` means
 
+  // What its steps take where a recipe is silent, for the parameters that a rule can add to.
+  StringMap usual;
+
   Revisions revisions;  // with those of what it extends
 
   // Of one that is a file, with what it extends.

@@ -157,11 +157,23 @@ Result<Value> edited_by(Value current, const RuleEdit& edit, Shape shape, Dialec
   return edited(std::move(current), kind, given, shape);
 }
 
+Value default_of(const Recipe& recipe, const std::string& key, Shape shape) {
+  const EasyblockKind& kind = *recipe.kind;
+  const bool runs_tests = !recipe.document["runtest"].text.empty() && !recipe.document["runtest"].as_bool();
+  if (key == "test_cmd" && runs_tests) return Value::of(value_of(kind.usual, "build_cmd"));
+  if (!kind.defaults[key].is_null() || !kind.usual.contains(key)) return kind.defaults[key];
+  const Value usual = Value::of(kind.usual.at(key));
+  return shape == Shape::texts ? Value::list_of({usual}) : usual;
+}
+
 }  // namespace
 
 Result<Value> edited(Value current, Edit edit, const Value& given, Shape shape) {
   if (edit == Edit::set) return given;
   if (edit == Edit::remove && given.is_map()) return fail("'remove' takes a list of names, and no mapping");
+  if (edit == Edit::remove &&
+      !std::all_of(given.items.begin(), given.items.end(), std::mem_fn(&Value::is_scalar)))
+    return fail("'remove' takes a list of names, like zlib or zlib/1.3");
   if (edit == Edit::remove) return without(std::move(current), given.as_texts(), shape);
   if (given.is_null()) return current;
   if (given.is_map() && (current.is_map() || current.is_null()) && shape != Shape::list) {
@@ -208,12 +220,22 @@ Result<Value> edited_key(Recipe& recipe, const RuleEdit& edit, Shape shape) {
       edit.value.is_map() && recipe.kind != nullptr && recipe.kind->defaults[edit.key].is_map())
     return edited(edit.value, kind, recipe.kind->defaults[edit.key], shape);
   const bool takes_default = stated.is_null() && builds_on_it && recipe.kind != nullptr;
-  const Value& before = takes_default ? recipe.kind->defaults[edit.key] : stated;
+  const Value before = takes_default ? default_of(recipe, edit.key, shape) : stated;
   Value after = KILN_TRY(edited_by(before, edit, shape, dialect));
   return takes_default && document_digest(after) == document_digest(before) ? Value() : after;
 }
 
-Value checksums_after_edit(const Value& keys, const std::string& key, const Value& after) {
+Value checksums_after_edit(const Recipe& recipe, const std::string& key, const Value& after) {
+  const Value& keys = recipe.document;
+  const auto file_digest = [&](const Value& file) { return document_digest(as_resolved(recipe, file)); };
+  // Whether the file with that digest has that name, in whichever form its entry is.
+  const auto is_named = [&](const std::string& name, const Value& files, const std::string& digest) {
+    const Value wanted = as_resolved(recipe, Value::of(name));
+    return std::ranges::any_of(files.as_list(), [&](const Value& file) {
+      return file_digest(file) == digest &&
+             without(as_resolved(recipe, Value::list_of({file})), {wanted.text}, Shape::list).items.empty();
+    });
+  };
   const std::vector<Value> sums = keys["checksums"].as_list();
   const auto is_for_several = [](const Value& sum) { return sum.is_map() && sum.items.size() > 1; };
   if (sums.empty() || !keys["crates"].is_null() || std::any_of(sums.begin(), sums.end(), is_for_several))
@@ -224,17 +246,17 @@ Value checksums_after_edit(const Value& keys, const std::string& key, const Valu
     std::multimap<std::string, Value> sum_of;
     for (const Value& file : keys[list].as_list()) {
       if (file["path"].is_null())
-        sum_of.emplace(document_digest(file), next < sums.size() ? sums[next++] : Value());
+        sum_of.emplace(file_digest(file), next < sums.size() ? sums[next++] : Value());
     }
     for (const Value& file : (key == list ? after : keys[list]).as_list()) {
       if (!file["path"].is_null()) continue;
-      auto found = sum_of.extract(document_digest(file));
+      auto found = sum_of.extract(file_digest(file));
       moved.push_back(found ? found.mapped() : Value());
     }
     // One that names its file need not stand in that file's place.
     for (const auto& left : sum_of) {
       const bool is_another_files = left.second.is_map() && !left.second.items.empty() &&
-                                    left.first != document_digest(Value::of(left.second.items.at(0).key));
+                                    !is_named(left.second.items.at(0).key, keys[list], left.first);
       if (is_another_files) return keys["checksums"];
     }
   }

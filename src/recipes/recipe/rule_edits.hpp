@@ -18,6 +18,6 @@ Result<Value> edited_key(Recipe& recipe, const RuleEdit& edit, Shape shape);
 Value with_braces_expanded(const Value& paths);
 
 // Checksums go by position. These are the recipe's, moved along with an edit of one of its lists of files.
-Value checksums_after_edit(const Value& keys, const std::string& key, const Value& after);
+Value checksums_after_edit(const Recipe& recipe, const std::string& key, const Value& after);
 
 }  // namespace kiln::recipes

@@ -11,9 +11,10 @@ namespace {
 
 // Why the edit would fail on a recipe without that key; empty if it would not, or that is not known yet.
 std::string fault_of_edit(Edit edit, const Value& entry, const Parameter& parameter) {
-  if ((edit == Edit::remove && !entry.is_map()) || entry.is_null() || holds_expression(entry)) return "";
+  if (entry.is_null() || holds_expression(entry)) return "";
   auto after = edited({}, edit, entry, parameter.shape);
   if (!after) return fmt::format("{}: {}", entry.key, after.error().message);
+  if (edit == Edit::remove) return "";
   const auto misfit = give_type(parameter, *after);
   return misfit ? misfit->message : "";
 }

@@ -36,6 +36,7 @@ TEST_CASE("a_rule_that_can_never_apply_is_found_when_it_is_read") {
            {"{when: \"'%(cudaver)s' in versionsuffix\", refuse: x}", "sees what %(cudaver)s stands for"},
            {"{when: \"toolchain['version'] < '9.3'\", refuse: x}", "write at_least("},
            {"{when: name in ('xz'), refuse: x}", "write a list"},
+           {"{remove: {dependencies: [[a, 1]]}}", "like zlib or zlib/1.3"},
            {"{when: group == None, refuse: x}", "never None"},
            {"{remove: {toolchainopts: {pic: true}}}", "a list of names"},
            {"{check: {commands: [{grep 'a: b'}]}}", "holds ': ' in quotes"},
@@ -274,6 +275,37 @@ components = [('x', '1'), ('y', '1', {'source_urls': ['http://own']})])");
   const RecipePtr recipe = site.recipe("b");
   CHECK(parts_of(*recipe).components.at(0).sources.at(0).urls == Strings{"http://all"});
   CHECK(parts_of(*recipe).components.at(1).sources.at(0).urls == Strings{"http://own"});
+}
+
+TEST_CASE("an_edit_starts_from_what_a_generic_easyblock_would_take") {
+  const auto after = [](const std::string& keys, const std::string& edit, const std::string& key,
+                        const std::string& more) {
+    FakeSite site;
+    site.write(".rules.yaml", fmt::format("rules: [{{{}: {{{}: {}}}}}]", edit, key, more));
+    site.yaml("a/1", "easyblock: " + keys);
+    return site.recipe("a")->document[key].as_texts();
+  };
+  CHECK(after("Binary", "add", "prepend_to_path", "[x]") == Strings{"", "x"});
+  CHECK(after("ConfigureMake", "add", "build_cmd_targets", "[x]") == Strings{"", "x"});
+  CHECK(after("ConfigureMake", "prepend", "build_cmd", "nice") == Strings{"nice make"});
+  CHECK(after("ConfigureMake\nruntest: check", "prepend", "test_cmd", "nice") == Strings{"nice make"});
+  CHECK(after("CMakeMake", "add", "install_cmd", "V=1") == Strings{"make install V=1"});
+  CHECK(after("MesonNinja", "prepend", "configure_cmd", "nice") == Strings{"nice meson setup"});
+}
+
+TEST_CASE("a_rule_knows_a_patch_and_a_dependency_by_its_resolved_name") {
+  for (const std::string edit : {"remove: {patches: [a.patch]}", "set: {patches: [b.patch]}"}) {
+    FakeSite site;
+    site.write(".rules.yaml", "rules: [{when: \"'a-data' in deps\", " + edit + "}]");
+    site.easyconfig("a/1", R"(easyblock = 'ConfigureMake'
+dependencies = [('%(name)s-data', '1')]
+patches = [('%(name)s.patch', 1), 'b.patch']
+checksums = [{'a.patch': '2' * 64}, {'b.patch': '3' * 64}])");
+    const RecipePtr recipe = site.recipe("a");
+    CHECK(recipe->unsupported.empty());
+    REQUIRE(recipe->patches.size() == 1);
+    CHECK(recipe->patches[0].file.checksums == Strings{std::string(64, '3')});
+  }
 }
 
 TEST_CASE("a_word_is_removed_wherever_it_stands_in_quotes") {
