@@ -76,7 +76,9 @@ Reply dry_run_reply(const site::TreeSync& sync, build::World& world) {
   reply.text = report::aligned(rows) + refusals_text(sync);
   if (reply.text.empty())
     reply.text = sync.writes_lock ? "Nothing to do but write the lock.\n" : "Nothing to do.\n";
-  if (sync.writes_lock && !sync.lock_changes.empty())
+  // The lock follows the recipe even of an install that stays as it is.
+  if (sync.writes_lock && !sync.lock_changes.empty() &&
+      !sync.modules_to(site::Change::Action::outdated).empty())
     reply.text += fmt::format("The lock would have {}.\n", counted(sync.lock_changes.size(), "change"));
   return reply;
 }

@@ -273,7 +273,8 @@ def test_a_prebuilt_program_that_the_recipe_names_needs_its_libraries(site, tmp_
     start = f"D={tmp_path}/vendor; mkdir -p $D/bin $D/lib $D/libexec; "
     subprocess.run(start + make, shell=True, check=True, cwd=tmp_path)
     checked = {"files": ["bin/checked"] if program == "checked" else [], "dirs": ["bin"]}
-    site.recipe("tool", easyblock="Tarball", sources=[{"path": f"{tmp_path}/vendor"}], sanity_check_paths=checked)
+    sources = [{"path": f"{tmp_path}/vendor"}]
+    site.recipe("tool", easyblock="Tarball", sources=sources, sanity_check_paths=checked)
     done = site.run("build", "tool", code=code)
     assert f"lacks lib{library}.so" in done.stdout + done.stderr
 
