@@ -54,6 +54,9 @@ bool has_closed_file(const recipes::Recipe& recipe, const store::Store& store) {
     for (const recipes::RuleEdit& edit : one->edits) {
       if (is_from_closed(edit.value)) return true;
     }
+    if (std::ranges::any_of(one->policy.templates, is_from_closed) ||
+        (one->kind != nullptr && std::ranges::any_of(one->kind->defaults.items, is_from_closed)))
+      return true;
   }
   const recipes::Constants& constants = recipe.easyblocks->constants();
   return std::ranges::any_of(constants.names(), [&](const std::string& name) {

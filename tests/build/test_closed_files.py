@@ -95,14 +95,19 @@ def test_an_easyconfigs_group_may_have_a_message_for_others(open_site, syntax):
     assert message in " ".join(done.stderr.split()) and "EBVERSIONA" not in done.stdout
 
 
-@pytest.mark.parametrize("closed", ["folder", "rules", "constants"])
+@pytest.mark.parametrize("closed", ["folder", "rules", "template", "constants"])
 def test_nothing_open_quotes_a_closed_folder_policy_or_constant(site, closed):
-    commands = {"folder": [f"true {SECRET}"], "rules": ["true"], "constants": "LICENCE"}[closed]
-    recipe = site.recipe("a", postinstallcmds=commands)
+    commands = {"folder": [f"true {SECRET}"], "template": ["true %(key)s"], "constants": "LICENCE"}
+    recipe = site.recipe("a", postinstallcmds=commands.get(closed, ["true"]))
     recipe.write_text(recipe.read_text().replace('"LICENCE"', "LICENCE"))
+    texts = {
+        "template": f"rules: [{{template: {{key: {SECRET}}}}}]",
+        "constants": f"LICENCE: [true {SECRET}]",
+    }
     rule = f"rules: [{{add: {{postinstallcmds: [true {SECRET}]}}}}]"
-    (site.root / "file").write_text(rule if closed == "rules" else f"LICENCE: [true {SECRET}]")
+    (site.root / "file").write_text(texts.get(closed, rule))
     (site.recipes if closed == "folder" else site.root / "file").chmod(0o700)
-    site.run("build", "a", *([] if closed == "folder" else [f"--{closed}", "file"]), umask=0o022)
+    flags = {"folder": [], "constants": ["--constants", "file"]}.get(closed, ["--rules", "file"])
+    site.run("build", "a", *flags, umask=0o022)
     assert subprocess.run(["grep", "-rq", SECRET, site.prefix]).returncode == 0
     assert open_files_with_secret(site.prefix) == []

@@ -170,7 +170,7 @@ TEST_CASE("an entry's parallel does not raise the limit of its recipe") {
     FakeSite site;
     site.yaml("a/1", own);
     site.write("site.yaml", "modules: [{a/1: {options: {max-parallel: 8}}}]");
-    CHECK_MESSAGE(must(site.decide()).trees[0].plan.build.plan[0].recipe->max_jobs == limit, own);
+    CHECK(must(site.decide()).trees[0].plan.build.plan[0].recipe->max_jobs == limit);
   }
 }
 

@@ -174,10 +174,9 @@ void Preflight::judge_any_build(const recipes::PlannedModule& planned) {
   for (const recipes::Recipe* one : recipes::with_its_parts(recipe)) {
     if (!one->eula.empty())
       add(probes::because(Cause::permission, judge_eula(one->eula, options_.accepted_eulas)), planned.module);
-    for (const Problem& edit : one->policy.passed_over)
-      add({"site rules", probes::Status::warning, "rules that can take effect",
-           edit.describe() + ", which cannot have it",
-           "give it to the whole recipe by that one's name, or add role == ''"},
+    for (const Problem& edit : recipes::edits_without_effect(*one))
+      add({"site rules", probes::Status::warning, "rules that can take effect", edit.describe(),
+           "mend that, or leave this recipe out with the rule's `when`"},
           planned.module);
   }
   if (!recipe.deprecated.empty())

@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "recipes/recipe/policy.hpp"
+#include "site/site_file.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -100,6 +101,8 @@ Result<Reply> show_commands(const build::Settings& settings, build::World& /*wor
 }
 
 Result<Reply> run_show(const build::Settings& settings, build::World& world) {
+  if (site::looks_like_site_file(settings.operands[0]))
+    return fail("{0} is a site file; `kiln plan {0}` and `kiln settings {0}` show it", settings.operands[0]);
   recipes::RecipePath recipe_path = KILN_TRY(build::open_recipe_path(
       settings, world, is_file(settings.operands[0]) ? settings.operands : Strings{}));
   Result<recipes::RecipePtr> found = recipe_path.resolve(settings.operands[0]);

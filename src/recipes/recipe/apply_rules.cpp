@@ -2,6 +2,7 @@
 
 #include "recipes/recipe/document.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
+#include "recipes/recipe/lost_inputs.hpp"
 #include "recipes/recipe/read.hpp"
 #include "recipes/recipe/read_dependencies.hpp"
 #include "recipes/recipe/rule_edits.hpp"
@@ -92,6 +93,7 @@ class Rewriter {
     const std::string key = key_meant_by(entry.key);
     if (action == "template") {
       resolve_early(recipe_.document, {{key, given.text}}, [](const auto&...) {});
+      recipe_.policy.templates.push_back(std::move(given));
       return {};
     }
     if (action == "check") {
@@ -123,6 +125,7 @@ class Rewriter {
     if (!after) return fail("{} of {}: {}", key, subject(), after.error().message);
     if (action == "remove" && is_policy()) remove_as_resolved(key, *after, given, shape);
     if (is_same(*after, before)) return false;
+    if (!is_policy() && action == "set") note_what_is_undone(key, *after);
     // After a `set`, a checksum with no name may be meant for the new file in that place.
     if (const std::vector<Value> sums = recipe_.document["checksums"].as_list();
         is_policy() && has(Strings{"sources", "patches", "postinstallpatches"}, key) && !sums.empty() &&
@@ -134,6 +137,17 @@ class Rewriter {
         action == "remove" && has(Strings{"dependencies", "builddependencies"}, key) && !hidden.is_null())
       recipe_.document.set("hiddendependencies", KILN_TRY(edited(hidden, Edit::remove, given, shape)));
     return true;
+  }
+
+  void note_what_is_undone(const std::string& key, const Value& after) {
+    for (const RuleEdit& edit : recipe_.edits) {
+      if (edit.by == RuleEdit::By::policy && edit.key == key &&
+          has(Strings{"set", "add", "prepend"}, edit.action) &&
+          !contains(all_text_of(after), trim(all_text_of(edit.value))))
+        recipe_.policy.passed_over.emplace_back(
+            edit.value.where, fmt::format("{} replaces this '{}'; change it in an easyblock of your own",
+                                          recipe_.easyblock, key));
+    }
   }
 
   // Takes out of an easyblock's value what the policy has removed from that key.
@@ -163,9 +177,10 @@ class Rewriter {
 
   // Users name a patch or an option as `kiln show` prints it, while the recipe may spell it with templates.
   void remove_as_resolved(const std::string& key, Value& value, const Value& names, Shape shape) const {
+    const Value resolved_names = as_resolved(recipe_, Value::list_of(names.as_list()));
     const auto less = [&](Value whole) {
       whole.key = key;
-      return edited(whole, Edit::remove, names, shape).value_or(whole);
+      return edited(whole, Edit::remove, resolved_names, shape).value_or(whole);
     };
     if (shape != Shape::rounds && value.is_list()) {
       std::erase_if(value.items, [&](const Value& item) {

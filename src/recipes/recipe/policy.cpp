@@ -127,8 +127,8 @@ void apply_policy_to_part(Recipe& part, const Recipe& whole, const Strings& inhe
     if (is_edit && !part_can_have(part.role, entry.key)) {
       if (occasion.is_by_name && !held_for_whole && has(kKeysThatAPartMayMiss, entry.key))
         part.policy.passed_over.emplace_back(
-            entry.where,
-            fmt::format("'{}' for the {} {}", entry.key, name_of(part.role), part.document["name"].text));
+            entry.where, fmt::format("'{}' for the {} {}, which cannot have it; give it to {}", entry.key,
+                                     name_of(part.role), part.document["name"].text, whole.name));
       return false;
     }
     if (!held_for_whole) return true;
@@ -146,6 +146,23 @@ void apply_policy_to_part(Recipe& part, const Recipe& whole, const Strings& inhe
   };
   run_policy(part, {is_wanted, after_rule}, problems);
   inherited_edits.finish();
+}
+
+Problems edits_without_effect(const Recipe& recipe) {
+  static const StringMap steps{
+      {"configopts", "configure"}, {"buildopts", "build"}, {"testopts", "test"}, {"installopts", "install"}};
+  Problems all = recipe.policy.passed_over;
+  for (const RuleEdit& edit : recipe.edits) {
+    const bool goes_before = edit.key.starts_with("pre");
+    const auto script = recipe.scripts.instead.find(value_of(steps, edit.key.substr(goes_before ? 3 : 0)));
+    const std::string place = goes_before ? "%(preopts)s" : "%(opts)s";
+    if (edit.by == RuleEdit::By::policy && edit.action != "remove" &&
+        script != recipe.scripts.instead.end() && recipe.kind != nullptr && recipe.kind->rules.empty() &&
+        !script->second.empty() && !contains(join(script->second, " "), place))
+      all.emplace_back(edit.value.where,
+                       fmt::format("the script of {} has no {} for this '{}'", recipe.name, place, edit.key));
+  }
+  return all;
 }
 
 Problems refusals_in(const Recipe& recipe) {

@@ -14,4 +14,7 @@ void apply_policy_to_part(Recipe& part, const Recipe& whole, const Strings& inhe
 // Of the recipe and of its parts. Each has the file and line of its rule.
 Problems refusals_in(const Recipe& recipe);
 
+// The edits of the policy that its build will not follow.
+Problems edits_without_effect(const Recipe& recipe);
+
 }  // namespace kiln::recipes

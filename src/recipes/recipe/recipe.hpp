@@ -155,7 +155,8 @@ struct RuleEdit {
 // What a site's rules made of a recipe, besides their edits.
 struct PolicyOutcome {
   Problems refusals;
-  Problems passed_over;                      // edits by a part's name that only a whole recipe can take
+  Problems passed_over;                      // edits that a part cannot take, or that the easyblock replaces
+  std::vector<Value> templates;              // that its rules, or its easyblock's, have resolved
   std::map<std::string, Strings> removals;   // by key; they hold for what the easyblock adds too
   std::map<std::string, Strings> overruled;  // those of them that have taken something from the easyblock
   // The rules and their entries that were reached, which `easyblocks` owns, each with the turn of its loops.

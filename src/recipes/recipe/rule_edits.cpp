@@ -2,20 +2,24 @@
 
 #include "base/pattern.hpp"
 #include "base/shell_text.hpp"
+#include "recipes/recipe/before_command.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
 #include "recipes/recipe/read.hpp"
 
 namespace kiln::recipes {
 namespace {
 
-// Text before a step's command may end in variables for that command, as `cd src && CC=gcc` does. Whole
-// commands that come after it must not take those away.
-void keep_variables_last(std::string& first, std::string& second) {
+// Text before a step's command may end in variables for that command, as `cd src && CC=gcc` does.
+bool ends_with_variables(const std::string& text) {
   static const Pattern variables(R"(\s*(env\s+)?\w+=.*)");
-  const std::size_t tail = start_of_last_command(first);
+  return variables.matches(text.substr(start_of_last_statement(text)));
+}
+
+// Whole commands that come after such variables must not take them away.
+void keep_variables_last(std::string& first, std::string& second) {
+  const std::size_t tail = start_of_last_statement(first);
   const std::size_t commands = start_of_last_command(second);
-  if (commands == 0 || end_of_first_command(trim(second)) == 0 || !variables.matches(first.substr(tail)))
-    return;
+  if (commands == 0 || end_of_first_command(trim(second)) == 0 || !ends_with_variables(first)) return;
   second = trim(second.substr(0, commands) + " " + trim(first.substr(tail)) + second.substr(commands));
   first.erase(tail);
 }
@@ -84,7 +88,16 @@ bool names_dependency(const std::string& name, const std::string& entry, const s
 // Whole words of text, the entries of a list that start with one of the names, or the keys of a mapping.
 Value without(Value current, const Strings& unwanted, Shape shape) {
   if (current.is_text() && (shape == Shape::text || shape == Shape::flag_or_text || shape == Shape::rounds)) {
-    for (const auto& words : unwanted) current.text = without_words(current.text, words);
+    for (const auto& words : unwanted) {
+      current.text = without_words(current.text, words);
+      // The shell makes the same word of --with="a".
+      const std::size_t value = words.find('=') + 1;
+      for (const char* quote : {"\"", "'"}) {
+        if (value > 0)
+          current.text =
+              without_words(current.text, words.substr(0, value) + quote + words.substr(value) + quote);
+      }
+    }
     return current;
   }
   if (shape == Shape::rounds) {
@@ -131,6 +144,20 @@ void add_option(Value& options, const std::string& more) {
                  (end < text.size() ? " " + text.substr(end) : "");
 }
 
+// Gives each text the && that it would get if it stood alone before the step's command.
+void end_commands(Value& value, Dialect dialect) {
+  for (Value& round : value.items) end_commands(round, dialect);
+  const std::string fit = fit_to_go_before_a_command(value.text, dialect);
+  if (fit.ends_with("&&") && !trim(value.text).ends_with("&&")) value.text = fit;
+}
+
+// Otherwise one text's last command would take the other for its arguments, or for its variables.
+void keep_apart(Value& first, Value& second, Dialect dialect) {
+  if (end_of_first_command(trim(second.text)) == 0 && second.is_text()) return;
+  end_commands(first, dialect);
+  if (first.is_list() || ends_with_variables(first.text)) end_commands(second, dialect);
+}
+
 Result<Value> edited_by(Value current, const RuleEdit& edit, Shape shape, Dialect dialect) {
   const Edit kind = named<Edit>(edit.action).value();
   Value given = edit.value;
@@ -146,6 +173,10 @@ Result<Value> edited_by(Value current, const RuleEdit& edit, Shape shape, Dialec
       add_option(current, given.text);
       return current;
     }
+  }
+  if (shape == Shape::rounds && edit.key.starts_with("pre") && !current.is_null()) {
+    if (kind == Edit::add) keep_apart(current, given, dialect);
+    if (kind == Edit::prepend) keep_apart(given, current, dialect);
   }
   // Each of these is one text, but holds whole commands. In Lua, only a comment would swallow the next.
   if (!current.text.empty() && (kind == Edit::add || kind == Edit::prepend)) {

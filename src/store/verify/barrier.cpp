@@ -57,7 +57,7 @@ std::optional<Barrier> barrier_at(const fs::path& path, Readers readers) {
 std::optional<Barrier> barrier_to(fs::path path, Readers readers, const fs::path& top) {
   std::optional<Barrier> found;
   for (; path.has_relative_path() && !is_within(top, path); path = path.parent_path()) {
-    const auto barrier = barrier_at(path, readers);
+    auto barrier = barrier_at(path, readers);
     if (barrier && !barrier->admits_group) return barrier;
     if (barrier) found = barrier;
   }

@@ -169,6 +169,7 @@ probes::Findings judge_files_needed(const InstallView& install, const Programs& 
     findings.push_back(std::move(finding));
   if (install.readers == Readers::owner) return findings;
   std::vector<OutsideNeed> needs;
+  needs.reserve(runs.size());
   for (const ScriptRun& one : runs)
     needs.push_back({one.script, one.run.path, !one.program.empty() && one.run.as != PathRun::As::argument});
   if (auto finding = judge_outside(install, programs, loaded, std::move(needs));

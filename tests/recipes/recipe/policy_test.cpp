@@ -253,6 +253,10 @@ TEST_CASE("added_code_is_lost_neither_to_the_recipe_s_nor_takes_its_variables") 
   CHECK(after("prebuildopts", "cd s && env CC=\"a;b\"", "add", "make x; B=2") ==
         "cd s && make x; env CC=\"a;b\" B=2");
   CHECK(after("preconfigopts", "cd s &&", "prepend", "A=1") == "cd s && A=1");
+  CHECK(after("preconfigopts", "export A=1", "add", "make b &&") == "export A=1 && make b &&");
+  CHECK(after("preconfigopts", "make b &&", "prepend", "export A=1") == "export A=1 && make b &&");
+  CHECK(after("preconfigopts", "CC=x", "add", "export A=1") == "export A=1 && CC=x");
+  CHECK(after("preconfigopts", "source env.sh", "add", "A=1") == "source env.sh && A=1");
   CHECK(after("preconfigopts", "A=1", "add", "&& b &&") == "A=1 && b &&");
 }
 
@@ -306,6 +310,26 @@ checksums = [{'a.patch': '2' * 64}, {'b.patch': '3' * 64}])");
     REQUIRE(recipe->patches.size() == 1);
     CHECK(recipe->patches[0].file.checksums == Strings{std::string(64, '3')});
   }
+}
+
+TEST_CASE("an_edit_that_the_build_will_not_follow_is_named") {
+  FakeSite site;
+  site.write("easyblocks/Demo.yaml", "extends: ConfigureMake\nrules: [{set: {configopts: --own}}]");
+  site.write(".rules.yaml", "rules: [{add: {configopts: --site}}]");
+  const auto found = [&](const std::string& keys) {
+    site.yaml("a/1", keys);
+    return finding_named(site.preflight("a"), "site rules").found;
+  };
+  CHECK(contains(found("easyblock: Demo"), "Demo replaces this 'configopts'"));
+  CHECK(contains(found("easyblock: Script\ninstead_of_step: {configure: ./c}"), "has no %(opts)s"));
+  CHECK(found("easyblock: Script\ninstead_of_step: {configure: './c %(opts)s'}").empty());
+}
+
+TEST_CASE("a_removal_may_spell_with_a_template_what_the_recipe_has_plainly") {
+  FakeSite site;
+  site.write(".rules.yaml", "rules: [{remove: {configopts: ['--v=%(version)s', --q=/a]}}]");
+  site.yaml("a/1", "easyblock: ConfigureMake\nconfigopts: --v=1 --q=\"/a\" --w");
+  CHECK(site.recipe("a")->configure.after == Strings{"--w"});
 }
 
 TEST_CASE("a_word_is_removed_wherever_it_stands_in_quotes") {

@@ -39,7 +39,8 @@ TEST_CASE("a_shell_script_is_sure_to_need_only_what_no_condition_guards") {
                  {"cat <<-'END'\n/a/x\n\tEND\necho \"\n/a/y\n\"", ""},
                  {"D=/a\n[ -d /b ] && D=/b\n$D/x; /a/$ARCH/x; /a/*/x; ${E:-/a}/x", ""},
                  {"'$(\"${`<<", ""}}) {
-    INFO(script);
+    const std::string shown = script;
+    INFO(shown);
     CHECK(needed_in(paths_run_by_shell(script, "/a/bin/t", {{"0", "/a/bin/t"}, {"ROOT", "/a"}})) == needed);
   }
 }
