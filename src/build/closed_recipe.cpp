@@ -1,6 +1,7 @@
 #include "build/closed_recipe.hpp"
 
 #include "base/installation.hpp"
+#include "base/sha256.hpp"
 #include "build/source/origin.hpp"
 #include "build/step/closed_folders.hpp"
 #include "build/step/disk.hpp"
@@ -12,19 +13,33 @@
 namespace kiln::build {
 namespace {
 
+// The recipe may name other files by now.
+std::vector<fs::path> sources_of_earlier_install(const ModuleJob& job) {
+  const recipes::Inputs inputs = store::load_inputs(job.tree()).value_or(recipes::Inputs{});
+  const std::string& name = job.recipe.name;
+  std::vector<fs::path> files = list_tree(job.session.store.sources[0] / recipes::letter_folder(name) / name);
+  std::erase_if(files, [&](const fs::path& file) {
+    return std::ranges::none_of(inputs.items, [&](const recipes::Input& input) {
+      return input.kind == recipes::InputKind::file && fs::path(input.name).filename() == file.filename() &&
+             sha256_of_file(file).value_or("") == input.value;
+    });
+  });
+  return files;
+}
+
 std::vector<fs::path> leftovers_and_downloads(const ModuleJob& job) {
   const store::Store& store = job.session.store;
   std::vector<fs::path> paths = store::leftovers_of(store, job.planned.module);
   const fs::path unknown = store.beside_tree(job.planned.module, "unknown-*");
   append(paths, glob_paths(unknown.parent_path(), unknown.filename()));
+  std::vector<fs::path> copies = sources_of_earlier_install(job);
   const Fetcher fetcher(job.recipe, store, job.session.options);
-  for (const recipes::Source* source : fetcher.needs()) {
-    for (const auto& copy : fetcher.local_copies(*source)) {
-      // Elsewhere, a file with no note is the user's own.
-      if (is_within(copy, store.sources[0]) && !fs::is_symlink(copy) && is_file(copy) &&
-          (is_within(copy, store.prefix / "sources") || path_exists(note_of(copy))))
-        paths.push_back(copy);
-    }
+  for (const recipes::Source* source : fetcher.needs()) append(copies, fetcher.local_copies(*source));
+  for (const auto& copy : copies) {
+    // Elsewhere, a file with no note is the user's own.
+    if (is_within(copy, store.sources[0]) && !fs::is_symlink(copy) && is_file(copy) &&
+        (is_within(copy, store.prefix / "sources") || path_exists(note_of(copy))))
+      paths.push_back(copy);
   }
   return paths;
 }

@@ -1,14 +1,18 @@
 #include "build/install_check.hpp"
 
+#include "base/pattern.hpp"
+#include "base/shell_text.hpp"
 #include "build/checkpoint.hpp"
 #include "build/closed_recipe.hpp"
 #include "build/module_spec.hpp"
 #include "build/step/disk.hpp"
 #include "build/testing/claims.hpp"
+#include "build/testing/footer.hpp"
 #include "build/testing/overwritten.hpp"
 #include "build/testing/requirements.hpp"
 #include "build/testing/sanity.hpp"
 #include "build/testing/stand_ins.hpp"
+#include "recipes/recipe/lost_inputs.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "store/contents/find_packages.hpp"
 #include "store/verify/checks.hpp"
@@ -65,6 +69,43 @@ store::Readers readers_of(const ModuleJob& job) {
   return store::readers_of(job.tree().parent_path(), current_umask() | (job.recipe.group.empty() ? 0 : 0007));
 }
 
+// A static library or a header leaves no trace of its folder, so the paths that the build was given count
+// too.
+void add_paths_of_commands(const ModuleJob& job, const Strings& stores, const Environment& building,
+                           store::Uses& uses) {
+  static const Pattern builds(
+      "(pre)?(config|build|install)opts|toolchainopts|(configure|build|install)_?cmds?|cmds_map|.*_step|step_"
+      "prelude");
+  // Such a command may be there to get rid of that path.
+  static const Pattern only_names(R"((^|[\s(])(sed|perl|grep|patchelf|diff|cmp)\s)");
+  std::string text;
+  for (const recipes::Recipe* one : recipes::with_its_parts(job.recipe)) {
+    for (const Value& key : one->document.items) {
+      if (!builds.matches(key.key)) continue;
+      for (const Value& item : key.key.ends_with("_step") ? key.items : std::vector{key}) {
+        if (item.key != "test") text += without_comments(recipes::all_text_of(item)) + "\n";
+      }
+    }
+  }
+  text = replace_all(replace_all(text, "%(installdir)s/..", job.tree().native() + "/.."), "&&", "\n");
+  for (const auto& [name, root] : building) {
+    if (name.starts_with("EBROOT"))
+      text = replace_all(replace_all(text, "$" + name + "/..", root + "/.."), "${" + name + "}/..",
+                         root + "/..");
+  }
+  for (const auto& line : split(text, "\n")) {
+    for (const auto& word : only_names.found_in(line) ? Strings{} : split(line, " \t'\"<>|&;`,:=")) {
+      const std::string path = fs::path(word).lexically_normal();
+      for (const auto& software : stores) {
+        const std::size_t at = path.find(software);
+        const Strings below = at == path.npos ? Strings{} : split(path.substr(at + software.size()), "/)");
+        if (below.size() >= 2 && below[0] != job.recipe.name)
+          uses.ways[Strings{below[0] + "/" + below[1]}] = {"its recipe has " + path.substr(at), true};
+      }
+    }
+  }
+}
+
 Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environment& building,
                         const Environment& loaded, store::InstallRecord& record) {
   store::Contents& contents = record.contents.emplace(
@@ -102,6 +143,7 @@ Result<> check_contents(ModuleJob& job, const store::Tree& files, const Environm
                 Cause::link_error, job.runner));
   store::Uses uses;
   if (!contents.uses.empty()) uses = store::uses_of(store, job.planned.module, files, loaded, record.spec);
+  add_paths_of_commands(job, files.stores, building, uses);
   KILN_TRY(heed(store::judge_dependencies(store, install, record, uses, loaded), Cause::missing_dependency,
                 job.runner));
   if (job.block.prebuilt) return {};
@@ -256,12 +298,14 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
     KILN_TRY(check_contents(job, files, context.environment, place.environment, record));
     const store::Packages& packages = record.contents->packages;
     runs_commands = !wanted.scripts.empty() || !record.tests.empty() || !packages.empty() ||
+                    !store::footer_in(store.syntax, record.spec).empty() ||
                     job.block.pip_check != recipes::PipCheck::none;
     if (runs_commands) KILN_TRY(make_dirs(place.scratch_root / "home"));
-    store::PackageChecks asked = package_checks_for(
-        job.recipe, job.block.pip_check, value_of(context.templates, "python"),
-        record.spec.paths.contains("PYTHONPATH") ? store::python_of_users(place.environment, store.software)
-                                                 : "");
+    store::PackageChecks asked =
+        package_checks_for(job.recipe, job.block.pip_check, value_of(context.templates, "python"),
+                           record.spec.paths.contains("PYTHONPATH") || packages.empty()
+                               ? store::python_of_users(place.environment, store.software)
+                               : "");
     // They quote the recipe.
     if (!has_closed_file(job.recipe, store)) asked.loads = wanted.loads;
     std::erase_if(asked.loads,
@@ -272,6 +316,8 @@ Result<> check_install(ModuleJob& job, const recipes::Context& context, const Ow
     KILN_TRY(run_sanity_scripts(runner, wanted.scripts, place));
     if (const Strings missing = missing_paths(wanted.paths, tree, job.tree()); !missing.empty())
       return fail("sanity check failed: its commands have removed the {}", join(missing, ", the "));
+    KILN_TRY(check_footer(runner, record,
+                          {folders.environment_with(place.scratch_root / "home"), place.scratch_root}));
     KILN_TRY(check_origins(runner, context, wanted.imports, files, packages, place));
     return check_other_requirements(runner, install, packages, place);
   });

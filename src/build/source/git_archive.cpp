@@ -16,6 +16,10 @@ constexpr std::size_t kTarBlock = 512;
 // A file that a checkout leaves beside its settings if it needed git-lfs, and there was none.
 constexpr const char* kMetLfs = "met-lfs";
 
+constexpr const char* kUpdateBelowLocal =
+    "case $(git config remote.origin.url) in /*|file://*) allow=always;; *) allow=user;; esac; "
+    "git -c protocol.file.allow=$allow submodule --quiet update --init";
+
 std::string padded_to(std::string text, std::size_t unit) {
   text.resize((text.size() + unit - 1) / unit * unit, '\0');
   return text;
@@ -107,7 +111,7 @@ Result<> clone(const recipes::GitSource& git, const fs::path& folder, const Envi
     const Captured ran = KILN_TRY(capture({.argv = argv, .environment = environment, .working_dir = dir}));
     if (ran.outcome.ok()) return {};
     // Its last line is only the end of some general advice.
-    return fail("git {} {}: {}", words[0], ran.outcome.describe(),
+    return fail("git {} {}: {}", words[words[0] == "-c" ? 2 : 0], ran.outcome.describe(),
                 printable(without_url_secrets(join(split(ran.err, "\r\n"), " ")), 2000));
   };
   KILN_TRY(make_dirs(folder.parent_path()));
@@ -119,9 +123,18 @@ Result<> clone(const recipes::GitSource& git, const fs::path& folder, const Envi
       run({"checkout", "--quiet", git.commit.empty() ? "refs/tags/" + git.tag : git.commit, "--"}, folder));
   if (!git.recursive && git.submodules.empty()) return {};
   Strings update{"submodule", "--quiet", "update", "--init"};
-  if (git.recursive) update.emplace_back("--recursive");
   update.emplace_back("--");
   for (const auto& path : git.submodules) update.push_back(":" + path);
+  // git takes no local submodule unless it is told to. One that a local repository names is as local as that.
+  if (!local_repository(git).empty() &&
+      !run({"config", "--get-regexp", R"(^protocol\.(file\.)?allow$)"}, folder)) {
+    Strings allowed{"-c", "protocol.file.allow=always"};
+    append(allowed, update);
+    KILN_TRY(run(allowed, folder));
+    if (git.recursive)
+      KILN_TRY(run({"submodule", "--quiet", "foreach", "--recursive", kUpdateBelowLocal}, folder));
+  }
+  if (git.recursive) update.insert(std::ranges::find(update, "--"), "--recursive");
   return run(update, folder);
 }
 

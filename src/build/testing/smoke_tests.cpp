@@ -7,6 +7,7 @@
 #include "probes/check/requirements.hpp"
 #include "store/notes.hpp"
 #include "store/verify/audience.hpp"
+#include "store/verify/module_files.hpp"
 
 namespace kiln::build {
 namespace {
@@ -146,7 +147,18 @@ report::ModuleResult test_installed(const Session& session, const store::Install
   if (const auto group = store::group_named(store::group_of(session.store.tree(record.module))))
     runner.surroundings().only_group = *group;
   Environment environment = step_environment(session);
-  if (const auto loaded = session.store.load({record.module}, environment); !loaded) {
+  // What a group's tests leave in TMPDIR is not for others.
+  std::optional<OwnFolders> folders;
+  const auto prepare = [&]() -> Result<> {
+    if (runner.surroundings().only_group) {
+      folders.emplace(KILN_TRY(OwnFolders::create(session)));
+      if (const std::string own = value_of(folders->environment_with({}), "TMPDIR"); !own.empty())
+        environment["TMPDIR"] = own;
+    }
+    KILN_TRY(store::load_as_written(session.store, record, environment));
+    return {};
+  };
+  if (const auto loaded = prepare(); !loaded) {
     result.fail_with({.cause = Cause::missing_dependency,
                       .step = {report::Step::load},
                       .summary = loaded.error().message});

@@ -125,6 +125,13 @@ std::size_t main_source_of(const recipes::Recipe& recipe) {
   return 0;
 }
 
+// Of a local source. The folders that hold the recipe too do not count.
+bool names_only_old_version(const fs::path& before, const fs::path& after, const recipes::Recipe& old,
+                            const recipes::Recipe& next) {
+  return !before.empty() && spells_version(before.lexically_relative(old.file.parent_path()), old.version) &&
+         spells_version(after, old.version) && !spells_version(after, next.version);
+}
+
 // Whether `next`, which was `old` before, would really build another version. Says whether a source has
 // moved.
 Result<bool> check_sources_move(const recipes::Recipe& old, const recipes::Recipe& next,
@@ -133,6 +140,9 @@ Result<bool> check_sources_move(const recipes::Recipe& old, const recipes::Recip
   for (std::size_t i = 0; i < old.sources.size(); ++i) {
     const recipes::Source& before = old.sources[i];
     const recipes::Source& after = next.sources[i];
+    if (i == 0 && names_only_old_version(before.folder, after.folder, old, next))
+      return fail("{}:{}: the folder {} keeps the old version in its path; write that with %(version)s",
+                  file.string(), before.where.line, before.folder.string());
     if (!may_follow_version(before, old)) continue;
     const auto refuse = [&](const std::string& why) {
       return fail("{}:{}: {} {}", file.string(), before.where.line, before.filename, why);

@@ -1,5 +1,7 @@
 #include "recipes/easyblock/context.hpp"
 
+#include "recipes/recipe/before_command.hpp"
+
 namespace kiln::recipes {
 
 Result<std::string> Context::expand(const std::string& text, Quoting quoting) const {
@@ -20,9 +22,10 @@ std::string Context::around(const CommandOptions& options, const std::string& co
 }
 
 Result<action::Run> Context::command(const std::string& script, const fs::path& dir) const {
+  const std::string whole =
+      recipe.scripts.prelude.empty() ? script : trim(recipe.scripts.prelude) + "\n" + script;
   std::string expanded =
-      KILN_TRY(expand(recipe.scripts.prelude.empty() ? script : trim(recipe.scripts.prelude) + "\n" + script,
-                      Quoting::shell));
+      KILN_TRY(expand(has_strict_scripts(recipe) ? made_strict(whole) : whole, Quoting::shell));
   return action::Run{std::move(expanded), dir.empty() ? start_dir : dir, environment};
 }
 

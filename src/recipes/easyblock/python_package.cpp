@@ -1,5 +1,6 @@
 #include "base/pattern.hpp"
 #include "recipes/easyblock/python.hpp"
+#include "recipes/recipe/before_command.hpp"
 
 namespace kiln::recipes {
 namespace {
@@ -90,13 +91,14 @@ std::string install_script(const Context& c, const std::string& prefix) {
          fmt::format(
              "export PATH={0}/bin:$PATH "
              "PYTHONPATH={0}/lib/python%(pyshortver)s/site-packages${{PYTHONPATH:+:$PYTHONPATH}}\n"
-             "(\n{1}\n) || exit\n"
+             "(\n{1}\n){2}\n"
              "if [ -d {0}/lib/python3/dist-packages ]; then (\n"
              "  cd {0} && mkdir -p lib/python%(pyshortver)s/site-packages &&\n"
              "  cp -a lib/python3/dist-packages/. lib/python%(pyshortver)s/site-packages && rm -r "
              "lib/python3\n"
              ") fi",
-             prefix, c.around(recipe.install, command));
+             // Before ||, `set -e` is off.
+             prefix, c.around(recipe.install, command), has_strict_scripts(recipe) ? "" : " || exit");
 }
 
 Result<Actions> install_package(const Context& c) {

@@ -23,6 +23,15 @@ bool may_run_another(const std::string& command) {
 
 }  // namespace
 
+std::string made_strict(const std::string& script) {
+  static const Pattern reads_status(R"(;[^;|]*\$\?)");
+  const bool has_several =
+      contains(trim(script), "\n") || (contains(script, ";") && !reads_status.found_in(script));
+  return has_several && !script.starts_with("set -e\n") ? "set -e\n" + script : script;
+}
+
+bool has_strict_scripts(const Recipe& recipe) { return !recipe.implied[kStrictScripts].is_null(); }
+
 std::string fit_to_go_before_a_command(const std::string& text, Dialect dialect) {
   static const Pattern idle(R"(^(echo|printf|true|:)(\s|$))");
   static const Pattern skips(R"(^#[^\n]*$|\s#$)");

@@ -8,4 +8,11 @@ namespace kiln::recipes {
 // command for its own arguments.
 std::string fit_to_go_before_a_command(const std::string& text, Dialect dialect);
 
+// With `set -e` at its start, if it may have several commands. One line like `a; [ $? = 2 ]` judges for
+// itself.
+std::string made_strict(const std::string& script);
+// Whether its commands are to be made so.
+bool has_strict_scripts(const Recipe& recipe);
+inline const std::string kStrictScripts = "strict_scripts";  // among what a dialect implies
+
 }  // namespace kiln::recipes

@@ -103,6 +103,17 @@ void check_support(Recipe& recipe, Dialect dialect, Problems& problems) {
   for (const auto& problem : misfits) add_once(recipe.unsupported, only_for_easybuild(problem));
 }
 
+// In YAML that is only text, so the module would wipe what the user had.
+void check_variables_do_not_extend(const Value& variables, Problems& problems) {
+  for (const Value& entry : variables.items) {
+    if (contains(entry.text, "$") && Pattern(R"(\$\{?\Q)" + entry.key + R"(\E\b)").found_in(entry.text))
+      problems.emplace_back(entry.where,
+                            fmt::format("${0} is only text here, so the module would replace the user's {0}; "
+                                        "add to it with 'modextrapaths'",
+                                        printable(entry.key)));
+  }
+}
+
 // Tests that were asked for and never run would look like tests that have passed.
 void check_tests_can_run(const Recipe& recipe, Problems& problems) {
   const Value& asked = (*recipe.written)["runtest"];
@@ -187,6 +198,7 @@ void read_keys(Recipe& recipe, Dialect dialect, Problems& problems) {
   read_sources(recipe, dialect, problems);
   recipe.tests = read_tests(keys["tests"], problems);
   probes::check_requirements(recipe.requirements, problems);
+  if (dialect == Dialect::kiln) check_variables_do_not_extend(keys["modextravars"], problems);
   settle_dialect(recipe, dialect);
 }
 

@@ -18,10 +18,7 @@ std::string eula_of_easyblock(const Recipe& recipe) {
   return value_of(by_easyblock, recipe.easyblock);
 }
 
-// Any line of a script of several can then fail it, and not only the last.
-void make_strict(std::string& script) {
-  if (contains(trim(script), "\n")) script.insert(0, "set -e\n");
-}
+void make_strict(std::string& script) { script = made_strict(script); }
 
 void settle_as_kiln(Recipe& recipe) {
   recipe.takes_system_dependencies = true;
@@ -30,7 +27,8 @@ void settle_as_kiln(Recipe& recipe) {
     for (auto& text : options->after)
       text = replace_all(replace_all(trim(without_comments(text)), "\\\n", " "), "\n", " ");
   }
-  for (auto& script : recipe.post_install.commands) make_strict(script);
+  recipe.implied.set(kStrictScripts, Value::of("true"));
+  // These run in no step of its easyblock.
   for (auto& script : recipe.sanity.commands) make_strict(script);
   for (auto& script : recipe.sanity.more_commands) make_strict(script);
   if (!recipe.sanity.extension_filter.empty()) make_strict(recipe.sanity.extension_filter[0]);

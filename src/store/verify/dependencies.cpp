@@ -1,5 +1,7 @@
 #include "store/verify/dependencies.hpp"
 
+#include "store/verify/script_imports.hpp"
+
 namespace kiln::store {
 namespace {
 
@@ -92,6 +94,25 @@ std::string giver_of(const PathRun& run, const Store& store, const Declared& dec
   return "";
 }
 
+// What that script imports, and only a build dependency has.
+Strings lacking_imports(const Store& store, const InstallView& install, const Declared& declared,
+                        const std::string& name, const std::string& text, const Environment& loaded) {
+  Strings build_only = declared.to_build();
+  std::erase_if(build_only,
+                [&](const std::string& module) { return !root_of(loaded, name_of_module(module)).empty(); });
+  if (build_only.empty()) return {};
+  Strings lacks;
+  for (const ScriptImport& one : imports_of(install.tree.scripts.at(name), text)) {
+    const auto giver = std::ranges::find_if(
+        build_only, [&](const std::string& module) { return one.is_in(store.usable_tree(module)); });
+    if (giver != build_only.end() && !is_excused(install.excused, one.name) &&
+        one.is_lacking(install, name, loaded))
+      add_once(lacks, printable(fmt::format("{} imports {}, which only the build dependency {} gives", name,
+                                            one.name, *giver)));
+  }
+  return lacks;
+}
+
 probes::Finding judge_commands(const Store& store, const InstallView& install, const Declared& declared,
                                const Environment& loaded) {
   const Tree& tree = install.tree;
@@ -111,6 +132,8 @@ probes::Finding judge_commands(const Store& store, const InstallView& install, c
   for (const auto& [name, text] : scripts_reached_from(programs, tree)) {
     if (!programs.contains(name) || !tree.scripts.contains(name) || is_excused(install.excused, name))
       continue;
+    for (const auto& lack : lacking_imports(store, install, declared, name, text, loaded))
+      add_once(lacks[name], lack);
     for (const PathRun& run : paths_run_by(tree, install.dir, name, text, loaded)) {
       if (run.path.starts_with("/") || !run.is_certain || has(install.excused, run.path) || is_there(run))
         continue;

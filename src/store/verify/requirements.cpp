@@ -16,11 +16,23 @@ bool is_on_python_path(const std::string& name, const Environment& loaded) {
   return false;
 }
 
+// Whether two modules have the same package, so that one hides the other.
+bool has_hidden_package(const Environment& loaded) {
+  StringMap folders;
+  for (const auto& dir : split(value_of(loaded, "PYTHONPATH"), ":")) {
+    for (const auto& record : glob_paths(dir, "*-info")) {
+      if (folders.emplace(folded_name(name_in_archive(record)), dir).first->second != dir) return true;
+    }
+  }
+  return false;
+}
+
 // These three print their faults in the words of pip check. They also print "reached NAME PATH", with tabs,
 // for all that the install's packages require, however indirectly.
 
 // Takes the install's packages, and then the extras that its recipe asks for. pip check passes over extras.
-const std::string kCheckPython = R"py(import sys
+// It also reaches any module's package that would have what it requires, if another module did not hide that.
+const std::string kCheckPython = R"py(import os, sys
 from importlib.metadata import distributions
 from pip._vendor.packaging.requirements import Requirement
 from pip._vendor.packaging.utils import canonicalize_name as fold
@@ -53,6 +65,17 @@ for wanted in map(Requirement, sys.argv[2:]):
 for one in held.values():
     for wanted in needs(one, ""):
         follow(one, wanted, set())
+copies = {}
+for one in distributions(path=[dir for dir in os.environ.get("PYTHONPATH", "").split(":") if dir]):
+    copies.setdefault(fold(one.metadata["Name"] or ""), []).append(one)
+for name in copies:
+    for need in needs(copies[name][0], ""):
+        try:
+            fits = [need.specifier.contains(it.version, True) for it in copies.get(fold(need.name), ())]
+        except ValueError:
+            continue
+        for each in (name, fold(need.name)) if any(fits) and not fits[0] else ():
+            print("reached", each, copies[each][0].locate_file(""), sep="\t")
 left = [(fold(name), "") for name in sys.argv[1].split()]
 left += [(fold(one.name), extra) for one in map(Requirement, sys.argv[2:]) for extra in one.extras]
 for name, extra in left:
@@ -207,7 +230,9 @@ std::set<std::string> names_of(const Packages& packages, std::initializer_list<P
 Questions python_requirements(const InstallView& install, const PackageChecks& checks,
                               const Packages& packages, const Environment& loaded) {
   const std::set<std::string> own = names_of(packages, {Package::Kind::pypi});
-  if (checks.python.empty() || (!checks.pip_checks_all && (!checks.pip_checks_own || own.empty()))) return {};
+  if (checks.python.empty() ||
+      (!checks.pip_checks_all && (!checks.pip_checks_own || (own.empty() && !has_hidden_package(loaded)))))
+    return {};
   // EasyBuild never checks an extra, so those of a dependency may be unmet.
   const IsOwn is_own = [own, &checks, &loaded](const Complaint& one) {
     return (checks.pip_checks_all && !one.is_for_an_extra) ||

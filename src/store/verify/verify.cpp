@@ -9,6 +9,7 @@
 #include "store/verify/audience.hpp"
 #include "store/verify/checks.hpp"
 #include "store/verify/dependencies.hpp"
+#include "store/verify/module_files.hpp"
 #include "store/verify/package_checks.hpp"
 #include "store/verify/runnable.hpp"
 #include "store/verify/versions.hpp"
@@ -108,14 +109,18 @@ probes::Findings verify_install(const Store& store, const std::string& module, c
   Environment environment = options.environment;
   std::set<std::string> seen;
   StringMap versions;
-  const Result<> loaded = check_module_files(store, module, versions, seen).and_then([&] {
-    return store.load({module}, environment);
+  const Result<ModuleLoad> loaded = check_module_files(store, module, versions, seen).and_then([&] {
+    return load_as_written(store, *record, environment);
   });
   probes::Findings findings{
       judge_files(files, rebuild),
-      probes::verdict("module", loaded.has_value(), "one that loads",
-                      loaded ? "it loads" : loaded.error().message,
-                      rebuild + "  # for a missing or damaged module file, --module-only is enough")};
+      probes::verdict(
+          "module", loaded.has_value(), "one that loads",
+          !loaded ? loaded.error().message
+          : *loaded == ModuleLoad::examined
+              ? "it loads"
+              : "not examined: a file is not what kiln would write, and there is no module tool for it",
+          rebuild + "  # for a missing or damaged module file, --module-only is enough")};
   Strings capabilities = options.cuda_compute_capabilities;
   if (capabilities.empty()) {
     capabilities = record->cuda_compute_capabilities;

@@ -54,6 +54,16 @@ def test_a_kept_archive_serves_only_the_submodules_that_it_was_made_with(site):
     assert "another git_config" in site.run("fetch", "demo", "--offline", code=1).stderr
 
 
+def test_a_local_repository_may_have_local_submodules(site):
+    publish(site, "deep", {"table": ""})
+    publish(site, "extra", {"file": ""}, "deep")
+    publish(site, "demo", {"file": ""}, "extra")
+    from_git(site, recursive=True, extra_config_params=["protocol.file.allow=never"])
+    site.run("fetch", "demo", "--offline", code=1)
+    from_git(site, recursive=True, extra_config_params=[])
+    assert "demo/extra/deep/table" in fetched(site, "--offline")
+
+
 @pytest.mark.parametrize("scheme", ["", "file://"])
 def test_a_local_repository_needs_no_ending_and_no_network(site, scheme):
     from_git(site, url=scheme + str(site.root))

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "base/pattern.hpp"
+#include "recipes/recipe/before_command.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "tests/support/fake_site.hpp"
 
@@ -15,8 +16,8 @@ TEST_CASE("each_dialect_is_settled_into_fields") {
       "postinstallcmds = ['a\\nb']\nmodextravars = {'A': '$B'}\nconfigopts = '-a\\n-b'\nmoduleclass = 'lib'");
   const RecipePtr own = site.recipe("own");
   const RecipePtr theirs = site.recipe("theirs");
-  CHECK(own->post_install.commands == Strings{"set -e\na\nb"});
-  CHECK(theirs->post_install.commands == Strings{"a\nb"});
+  CHECK(has_strict_scripts(*own));
+  CHECK(!has_strict_scripts(*theirs));
   CHECK(own->modulefile.variables.contains("A"));
   CHECK(theirs->modulefile.derived_variables.contains("A"));
   CHECK(own->configure.after == Strings{"-a -b"});
