@@ -99,8 +99,11 @@ void add_paths_of_commands(const ModuleJob& job, const Strings& stores, const En
       for (const auto& software : stores) {
         const std::size_t at = path.find(software);
         const Strings below = at == path.npos ? Strings{} : split(path.substr(at + software.size()), "/)");
-        if (below.size() >= 2 && below[0] != job.recipe.name)
-          uses.ways[Strings{below[0] + "/" + below[1]}] = {"its recipe has " + path.substr(at), true};
+        if (below.size() < 2 || below[0] == job.recipe.name) continue;
+        // Where the install's files have it too, they show better whether it is used.
+        const std::string module = below[0] + "/" + below[1];
+        if (std::ranges::none_of(uses.ways, [&](const auto& way) { return has(way.first, module); }))
+          uses.ways[Strings{module}] = {"its recipe has " + path.substr(at), true};
       }
     }
   }

@@ -52,7 +52,7 @@ def test_outgrowing_the_budget_is_out_of_memory(site):
     [result] = site.json("build", "a", "--memory", "100M", code=4)["results"]
     memory = result["failure"]["memory"]
     assert result["cause"] == "oom-host" and "python3" in result["reason"] and "100 MiB" in result["reason"]
-    assert [(line["line"], line["text"]) for line in result["failure"]["evidence"]] == [(2, "loading")]
+    assert [(line["line"], line["text"]) for line in result["failure"]["evidence"]] == [(3, "loading")]
     assert memory["total"] >= memory["size"] > 50 << 20
 
 

@@ -123,7 +123,7 @@ before_step: {build: echo %(round)s}
 instead_of_step: {configure: [], build: '%(preopts)s tool %(opts)s'})");
   CHECK(site.preview("a", report::Step::configure).empty());
   CHECK(contains(site.preview("a", report::Step::build),
-                 "export P=1\necho 2\nexport P=1\n{ cd x && tool A=2; } || exit"));
+                 "export P=1\necho 2\nset -e\nexport P=1\n{ cd x && tool A=2; } || exit"));
 }
 
 TEST_CASE("a_site_s_rules_run_first_and_may_not_be_lost_on_the_way_to_easybuild") {

@@ -140,7 +140,9 @@ def test_pythons_requirements_are_followed_through_dependencies(site):
         site, python(site, "top", top, dependencies=["base", "old"]), 1
     )
     build(site, python(site, "top", top, dependencies=["old", "base"]))
-    build(site, python(site, "top", wheel(site, "top", "1"), dependencies=["base", "old"]))
+    alone = wheel(site, "top", "1")
+    build(site, python(site, "top", alone, dependencies=["base", "old"]), 1)
+    build(site, python(site, "top", alone, dependencies=["base", "old"], excused=["middle"]))
 
 
 def test_a_console_script_must_import_what_it_calls(site):
