@@ -58,12 +58,15 @@ class Rewriter {
 
   Done apply_if_it_holds(const Value& rule) {
     if (++applied_ > 100'000) return fault(rule, {"these rules loop past the limit of 100,000 turns"});
-    const bool was_by_name = occasion_.is_by_name;
+    const Occasion outer = occasion_;
     if (const Value& when = rule["when"]; !when.is_null()) {
       const auto outcome = evaluate(when.text);
       if (!outcome) return fault(when, outcome.error());
       if (!outcome->is_true) return {};
-      occasion_.is_by_name = was_by_name || has(rules_.expressions.find(when.text)->second.names(), "name");
+      const Expression& condition = rules_.expressions.find(when.text)->second;
+      occasion_.is_by_name = outer.is_by_name || has(condition.names(), "name");
+      occasion_.is_by_role = outer.is_by_role || has(condition.names(), "role");
+      occasion_.lists_names = outer.lists_names || (is_policy() && condition.choices().contains("name"));
     }
     for (const Value& action : rule.items) {
       if (action.key == "for" || action.key == "when") continue;
@@ -75,7 +78,7 @@ class Rewriter {
         if (const Result<> done = act(action.key, entry); !done) return fault(entry, done.error());
       }
     }
-    occasion_.is_by_name = was_by_name;
+    occasion_ = outer;
     return {};
   }
 
@@ -121,6 +124,8 @@ class Rewriter {
     if (!is_policy() && action != "remove" && (action != "default" || before.is_null() || before.is_map()))
       follow_removals(key, given, shape);
     const RuleEdit::By by = is_policy() ? RuleEdit::By::policy : RuleEdit::By::own_easyblock;
+    if (occasion_.lists_names && !occasion_.is_by_role && action != "set" && action != "default")
+      recipe_.policy.by_its_name.push_back({action, key, given, occasion_.turn, by});
     auto after = edited_key(recipe_, {action, key, given, "", by}, shape);
     if (!after) return fail("{} of {}: {}", key, subject(), after.error().message);
     if (action == "remove" && is_policy()) remove_as_resolved(key, *after, given, shape);

@@ -10,7 +10,9 @@ namespace {
 bool runs_no_other(const std::string& command) {
   static const Pattern builtin(
       R"(^(\w+=("[^"]*"|'[^']*'|[^\s"'(`])*\s+)*(export|ulimit|unset|cd|pushd|source|\.|set|shopt|umask|module|ml|)"
-      R"(alias|unalias|declare|typeset|readonly|hash|trap|mkdir|touch)\s+\S|^(popd|wait)$)");
+      R"(alias|unalias|declare|typeset|readonly|hash|trap|mkdir|touch|rm|rmdir|cp|mv|ln|chmod|chgrp|install|sed|awk|)"
+      R"(grep|cat|ls|find|patch|tar|unzip|gunzip|git|make|cmake|ninja|pip3?|sleep|test|\[)\s+\S|)"
+      R"(^(popd|wait|autoreconf|autoconf|automake|aclocal|libtoolize|(\S*/)?(autogen|bootstrap)(\.sh)?)(\s|$))");
   return builtin.found_in(command);
 }
 

@@ -1,5 +1,6 @@
 #include "recipes/recipe/policy.hpp"
 
+#include "recipes/recipe/document.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "recipes/recipe/rule_edits.hpp"
@@ -97,6 +98,24 @@ bool is_the_software_of(const Recipe& whole, const Recipe& part) {
   return whole.sources.empty() && (name == whole.name || name == "%(name)s");
 }
 
+// A rule for a bundle means its parts, whether they inherit the key or have it from elsewhere.
+void take_edits_by_name_of(const Recipe& whole, const Strings& inherited, Recipe& part) {
+  for (const RuleEdit& edit : whole.policy.by_its_name) {
+    const Value& own = part.document[edit.key];
+    const auto is_it = [&](const RuleEdit& other) {
+      return other.key == edit.key && other.value.where.file == edit.value.where.file &&
+             other.value.where.line == edit.value.where.line;
+    };
+    if (own.is_null() || has(inherited, edit.key) || !part_inherits(part.role, part.kind, own) ||
+        !part_can_have(part.role, edit.key) || std::ranges::any_of(part.policy.by_its_name, is_it))
+      continue;
+    auto after = edited_key(part, edit, parameter_for(part.kind, edit.key)->shape);
+    if (!after || document_digest(*after) == document_digest(own)) continue;
+    part.document.set(edit.key, *std::move(after));
+    part.edits.push_back(edit);
+  }
+}
+
 }  // namespace
 
 void apply_policy(Recipe& recipe, Problems& problems) {
@@ -146,6 +165,7 @@ void apply_policy_to_part(Recipe& part, const Recipe& whole, const Strings& inhe
   };
   run_policy(part, {is_wanted, after_rule}, problems);
   inherited_edits.finish();
+  take_edits_by_name_of(whole, inherited, part);
 }
 
 Problems edits_without_effect(const Recipe& recipe) {

@@ -155,7 +155,9 @@ struct RuleEdit {
 // What a site's rules made of a recipe, besides their edits.
 struct PolicyOutcome {
   Problems refusals;
-  Problems passed_over;                      // edits that a part cannot take, or that the easyblock replaces
+  Problems passed_over;  // edits that a part cannot take, or that the easyblock replaces
+  std::vector<RuleEdit>
+      by_its_name;  // additions and removals of rules that name it, even those that change nothing
   std::vector<Value> templates;              // that its rules, or its easyblock's, have resolved
   std::map<std::string, Strings> removals;   // by key; they hold for what the easyblock adds too
   std::map<std::string, Strings> overruled;  // those of them that have taken something from the easyblock

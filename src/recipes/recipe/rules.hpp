@@ -42,8 +42,10 @@ struct RuleResults {
 
 // How an entry of an action has come to be reached.
 struct Occasion {
-  std::string turn;         // tells the items of the `for` loops around it apart
-  bool is_by_name = false;  // a `when` around it reads `name`
+  std::string turn;          // tells the items of the `for` loops around it apart
+  bool is_by_name = false;   // a `when` around it reads `name`
+  bool lists_names = false;  // and holds only for the names that it spells
+  bool is_by_role = false;
 };
 
 // For a caller that follows the rules as they run. Either may be empty.

@@ -332,6 +332,34 @@ TEST_CASE("a_removal_may_spell_with_a_template_what_the_recipe_has_plainly") {
   CHECK(site.recipe("a")->configure.after == Strings{"--w"});
 }
 
+TEST_CASE("a_rule_for_a_bundle_s_name_edits_the_values_that_its_parts_have_by_themselves") {
+  const auto options = [](const std::string& rule) {
+    FakeSite site;
+    site.write(".rules.yaml", "rules: [" + rule + "]");
+    site.easyconfig("b/1", R"(default_easyblock = 'ConfigureMake'
+default_component_specs = {'configopts': '--all'}
+components = [('x', '1'), ('y', '1', {'configopts': '--own --all'})])");
+    const RecipePtr recipe = site.recipe("b");
+    Strings all;
+    for (const Recipe& part : parts_of(*recipe).components) append(all, part.configure.after);
+    return join(all, ", ");
+  };
+  CHECK(options("{when: name == 'b', add: {configopts: --s}}") == "--all --s, --own --all --s");
+  CHECK(options("{when: \"name in ['b', 'y']\", add: {configopts: --s}}") == "--all --s, --own --all --s");
+  CHECK(options("{when: name == 'b', remove: {configopts: [--all]}}") == ", --own");
+  CHECK(options("{when: name == 'b' and role == '', add: {configopts: --s}}") == "--all, --own --all");
+  CHECK(options("{when: name != 'y', add: {configopts: --s}}") == "--all --s, --own --all");
+}
+
+TEST_CASE("a_tool_before_a_step_s_command_does_not_swallow_it") {
+  for (const std::string tool :
+       {"rm -f flaky.t", "cp a b", "sed -i s/a/b/ c", "./autogen.sh", "autoreconf -i"}) {
+    FakeSite site;
+    site.yaml("a/1", "easyblock: ConfigureMake\npretestopts: " + tool);
+    CHECK(site.recipe("a")->test.before == Strings{tool + " &&"});
+  }
+}
+
 TEST_CASE("a_word_is_removed_wherever_it_stands_in_quotes") {
   FakeSite site;
   site.yaml("a/1", "easyblock: ConfigureMake\nbuildopts: CFLAGS=\"-a -b -c\" '-a' X='-c' -ab");
