@@ -106,9 +106,11 @@ Result<> read_arguments(CommandLine& line, const CommandSpec& command, const Str
   }
   std::map<const build::Option*, Strings> values;
   for (const auto& [option, value] : arguments.flags) values[option].push_back(value);
-  if (const auto files = values.find(&build::option_named("config"));
-      files != values.end() && files->second.size() > 1)
-    return fail("--config takes one file, and the first would be lost");
+  for (const std::string name : {"config", "only", "depends-on"}) {
+    if (const auto given = values.find(&build::option_named(name));
+        given != values.end() && given->second.size() > 1)
+      return fail("--{} takes one value, and the first would be lost", name);
+  }
   for (const auto& [option, all] : values)
     KILN_TRY(line.settings.overrule(option->field, option->is_repeatable() ? all : Strings{all.back()}));
   KILN_TRY(check_operands(command, arguments.operands));

@@ -45,6 +45,8 @@ Result<> apply_tree(const Site& site, TreeSync& sync, TreeOutcome& outcome, buil
       run.record.results.begin(), run.record.results.end(),
       [](const report::ModuleResult& result) { return result.status == report::RunStatus::success; });
   const Strings lock_changes = has_built ? KILN_TRY(renew_lock(sync.plan, world)) : Strings{};
+  if (!build.settings.locked && !sync.writes_lock && !lock_changes.empty())
+    world.warn("what was built differs from the lock, which now follows it:\n" + first_lines(lock_changes));
   if (build.settings.locked && !lock_changes.empty()) {
     outcome.surprises = lock_changes;
     outcome.exit = Exit::failed;

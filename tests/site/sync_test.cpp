@@ -218,6 +218,7 @@ TEST_CASE("no config file is dropped for another") {
   FakeSite site;
   const std::string first = site.write("first.txt", "rules: [policy.txt]");
   const std::string second = site.write("second.txt", "jobs: 3");
+  CHECK_FALSE(cli::parse_command_line({"list", "--depends-on", "a", "--depends-on", "b"}, {}));
   CHECK_FALSE(cli::parse_command_line({"settings", "--config", first, "--config", second}, {}));
   build::Settings settings =
       must(cli::parse_command_line({"settings", "--config", second}, {{"KILN_CONFIG", first}})).settings;

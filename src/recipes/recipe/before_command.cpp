@@ -25,6 +25,25 @@ bool may_run_another(const std::string& command) {
 
 }  // namespace
 
+void check_folded_comments(const Value& keys, Problems& problems) {
+  static const Pattern more(R"(^#.*\S.*\s(-\S|\w+=|&&))");
+  for (const Value& item : keys.items) check_folded_comments(item, problems);
+  for (const Value& check :
+       keys.key == "run" || keys.key == "sanity_check_commands" ? keys.as_list() : std::vector<Value>{}) {
+    if (contains(check.text, "#") && trim(without_comments(check.text)).empty())
+      problems.emplace_back(
+          check.where,
+          "this command is all one comment, so it could never fail; write a block with | in place of >");
+  }
+  const std::string text = keys.key.ends_with("opts") ? trim(keys.text) : "";
+  if (!contains(text, "#") || contains(text, "\n")) return;
+  if (more.found_in(trim(text.substr(trim(without_comments(text)).size()))))
+    problems.emplace_back(keys.where,
+                          fmt::format("the # in '{}' would drop all that follows it; write the block "
+                                      "with | in place of >, or delete the comment",
+                                      keys.key));
+}
+
 std::string made_strict(const std::string& script) {
   static const Pattern reads_status(R"(;[^;|]*\$\?)");
   const bool has_several =

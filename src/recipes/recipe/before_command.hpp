@@ -8,6 +8,10 @@ namespace kiln::recipes {
 // command for its own arguments.
 std::string fit_to_go_before_a_command(const std::string& text, Dialect dialect);
 
+// YAML joins the lines of a `>` block, so a comment in one takes the options after it. It looks at all of
+// `keys` and below.
+void check_folded_comments(const Value& keys, Problems& problems);
+
 // With `set -e` at its start, if it may have several commands. One line like `a; [ $? = 2 ]` judges for
 // itself.
 std::string made_strict(const std::string& script);

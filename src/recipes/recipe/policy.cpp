@@ -1,5 +1,6 @@
 #include "recipes/recipe/policy.hpp"
 
+#include "base/shell_text.hpp"
 #include "recipes/recipe/document.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
 #include "recipes/recipe/parts.hpp"
@@ -174,13 +175,22 @@ Problems edits_without_effect(const Recipe& recipe) {
   Problems all = recipe.policy.passed_over;
   for (const RuleEdit& edit : recipe.edits) {
     const bool goes_before = edit.key.starts_with("pre");
-    const auto script = recipe.scripts.instead.find(value_of(steps, edit.key.substr(goes_before ? 3 : 0)));
+    const std::string step = value_of(steps, edit.key.substr(goes_before ? 3 : 0));
+    if (edit.by != RuleEdit::By::policy || edit.action == "remove" || step.empty() || recipe.kind == nullptr)
+      continue;
+    const auto script = recipe.scripts.instead.find(step);
     const std::string place = goes_before ? "%(preopts)s" : "%(opts)s";
-    if (edit.by == RuleEdit::By::policy && edit.action != "remove" &&
-        script != recipe.scripts.instead.end() && recipe.kind != nullptr && recipe.kind->rules.empty() &&
-        !script->second.empty() && !contains(join(script->second, " "), place))
+    if (script != recipe.scripts.instead.end() && recipe.kind->rules.empty() && !script->second.empty() &&
+        !contains(join(script->second, " "), place))
       all.emplace_back(edit.value.where,
                        fmt::format("the script of {} has no {} for this '{}'", recipe.name, place, edit.key));
+    // Whole commands before it hold for all of them.
+    const std::string& command = recipe.document[step + "_cmd"].text;
+    if (end_of_first_command(command) < command.size() &&
+        !(goes_before && trim(edit.value.text).ends_with("&&")))
+      all.emplace_back(edit.value.where,
+                       fmt::format("this '{}' reaches only the {} command in the {}_cmd of {}", edit.key,
+                                   goes_before ? "first" : "last", step, recipe.name));
   }
   return all;
 }

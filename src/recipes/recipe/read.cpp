@@ -3,6 +3,7 @@
 #include "base/pattern.hpp"
 #include "probes/check/requirements.hpp"
 #include "recipes/easyblock/easyblock.hpp"
+#include "recipes/recipe/before_command.hpp"
 #include "recipes/recipe/dialect.hpp"
 #include "recipes/recipe/document.hpp"
 #include "recipes/recipe/easyblock_file.hpp"
@@ -134,6 +135,7 @@ Recipe recipe_from(Value keys, const fs::path& file, const Constants& site, cons
   const Dialect dialect = dialect_of(keys);
   if (dialect == Dialect::kiln && !keys["dialect"].is_null())
     problems.emplace_back(keys["dialect"].where, "the only dialect is easybuild");
+  if (dialect == Dialect::kiln) check_folded_comments(keys, problems);
   auto written = std::make_shared<const Value>(keys);
   std::optional<Constants> own;
   if (!keys["constants"].is_null()) own.emplace(site).define(keys["constants"], problems);

@@ -4,22 +4,28 @@
 #include "base/shell_text.hpp"
 #include "recipes/recipe/before_command.hpp"
 #include "recipes/recipe/easyblock_set.hpp"
+#include "recipes/recipe/lost_inputs.hpp"
 #include "recipes/recipe/read.hpp"
 
 namespace kiln::recipes {
 namespace {
 
-// Text before a step's command may end in variables for that command, as `cd src && CC=gcc` does.
-bool ends_with_variables(const std::string& text) {
-  static const Pattern variables(R"(\s*(env\s+)?\w+=.*)");
-  return variables.matches(text.substr(start_of_last_statement(text)));
+// Text before a step's command may end in something for that command: variables, as `cd src && CC=gcc` does,
+// a pipe into it, or an `echo` that skips it. This is where that starts; npos if there is none.
+std::size_t start_of_lead_in(const std::string& text) {
+  static const Pattern lead_in(R"(\s*((env\s+)?\w+=.*|echo|true)\s*)");
+  if (const std::size_t last = text.find_last_not_of(' ');
+      last != text.npos && last > 0 && text[last] == '|' && text[last - 1] != '|')
+    return start_of_last_statement(text.substr(0, last));
+  const std::size_t start = start_of_last_statement(text);
+  return lead_in.matches(text.substr(start)) ? start : text.npos;
 }
 
-// Whole commands that come after such variables must not take them away.
-void keep_variables_last(std::string& first, std::string& second) {
-  const std::size_t tail = start_of_last_statement(first);
+// Whole commands that come after it must not take it away.
+void keep_lead_in_last(std::string& first, std::string& second) {
+  const std::size_t tail = start_of_lead_in(first);
   const std::size_t commands = start_of_last_command(second);
-  if (commands == 0 || end_of_first_command(trim(second)) == 0 || !ends_with_variables(first)) return;
+  if (commands == 0 || end_of_first_command(trim(second)) == 0 || tail == first.npos) return;
   second = trim(second.substr(0, commands) + " " + trim(first.substr(tail)) + second.substr(commands));
   first.erase(tail);
 }
@@ -30,7 +36,7 @@ Value joined_texts(const Value& current, Edit edit, const Value& given, Shape sh
   // A YAML block ends with a newline, which would cut the command of a step in two.
   if (shape == Shape::rounds) first.erase(first.find_last_not_of('\n') + 1);
   std::string second = edit == Edit::add ? given.text : current.text;
-  if (shape == Shape::rounds && current.key.starts_with("pre")) keep_variables_last(first, second);
+  if (shape == Shape::rounds && current.key.starts_with("pre")) keep_lead_in_last(first, second);
   const bool needs_blank = !first.empty() && !second.empty() && !first.ends_with('\n');
   return Value::of(first + (needs_blank ? " " : "") + second,
                    current.is_null() ? given.where : current.where);
@@ -155,7 +161,7 @@ void end_commands(Value& value, Dialect dialect) {
 void keep_apart(Value& first, Value& second, Dialect dialect) {
   if (end_of_first_command(trim(second.text)) == 0 && second.is_text()) return;
   end_commands(first, dialect);
-  if (first.is_list() || ends_with_variables(first.text)) end_commands(second, dialect);
+  if (first.is_list() || start_of_lead_in(first.text) != std::string::npos) end_commands(second, dialect);
 }
 
 Result<Value> edited_by(Value current, const RuleEdit& edit, Shape shape, Dialect dialect) {
@@ -167,7 +173,8 @@ Result<Value> edited_by(Value current, const RuleEdit& edit, Shape shape, Dialec
   if (follows_command && dialect == Dialect::kiln && kind == Edit::add && given.is_text() &&
       current.text.ends_with('\n') && end_of_first_command(current.text) == current.text.size())
     return edited(std::move(current), kind, given, Shape::text);
-  if (follows_command && edit.by == RuleEdit::By::policy && given.is_text()) {
+  const bool may_have_comment = dialect == Dialect::kiln && contains(all_text_of(current), "#");
+  if (follows_command && (edit.by == RuleEdit::By::policy || may_have_comment) && given.is_text()) {
     given.text = without_comments(given.text);
     if (kind == Edit::add && (current.is_text() || current.items.size() > 1)) {
       add_option(current, given.text);

@@ -1,5 +1,6 @@
 #include "recipes/recipe/rules.hpp"
 
+#include "recipes/recipe/before_command.hpp"
 #include "recipes/recipe/parts.hpp"
 #include "recipes/recipe/rule_edits.hpp"
 #include "recipes/recipe/rule_names.hpp"
@@ -220,6 +221,7 @@ bool holds_expression(const Value& value) {
 }
 
 Rules Rules::read(Value list, const RuleScope& scope, Problems& problems) {
+  check_folded_comments(list, problems);
   Rules rules{std::move(list)};
   RuleReader(rules, scope, problems).read_list(rules.list);
   return rules;

@@ -257,6 +257,8 @@ TEST_CASE("added_code_is_lost_neither_to_the_recipe_s_nor_takes_its_variables") 
   CHECK(after("preconfigopts", "make b &&", "prepend", "export A=1") == "export A=1 && make b &&");
   CHECK(after("preconfigopts", "CC=x", "add", "export A=1") == "export A=1 && CC=x");
   CHECK(after("preconfigopts", "source env.sh", "add", "A=1") == "source env.sh && A=1");
+  CHECK(after("preconfigopts", "cd s && yes |", "add", "export A=1 &&") == "cd s && export A=1 && yes |");
+  CHECK(after("pretestopts", "echo", "add", "export A=1") == "export A=1 && echo");
   CHECK(after("preconfigopts", "A=1", "add", "&& b &&") == "A=1 && b &&");
 }
 
@@ -322,6 +324,7 @@ TEST_CASE("an_edit_that_the_build_will_not_follow_is_named") {
   };
   CHECK(contains(found("easyblock: Demo"), "Demo replaces this 'configopts'"));
   CHECK(contains(found("easyblock: Script\ninstead_of_step: {configure: ./c}"), "has no %(opts)s"));
+  CHECK(contains(found("easyblock: ConfigureMake\nconfigure_cmd: ./c && echo"), "only the last command"));
   CHECK(found("easyblock: Script\ninstead_of_step: {configure: './c %(opts)s'}").empty());
 }
 
@@ -358,6 +361,19 @@ TEST_CASE("a_tool_before_a_step_s_command_does_not_swallow_it") {
     site.yaml("a/1", "easyblock: ConfigureMake\npretestopts: " + tool);
     CHECK(site.recipe("a")->test.before == Strings{tool + " &&"});
   }
+}
+
+TEST_CASE("a_comment_drops_neither_an_easyblock_s_options_nor_later_ones") {
+  FakeSite site;
+  site.write("easyblocks/Demo.yaml", "extends: ConfigureMake\nrules: [{add: {configopts: --site}}]");
+  for (const std::string block : {"|-\n  --a\n  # --old", ">-\n  --a\n  # --old", "'--a # for now'"}) {
+    site.yaml("a/1", "easyblock: Demo\nconfigopts: " + block);
+    CHECK(split(site.recipe("a")->configure.after.at(0)) == Strings{"--a", "--site"});
+  }
+  site.yaml("a/1", "easyblock: Demo\nconfigopts: >-\n  --a\n  # --old\n  --b");
+  CHECK(contains(site.plan({"a"}).error().message, "would drop all that follows"));
+  site.yaml("a/1", "tests:\n- name: t\n  run: >\n    # why\n    false");
+  CHECK(contains(site.plan({"a"}).error().message, "could never fail"));
 }
 
 TEST_CASE("a_word_is_removed_wherever_it_stands_in_quotes") {
