@@ -46,7 +46,7 @@ int main(int argc, char** argv) {
   for (long i = 0; i < mib; ++i) {
     auto& block = memory.emplace_back((1 << 20) / sizeof sum);
     for (std::size_t at = 0; at < block.size(); at += 64) block[at] = sum = sum * 6364136223846793005U + 1;
-    if (at_gate >= 0) usleep(1000);
+    if (at_gate >= 0) usleep(4000);
     if (std::getenv("GROW_SLOWLY") != nullptr) usleep(100'000);
   }
   while (access(gate, F_OK) == 0) usleep(20'000);
